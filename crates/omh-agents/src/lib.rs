@@ -1,0 +1,1 @@
+//! Speaks to coding-agent CLIs through one trait.

@@ -1,0 +1,2 @@
+//! The `omh` command.
+fn main() {}

@@ -1,0 +1,197 @@
+//! What mechanical verification is asked, and what it finds.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::words::words;
+
+/// A command whose result says something about the project.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Check {
+    /// The shell command, run at the top of the project.
+    pub run: String,
+    /// Globs. If there are any, the check runs only for a change that touches one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub paths: Vec<String>,
+    /// When the check runs.
+    #[serde(default)]
+    pub when: When,
+}
+
+impl Check {
+    /// A check that runs for every candidate.
+    pub fn new(run: impl Into<String>) -> Self {
+        Self { run: run.into(), ..Self::default() }
+    }
+}
+
+words! {
+    /// When a check runs.
+    #[derive(Default)]
+    When {
+        /// For every candidate.
+        #[default]
+        Always = "always",
+        /// Only when a milestone or goal is audited.
+        Milestone = "milestone",
+    }
+}
+
+/// A person's word that a rule does not apply to some files.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Allowance {
+    /// A glob of the files.
+    pub path: String,
+    /// The rule, as a finding names it.
+    pub rule: String,
+}
+
+words! {
+    /// How a check ended.
+    #[derive(Default)]
+    CheckStatus {
+        /// Exit 0, and no failure in its report.
+        Passed = "passed",
+        /// Anything else that ran to its end.
+        #[default]
+        Failed = "failed",
+        /// Ended by the watchdog.
+        TimedOut = "timed-out",
+    }
+}
+
+/// How many tests a check ran.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct TestCounts {
+    /// Tests that passed.
+    pub passed: u64,
+    /// Tests that failed.
+    pub failed: u64,
+    /// Tests that were skipped.
+    pub skipped: u64,
+}
+
+/// One check's result, as omh itself saw it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct CheckResult {
+    /// The command.
+    pub command: String,
+    /// Whether the task or goal asked for it, and not the project.
+    pub required: bool,
+    /// How it ended.
+    pub status: CheckStatus,
+    /// How it ended before the change, where that was compared.
+    pub at_base: Option<CheckStatus>,
+    /// Its tests, where its output tells.
+    pub tests: Option<TestCounts>,
+    /// Tests, or the command itself, that failed and then passed on a rerun.
+    pub flaky: Vec<String>,
+    /// Its output. Long output keeps its head, its failures and its tail.
+    pub output: String,
+}
+
+words! {
+    /// What kind of objection a finding is.
+    Objection {
+        /// The executor changed nothing.
+        EmptyDiff = "empty-diff",
+        /// A file that the task does not own was changed.
+        Scope = "scope",
+        /// One of omh's own files was changed.
+        HarnessFile = "harness-file",
+        /// A symlink leads out of the tree, or a nested repository hides files.
+        Escape = "escape",
+        /// A secret was added.
+        Secret = "secret",
+        /// A character that can disguise code was added.
+        HiddenText = "hidden-text",
+        /// A commit hook refused the change.
+        Hook = "hook",
+        /// The set-up command no longer works.
+        Setup = "setup",
+        /// One of the task's checks fails.
+        TaskCheck = "task-check",
+        /// Something that passed at the base no longer does.
+        Regression = "regression",
+        /// An existing test or the checks' configuration was changed, removed or disarmed.
+        BarMoved = "bar-moved",
+        /// The judge found a criterion failed or unproven.
+        Criterion = "criterion",
+        /// The judge objected to something else.
+        Review = "review",
+    }
+}
+
+/// One reason why a candidate cannot land, worded so that an executor can put it right.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The kind of objection.
+    pub rule: Objection,
+    /// The path, command or criterion concerned. It stays the same while the fault does.
+    pub subject: String,
+    /// What is wrong and what to do.
+    pub message: String,
+}
+
+impl Finding {
+    /// A finding about `subject`.
+    pub fn new(rule: Objection, subject: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { rule, subject: subject.into(), message: message.into() }
+    }
+}
+
+/// Everything that the gate learned about a candidate.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct GateReport {
+    /// The paths that the candidate changes.
+    pub files: Vec<String>,
+    /// The checks that ran.
+    pub checks: Vec<CheckResult>,
+    /// Why it cannot land. Empty on a pass.
+    pub findings: Vec<Finding>,
+    /// What the judge should know, such as a check that passed before the change too.
+    pub notes: Vec<String>,
+    /// Why the change is high-stakes, going by what it touches.
+    pub high_stakes: Vec<String>,
+}
+
+impl GateReport {
+    /// Whether the gate has no objection.
+    pub fn passed(&self) -> bool {
+        self.findings.is_empty()
+    }
+
+    /// Whether widening the task would answer every objection.
+    pub fn amendable(&self) -> bool {
+        let widens = |it: &Finding| matches!(it.rule, Objection::Scope | Objection::BarMoved);
+        !self.passed() && self.findings.iter().all(widens)
+    }
+}
+
+/// Something wrong with the machine or the configuration, and not with anybody's work.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, thiserror::Error)]
+#[error("{cause}\n{cure}")]
+#[non_exhaustive]
+pub struct Fault {
+    /// What went wrong.
+    pub cause: String,
+    /// What a person can do about it.
+    pub cure: String,
+}
+
+impl Fault {
+    /// A fault with its cure.
+    pub fn new(cause: impl Into<String>, cure: impl Into<String>) -> Self {
+        Self { cause: cause.into(), cure: cure.into() }
+    }
+}

@@ -1,0 +1,81 @@
+//! Who is asked, at what strength, and what the answer cost.
+
+use std::ops::AddAssign;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::words::words;
+
+words! {
+    /// One kind of model call. Each gets a fresh context.
+    Role {
+        /// Turns a goal into tasks, and amends a task.
+        Planner = "planner",
+        /// Turns a vague task or a repeated failure into guidance.
+        Refiner = "refiner",
+        /// Changes files. The only role that may.
+        Executor = "executor",
+        /// Tries to falsify high-stakes work.
+        Challenger = "challenger",
+        /// Decides whether a candidate meets its task's criteria.
+        Judge = "judge",
+        /// Decides whether a goal is met.
+        Auditor = "auditor",
+        /// Words the final reply from verified facts.
+        Reporter = "reporter",
+    }
+}
+
+impl Role {
+    /// The strength of model that the role needs.
+    pub fn tier(self) -> Tier {
+        match self {
+            Self::Planner | Self::Judge | Self::Auditor => Tier::Frontier,
+            Self::Refiner | Self::Executor | Self::Challenger => Tier::Middle,
+            Self::Reporter => Tier::Fast,
+        }
+    }
+
+    /// Whether the role may change its working tree.
+    pub fn writes(self) -> bool {
+        self == Self::Executor
+    }
+}
+
+words! {
+    /// A strength of model, which each adapter maps to its own models or reasoning efforts.
+    Tier {
+        /// Cheap and quick.
+        Fast = "fast",
+        /// The workhorse.
+        Middle = "middle",
+        /// The strongest.
+        Frontier = "frontier",
+    }
+}
+
+/// What model calls consumed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Usage {
+    /// Tokens read, cached ones included.
+    pub input_tokens: u64,
+    /// Tokens written.
+    pub output_tokens: u64,
+    /// The cost in US dollars, where the agent reports one.
+    #[schemars(range(min = 0))]
+    pub cost_usd: Option<f64>,
+}
+
+impl AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
+        self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
+        // A negative or unreal figure must not buy budget back.
+        if let Some(cost) = other.cost_usd.filter(|cost| cost.is_finite() && *cost >= 0.0) {
+            self.cost_usd = Some((self.cost_usd.unwrap_or(0.0) + cost).min(f64::MAX));
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! Goals, and the tasks that reach them.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Id;
+use crate::words::words;
+
+/// What the user wants.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Goal {
+    /// The goal's id.
+    pub id: Id,
+    /// The goal in the user's words.
+    pub text: String,
+    /// Evidence of success, beyond the text itself.
+    #[serde(default)]
+    pub criteria: Vec<String>,
+    /// Commands that must pass before the goal counts as complete.
+    #[serde(default)]
+    pub checks: Vec<String>,
+}
+
+impl Goal {
+    /// A goal that is its own criterion.
+    pub fn new(id: Id, text: impl Into<String>) -> Self {
+        Self { id, text: text.into(), criteria: Vec::new(), checks: Vec::new() }
+    }
+
+    /// What the auditor must prove.
+    pub fn acceptance(&self) -> Vec<Criterion> {
+        Criterion::numbered(std::iter::once(&self.text).chain(&self.criteria))
+    }
+}
+
+/// One unit of work with acceptance criteria.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Task {
+    /// The task's id.
+    pub id: Id,
+    /// The work, in one line.
+    pub title: String,
+    /// What must be true afterwards. With none, the title is the criterion.
+    #[serde(default)]
+    pub criteria: Vec<String>,
+    /// Shell commands that must pass afterwards.
+    #[serde(default)]
+    pub checks: Vec<String>,
+    /// Globs of the files that the task may change. With none, the whole project.
+    #[serde(default)]
+    pub owns: Vec<String>,
+    /// Globs of the existing tests and check configuration that the task may change.
+    #[serde(default)]
+    pub changes_tests: Vec<String>,
+    /// Tasks that must be done first.
+    #[serde(default)]
+    pub after: Vec<Id>,
+    /// The kind of work.
+    #[serde(default)]
+    pub category: Category,
+    /// How much harm a mistake could do.
+    #[serde(default)]
+    pub stakes: Stakes,
+    /// Which ready task goes first.
+    #[serde(default)]
+    pub priority: Priority,
+    /// The goal that the planner made it for. A person's task has none.
+    pub goal: Option<Id>,
+    /// The milestone that it advances.
+    pub milestone: Option<String>,
+    /// What the planner expects to happen.
+    pub prediction: Option<String>,
+}
+
+impl Task {
+    /// A task with nothing but a title.
+    pub fn new(id: Id, title: impl Into<String>) -> Self {
+        Self {
+            id,
+            title: title.into(),
+            criteria: Vec::new(),
+            checks: Vec::new(),
+            owns: Vec::new(),
+            changes_tests: Vec::new(),
+            after: Vec::new(),
+            category: Category::default(),
+            stakes: Stakes::default(),
+            priority: Priority::default(),
+            goal: None,
+            milestone: None,
+            prediction: None,
+        }
+    }
+
+    /// What the judge must prove.
+    pub fn acceptance(&self) -> Vec<Criterion> {
+        if self.criteria.is_empty() {
+            Criterion::numbered([&self.title])
+        } else {
+            Criterion::numbered(&self.criteria)
+        }
+    }
+}
+
+/// One thing that must be true, with the id that a verdict cites.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Criterion {
+    /// `C1`, `C2` and so on.
+    pub id: String,
+    /// What must be true.
+    pub text: String,
+}
+
+impl Criterion {
+    fn numbered<'a>(texts: impl IntoIterator<Item = &'a String>) -> Vec<Self> {
+        (1..).zip(texts).map(|(n, text)| Self { id: format!("C{n}"), text: text.clone() }).collect()
+    }
+}
+
+words! {
+    /// Where a task stands.
+    TaskState {
+        /// Waits for another task.
+        Inbox = "inbox",
+        /// Can start.
+        Ready = "ready",
+        /// Has a round in flight.
+        Active = "active",
+        /// Passed, and waits for a person.
+        Review = "review",
+        /// Cannot go on without a change from outside.
+        Blocked = "blocked",
+        /// Finished.
+        Done = "done",
+        /// No longer wanted.
+        Obsolete = "obsolete",
+    }
+}
+
+words! {
+    /// Which ready task goes first.
+    #[derive(Default)]
+    Priority {
+        /// Before all others.
+        Critical = "critical",
+        /// Soon.
+        High = "high",
+        /// In queue order.
+        #[default]
+        Normal = "normal",
+        /// Last.
+        Low = "low",
+    }
+}
+
+words! {
+    /// How much harm a mistake could do.
+    #[derive(Default)]
+    Stakes {
+        /// A revert would mend it.
+        #[default]
+        Normal = "normal",
+        /// Touches security, money, real data or production.
+        High = "high",
+    }
+}
+
+words! {
+    /// The kind of work.
+    #[derive(Default)]
+    Category {
+        /// User interface.
+        Ui = "ui",
+        /// Application logic.
+        Backend = "backend",
+        /// Build, CI and deployment.
+        Infra = "infra",
+        /// Data and schemas.
+        Data = "data",
+        /// Documentation.
+        Docs = "docs",
+        /// Investigation.
+        Research = "research",
+        /// Runbooks and procedures.
+        Operations = "operations",
+        /// Tests.
+        Test = "test",
+        /// Anything else.
+        #[default]
+        Other = "other",
+    }
+}

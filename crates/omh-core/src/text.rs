@@ -1,0 +1,68 @@
+//! Shortening text without splitting a character or hiding the cut.
+
+/// `text` on one line, with runs of white space as one space.
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// At most `limit` characters of `text`, ending in `…` if any were left out.
+pub fn shorten(text: &str, limit: usize) -> String {
+    if text.chars().nth(limit).is_none() {
+        return text.to_owned();
+    }
+    text.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
+}
+
+/// The head and the tail of `text` within about `limit` bytes, with the cut marked.
+pub fn head_and_tail(text: &str, limit: usize) -> String {
+    if text.len() <= limit {
+        return text.to_owned();
+    }
+    let head = text.floor_char_boundary(limit / 3);
+    let tail = text.ceil_char_boundary(text.len() - (limit - limit / 3));
+    format!("{}\n[… {} bytes left out …]\n{}", &text[..head], tail - head, &text[tail..])
+}
+
+/// `1 round` or `2 rounds`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// `text` as a Markdown code block that nothing in it can close.
+pub fn fenced(label: &str, text: &str) -> String {
+    let fence = "`".repeat(longest_backtick_run(text).max(2) + 1);
+    format!("{fence}{label}\n{}\n{fence}", text.trim_end_matches('\n'))
+}
+
+/// One line of `text` as a Markdown code span that nothing in it can close.
+pub fn code_span(text: &str) -> String {
+    let fence = "`".repeat(longest_backtick_run(text) + 1);
+    let pad = if text.starts_with('`') || text.ends_with('`') { " " } else { "" };
+    format!("{fence}{pad}{}{pad}{fence}", text.replace(['\n', '\r'], " "))
+}
+
+fn longest_backtick_run(text: &str) -> usize {
+    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_cut_falls_between_characters_and_is_marked() {
+        let text = "a漢😀é".repeat(8);
+        for limit in 0..text.len() {
+            assert!(head_and_tail(&text, limit).contains("bytes left out"));
+        }
+        assert_eq!(head_and_tail(&text, text.len()), text);
+        assert_eq!(shorten("漢字😀漢字", 4), "漢字😀…");
+        assert_eq!(shorten("漢字😀", 3), "漢字😀");
+    }
+
+    #[test]
+    fn text_cannot_close_its_own_fence() {
+        assert_eq!(fenced("text", "a\n```\nb\n"), "````text\na\n```\nb\n````");
+        assert_eq!(code_span("`x`"), "`` `x` ``");
+    }
+}

@@ -1,0 +1,1 @@
+//! Runs a child under a watchdog, confined, and ends all its descendants.

@@ -1,0 +1,1 @@
+//! Finds hidden Unicode, look-alike words and secrets in text.

@@ -1,0 +1,1 @@
+//! The gate: mechanical verification of a candidate commit.

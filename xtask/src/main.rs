@@ -1,0 +1,2 @@
+//! Chores for this repository.
+fn main() {}
