@@ -12,7 +12,9 @@ const TIME_DIGITS: usize = 9;
 const RANDOM_DIGITS: usize = 5;
 
 /// A kind's letter, the time in milliseconds and 25 random bits, such as `T-1m5k0c9qz7h3xw`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(try_from = "String")]
 pub struct Id(#[schemars(regex(pattern = "^[A-Z]-[0-9a-z]{14}$"))] String);
 
@@ -34,7 +36,9 @@ impl Id {
 
     fn from_parts(kind: char, time: u64, random: u64) -> Self {
         let digits = |value: u64, count: usize| {
-            (0..count).rev().map(move |place| char::from(DIGITS[(value >> (5 * place)) as usize & 31]))
+            (0..count)
+                .rev()
+                .map(move |place| char::from(DIGITS[(value >> (5 * place)) as usize & 31]))
         };
         let mut text = format!("{}-", kind.to_ascii_uppercase());
         text.extend(digits(time, TIME_DIGITS).chain(digits(random, RANDOM_DIGITS)));
@@ -96,7 +100,9 @@ impl fmt::Display for Id {
 }
 
 /// The full hexadecimal name of a git commit, tree or blob.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 pub struct Sha(String);
 
 impl Sha {

@@ -1,5 +1,6 @@
 //! The types that omh stores and exchanges, and their JSON Schemas. Nothing here does I/O.
 
+mod authority;
 mod gate;
 mod id;
 mod request;
@@ -9,6 +10,7 @@ pub mod text;
 mod tree;
 mod words;
 
+pub use authority::{Amendment, Ask, Authority, AuthorityClass, Decision, Pending};
 pub use gate::{
     Allowance, Check, CheckResult, CheckStatus, Fault, Finding, GateReport, Objection, TestCounts,
     When,

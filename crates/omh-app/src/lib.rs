@@ -1,0 +1,1 @@
+//! The operations that every omh front offers, on the default parts.

@@ -1,0 +1,138 @@
+//! What only a person may decide.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Id;
+use crate::words::words;
+
+words! {
+    /// A kind of action that needs a person's recorded approval.
+    AuthorityClass {
+        /// Publishing a package, tag or release, or pushing to a remote.
+        Release = "release",
+        /// Changing a live system.
+        Deployment = "deployment",
+        /// Spending money.
+        Spending = "spending",
+        /// Changing who may see or do something.
+        Access = "access",
+        /// Destroying real data.
+        Destructive = "destructive",
+        /// Sending a message to the outside.
+        Communication = "communication",
+        /// Going beyond the goal.
+        Scope = "scope",
+    }
+}
+
+/// One action that needs approval.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Authority {
+    /// Its kind.
+    pub class: AuthorityClass,
+    /// Exactly what would be done: the command, where there is one.
+    pub action: String,
+}
+
+impl Authority {
+    /// An action of `class`.
+    pub fn new(class: AuthorityClass, action: impl Into<String>) -> Self {
+        Self { class, action: action.into() }
+    }
+}
+
+impl fmt::Display for Authority {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.class, self.action)
+    }
+}
+
+/// What widens a task.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Amendment {
+    /// Globs of further files that the task may change.
+    pub owns: Vec<String>,
+    /// Globs of existing tests and check configuration that the task may change.
+    pub changes_tests: Vec<String>,
+}
+
+impl Amendment {
+    /// Whether it widens nothing.
+    pub fn is_empty(&self) -> bool {
+        self.owns.is_empty() && self.changes_tests.is_empty()
+    }
+}
+
+/// Something that waits for a person.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Pending {
+    /// What `omh approve`, `omh deny` and `omh answer` take.
+    pub id: Id,
+    /// The task that waits, if one does.
+    pub task: Option<Id>,
+    /// What is asked.
+    #[serde(flatten)]
+    pub ask: Ask,
+}
+
+impl Pending {
+    /// A new request.
+    pub fn new(id: Id, task: Option<Id>, ask: Ask) -> Self {
+        Self { id, task, ask }
+    }
+}
+
+/// What a person is asked.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Ask {
+    /// To allow one action for one task.
+    Authority(Authority),
+    /// To widen a task, where the manifest locks the tests.
+    Amendment(Amendment),
+    /// To decide something that a role could not.
+    Question {
+        /// The question.
+        text: String,
+    },
+}
+
+impl fmt::Display for Ask {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Authority(authority) => authority.fmt(f),
+            Self::Amendment(it) => {
+                let paths = [it.changes_tests.as_slice(), &it.owns].concat();
+                write!(f, "may the task change {}?", paths.join(", "))
+            }
+            Self::Question { text } => f.write_str(text),
+        }
+    }
+}
+
+/// A person's word on a pending request.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Decision {
+    /// The request.
+    pub request: Pending,
+    /// Whether it was approved or answered, and not denied.
+    pub granted: bool,
+    /// The answer, or the reason for a denial.
+    pub text: Option<String>,
+}
+
+impl Decision {
+    /// A decision on `request`.
+    pub fn new(request: Pending, granted: bool, text: Option<String>) -> Self {
+        Self { request, granted, text }
+    }
+}

@@ -1,0 +1,1 @@
+//! The loop: roles, prompts, budgets and the journal.

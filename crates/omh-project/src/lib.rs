@@ -1,0 +1,1 @@
+//! The .omh folder: set-up, manifest, queue and records.
