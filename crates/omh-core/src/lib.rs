@@ -1,21 +1,40 @@
 //! The types that omh stores and exchanges, and their JSON Schemas. Nothing here does I/O.
 
 mod authority;
+mod event;
 mod gate;
 mod id;
+mod judgment;
+mod manifest;
+mod period;
+mod record;
+mod reply;
 mod request;
 mod role;
+pub mod schema;
 mod task;
 pub mod text;
 mod tree;
 mod words;
 
 pub use authority::{Amendment, Ask, Authority, AuthorityClass, Decision, Pending};
+pub use event::{Event, Outcome};
 pub use gate::{
     Allowance, Check, CheckResult, CheckStatus, Fault, Finding, GateReport, Objection, TestCounts,
     When,
 };
 pub use id::{Id, InvalidId, Sha};
+pub use judgment::{Assessment, Judgment, Proof, Verdict};
+pub use manifest::{
+    Budgets, Casting, CheckSetting, JudgePolicy, Manifest, Profile, SandboxPolicy, TestPolicy,
+    Timeouts,
+};
+pub use period::{InvalidPeriod, Period};
+pub use record::{Attempt, Audit, FORMAT, Fact, Record, Round, Spending};
+pub use reply::{
+    AmendReply, ChallengerReply, Charter, CharterReply, ExecutorReply, ExecutorStatus,
+    PlannerReply, ProposedTask, RefinerReply, TextReply,
+};
 pub use request::{Request, Subject};
 pub use role::{Role, Tier, Usage};
 pub use task::{Category, Criterion, Goal, Priority, Stakes, Task, TaskState};

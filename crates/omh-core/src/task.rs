@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Id;
 use crate::words::words;
+use crate::{Amendment, Authority, Id};
 
 /// What the user wants.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -72,6 +72,8 @@ pub struct Task {
     pub milestone: Option<String>,
     /// What the planner expects to happen.
     pub prediction: Option<String>,
+    /// An action that a person must approve before the task starts.
+    pub authority: Option<Authority>,
 }
 
 impl Task {
@@ -91,7 +93,22 @@ impl Task {
             goal: None,
             milestone: None,
             prediction: None,
+            authority: None,
         }
+    }
+
+    /// Widens the task, which raises its stakes.
+    pub fn amend(&mut self, amendment: &Amendment) {
+        let add = |globs: &mut Vec<String>, more: &[String]| {
+            let new: Vec<_> = more.iter().filter(|it| !globs.contains(it)).cloned().collect();
+            globs.extend(new);
+        };
+        // A task that names no files owns them all already.
+        if !self.owns.is_empty() {
+            add(&mut self.owns, &amendment.owns);
+        }
+        add(&mut self.changes_tests, &amendment.changes_tests);
+        self.stakes = Stakes::High;
     }
 
     /// What the judge must prove.

@@ -1,0 +1,93 @@
+//! The one stream that the terminal, the logs and crash recovery all read.
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::words::words;
+use crate::{
+    Amendment, ExecutorReply, GateReport, Goal, Id, Judgment, Record, Role, Sha, Task, Usage,
+};
+
+words! {
+    /// Why a run ended.
+    Outcome {
+        /// The auditor proved the goal.
+        MissionComplete = "mission-complete",
+        /// There is no open goal, and no task is left.
+        QueueEmpty = "queue-empty",
+        /// Nothing can go on without a change from outside.
+        Blocked = "blocked",
+        /// A person must decide something.
+        AuthorityRequired = "authority-required",
+        /// A budget is used up.
+        BudgetExhausted = "budget-exhausted",
+        /// The work goes round in circles.
+        NoProgress = "no-progress",
+        /// A role overstepped its rights.
+        Unsafe = "unsafe",
+        /// A person stopped it.
+        Cancelled = "cancelled",
+    }
+}
+
+impl Outcome {
+    /// Whether no work remains.
+    pub fn is_done(self) -> bool {
+        matches!(self, Self::MissionComplete | Self::QueueEmpty)
+    }
+}
+
+/// One step of a run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "event", rename_all = "kebab-case")]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each variant's comment covers its fields")]
+pub enum Event {
+    /// A run began to work on `branch`.
+    RunStarted { run: Id, branch: String },
+    /// The user gave a goal. It is recorded with its first plan.
+    GoalGiven { goal: Goal },
+    /// A task was selected.
+    RoundStarted { round: Id, task: Box<Task>, base: Sha, at: Timestamp },
+    /// The round goes on from an earlier round's work, which needs no executor if `finished`.
+    WorkCarried { candidate: Sha, finished: bool },
+    /// The refiner answered, or was done without.
+    Refined { guidance: String },
+    /// The executor's slot is ready for the attempt with this number.
+    AttemptStarted { number: u32 },
+    /// An agent was called.
+    CallStarted { role: Role, agent: String, model: String },
+    /// The call named `key` ended. Its reply is kept so that it is never paid for twice.
+    CallEnded { role: Role, key: String, usage: Usage, reply: Option<serde_json::Value> },
+    /// The executor's context ended, and a fresh one goes on with this note.
+    HandedOff { note: String },
+    /// The executor finished, and its files became `candidate`.
+    Executed { reply: ExecutorReply, candidate: Sha },
+    /// The hooks and the gate examined `candidate`, to be committed with `message`.
+    Gated { candidate: Sha, message: String, report: GateReport },
+    /// The planner widened the task, or refused with an empty amendment.
+    Amended { amendment: Amendment },
+    /// The challenger answered.
+    Challenged { findings: Vec<String> },
+    /// The judge answered.
+    Judged { judgment: Judgment },
+    /// The branch moved to `base`, and the work was moved onto it as `candidate`.
+    Rebased { base: Sha, candidate: Sha },
+    /// These records are final, and are about to be stored.
+    Concluded { records: Vec<Record> },
+    /// The concluded records are stored; a passed round's are in `checkpoint`.
+    Stored { records: Vec<Record>, checkpoint: Option<Sha> },
+    /// The round in flight was given up, since its task was dropped, changed or done meanwhile.
+    RoundAbandoned,
+    /// The run ended.
+    RunEnded { outcome: Outcome },
+    /// What an agent or a check is doing now. Not journalled.
+    Activity { text: String },
+    /// The run's consumption so far. Not journalled.
+    Spent { usage: Usage },
+    /// Nothing happens until then, or until a person resumes. Not journalled.
+    Waiting { until: Option<Timestamp>, why: String },
+    /// Something that a person should know. Not journalled.
+    Notice { text: String },
+}

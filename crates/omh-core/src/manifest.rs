@@ -1,0 +1,220 @@
+//! Settings, as the manifest, the user's own config and the flags each give them.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::de::{MapAccess, Visitor, value::MapAccessDeserializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::words::words;
+use crate::{Allowance, Check, Period, Role};
+
+/// One layer of settings. What it leaves out comes from the next layer, or is the default.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Manifest {
+    /// The version of the files under `.omh/`.
+    pub format: Option<u32>,
+    /// The project's name.
+    pub name: Option<String>,
+    /// The kind of project.
+    pub profile: Option<Profile>,
+    /// The licence that the project was set up with.
+    pub license: Option<String>,
+    /// The remote that a person has approved.
+    pub remote: Option<String>,
+    /// Whether omh's own files stay out of every commit.
+    pub local: Option<bool>,
+    /// The agent for every role: `claude` or `codex`.
+    pub agent: Option<String>,
+    /// A shell command that acts as the agent for every role.
+    pub agent_command: Option<String>,
+    /// The model for every role.
+    pub model: Option<String>,
+    /// The agent and model of single roles.
+    pub roles: BTreeMap<Role, Casting>,
+    /// The agent that takes over while another is rate-limited or down.
+    pub fallback: Option<Casting>,
+    /// The project's checks. Left out, they are detected.
+    pub checks: Option<Vec<CheckSetting>>,
+    /// The command that prepares a fresh clone. Left out, it is detected; empty, there is none.
+    pub setup: Option<String>,
+    /// Uncommitted files, such as `.env`, that slots need. They are never committed.
+    pub copy: Option<Vec<String>>,
+    /// The limits of one run.
+    pub budgets: Budgets,
+    /// The limits of one agent call or check.
+    pub timeouts: Timeouts,
+    /// When the judge is asked.
+    pub judge: Option<JudgePolicy>,
+    /// Who may let a task change existing tests.
+    pub tests: Option<TestPolicy>,
+    /// How roles and checks are confined.
+    pub sandbox: Option<SandboxPolicy>,
+    /// Further folders that roles and checks may write under `sandbox: strict`.
+    pub writable: Option<Vec<String>>,
+    /// A command line put before every role and check, such as a container's.
+    pub launcher: Option<String>,
+    /// Text findings that a person has allowed.
+    pub allow: Option<Vec<Allowance>>,
+    /// The share of its context, in percent, at which an executor hands over to a fresh one.
+    #[schemars(range(min = 10, max = 100))]
+    pub rotate_at: Option<u8>,
+    /// How many fresh contexts one attempt may take.
+    #[schemars(range(max = 1000))]
+    pub max_handoffs: Option<u32>,
+    /// The upgrades that later versions of omh have made to these files.
+    pub migrations: Vec<String>,
+}
+
+/// Who plays a role.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Casting {
+    /// `claude` or `codex`.
+    pub agent: Option<String>,
+    /// A shell command that acts as the agent.
+    pub agent_command: Option<String>,
+    /// The model. Left out, the role's tier chooses.
+    pub model: Option<String>,
+}
+
+/// The limits of one run.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Budgets {
+    /// Rounds; 30 by default.
+    pub rounds: Option<u32>,
+    /// US dollars; 25 by default.
+    #[schemars(range(min = 0))]
+    pub cost_usd: Option<f64>,
+    /// Time; 8h by default.
+    pub time: Option<Period>,
+    /// Tokens read and written; 500 million by default.
+    pub tokens: Option<u64>,
+}
+
+/// The limits of one agent call or check.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Timeouts {
+    /// How long an agent may be silent; 10m by default.
+    pub idle: Option<Period>,
+    /// How long one agent call may take; 1h by default.
+    pub call: Option<Period>,
+    /// How long one check may take; by default 30m, or longer for a suite known to be slow.
+    pub check: Option<Period>,
+}
+
+words! {
+    /// The kind of project, which decides its documents and the evidence that a judge asks for.
+    #[derive(Default)]
+    Profile {
+        /// Code.
+        #[default]
+        Software = "software",
+        /// Research and analysis.
+        Research = "research",
+        /// Prose.
+        Writing = "writing",
+        /// Runbooks and procedures.
+        Operations = "operations",
+        /// Several of these.
+        Mixed = "mixed",
+        /// None of these.
+        Other = "other",
+    }
+}
+
+words! {
+    /// When the judge is asked.
+    #[derive(Default)]
+    JudgePolicy {
+        /// For every candidate that passes the gate.
+        #[default]
+        Always = "always",
+        /// Not for normal-stakes work that its own checks prove.
+        WhenNeeded = "when-needed",
+    }
+}
+
+words! {
+    /// Who may let a task change existing tests.
+    #[derive(Default)]
+    TestPolicy {
+        /// The planner or a person.
+        #[default]
+        Amendable = "amendable",
+        /// Only a person.
+        Locked = "locked",
+    }
+}
+
+words! {
+    /// How roles and checks are confined.
+    #[derive(Default)]
+    SandboxPolicy {
+        /// They may write anywhere but the checkout, omh's state and other slots.
+        #[default]
+        Default = "default",
+        /// They may write only their slot, temporary folders, caches and `writable`.
+        Strict = "strict",
+        /// They are not confined; omh only looks for a breach afterwards.
+        Off = "off",
+    }
+}
+
+/// A check as the manifest gives it: a command, or a map with `run`, `paths` and `when`.
+#[derive(Clone, Debug, PartialEq, Eq, JsonSchema)]
+pub struct CheckSetting(#[schemars(with = "CheckForms")] pub Check);
+
+#[derive(JsonSchema)]
+#[serde(untagged)]
+#[expect(dead_code, reason = "only its schema is used")]
+enum CheckForms {
+    Command(String),
+    Map(Check),
+}
+
+impl Serialize for CheckSetting {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.0 == Check::new(&self.0.run) {
+            self.0.run.serialize(serializer)
+        } else {
+            self.0.serialize(serializer)
+        }
+    }
+}
+
+// Written out because an untagged enum would hide which key is wrong.
+impl<'de> Deserialize<'de> for CheckSetting {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Forms;
+        impl<'de> Visitor<'de> for Forms {
+            type Value = Check;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a command, or a map with `run`")
+            }
+
+            fn visit_str<E>(self, run: &str) -> Result<Check, E> {
+                Ok(Check::new(run))
+            }
+
+            // `true` and `false` are commands too.
+            fn visit_bool<E>(self, run: bool) -> Result<Check, E> {
+                Ok(Check::new(run.to_string()))
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Check, A::Error> {
+                Check::deserialize(MapAccessDeserializer::new(map))
+            }
+        }
+        deserializer.deserialize_any(Forms).map(Self)
+    }
+}

@@ -1,0 +1,148 @@
+//! What the repository remembers. Records are only added, never edited.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Amendment, CheckResult, Decision, Finding, GateReport, Goal, Id, Judgment, Pending, Role, Sha,
+    Task, Usage, Verdict,
+};
+
+/// The version of everything that omh stores. A higher one comes from a newer omh.
+pub const FORMAT: u32 = 1;
+
+/// What each role consumed.
+pub type Spending = BTreeMap<Role, Usage>;
+
+/// One file under `.omh/logs/`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Record {
+    /// The format's version.
+    pub format: u32,
+    /// The record's id. A round's record has the round's.
+    pub id: Id,
+    /// When it was made, and always later than every record that its maker knew.
+    pub at: Timestamp,
+    /// What the model calls behind it consumed.
+    #[serde(default)]
+    pub spending: Spending,
+    /// What happened.
+    pub fact: Fact,
+}
+
+impl Record {
+    /// A record in the current format.
+    pub fn new(id: Id, at: Timestamp, fact: Fact) -> Self {
+        Self { format: FORMAT, id, at, spending: Spending::new(), fact }
+    }
+}
+
+/// Something that happened.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Fact {
+    /// A goal was opened, which supersedes any other, or was restated under the same id.
+    Goal(Goal),
+    /// The planner added these tasks.
+    Plan(Vec<Task>),
+    /// A round ended.
+    Round(Box<Round>),
+    /// A goal was audited.
+    Audit(Box<Audit>),
+    /// A person was asked something.
+    Request(Pending),
+    /// A person decided.
+    Decision(Decision),
+    /// A person reopened this task.
+    Retry(Id),
+    /// This task is no longer wanted.
+    Drop(Box<Task>),
+}
+
+/// One task, taken from selection to a verdict.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Round {
+    /// The task, with the amendments made in this round.
+    pub task: Task,
+    /// The commit that the last attempt was compared with.
+    pub base: Sha,
+    /// When it started.
+    pub started: Timestamp,
+    /// How it ended: `pass`, `blocked` or `escalate`. In flight, it is `revise`.
+    pub verdict: Verdict,
+    /// Why it did not pass.
+    pub reason: Option<String>,
+    /// Each try by an executor.
+    pub attempts: Vec<Attempt>,
+}
+
+impl Round {
+    /// A round that has only just started.
+    pub fn new(task: Task, base: Sha, started: Timestamp) -> Self {
+        Self { task, base, started, verdict: Verdict::Revise, reason: None, attempts: Vec::new() }
+    }
+
+    /// The latest work, whether it passed or not.
+    pub fn candidate(&self) -> Option<&Sha> {
+        self.attempts.iter().rev().find_map(|it| it.candidate.as_ref())
+    }
+}
+
+/// One try by an executor, and what verification made of it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Attempt {
+    /// The commit made from the executor's slot.
+    pub candidate: Option<Sha>,
+    /// What the gate found.
+    pub gate: Option<GateReport>,
+    /// How the planner widened the task; empty if it refused.
+    pub amendment: Option<Amendment>,
+    /// What the challenger found.
+    pub challenge: Option<Vec<String>>,
+    /// What the judge said.
+    pub judgment: Option<Judgment>,
+}
+
+impl Attempt {
+    /// Why the candidate was not accepted as work on `task`.
+    pub fn objections(&self, task: &Task) -> Vec<Finding> {
+        let judged = self.judgment.iter().flat_map(|it| it.objections(&task.acceptance()));
+        self.gate.iter().flat_map(|it| it.findings.clone()).chain(judged).collect()
+    }
+}
+
+/// A look at whether a goal is met.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Audit {
+    /// The goal.
+    pub goal: Id,
+    /// The commit that was examined.
+    pub commit: Sha,
+    /// The goal's checks and the project's, as omh ran them there.
+    pub checks: Vec<CheckResult>,
+    /// What the auditor said, if the goal's checks let it be asked.
+    pub judgment: Option<Judgment>,
+    /// Why the goal is not met. With none, the goal is closed.
+    pub findings: Vec<Finding>,
+}
+
+impl Audit {
+    /// An audit that found `findings`.
+    pub fn new(goal: Id, commit: Sha, checks: Vec<CheckResult>, findings: Vec<Finding>) -> Self {
+        Self { goal, commit, checks, judgment: None, findings }
+    }
+
+    /// Whether the goal is met.
+    pub fn proven(&self) -> bool {
+        self.findings.is_empty()
+    }
+}

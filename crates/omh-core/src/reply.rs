@@ -1,0 +1,160 @@
+//! What each role answers. The doc comments become the schemas' descriptions, which models read.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::words::words;
+use crate::{Amendment, Authority, Category, Priority, Profile, Stakes};
+
+/// The planner's reply.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct PlannerReply {
+    /// The next tasks. None means that the goal is ready for its audit.
+    #[schemars(length(max = 200))]
+    pub tasks: Vec<ProposedTask>,
+    /// Questions that only the person can answer.
+    #[serde(default)]
+    #[schemars(length(max = 20))]
+    pub questions: Vec<String>,
+    /// Ids of blocked tasks that the goal no longer needs.
+    #[serde(default)]
+    pub drop: Vec<String>,
+}
+
+/// The planner's reply when it is asked to widen a task.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct AmendReply {
+    /// What the task may also change. Leave it out to refuse.
+    pub amend: Amendment,
+}
+
+/// The planner's reply when it is asked to set a project up.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct CharterReply {
+    /// What the project is for.
+    #[serde(flatten)]
+    pub charter: Charter,
+    /// The first tasks.
+    #[schemars(length(max = 200))]
+    pub tasks: Vec<ProposedTask>,
+}
+
+/// What a project is for.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Charter {
+    /// Why the project exists, in a sentence.
+    pub mission: Option<String>,
+    /// The outcomes that the mission needs.
+    pub core_goals: Vec<String>,
+    /// Observable facts that would prove the mission achieved.
+    pub success_evidence: Vec<String>,
+    /// What the work must respect.
+    pub constraints: Vec<String>,
+    /// What the project will not do.
+    pub non_goals: Vec<String>,
+    /// Choices that belong to the person and are not made yet.
+    pub open_decisions: Vec<String>,
+    /// The kind of project.
+    pub profile: Option<Profile>,
+    /// Outcomes on the way, in order.
+    pub milestones: Vec<String>,
+}
+
+/// A task as the planner proposes it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ProposedTask {
+    /// The work, in one imperative line.
+    #[schemars(length(min = 1, max = 2000))]
+    pub title: String,
+    /// A short name that other tasks in this reply can list under `after`.
+    pub id: Option<String>,
+    /// Observable facts that must be true afterwards.
+    #[serde(default)]
+    pub criteria: Vec<String>,
+    /// Shell commands that fail now and must pass afterwards.
+    #[serde(default)]
+    pub checks: Vec<String>,
+    /// Globs of the files that the task may change. None means the whole project.
+    #[serde(default)]
+    pub owns: Vec<String>,
+    /// Globs of existing tests or check configuration that the task must change.
+    #[serde(default)]
+    pub changes_tests: Vec<String>,
+    /// Ids of tasks that must be done first.
+    #[serde(default)]
+    pub after: Vec<String>,
+    /// The kind of work.
+    pub category: Option<Category>,
+    /// `high` for security, money, real data or production.
+    pub stakes: Option<Stakes>,
+    /// Which ready task goes first.
+    pub priority: Option<Priority>,
+    /// The milestone that it advances.
+    pub milestone: Option<String>,
+    /// What you expect to happen, and the main risk.
+    pub prediction: Option<String>,
+    /// An action that the task cannot do without, and that a person must approve first.
+    pub authority: Option<Authority>,
+}
+
+words! {
+    /// How an executor's turn ended.
+    #[derive(Default)]
+    ExecutorStatus {
+        /// The work is ready to be verified.
+        #[default]
+        Done = "done",
+        /// The task cannot be done as it stands.
+        Blocked = "blocked",
+        /// A fresh context should go on from here.
+        Handoff = "handoff",
+        /// A person must approve an action first.
+        NeedsAuthority = "needs-authority",
+    }
+}
+
+/// The executor's reply. It is never evidence.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ExecutorReply {
+    /// How the turn ended.
+    pub status: ExecutorStatus,
+    /// What you did; or what blocks you; or, for a handoff, what is done and what comes next.
+    #[serde(default)]
+    pub summary: String,
+    /// The action to approve, with `needs-authority`.
+    pub authority: Option<Authority>,
+    /// A commit subject, only if a commit hook refused the task's title.
+    pub commit_subject: Option<String>,
+}
+
+/// The challenger's reply.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ChallengerReply {
+    /// Each way in which the change fails, with the place and how to show it. Empty if none.
+    pub findings: Vec<String>,
+}
+
+/// The refiner's reply.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct RefinerReply {
+    /// What the executor should know before it starts.
+    pub guidance: String,
+}
+
+/// The reporter's reply.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct TextReply {
+    /// The answer, in plain text.
+    pub text: String,
+}
