@@ -1,0 +1,24 @@
+//! Finding programs.
+
+use std::ffi::OsStr;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+/// The executable file that `name` stands for on `path`, a list like `PATH`.
+///
+/// Relative folders in the list are passed over, so that the current directory, which may be a
+/// stranger's repository, supplies no program. A name with a slash is taken as it is.
+pub fn find_program(name: &str, path: &OsStr) -> Option<PathBuf> {
+    if name.contains('/') {
+        return Some(PathBuf::from(name)).filter(|file| is_executable(file));
+    }
+    first_executable(name.as_ref(), std::env::split_paths(path).filter(|dir| dir.is_absolute()))
+}
+
+fn first_executable(name: &OsStr, dirs: impl Iterator<Item = PathBuf>) -> Option<PathBuf> {
+    dirs.map(|dir| dir.join(name)).find(|file| is_executable(file))
+}
+
+fn is_executable(file: &Path) -> bool {
+    file.metadata().is_ok_and(|meta| meta.is_file() && meta.permissions().mode() & 0o111 != 0)
+}
