@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::words::words;
 use crate::{
-    Amendment, ExecutorReply, GateReport, Goal, Id, Judgment, Record, Role, Sha, Task, Usage,
+    Amendment, ExecutorReply, GateReport, Goal, Id, Judgment, Record, Role, Round, Sha, Usage,
 };
 
 words! {
@@ -48,10 +48,11 @@ pub enum Event {
     RunStarted { run: Id, branch: String },
     /// The user gave a goal. It is recorded with its first plan.
     GoalGiven { goal: Goal },
-    /// A task was selected.
-    RoundStarted { round: Id, task: Box<Task>, base: Sha, at: Timestamp },
-    /// The round goes on from an earlier round's work, which needs no executor if `finished`.
-    WorkCarried { candidate: Sha, finished: bool },
+    /// A task was selected. `carried` is an earlier round's work to go on from; it needs no
+    /// executor if `round` already has an attempt.
+    RoundStarted { id: Id, round: Box<Round>, carried: Option<Sha> },
+    /// A person said something for the roles to hear.
+    Said { text: String },
     /// The refiner answered, or was done without.
     Refined { guidance: String },
     /// The executor's slot is ready for the attempt with this number.
@@ -62,8 +63,8 @@ pub enum Event {
     CallEnded { role: Role, key: String, usage: Usage, reply: Option<serde_json::Value> },
     /// The executor's context ended, and a fresh one goes on with this note.
     HandedOff { note: String },
-    /// The executor finished, and its files became `candidate`.
-    Executed { reply: ExecutorReply, candidate: Sha },
+    /// The executor ended, and its files became `candidate`. `cut_short` says why it gave no reply.
+    Executed { reply: ExecutorReply, candidate: Sha, cut_short: Option<String> },
     /// The hooks and the gate examined `candidate`, to be committed with `message`.
     Gated { candidate: Sha, message: String, report: GateReport },
     /// The planner widened the task, or refused with an empty amendment.

@@ -100,6 +100,8 @@ pub struct CheckResult {
 words! {
     /// What kind of objection a finding is.
     Objection {
+        /// The executor crashed or was ended by the watchdog.
+        Unfinished = "unfinished",
         /// The executor changed nothing.
         EmptyDiff = "empty-diff",
         /// A file that the task does not own was changed.

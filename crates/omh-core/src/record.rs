@@ -78,6 +78,8 @@ pub struct Round {
     pub verdict: Verdict,
     /// Why it did not pass.
     pub reason: Option<String>,
+    /// The `omh/…` branch on which verified work waits, if it could not reach the user's.
+    pub parked: Option<String>,
     /// Each try by an executor.
     pub attempts: Vec<Attempt>,
 }
@@ -85,7 +87,8 @@ pub struct Round {
 impl Round {
     /// A round that has only just started.
     pub fn new(task: Task, base: Sha, started: Timestamp) -> Self {
-        Self { task, base, started, verdict: Verdict::Revise, reason: None, attempts: Vec::new() }
+        let verdict = Verdict::Revise;
+        Self { task, base, started, verdict, reason: None, parked: None, attempts: Vec::new() }
     }
 
     /// The latest work, whether it passed or not.
