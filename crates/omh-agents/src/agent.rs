@@ -1,0 +1,175 @@
+//! The trait, and what goes in and out of it.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use omh_core::{Fault, Request, Tier, Usage};
+use omh_process::{Access, Env, Limits};
+
+use crate::Reply;
+
+/// Something that can play a role.
+#[async_trait::async_trait]
+pub trait Agent: Send + Sync {
+    /// What the user calls it.
+    fn name(&self) -> &str;
+
+    /// A label for the model that plays `tier` when a call names none.
+    fn model(&self, tier: Tier) -> String;
+
+    /// Looks for a missing or broken install and a missing login, without spending a token. Where
+    /// the signs are not conclusive, it passes.
+    async fn preflight(&self) -> Result<Presence, Fault>;
+
+    /// Makes one call in a fresh context. Dropping the future ends the agent.
+    async fn call(&self, call: &Call, progress: &(dyn Fn(Progress) + Send + Sync)) -> Answer;
+}
+
+/// One question for an agent.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Call {
+    /// The role, which decides whether the agent may write, and the schema of its reply.
+    pub request: Request,
+    /// The prompt.
+    pub prompt: String,
+    /// The role's working tree.
+    pub dir: PathBuf,
+    /// An existing folder for this call's own files, which the agent can write.
+    pub scratch: PathBuf,
+    /// A file to which all that the agent prints is appended.
+    pub transcript: Option<PathBuf>,
+    /// The model to use, whatever the tier.
+    pub model: Option<String>,
+    /// The strength of model to use where neither `model` nor the user's settings name one.
+    pub tier: Tier,
+    /// Changes to the agent's environment.
+    pub env: Env,
+    /// Where the agent may write; `None` leaves it unconfined. For a read-only role, `dir` is
+    /// protected too.
+    pub access: Option<Access>,
+    /// The watchdogs.
+    pub limits: Limits,
+    /// The most that the call should cost, for agents that take a budget.
+    pub budget_usd: Option<f64>,
+    /// A shell command for the agent's pre-tool hook, usually one that runs
+    /// [`screen`](crate::screen). The tool call goes ahead only if it exits 0.
+    pub guard: Option<String>,
+    /// The share of the context window, such as 0.7, past which the call ends as
+    /// [`Failure::ContextFull`].
+    pub rotate_at: Option<f64>,
+}
+
+impl Call {
+    /// A call at the role's own tier, with no limits, guard or confinement.
+    pub fn new(request: Request, prompt: String, dir: PathBuf, scratch: PathBuf) -> Self {
+        Self {
+            tier: request.role.tier(),
+            request,
+            prompt,
+            dir,
+            scratch,
+            transcript: None,
+            model: None,
+            env: Env::new(),
+            access: None,
+            limits: Limits::default(),
+            budget_usd: None,
+            guard: None,
+            rotate_at: None,
+        }
+    }
+}
+
+/// News from a call that is running.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Progress {
+    /// What the agent is doing now: one short line, free of control characters, not redacted.
+    Activity(String),
+    /// What this call has consumed so far.
+    Usage(Usage),
+}
+
+/// How a call ended.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Answer {
+    /// The reply, or why there is none.
+    pub result: Result<Reply, Failure>,
+    /// What the call consumed, even if it failed.
+    pub usage: Usage,
+    /// The tool calls for which the agent was refused permission.
+    pub denied: Vec<String>,
+}
+
+impl Answer {
+    /// An answer with no refused permissions.
+    pub fn new(result: Result<Reply, Failure>, usage: Usage) -> Self {
+        Self { result, usage, denied: Vec::new() }
+    }
+}
+
+impl From<Failure> for Answer {
+    fn from(failure: Failure) -> Self {
+        Self::new(Err(failure), Usage::default())
+    }
+}
+
+/// Why a call gave no reply.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Failure {
+    /// A rate limit, an overload or the network: waiting mends it.
+    #[error("{message}")]
+    Transient {
+        /// What the agent said.
+        message: String,
+        /// How long to wait, where the agent says.
+        retry_after: Option<Duration>,
+    },
+    /// The login, the credit, the program or the model is missing: no retry mends it.
+    #[error(transparent)]
+    Fatal(#[from] Fault),
+    /// The context overflowed, or passed [`Call::rotate_at`].
+    #[error("the agent's context is full")]
+    ContextFull,
+    /// The call reached [`Call::budget_usd`].
+    #[error("the agent spent the call's budget")]
+    BudgetSpent,
+    /// A watchdog ended the call.
+    #[error("the agent {}", if *.idle { "was silent for too long" } else { "ran out of time" })]
+    TimedOut {
+        /// Whether for silence, and not for total time.
+        idle: bool,
+    },
+    /// Anything else.
+    #[error("{message}")]
+    Crashed {
+        /// What happened, with the last that the agent printed.
+        message: String,
+    },
+}
+
+/// Who pays for an agent's calls.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Billing {
+    /// A flat-rate plan, so any cost is only what the tokens would have cost.
+    Subscription,
+    /// An account that is charged by the token.
+    ApiKey,
+    /// It cannot be told.
+    #[default]
+    Unknown,
+}
+
+/// What [`Agent::preflight`] found.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Presence {
+    /// The program's version.
+    pub version: Option<String>,
+    /// Who pays.
+    pub billing: Billing,
+    /// Whether its answers carry a cost, where that is known beforehand.
+    pub reports_cost: Option<bool>,
+}

@@ -1,0 +1,214 @@
+//! What Claude Code's `stream-json` events mean.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use omh_core::Usage;
+use serde_json::Value;
+
+use super::CLI;
+use crate::launch::label;
+use crate::session::{Dialect, Session, items, mentions, text, usage};
+use crate::{Failure, Reply};
+
+/// A longer wait than this is left to the caller, who can show it and be stopped during it.
+const LONGEST_RETRY: Duration = Duration::from_secs(20);
+
+#[derive(Default)]
+pub(super) struct Events {
+    pub(super) model_refused: bool,
+    /// The usage of the messages before the current one.
+    earlier: Usage,
+    current: Message,
+    /// The kind of the last API error.
+    error: String,
+    resets_at: Option<Timestamp>,
+    retry_delay: Option<Duration>,
+    /// The last answer offered, whether or not it fitted the schema.
+    offered: Option<Value>,
+}
+
+/// One request to the model, whose figures arrive in several events.
+#[derive(Default)]
+struct Message {
+    id: String,
+    model: String,
+    /// Fresh input, cache writes, cache reads, output.
+    tokens: [u64; 4],
+}
+
+impl Message {
+    fn count(&mut self, usage: &Value) {
+        let keys = [
+            "input_tokens",
+            "cache_creation_input_tokens",
+            "cache_read_input_tokens",
+            "output_tokens",
+        ];
+        for (tokens, key) in self.tokens.iter_mut().zip(keys) {
+            *tokens = usage[key].as_u64().unwrap_or_default().max(*tokens);
+        }
+    }
+
+    /// Claude Code states a cost only in its result. Until then a rough price stands in, so that
+    /// a call that is cut short does not count as free.
+    fn usage(&self) -> Usage {
+        let prices = [("haiku", 1.0), ("sonnet", 2.0)];
+        let price = prices.iter().find(|it| self.model.contains(it.0)).map_or(5.0, |it| it.1);
+        let weighted = self.tokens.iter().zip([1.0, 1.25, 0.1, 5.0]).map(|(n, by)| *n as f64 * by);
+        let cost = weighted.sum::<f64>() * price / 1e6;
+        let input = self.tokens[..3].iter().copied().fold(0, u64::saturating_add);
+        usage(input, self.tokens[3], Some(cost).filter(|cost| *cost > 0.0))
+    }
+}
+
+impl Dialect for Events {
+    fn event(&mut self, event: &Value, session: &mut Session) {
+        match text(&event["type"]) {
+            "assistant" => self.assistant(event, session),
+            "stream_event" if event["event"]["type"] == "message_start" => {
+                self.message(&event["event"]["message"], session);
+            }
+            "stream_event" if event["event"]["type"] == "message_delta" => {
+                self.current.count(&event["event"]["usage"]);
+                session.spent(self.so_far());
+            }
+            "user" => {
+                for block in items(&event["message"]["content"]) {
+                    session.running.remove(text(&block["tool_use_id"]));
+                }
+            }
+            "rate_limit_event" => {
+                let info = &event["rate_limit_info"];
+                let second = info["resetsAt"].as_i64().filter(|_| info["status"] == "rejected");
+                self.resets_at = second.and_then(|it| Timestamp::from_second(it).ok());
+            }
+            "system" if event["subtype"] == "api_retry" => self.retry(event, session),
+            "result" => self.result(event, session),
+            _ => {}
+        }
+    }
+}
+
+impl Events {
+    fn so_far(&self) -> Usage {
+        let mut usage = self.earlier;
+        usage += self.current.usage();
+        usage
+    }
+
+    fn message(&mut self, message: &Value, session: &mut Session) {
+        let id = text(&message["id"]);
+        if id != self.current.id {
+            self.earlier = self.so_far();
+            let model = text(&message["model"]).to_owned();
+            self.current = Message { id: id.to_owned(), model, tokens: [0; 4] };
+        }
+        self.current.count(&message["usage"]);
+        session.spent(self.so_far());
+    }
+
+    fn assistant(&mut self, event: &Value, session: &mut Session) {
+        text(&event["error"]).clone_into(&mut self.error);
+        if !self.error.is_empty() {
+            return;
+        }
+        self.retry_delay = None;
+        self.message(&event["message"], session);
+        for block in items(&event["message"]["content"]) {
+            match text(&block["type"]) {
+                "tool_use" if block["name"] == "StructuredOutput" => {
+                    self.offered = Some(block["input"].clone());
+                }
+                "tool_use" => {
+                    session.running.insert(text(&block["id"]).to_owned());
+                    session.activity(&describe(&block["name"], &block["input"]));
+                }
+                "text" => session.activity(text(&block["text"])),
+                _ => {}
+            }
+        }
+    }
+
+    fn retry(&mut self, event: &Value, session: &mut Session) {
+        let delay = Duration::from_millis(event["retry_delay_ms"].as_f64().unwrap_or(0.0) as u64);
+        let kind = text(&event["error"]);
+        self.retry_delay = Some(delay).filter(|_| kind == "rate_limit");
+        session.activity(&format!("retrying after an API error ({kind})"));
+        if delay > LONGEST_RETRY {
+            self.retry_delay = Some(delay);
+            let status = event["error_status"].as_u64();
+            session.abort(self.api_failure(kind, status, &format!("API error ({kind})")));
+        }
+    }
+
+    fn result(&mut self, event: &Value, session: &mut Session) {
+        let mut total = Message::default();
+        total.count(&event["usage"]);
+        let (total, seen) = (total.usage(), self.so_far());
+        session.spent(usage(
+            total.input_tokens.max(seen.input_tokens),
+            total.output_tokens.max(seen.output_tokens),
+            event["total_cost_usd"].as_f64().or(seen.cost_usd),
+        ));
+        for denial in items(&event["permission_denials"]) {
+            session.deny(&describe(&denial["tool_name"], &denial["tool_input"]));
+        }
+        session.finish(self.outcome(event));
+    }
+
+    fn outcome(&mut self, event: &Value) -> Result<Reply, Failure> {
+        let said = event["result"].as_str().unwrap_or_else(|| text(&event["errors"][0]));
+        let failed = event["is_error"] == true;
+        match text(&event["terminal_reason"]) {
+            _ if !failed && event["structured_output"].is_object() => {
+                Ok(Reply::new(said, Some(event["structured_output"].clone())))
+            }
+            // The only hook of ours that stops a call is the one for rotation.
+            "hook_stopped" | "prompt_too_long" | "blocking_limit" => Err(Failure::ContextFull),
+            "budget_exhausted" => Err(Failure::BudgetSpent),
+            // The caller's validation says what is wrong with it.
+            "structured_output_retry_exhausted" => Ok(Reply::new(said, self.offered.take())),
+            _ if !failed => Ok(Reply::from_text(said)),
+            reason if reason == "api_error" || !self.error.is_empty() => {
+                let status = event["api_error_status"].as_u64();
+                self.model_refused = refuses_model(&self.error, status, said);
+                Err(self.api_failure(&self.error, status, &label(said)))
+            }
+            _ => Err(Failure::Crashed { message: format!("Claude Code failed: {}", label(said)) }),
+        }
+    }
+
+    fn api_failure(&self, kind: &str, status: Option<u64>, said: &str) -> Failure {
+        match (kind, status) {
+            _ if refuses_model(kind, status, said) => CLI.bad_model(said).into(),
+            ("billing_error", _) | (_, Some(402)) => CLI.out_of_credit(said).into(),
+            ("authentication_failed", _) | (_, Some(401 | 403)) => CLI.logged_out(said).into(),
+            (_, Some(413)) => Failure::ContextFull,
+            (_, Some(400)) if mentions(said, &["usage limit"]) => CLI.out_of_credit(said).into(),
+            ("rate_limit" | "overloaded" | "server_error" | "unknown", None)
+            | (_, Some(408 | 409 | 429 | 500..)) => {
+                let wait = self.resets_at.map(|it| it.duration_since(Timestamp::now()));
+                Failure::Transient {
+                    message: format!("Claude Code: {said}"),
+                    retry_after: wait.and_then(|it| it.try_into().ok()).or(self.retry_delay),
+                }
+            }
+            _ => Failure::Crashed { message: format!("Claude Code failed: {said}") },
+        }
+    }
+}
+
+/// Cloud providers and plans refuse a model with other statuses than 404.
+fn refuses_model(kind: &str, status: Option<u64>, said: &str) -> bool {
+    let phrases = ["model id", "invalid model", "access to the model", "is not available with"];
+    kind == "model_not_found" || (matches!(status, Some(400 | 403)) && mentions(said, &phrases))
+}
+
+fn describe(tool: &Value, input: &Value) -> String {
+    let subject = ["command", "file_path", "pattern"].iter().find_map(|key| input[key].as_str());
+    match subject {
+        Some(subject) => format!("{}: {subject}", text(tool)),
+        None => text(tool).to_owned(),
+    }
+}

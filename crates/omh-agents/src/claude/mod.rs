@@ -1,0 +1,236 @@
+//! Claude Code.
+
+mod events;
+mod settings;
+
+use std::collections::HashSet;
+use std::io::Read;
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use omh_core::text::head_and_tail;
+use omh_core::{Fault, Tier};
+use omh_process::Job;
+use serde_json::{Value, json};
+use tempfile::NamedTempFile;
+
+use crate::launch::{Cli, fail_closed, private_file, push, quoted, set};
+use crate::session::{follow, text};
+use crate::{Agent, Answer, Billing, Call, Failure, Host, Presence, Progress, Reply};
+use events::Events;
+use settings::Settings;
+
+pub(crate) const CLI: Cli = Cli {
+    program: "claude",
+    title: "Claude Code",
+    package: "@anthropic-ai/claude-code",
+    login: "claude auth login",
+};
+
+const WRITER_TOOLS: &str = "Bash,Read,Edit,Write,Glob,Grep";
+const READER_TOOLS: &str = "Read,Glob,Grep";
+/// The most of `AGENTS.md` that is sent, in bytes.
+const INSTRUCTIONS_LIMIT: usize = 256 * 1024;
+
+pub(crate) fn agent(host: &Host) -> Result<Arc<dyn Agent>, Fault> {
+    let settings = Settings::read(host)?;
+    Ok(Arc::new(Claude { host: host.clone(), settings, unavailable: Mutex::default() }))
+}
+
+struct Claude {
+    host: Host,
+    settings: Settings,
+    /// Tiers whose alias this account turned out not to have.
+    unavailable: Mutex<HashSet<Tier>>,
+}
+
+impl Claude {
+    fn unavailable(&self) -> MutexGuard<'_, HashSet<Tier>> {
+        self.unavailable.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn alias(&self, tier: Tier) -> Option<&'static str> {
+        let alias = match tier {
+            Tier::Fast => "haiku",
+            Tier::Frontier => "opus",
+            _ => "sonnet",
+        };
+        (self.settings.model().is_none() && !self.unavailable().contains(&tier)).then_some(alias)
+    }
+
+    /// The job, and the files that must outlive it.
+    fn job(&self, call: &Call, model: Option<&str>) -> Result<(Job, Vec<NamedTempFile>), Fault> {
+        let mut job = CLI.job(&self.host, call)?;
+        let mut files = Vec::new();
+        // Partial messages show that a long answer is not a stall, and carry the output's size.
+        push(&mut job, ["-p", "--output-format", "stream-json", "--verbose"]);
+        push(&mut job, ["--include-partial-messages", "--no-session-persistence"]);
+        push(
+            &mut job,
+            ["--setting-sources", "", "--strict-mcp-config", "--disable-slash-commands"],
+        );
+        // Bash that is offered but not allowed runs only what Claude Code knows to be read-only.
+        let (offered, allowed) = match call.request.role.writes() {
+            true => (WRITER_TOOLS.to_owned(), WRITER_TOOLS),
+            false => (format!("Bash,{READER_TOOLS}"), READER_TOOLS),
+        };
+        push(&mut job, ["--permission-mode", "dontAsk", "--tools", &offered]);
+        push(&mut job, ["--allowedTools", allowed]);
+        push(&mut job, model.map(|model| format!("--model={model}")));
+        let budget = call.budget_usd.filter(|it| it.is_finite());
+        push(&mut job, budget.map(|usd| format!("--max-budget-usd={}", usd.max(0.000_001))));
+        if call.request.reply_schema["type"] == "object" {
+            // Its validator refuses a schema that names a newer draft than its own.
+            let mut schema = call.request.reply_schema.clone();
+            schema.as_object_mut().map(|it| it.remove("$schema"));
+            push(&mut job, ["--json-schema", &schema.to_string()]);
+        }
+        self.settings.apply(&mut job);
+        self.tune(&mut job, call);
+
+        // With no setting sources, CLAUDE.md is read only from an added folder.
+        push(&mut job, ["--add-dir", "."]);
+        set(&mut job, "CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD", "1");
+        if let Some(instructions) = agents_md(&call.dir) {
+            let file = private_file(call, &instructions)?;
+            push(&mut job, ["--append-system-prompt-file".as_ref(), file.path()]);
+            files.push(file);
+        }
+
+        let mut settings = self.settings.carried();
+        if let Some(guard) = &call.guard {
+            settings["hooks"]["PreToolUse"] = hook("Bash", &fail_closed(guard));
+        }
+        if let Some(share) = call.rotate_at {
+            files.push(rotate(&mut job, &mut settings, call, share)?);
+        }
+        let file = private_file(call, &settings.to_string())?;
+        push(&mut job, ["--settings".as_ref(), file.path()]);
+        files.push(file);
+        Ok((job, files))
+    }
+
+    fn tune(&self, job: &mut Job, call: &Call) {
+        set(job, "CLAUDE_CODE_MAX_RETRIES", "3");
+        // Its memory would carry an executor's words to a judge.
+        set(job, "CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1");
+        set(job, "DISABLE_AUTOUPDATER", "1");
+        // These modes would turn the guard off.
+        job.env.extend(["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"].map(|it| (it.into(), None)));
+        // A test suite may take longer than the ten minutes that a command gets by default.
+        if let Some(total) = call.limits.total
+            && self.settings.var("BASH_MAX_TIMEOUT_MS").is_none()
+        {
+            set(job, "BASH_MAX_TIMEOUT_MS", total.as_millis().min(i32::MAX as u128).to_string());
+        }
+    }
+
+    /// The answer, and whether the model was refused before any work was done.
+    async fn attempt(
+        &self,
+        call: &Call,
+        model: Option<&str>,
+        progress: &(dyn Fn(Progress) + Send + Sync),
+    ) -> (Answer, bool) {
+        let (job, _files) = match self.job(call, model) {
+            Ok(prepared) => prepared,
+            Err(fault) => return (Failure::Fatal(fault).into(), false),
+        };
+        let mut events = Events::default();
+        let answer = follow(&CLI, &self.host, job, &mut events, progress).await;
+        let refused = events.model_refused && answer.usage.input_tokens == 0;
+        (answer, refused)
+    }
+
+    fn billing(&self, status: &Value) -> Billing {
+        let keyed = status["apiKeySource"].is_string() || self.settings.has_own_access();
+        match text(&status["authMethod"]) {
+            "" | "none" => Billing::Unknown,
+            "claude.ai" | "oauth_token" if !keyed => Billing::Subscription,
+            "api_key" | "api_key_helper" | "third_party" => Billing::ApiKey,
+            _ => Billing::Unknown,
+        }
+    }
+}
+
+#[async_trait::async_trait]
+impl Agent for Claude {
+    fn name(&self) -> &str {
+        CLI.program
+    }
+
+    fn model(&self, tier: Tier) -> String {
+        self.settings.model().or(self.alias(tier)).unwrap_or("default").to_owned()
+    }
+
+    async fn preflight(&self) -> Result<Presence, Fault> {
+        // A version without `auth` stops at the unknown flag, and does not take it for a prompt.
+        let status = CLI.probe(&self.host, &["auth", "status", "--json"]);
+        let (version, status) = tokio::try_join!(CLI.version(&self.host), status)?;
+        let status = Reply::from_text(&status.output).json.unwrap_or_default();
+        let first_party = status["apiProvider"] == "firstParty" && !self.settings.has_own_access();
+        if status["loggedIn"] == false && first_party {
+            return Err(CLI.logged_out("`claude auth status` finds no account and no key"));
+        }
+        Ok(Presence { version, billing: self.billing(&status), reports_cost: Some(true) })
+    }
+
+    async fn call(&self, call: &Call, progress: &(dyn Fn(Progress) + Send + Sync)) -> Answer {
+        let alias = self.alias(call.tier).filter(|_| call.model.is_none());
+        let (answer, refused) = self.attempt(call, call.model.as_deref().or(alias), progress).await;
+        if !(refused && alias.is_some()) {
+            return answer;
+        }
+        self.unavailable().insert(call.tier);
+        self.attempt(call, None, progress).await.0
+    }
+}
+
+fn hook(matcher: &str, command: &str) -> Value {
+    json!([{"matcher": matcher, "hooks": [{"type": "command", "command": command}]}])
+}
+
+/// Makes Claude Code stop where it would have compacted. Only it knows the window's size while a
+/// call runs, and by stopping between tool calls it leaves no edit half made and reports its cost.
+fn rotate(
+    job: &mut Job,
+    settings: &mut Value,
+    call: &Call,
+    share: f64,
+) -> Result<NamedTempFile, Fault> {
+    let order = private_file(call, "")?;
+    let path = quoted(&order.path().to_string_lossy());
+    let stop = json!({"continue": false, "stopReason": "the context is full"});
+    settings["hooks"]["PreCompact"] = hook("", &format!("echo '{stop}' > {path}; exit 2"));
+    for event in ["PostToolUse", "PostToolUseFailure"] {
+        settings["hooks"][event] = hook("", &format!("cat {path}"));
+    }
+    settings["autoCompactEnabled"] = true.into();
+    set(
+        job,
+        "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE",
+        (share * 100.0).round().clamp(1.0, 100.0).to_string(),
+    );
+    job.env.extend(["DISABLE_COMPACT", "DISABLE_AUTO_COMPACT"].map(|it| (it.into(), None)));
+    Ok(order)
+}
+
+/// The project's `AGENTS.md`, unless `CLAUDE.md` already brings it in.
+fn agents_md(dir: &Path) -> Option<String> {
+    let root = dir.canonicalize().ok()?;
+    let read = |name| {
+        // A link must not lead to a file outside the project, or to a pipe.
+        let path = root.join(name).canonicalize().ok()?;
+        let file =
+            (path.starts_with(&root) && path.is_file()).then(|| std::fs::File::open(path))?;
+        let mut bytes = Vec::new();
+        file.ok()?.take(16 * INSTRUCTIONS_LIMIT as u64).read_to_end(&mut bytes).ok()?;
+        Some(String::from_utf8_lossy(&bytes).into_owned())
+    };
+    let agents = read("AGENTS.md")?;
+    let claude = read("CLAUDE.md").unwrap_or_default();
+    let imported = claude.lines().any(|line| matches!(line.trim(), "@AGENTS.md" | "@./AGENTS.md"));
+    (!imported && claude != agents).then(|| {
+        format!("The project's AGENTS.md:\n\n{}", head_and_tail(&agents, INSTRUCTIONS_LIMIT))
+    })
+}

@@ -1,0 +1,192 @@
+//! OpenAI Codex.
+
+mod config;
+mod events;
+mod failure;
+mod rollout;
+mod schema;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use jiff::tz::TimeZone;
+use omh_core::{Fault, Tier};
+use omh_process::{Confinement, Job};
+use tempfile::NamedTempFile;
+use toml::Value;
+
+use crate::launch::{Cli, fail_closed, private_file, push};
+use crate::session::{follow, mentions};
+use crate::{Agent, Answer, Billing, Call, Failure, Host, Presence, Progress};
+use config::Config;
+use events::Events;
+use rollout::Rollout;
+
+pub(crate) const CLI: Cli =
+    Cli { program: "codex", title: "Codex", package: "@openai/codex", login: "codex login" };
+
+/// Package caches, which Codex's own sandbox must leave writable: the variable that moves each,
+/// and its usual place under the home folder.
+const CACHES: &[(&str, &str)] = &[
+    ("XDG_CACHE_HOME", ".cache"),
+    ("CARGO_HOME", ".cargo"),
+    ("RUSTUP_HOME", ".rustup"),
+    ("npm_config_cache", ".npm"),
+    ("PNPM_HOME", ".local/share/pnpm"),
+    ("YARN_GLOBAL_FOLDER", ".yarn"),
+    ("BUN_INSTALL", ".bun"),
+    ("UV_PYTHON_INSTALL_DIR", ".local/share/uv"),
+    ("GOPATH", "go"),
+    ("GRADLE_USER_HOME", ".gradle"),
+    ("MAVEN_USER_HOME", ".m2"),
+    ("", "Library/Caches"),
+    ("", "Library/pnpm"),
+];
+
+pub(crate) fn agent(host: &Host) -> Result<Arc<dyn Agent>, Fault> {
+    let config = Config::read(host)?;
+    Ok(Arc::new(Codex { host: host.clone(), config, effort_refused: AtomicBool::new(false) }))
+}
+
+struct Codex {
+    host: Host,
+    config: Config,
+    /// Whether the model turned out not to take the efforts that tiers map to.
+    effort_refused: AtomicBool,
+}
+
+impl Codex {
+    fn effort(&self, tier: Tier) -> Option<&'static str> {
+        let effort = match tier {
+            Tier::Fast => "low",
+            Tier::Frontier => "high",
+            _ => "medium",
+        };
+        let chosen = self.config.get("model_reasoning_effort").is_some();
+        (!chosen && !self.effort_refused.load(Ordering::Relaxed)).then_some(effort)
+    }
+
+    /// The job, and the file that must outlive it.
+    fn job(
+        &self,
+        call: &Call,
+        effort: Option<&str>,
+    ) -> Result<(Job, Option<NamedTempFile>), Fault> {
+        let mut job = CLI.job(&self.host, call)?;
+        push(&mut job, ["exec", "--json", "--color=never", "--skip-git-repo-check"]);
+        push(&mut job, call.model.iter().map(|model| format!("--model={model}")));
+        let mut overrides = self.config.isolation();
+        overrides.push("approval_policy=\"never\"".into());
+        overrides.extend(effort.map(|effort| format!("model_reasoning_effort=\"{effort}\"")));
+        if let Some(guard) = &call.guard {
+            // Without this flag Codex skips the hook, and says nothing.
+            push(&mut job, ["--dangerously-bypass-hook-trust"]);
+            let command = Value::from(fail_closed(guard));
+            let hooks = format!(r#"[{{type="command",command={command}}}]"#);
+            overrides.push(format!(r#"hooks.PreToolUse=[{{matcher="Bash",hooks={hooks}}}]"#));
+        }
+        self.sandbox(&mut job, &mut overrides, call);
+        push(&mut job, overrides.iter().flat_map(|it| ["-c", it]));
+
+        let schema = schema::strict(&call.request.reply_schema);
+        let file = schema.map(|schema| private_file(call, &schema.to_string())).transpose()?;
+        push(&mut job, file.iter().flat_map(|it| ["--output-schema".as_ref(), it.path()]));
+        push(&mut job, ["-"]);
+        Ok((job, file))
+    }
+
+    /// Codex's sandbox cannot start inside ours, so it is used only where ours is not.
+    fn sandbox(&self, job: &mut Job, overrides: &mut Vec<String>, call: &Call) {
+        if call.access.is_some() && self.host.launcher.confinement() != Confinement::None {
+            return push(job, ["--sandbox=danger-full-access"]);
+        }
+        if !call.request.role.writes() {
+            return push(job, ["--sandbox=read-only"]);
+        }
+        push(job, ["--sandbox=workspace-write"]);
+        overrides.push("sandbox_workspace_write.network_access=true".into());
+        let caches =
+            CACHES.iter().filter_map(|(variable, usual)| self.host.folder(variable, usual));
+        let granted = call.access.iter().flat_map(|it| &it.writable).map(|it| call.dir.join(it));
+        let own = [call.dir.join(".git"), call.scratch.clone()];
+        // A cache that does not exist yet cannot be opened up, nor made from inside.
+        for folder in caches.chain(granted).chain(own).filter_map(|it| it.canonicalize().ok()) {
+            push(job, ["--add-dir".into(), folder]);
+        }
+    }
+
+    /// The zone in which Codex words the time at which a limit resets.
+    fn zone(&self) -> TimeZone {
+        let name = self.host.var("TZ").and_then(|it| it.to_str());
+        let named = name.and_then(|it| TimeZone::get(it).or_else(|_| TimeZone::posix(it)).ok());
+        named.unwrap_or_else(TimeZone::system)
+    }
+
+    /// The answer, and whether the effort was refused before any work was done.
+    async fn attempt(
+        &self,
+        call: &Call,
+        effort: Option<&str>,
+        progress: &(dyn Fn(Progress) + Send + Sync),
+    ) -> (Answer, bool) {
+        let (job, _file) = match self.job(call, effort) {
+            Ok(prepared) => prepared,
+            Err(fault) => return (Failure::Fatal(fault).into(), false),
+        };
+        let rollout = Rollout::new(self.config.home.as_deref());
+        let mut events = Events::new(rollout, call.rotate_at, self.zone());
+        let answer = follow(&CLI, &self.host, job, &mut events, progress).await;
+        (answer, events.effort_refused)
+    }
+
+    fn billing(&self, status: &str) -> Result<Billing, Fault> {
+        if let Some(key) = self.config.provider_key() {
+            let why = format!("its provider's key, `{key}`, is not set");
+            return self.host.var(key).map(|_| Billing::ApiKey).ok_or_else(|| CLI.logged_out(&why));
+        }
+        let has = |name| self.host.var(name).is_some();
+        let keyed = has("OPENAI_API_KEY") || has("CODEX_ACCESS_TOKEN");
+        match status {
+            _ if !self.config.needs_login() => Ok(Billing::Unknown),
+            _ if has("CODEX_API_KEY") => Ok(Billing::ApiKey),
+            _ if mentions(status, &["not logged in"]) => match keyed {
+                true => Ok(Billing::Unknown),
+                false => Err(CLI.logged_out("`codex login status` finds no account and no key")),
+            },
+            _ if mentions(status, &["api key"]) => Ok(Billing::ApiKey),
+            _ if mentions(status, &["chatgpt"]) => Ok(Billing::Subscription),
+            _ => Ok(Billing::Unknown),
+        }
+    }
+}
+
+#[async_trait::async_trait]
+impl Agent for Codex {
+    fn name(&self) -> &str {
+        CLI.program
+    }
+
+    fn model(&self, tier: Tier) -> String {
+        let model = self.config.get("model").unwrap_or("default");
+        match self.config.get("model_reasoning_effort").or(self.effort(tier)) {
+            Some(effort) => format!("{model} ({effort} effort)"),
+            None => model.to_owned(),
+        }
+    }
+
+    async fn preflight(&self) -> Result<Presence, Fault> {
+        let status = CLI.probe(&self.host, &["login", "status"]);
+        let (version, status) = tokio::try_join!(CLI.version(&self.host), status)?;
+        Ok(Presence { version, billing: self.billing(&status.output)?, reports_cost: Some(false) })
+    }
+
+    async fn call(&self, call: &Call, progress: &(dyn Fn(Progress) + Send + Sync)) -> Answer {
+        let effort = self.effort(call.tier);
+        let (answer, refused) = self.attempt(call, effort, progress).await;
+        if !(refused && effort.is_some()) {
+            return answer;
+        }
+        self.effort_refused.store(true, Ordering::Relaxed);
+        self.attempt(call, None, progress).await.0
+    }
+}
