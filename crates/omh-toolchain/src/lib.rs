@@ -1,1 +1,95 @@
 //! Finds a project's checks and set-up command, and prepares a working tree for them.
+//!
+//! A [`Toolchain`] knows the user's checkout and environment. [`Toolchain::detect`] reads a tree
+//! and says how it is tested and installed. [`Toolchain::prepare`] takes a copy of the checkout
+//! (a *slot*, described by a [`Preparation`]), installs its dependencies when they have changed,
+//! and returns the environment in which commands there see the slot's code and no other.
+//!
+//! ```
+//! use std::sync::Arc;
+//! use omh_process::{LocalLauncher, Options};
+//! use omh_toolchain::Toolchain;
+//!
+//! let project = tempfile::tempdir()?;
+//! std::fs::write(project.path().join("package.json"), r#"{"scripts": {"test": "vitest run"}}"#)?;
+//! std::fs::write(project.path().join("pnpm-lock.yaml"), "")?;
+//!
+//! let env: Vec<_> = std::env::vars_os().collect();
+//! let launcher = Arc::new(LocalLauncher::new(Options::new(env.clone())));
+//! let found = Toolchain::new(project.path().into(), env, launcher).detect(project.path());
+//! assert_eq!(found.checks["test"], "pnpm test");
+//! assert_eq!(found.setup.as_deref(), Some("pnpm install --frozen-lockfile"));
+//! # Ok::<(), std::io::Error>(())
+//! ```
+
+mod detect;
+mod files;
+mod host;
+mod prepare;
+
+use std::ffi::OsString;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use omh_process::{Env, Launcher};
+
+pub use detect::Detected;
+pub use prepare::{Preparation, PrepareError, outputs};
+
+/// Gitignore patterns for what tools write and people do not. A slot excludes them always, so that
+/// they stay out of commits and survive resets in a project with no `.gitignore`.
+pub const BUILD_OUTPUT: &[&str] = &[
+    "/target/",
+    "__pycache__/",
+    ".venv/",
+    "*.egg-info/",
+    ".pytest_cache/",
+    ".mypy_cache/",
+    ".ruff_cache/",
+    ".hypothesis/",
+    ".tox/",
+    ".nox/",
+    ".coverage",
+    "node_modules/",
+    "*.tsbuildinfo",
+    ".eslintcache",
+    ".nyc_output/",
+    ".turbo/",
+];
+
+/// The tools that the user's environment offers to a project.
+#[derive(Clone)]
+pub struct Toolchain {
+    host: host::Host,
+    launcher: Arc<dyn Launcher>,
+}
+
+impl Toolchain {
+    /// A toolchain for the user's `checkout`. `env` is the environment that `launcher` gives its jobs.
+    pub fn new(
+        checkout: PathBuf,
+        env: Vec<(OsString, OsString)>,
+        launcher: Arc<dyn Launcher>,
+    ) -> Self {
+        Self { host: host::Host::new(checkout, env), launcher }
+    }
+
+    /// The checks and the set-up command of the project in `tree`. This reads files and runs nothing.
+    pub fn detect(&self, tree: &Path) -> Detected {
+        detect::survey(&self.host, tree).into()
+    }
+
+    /// Makes a freshly reset slot ready, and returns the changes to the environment under which
+    /// checks, hooks and agents must run there. Nothing else may be running in the slot.
+    pub async fn prepare(&self, slot: &Preparation) -> Result<Env, PrepareError> {
+        prepare::prepare(&self.host, self.launcher.as_ref(), slot).await
+    }
+}
+
+impl fmt::Debug for Toolchain {
+    // The environment is left out, since it holds secrets.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Toolchain").field("checkout", &self.host.checkout).finish_non_exhaustive()
+    }
+}

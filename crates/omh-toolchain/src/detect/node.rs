@@ -1,0 +1,293 @@
+//! Projects with a `package.json`, and plain `node:test` files.
+
+use serde_json::Value;
+
+use super::project::{keys, mentions, programs, rewrites};
+use super::{Install, Project};
+use crate::files;
+use crate::host::Host;
+
+const TEST_SCRIPTS: &[&str] = &["test", "test:ci", "test:run", "test:unit"];
+const TYPE_SCRIPTS: &[&str] = &["typecheck", "type-check", "check-types", "check:types", "tsc"];
+const LINT_SCRIPTS: &[&str] = &["lint", "lint:check", "lint:ci"];
+const WATCH_FLAGS: &[&str] = &["--watch", "--watchAll", "--watch=true", "--watchAll=true", "--ui"];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Manager {
+    Npm,
+    Pnpm,
+    YarnClassic,
+    YarnBerry,
+    Bun,
+}
+
+impl Manager {
+    /// The manager that the project names, or else the one whose lock file it has.
+    fn of(project: &Project, package: &Value) -> Self {
+        let named = package["packageManager"].as_str().unwrap_or_default();
+        let all = [Self::Pnpm, Self::YarnClassic, Self::Bun, Self::Npm];
+        let found = (all.into_iter().find(|it| named.split('@').next() == Some(it.program())))
+            .or_else(|| all.into_iter().find(|it| project.has(it.lock_files())))
+            .or_else(|| project.has(&["pnpm-workspace.yaml"]).then_some(Self::Pnpm));
+        let berry = || match named.strip_prefix("yarn@") {
+            Some(version) => !version.starts_with("1."),
+            None => {
+                project.has(&[".yarnrc.yml"]) || project.text("yarn.lock").contains("__metadata:")
+            }
+        };
+        match found {
+            Some(Self::YarnClassic) if berry() => Self::YarnBerry,
+            found => found.unwrap_or(Self::Npm),
+        }
+    }
+
+    fn program(self) -> &'static str {
+        match self {
+            Self::Npm => "npm",
+            Self::Pnpm => "pnpm",
+            Self::YarnClassic | Self::YarnBerry => "yarn",
+            Self::Bun => "bun",
+        }
+    }
+
+    fn lock_files(self) -> &'static [&'static str] {
+        match self {
+            Self::Npm => &["package-lock.json", "npm-shrinkwrap.json"],
+            Self::Pnpm => &["pnpm-lock.yaml"],
+            Self::YarnClassic | Self::YarnBerry => &["yarn.lock"],
+            Self::Bun => &["bun.lock", "bun.lockb"],
+        }
+    }
+
+    fn install(self, locked: bool) -> Install {
+        let arguments = match (self, locked) {
+            (Self::Npm, true) => "ci",
+            (Self::YarnBerry, true) => "install --immutable",
+            (_, true) => "install --frozen-lockfile",
+            (Self::Npm, false) => "install --no-package-lock",
+            (Self::Pnpm | Self::YarnClassic, false) => "install --no-lockfile",
+            // It cannot run a script without a lock file, which becomes an output of the set-up.
+            (Self::YarnBerry, false) => "install --no-immutable",
+            (Self::Bun, false) => "install --no-save",
+        };
+        Install { program: self.program(), command: format!("{} {arguments}", self.program()) }
+    }
+
+    fn run(self, script: &str) -> String {
+        // `bun test` is Bun's own runner, not the script.
+        let verb = if script == "test" && self != Self::Bun { "" } else { "run " };
+        format!("{} {verb}{script}", self.program())
+    }
+
+    /// A command that starts a dependency's program. A slot has `node_modules/.bin` on its `PATH`,
+    /// but Yarn may keep no such folder.
+    fn exec(self, command: &str) -> String {
+        format!("{}{command}", if self == Self::YarnBerry { "yarn run " } else { "" })
+    }
+
+    /// A command that runs `script` in each workspace package that has it.
+    fn run_everywhere(self, script: &str) -> Option<String> {
+        match self {
+            Self::Npm => Some(format!("npm run {script} --workspaces --if-present")),
+            Self::Pnpm => Some(format!("pnpm --recursive --if-present run {script}")),
+            Self::YarnBerry => Some(format!("yarn workspaces foreach --all run {script}")),
+            Self::Bun => Some(format!("bun run --filter '*' {script}")),
+            Self::YarnClassic => None,
+        }
+    }
+}
+
+struct Package {
+    json: Value,
+    manager: Manager,
+    /// The manifests of the workspace's other packages.
+    members: Vec<Value>,
+}
+
+pub(super) fn detect(host: &Host, project: &mut Project) {
+    let json = project.manifest("package.json");
+    let manager = Manager::of(project, &json);
+    let is_workspace = !json["workspaces"].is_null() || project.has(&["pnpm-workspace.yaml"]);
+    let members = if is_workspace { members(project) } else { Vec::new() };
+    let package = Package { json, manager, members };
+
+    let locked = project.has(manager.lock_files());
+    let needs_install = locked || is_workspace || package.dependencies().next().is_some();
+    if needs_install && project.has_manifest() {
+        project.install = Some(manager.install(locked));
+    }
+    let test = package.test(project);
+    let types = package.optional(host, project, "types", TYPE_SCRIPTS, Package::tsc);
+    let lint = package.optional(host, project, "lint", LINT_SCRIPTS, Package::eslint);
+    for (kind, command) in [("test", test), ("types", types), ("lint", lint)] {
+        project.checks.extend(command.map(|command| (kind, command)));
+    }
+}
+
+impl Package {
+    fn dependencies(&self) -> impl Iterator<Item = &str> {
+        let kinds = ["dependencies", "devDependencies", "optionalDependencies"];
+        kinds.into_iter().flat_map(|kind| keys(&self.json[kind]))
+    }
+
+    fn depends_on(&self, name: &str) -> bool {
+        self.dependencies().any(|dependency| dependency == name)
+    }
+
+    fn test(&self, project: &mut Project) -> Option<String> {
+        let mut scripts = TEST_SCRIPTS.iter().filter_map(|&it| Some((it, script(&self.json, it)?)));
+        if let Some((name, body)) = scripts.find(|(_, body)| !watches(body)) {
+            let run = self.manager.run(name);
+            // These watch unless they are told otherwise.
+            return Some(if body.contains("react-scripts test") || body.contains("craco test") {
+                format!("CI=true {run}")
+            } else if body == "ng test" {
+                self.manager.exec("ng test --watch=false")
+            } else {
+                run
+            });
+        }
+        if let Some(body) = script(&self.json, "test") {
+            let once = without_watching(body);
+            if once.is_none() {
+                project.note("package.json", "the test script never ends: add a `test:ci` script");
+            }
+            return once.map(|command| self.manager.exec(&command));
+        }
+        let in_members: Vec<_> = self.members.iter().filter_map(|it| script(it, "test")).collect();
+        if !in_members.is_empty() {
+            let command = match self.manager.run_everywhere("test") {
+                _ if in_members.iter().any(|body| watches(body)) => None,
+                // Yarn 1 fails at the first package that lacks the script.
+                None if in_members.len() == self.members.len() => {
+                    Some("yarn workspaces run test".to_owned())
+                }
+                command => command,
+            };
+            if command.is_none() {
+                project.note("package.json", "add a `test` script that tests every package once");
+            }
+            return command;
+        }
+        let runners = [("vitest", "vitest run"), ("jest", "jest")];
+        match runners.iter().find(|(name, _)| self.depends_on(name)) {
+            Some((_, command)) => Some(self.manager.exec(command)),
+            None => built_in_runner(project),
+        }
+    }
+
+    /// A check that the project's scripts declare, or else that `configured` finds.
+    fn optional(
+        &self,
+        host: &Host,
+        project: &mut Project,
+        kind: &str,
+        names: &[&str],
+        configured: fn(&Self, &Project) -> Option<&'static str>,
+    ) -> Option<String> {
+        for (name, body) in names.iter().filter_map(|&it| Some((it, script(&self.json, it)?))) {
+            if let Some(tool) = programs(body).iter().find(|tool| !self.provides(host, tool)) {
+                project.note_absent("package.json", kind, tool);
+                return None;
+            } else if watches(body) || rewrites(body) {
+                let why = if watches(body) { "never ends" } else { "rewrites files" };
+                project.note("package.json", &format!("`{name}` is passed over, since it {why}"));
+            } else {
+                return Some(self.manager.run(name));
+            }
+        }
+        configured(self, project).map(|command| self.manager.exec(command))
+    }
+
+    /// Whether `tool` is on `PATH`, or is named like a dependency and so likely comes with it.
+    fn provides(&self, host: &Host, tool: &str) -> bool {
+        let package = match tool {
+            "tsc" => "typescript",
+            "ng" => "@angular/cli",
+            "run-s" | "run-p" => "npm-run-all",
+            "vue-cli-service" => "@vue/cli-service",
+            _ => tool,
+        };
+        let gives = |name: &str| {
+            let unscoped = name.rsplit('/').next().unwrap_or(name);
+            name == package || unscoped.trim_end_matches(['2']).trim_end_matches("-cli") == package
+        };
+        tool == self.manager.program() || host.has(tool) || self.dependencies().any(gives)
+    }
+
+    fn tsc(&self, project: &Project) -> Option<&'static str> {
+        // With references, plain `tsc` checks none of them and passes.
+        let composite = project.text("tsconfig.json").contains("\"references\"");
+        let configured = project.has(&["tsconfig.json"]) && self.depends_on("typescript");
+        (configured && !composite).then_some("tsc --noEmit")
+    }
+
+    fn eslint(&self, project: &Project) -> Option<&'static str> {
+        let configured = files::children(&project.dir).iter().any(|file| {
+            [".eslintrc", "eslint.config."].iter().any(|start| files::name(file).starts_with(start))
+        });
+        let configured = configured || self.json["eslintConfig"].is_object();
+        (configured && self.depends_on("eslint")).then_some("eslint .")
+    }
+}
+
+/// A script that does something, unlike the one that `npm init` writes.
+fn script<'a>(package: &'a Value, name: &str) -> Option<&'a str> {
+    let body = package["scripts"][name].as_str()?.trim();
+    let idle = |step: &str| {
+        step.split_whitespace().next().is_none_or(|it| ["echo", "exit", "true", ":"].contains(&it))
+    };
+    (!body.split(['&', ';', '|']).all(idle)).then_some(body)
+}
+
+fn watches(script: &str) -> bool {
+    let words: Vec<_> = script.split_whitespace().collect();
+    let short_flag = ["vitest", "mocha", "ava", "tsc"].contains(words.first().unwrap_or(&""));
+    words.iter().any(|word| WATCH_FLAGS.contains(word) || (short_flag && *word == "-w"))
+        || words.windows(2).any(|pair| matches!(pair, ["vitest", "watch" | "dev"]))
+        || mentions(script, "nodemon")
+}
+
+/// A simple watching command, made to run once.
+fn without_watching(script: &str) -> Option<String> {
+    if script.contains(['&', '|', ';', '\'', '"']) || mentions(script, "nodemon") {
+        return None;
+    }
+    let mut words: Vec<_> = script.split_whitespace().collect();
+    words.retain(|word| !WATCH_FLAGS.contains(word) && *word != "-w");
+    if words.first() == Some(&"vitest") {
+        let verb = words.get(1).is_some_and(|word| ["watch", "dev", "run"].contains(word));
+        words.splice(1..1 + usize::from(verb), ["run"]);
+    }
+    (!words.is_empty()).then(|| words.join(" "))
+}
+
+/// The runner built into Node or Bun, if test files import it.
+fn built_in_runner(project: &Project) -> Option<String> {
+    let dirs = ["", "test", "tests", "src"].map(|dir| project.dir.join(dir));
+    dirs.iter().flat_map(files::children).find_map(|file| {
+        let (stem, extension) = files::name(&file).rsplit_once('.')?;
+        let is_test = stem == "test"
+            || stem.starts_with("test-")
+            || [".test", "-test", "_test"].iter().any(|end| stem.ends_with(end))
+            || file.parent().is_some_and(|dir| dir == project.dir.join("test"));
+        let is_script = ["js", "mjs", "cjs", "ts"].contains(&extension);
+        let text = (is_test && is_script).then(|| files::text(&file))?;
+        let runners = [("node:test", "node --test"), ("bun:test", "bun test")];
+        runners.iter().find(|(module, _)| text.contains(module)).map(|(_, it)| (*it).to_owned())
+    })
+}
+
+/// The manifests one or two folders down, where workspaces keep their packages.
+fn members(project: &Project) -> Vec<Value> {
+    let folders = |dir: &std::path::Path| {
+        let mut dirs = files::children(dir);
+        dirs.retain(|dir| super::may_hold_source(dir));
+        dirs.retain(|dir| !super::NOT_PROJECTS.contains(&files::name(dir)));
+        dirs
+    };
+    let first = folders(&project.dir);
+    let second: Vec<_> = first.iter().flat_map(|dir| folders(dir)).collect();
+    let texts = first.iter().chain(&second).map(|dir| files::text(dir.join("package.json")));
+    texts.filter_map(|text| serde_json::from_str(&text).ok()).collect()
+}

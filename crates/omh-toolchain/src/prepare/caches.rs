@@ -1,0 +1,75 @@
+//! Discarding what another tree left in a slot, where it could decide a check.
+
+use std::fs::{self, File};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use omh_core::Fault;
+
+use super::listing::Listing;
+use super::stamp::Fingerprint;
+use super::{At, Slot};
+use crate::files;
+
+const MAKEFILES: &[&str] = &["GNUmakefile", "makefile", "Makefile"];
+const COMPILED: &[&str] = &["c", "cc", "cpp", "cxx", "m", "s", "S", "f", "f90", "cu"];
+const INCLUDED: &[&str] = &["h", "hh", "hpp", "hxx", "inc", "inl", "def", "mk"];
+
+pub(super) async fn discard_stale(slot: &Slot<'_>, listing: &Listing) -> Result<(), Fault> {
+    slot.remove_untracked(&listing.caches).await?;
+    discard_bytecode(slot)?;
+    if listing.has_file(MAKEFILES) && !slot.is_checkout() {
+        outdate_objects(slot, listing)?;
+    }
+    Ok(())
+}
+
+/// Where Python keeps bytecode in place of `__pycache__`, under each source's whole path.
+pub(super) fn bytecode_dir(slot: &Slot<'_>) -> PathBuf {
+    slot.scratch.join("pycache")
+}
+
+/// Removes the bytecode of the tree's own files. That of installed packages stays, for speed.
+fn discard_bytecode(slot: &Slot<'_>) -> Result<(), Fault> {
+    let root = bytecode_dir(slot);
+    for tree in [&slot.tree, &slot.request.tree] {
+        let mirror = root.join(tree.strip_prefix("/").unwrap_or(tree));
+        if files::real(&mirror) != mirror {
+            return files::remove(&root).at(&root);
+        }
+        for path in files::children(&mirror).iter().filter(|it| files::name(it) != ".venv") {
+            files::remove(path).at(path)?;
+        }
+    }
+    Ok(())
+}
+
+/// Few Makefiles rebuild when a header or the Makefile changes, and none relinks when a source is
+/// removed. After such a change every source is made newer than its object.
+fn outdate_objects(slot: &Slot<'_>, listing: &Listing) -> Result<(), Fault> {
+    let is = |file: &Path, kinds: &[&str]| {
+        file.extension().is_some_and(|it| kinds.iter().any(|kind| it == *kind))
+    };
+    let mut fingerprint = Fingerprint::default();
+    let mut compiled = Vec::new();
+    for file in &listing.sources {
+        let path = slot.tree.join(file);
+        if is(file, COMPILED) {
+            fingerprint.add(file, b"");
+            compiled.push(path);
+        } else if is(file, INCLUDED) || MAKEFILES.contains(&files::name(file)) {
+            let changed = path.metadata().map(|meta| (meta.ctime(), meta.ctime_nsec(), meta.len()));
+            fingerprint.add(file, format!("{:?}", changed.ok()).as_bytes());
+        }
+    }
+    let (stamp, fingerprint) = (slot.state.join("make-inputs"), fingerprint.finish());
+    if files::text(&stamp) == fingerprint {
+        return Ok(());
+    }
+    let now = SystemTime::now();
+    for path in compiled.iter().filter(|it| it.symlink_metadata().is_ok_and(|it| it.is_file())) {
+        File::open(path).and_then(|file| file.set_modified(now)).at(path)?;
+    }
+    fs::write(&stamp, fingerprint).at(&stamp)
+}

@@ -1,0 +1,67 @@
+//! One walk over a tree, for everything that preparing it needs to know.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use crate::files;
+
+/// Folders of dependencies, which are listed but never entered.
+pub(super) const INSTALLED: &[&str] = &["node_modules", ".venv"];
+
+/// Caches that trust a file's size and time, or remember another tree's results.
+const CACHES: &[&str] = &["__pycache__", ".mypy_cache", ".pytest_cache", ".eslintcache"];
+
+/// Paths relative to the tree.
+#[derive(Default)]
+pub(super) struct Listing {
+    /// The files that no `.gitignore` covers.
+    pub(super) sources: BTreeSet<PathBuf>,
+    /// Whatever the folders of sources hold, ignored or not, except caches.
+    pub(super) entries: BTreeSet<PathBuf>,
+    pub(super) caches: Vec<PathBuf>,
+}
+
+impl Listing {
+    pub(super) fn of(tree: &Path) -> Self {
+        let mut walk = ignore::WalkBuilder::new(tree);
+        walk.standard_filters(false).git_ignore(true).require_git(false);
+        walk.filter_entry(|entry| {
+            let name = files::name(entry.path());
+            let is_dir = entry.file_type().is_some_and(|kind| kind.is_dir());
+            let generated = INSTALLED.contains(&name)
+                || [".git", ".tox", ".nox"].contains(&name)
+                || (name == "target" && entry.depth() == 1)
+                || (is_dir && files::is_venv(entry.path()));
+            !generated && !is_cache(name)
+        });
+        let relative = |path: &Path| path.strip_prefix(tree).unwrap_or(path).to_owned();
+        let mut listing = Self::default();
+        for entry in walk.build().flatten() {
+            if !entry.file_type().is_some_and(|kind| kind.is_dir()) {
+                listing.sources.insert(relative(entry.path()));
+                continue;
+            }
+            for child in std::fs::read_dir(entry.path()).into_iter().flatten().flatten() {
+                let path = relative(&child.path());
+                if is_cache(files::name(&path)) {
+                    listing.caches.push(path);
+                } else {
+                    listing.entries.insert(path);
+                }
+            }
+        }
+        listing
+    }
+
+    pub(super) fn has_extension(&self, extension: &str) -> bool {
+        self.sources.iter().any(|file| file.extension().is_some_and(|it| it == extension))
+    }
+
+    pub(super) fn has_file(&self, names: &[&str]) -> bool {
+        self.sources.iter().any(|file| names.contains(&files::name(file)))
+    }
+}
+
+fn is_cache(name: &str) -> bool {
+    CACHES.contains(&name) || name.ends_with(".tsbuildinfo")
+}

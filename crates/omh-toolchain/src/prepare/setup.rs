@@ -1,0 +1,193 @@
+//! Running the set-up command when, and only when, its result is out of date.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use omh_core::Fault;
+use omh_process::{Ending, Env, Job, find_program};
+
+use super::listing::{INSTALLED, Listing};
+use super::python::Python;
+use super::stamp::{Fingerprint, Stamp};
+use super::{PrepareError, Slot};
+use crate::detect::{self, Survey};
+use crate::files;
+
+/// The files that decide what the detected commands install.
+const INPUTS: &str = "package.json package-lock.json npm-shrinkwrap.json .npmrc pnpm-lock.yaml \
+    pnpm-workspace.yaml .pnpmfile.cjs yarn.lock .yarnrc .yarnrc.yml bun.lock bun.lockb \
+    bunfig.toml pyproject.toml setup.py setup.cfg uv.lock uv.toml poetry.lock poetry.toml \
+    .python-version";
+
+/// Further files on which a command of the user's may depend.
+const OTHER_INPUTS: &str = "Cargo.toml Cargo.lock go.mod go.sum Gemfile Gemfile.lock \
+    composer.json composer.lock Pipfile Pipfile.lock pdm.lock pixi.lock environment.yml mix.lock \
+    pom.xml build.gradle build.gradle.kts constraints.txt";
+
+/// Package managers, with how to get each.
+const MANAGERS: &[(&str, &str)] = &[
+    ("npm", "Install Node.js, which comes with npm"),
+    ("pnpm", "Install it with `npm install -g pnpm`"),
+    ("yarn", "Install it with `corepack enable` or `npm install -g yarn`"),
+    ("bun", "Install it with `npm install -g bun`"),
+    ("uv", "Install it with `pipx install uv`"),
+    ("poetry", "Install it with `pipx install poetry`"),
+];
+
+pub(super) async fn run_if_stale(
+    slot: &Slot<'_>,
+    survey: &Survey,
+    listing: Listing,
+    python: &Python,
+    env: impl Fn() -> Env,
+) -> Result<(), PrepareError> {
+    let mut stamp = Stamp::load(&slot.state);
+    let is_current = command(slot, survey).is_some_and(|command| {
+        stamp.inputs.contains(&inputs(slot, &command, &listing))
+            && stamp.outputs.iter().all(|path| slot.tree.join(path).symlink_metadata().is_ok())
+            && stamp.installed == installed(slot, &stamp, python)
+    });
+    if is_current {
+        return Ok(());
+    }
+    python.renew(slot)?;
+    if command(slot, survey).is_none() && stamp.inputs.is_empty() && stamp.outputs.is_empty() {
+        return Ok(());
+    }
+
+    // From here until it has succeeded, the stamp vouches for nothing.
+    stamp.inputs.clear();
+    stamp.save(&slot.state)?;
+    // A dependency that was dropped must not linger. Cargo looks after its own folder.
+    let old = stamp.outputs.iter().filter(|path| *path != "target").map(PathBuf::from);
+    slot.remove_untracked(&old.collect::<Vec<_>>()).await?;
+    stamp.outputs.clear();
+    stamp.save(&slot.state)?;
+
+    // The old outputs may have held a lock file, so the tree is read afresh.
+    let (survey, before) = (detect::survey(slot.host, &slot.tree), Listing::of(&slot.tree));
+    let Some(command) = command(slot, &survey) else { return Ok(()) };
+    let found = inputs(slot, &command, &before);
+    let result = run(slot, &survey, &command, env()).await;
+
+    let after = Listing::of(&slot.tree);
+    stamp.outputs = created(&before, &after);
+    if result.is_ok() {
+        let next = self::command(slot, &detect::survey(slot.host, &slot.tree));
+        stamp.inputs = vec![found, inputs(slot, &next.unwrap_or(command), &after)];
+        stamp.installed = installed(slot, &stamp, python);
+    }
+    stamp.save(&slot.state)?;
+    result
+}
+
+fn command(slot: &Slot<'_>, survey: &Survey) -> Option<String> {
+    slot.request.setup.clone().or_else(|| survey.setup()).filter(|it| !it.trim().is_empty())
+}
+
+async fn run(
+    slot: &Slot<'_>,
+    survey: &Survey,
+    command: &str,
+    env: Env,
+) -> Result<(), PrepareError> {
+    let path = env.iter().find(|(name, _)| name == "PATH").and_then(|(_, value)| value.clone());
+    let needed: Vec<_> = match slot.request.setup {
+        Some(_) => command.split_whitespace().take(1).collect(),
+        None => survey.installs().map(|install| install.program).collect(),
+    };
+    needed.iter().try_for_each(|program| require(program, command, path.as_ref()))?;
+
+    let mut job = Job::shell(command, &slot.tree);
+    job.log.clone_from(&slot.request.log);
+    job.env = env;
+    // Nobody is there to answer a question, and checks need the development dependencies.
+    job.env.push(("CI".into(), Some("true".into())));
+    if slot.host.var("NODE_ENV").is_some_and(|value| value == "production") {
+        job.env.push(("NODE_ENV".into(), None));
+    }
+    tracing::info!(command, "setting up a slot");
+    let exit = slot.run(job).await?;
+    let ending = match exit.ending {
+        Ending::Exited(0) => return Ok(()),
+        Ending::Exited(code) => format!("exited with code {code}"),
+        Ending::Signalled(signal) => format!("ended by signal {signal}"),
+        _ => format!("stopped at its time limit of {:?}", slot.request.timeout),
+    };
+    let output = format!("{}\n[{ending}]", exit.output.trim_end()).trim_start().to_owned();
+    Err(PrepareError::Setup { command: command.to_owned(), output })
+}
+
+fn require(program: &str, command: &str, path: Option<&OsString>) -> Result<(), Fault> {
+    match MANAGERS.iter().find(|(name, _)| *name == program) {
+        Some((_, cure)) if path.and_then(|path| find_program(program, path)).is_none() => {
+            Err(Fault::new(
+                format!("the set-up command `{command}` needs {program}, which is not on PATH"),
+                format!("{cure}, or give another command as `setup` in the manifest."),
+            ))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// A fingerprint of `command` and of the files on which its result depends.
+fn inputs(slot: &Slot<'_>, command: &str, listing: &Listing) -> String {
+    let explicit = slot.request.setup.is_some();
+    let is_input = |file: &&PathBuf| {
+        let name = files::name(file);
+        let listed = |list: &str| list.split(' ').any(|input| input == name);
+        let requirements = || name.ends_with(".txt") && file.to_string_lossy().contains("requirem");
+        listed(INPUTS)
+            || (name.ends_with(".patch") && file.iter().any(|part| part == "patches"))
+            || (explicit && (listed(OTHER_INPUTS) || requirements()))
+    };
+    // A lock file at the top counts even if it is ignored.
+    let top = listing.entries.iter().filter(|path| path.parent() == Some(Path::new("")));
+    let mut paths: BTreeSet<_> = listing.sources.iter().chain(top).filter(is_input).collect();
+
+    // So do the scripts that the command names.
+    let words = command.split(|c: char| c.is_whitespace() || ";&|()<>".contains(c));
+    let words = words.map(str::to_owned).chain(shlex::split(command).unwrap_or_default());
+    for word in words {
+        let name = if word == "make" { "Makefile" } else { word.trim_start_matches("./") };
+        paths.extend(listing.sources.get(Path::new(name)));
+    }
+
+    let mut fingerprint = Fingerprint::default();
+    fingerprint.add("", command.as_bytes());
+    for path in paths {
+        fingerprint.add(path, &files::bytes(&slot.tree.join(path)).unwrap_or_default());
+    }
+    fingerprint.finish()
+}
+
+/// A fingerprint of the names of the installed packages, which an agent may have changed.
+fn installed(slot: &Slot<'_>, stamp: &Stamp, python: &Python) -> String {
+    let mut dirs = python.site_packages(slot);
+    for output in stamp.outputs.iter().map(|path| slot.tree.join(path)) {
+        dirs.extend(files::site_packages(&output));
+        dirs.extend((files::name(&output) == "node_modules").then_some(output));
+    }
+    let mut fingerprint = Fingerprint::default();
+    fingerprint.add(python.borrowed().unwrap_or(Path::new("")), b"");
+    for package in dirs.iter().flat_map(files::children) {
+        if !files::name(&package).starts_with(['.', '_']) {
+            fingerprint.add(&package, b"");
+        }
+    }
+    fingerprint.finish()
+}
+
+/// The topmost new paths, and the folders of dependencies, which an install that was killed may
+/// have begun.
+fn created(before: &Listing, after: &Listing) -> Vec<String> {
+    let mut paths: Vec<&PathBuf> = Vec::new();
+    for path in &after.entries {
+        let is_new = !before.entries.contains(path) || INSTALLED.contains(&files::name(path));
+        if is_new && !paths.last().is_some_and(|parent| path.starts_with(parent)) {
+            paths.push(path);
+        }
+    }
+    paths.iter().filter_map(|path| path.to_str()).map(str::to_owned).collect()
+}
