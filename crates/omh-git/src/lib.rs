@@ -1,1 +1,60 @@
 //! Slots, candidates and checkpoints in a git repository whose checkout is never harmed.
+//!
+//! [`Git`] finds a [`Repository`]. Work happens in a [`Slot`], a private working tree whose files
+//! become a candidate commit, and the user's hooks have their say there. A [`Landing`] then puts
+//! the candidate on a branch, if that can be done with all of the user's own work intact.
+//!
+//! ```
+//! use std::sync::Arc;
+//! use omh_git::{Git, Landed, Landing, SlotOptions};
+//! use omh_process::{LocalLauncher, Options};
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let dir = tempfile::tempdir()?;
+//! let env: Vec<_> = std::env::vars_os().filter(|(name, _)| name == "PATH").collect();
+//! let git = Git::new(env.clone(), Arc::new(LocalLauncher::new(Options::new(env))));
+//! let repository = git.create(dir.path().join("project")).await?;
+//! let base = repository.empty_commit().await?;
+//!
+//! let slot = repository.slot(dir.path().join("slot"), SlotOptions::new("main"));
+//! slot.reset(&base).await?;
+//! std::fs::write(slot.tree().join("hello.txt"), "hello\n")?;
+//!
+//! let mut landing = Landing::new("main", None, "Say hello");
+//! landing.code = Some(slot.capture(&base).await?.commit);
+//! assert!(matches!(repository.land(&landing).await?, Landed::At(_)));
+//! assert!(repository.top().join("hello.txt").exists());
+//! # Ok(())
+//! # }
+//! ```
+
+mod call;
+mod commit;
+mod config;
+mod diff;
+mod disk;
+mod error;
+mod git;
+mod history;
+mod hooks;
+mod index;
+mod landing;
+mod objects;
+mod preflight;
+mod refs;
+mod repository;
+mod slot;
+mod wire;
+
+pub use error::{Error, Result};
+pub use git::Git;
+pub use history::Checkpoint;
+pub use hooks::{HookRun, Hooked};
+pub use landing::{Landed, Landing};
+pub use objects::Rebased;
+pub use repository::Repository;
+pub use slot::{Capture, Slot, SlotOptions};
+
+/// The folder in which omh keeps its records.
+const DESK: &str = ".omh";

@@ -1,0 +1,33 @@
+# Brings a checkout to a new commit while `git update-ref` holds the branch locked.
+#
+# Standard output is that command's input: `commit` moves the branch, and silence leaves it. As a
+# process of its own, this finishes even if omh is killed. It works on a copy of the index, under
+# git's lock, so the user's git sees all of the change or none.
+git=$1 index=$2 ref=$3 commit=$4 old=$5 new=$6 entries=$7
+
+trap '' HUP INT TERM PIPE
+tries=0
+until (set -C && echo "omh $commit $ref" >"$index.lock") 2>/dev/null; do
+    # An editor's `git status` holds the lock for a moment at a time.
+    tries=$((tries + 1))
+    if [ $tries -ge 20 ]; then
+        echo "$index.lock is held; if no git command is running, remove it" >&2
+        exit 1
+    fi
+    command -p sleep 0.05
+done
+
+export GIT_INDEX_FILE="$index.omh"
+trap 'command -p rm -f "$GIT_INDEX_FILE" "$index.lock"' EXIT
+set -e
+
+if [ "$("$git" symbolic-ref -q HEAD)" != "$ref" ]; then
+    echo "another branch was checked out meanwhile" >&2
+    exit 1
+fi
+command -p rm -f "$GIT_INDEX_FILE" "$GIT_INDEX_FILE.lock"
+[ ! -e "$index" ] || command -p cp -p "$index" "$GIT_INDEX_FILE"
+"$git" update-index -q --ignore-submodules --refresh -z --index-info <"$entries" >&2
+[ -z "$new" ] || "$git" read-tree -m -u "$old" "$new" >&2
+[ ! -e "$GIT_INDEX_FILE" ] || command -p mv -f "$GIT_INDEX_FILE" "$index"
+echo commit

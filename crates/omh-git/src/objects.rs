@@ -1,0 +1,196 @@
+//! Reading commits, and making variants of them that are on no branch.
+
+use std::path::{Path, PathBuf};
+
+use omh_core::{Change, Edit, Entry, Sha};
+
+use crate::error::At;
+use crate::wire::{self, Delta, Placement};
+use crate::{DESK, Error, Repository, Result, disk};
+
+pub(crate) const NAME: &str = "omh";
+pub(crate) const EMAIL: &str = "omh@localhost";
+const DATE: &str = "@946684800 +0000";
+
+const ZERO: &str = "0000000000000000000000000000000000000000000000000000000000000000";
+const EMPTY_TREE_SHA1: &str = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
+const EMPTY_TREE_SHA256: &str = "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321";
+
+/// The outcome of [`Repository::rebase`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Rebased {
+    /// The same change, as a commit on the new base.
+    Clean(Sha),
+    /// The files in conflict.
+    Conflict(Vec<String>),
+}
+
+impl Repository {
+    /// The paths that differ between two commits. A name that is not UTF-8 is an error.
+    pub async fn changes(&self, base: &Sha, candidate: &Sha) -> Result<Vec<Change>> {
+        let change = |Delta { path, old, new }| match path.to_str() {
+            Some(path) => Ok(Change { path: path.into(), old, new }),
+            None => Err(Error::BadPath { path, problem: "is not valid UTF-8" }),
+        };
+        self.deltas(base, candidate).await?.into_iter().map(change).collect()
+    }
+
+    /// Every file of `commit`. Bytes in a name that are not UTF-8 read as U+FFFD.
+    pub async fn list(&self, commit: &Sha) -> Result<Vec<(String, Entry)>> {
+        let entries = self.entries(commit).await?.into_iter();
+        Ok(entries.map(|(path, entry)| (wire::lossy(path), entry)).collect())
+    }
+
+    /// The contents of `objects`, in order.
+    pub async fn read(&self, objects: &[Sha]) -> Result<Vec<Vec<u8>>> {
+        read_through(self.call(), objects).await
+    }
+
+    /// A child of `commit` with `edits` made. The same arguments give the same commit.
+    pub async fn overlay(&self, commit: &Sha, edits: &[(String, Edit)]) -> Result<Sha> {
+        let contents = edits.iter().filter_map(|(_, edit)| match edit {
+            Edit::Write(bytes) => Some(bytes),
+            _ => None,
+        });
+        let mut blobs = self.store(contents.collect()).await?.into_iter();
+        let mut placements = Vec::new();
+        for (path, edit) in edits {
+            disk::check_relative(Path::new(path))?;
+            let entry = match edit {
+                Edit::Set(entry) => Some(entry.clone()),
+                Edit::Write(_) => blobs.next().map(|object| Entry { mode: Entry::FILE, object }),
+                _ => None,
+            };
+            placements.push((path.into(), entry));
+        }
+        self.variant(commit, &placements, commit).await
+    }
+
+    /// The name of `commit`'s tree without `.omh`: equal for commits whose code is equal.
+    pub async fn fingerprint(&self, commit: &Sha) -> Result<String> {
+        Ok(self.code_tree(commit).await?.to_string())
+    }
+
+    /// A commit with no files and no parent, always the same: the base of a branch with no commit.
+    pub async fn empty_commit(&self) -> Result<Sha> {
+        // Stored, since a slot's git and `fsck` look for it.
+        let tree = self.git(["hash-object", "-w", "-t", "tree", "--stdin"]).sha().await?;
+        self.synthetic(&tree, None, "Empty").await
+    }
+
+    /// Writes `commit`'s files under `prefix` into `to`, at their paths from the top.
+    pub async fn export(&self, commit: &Sha, prefix: &str, to: &Path) -> Result<()> {
+        std::fs::create_dir_all(to).at(to)?;
+        let index = self.index(&std::path::absolute(to).at(to)?)?;
+        index.read(commit).await?;
+        let files = index.call.git(["ls-files", "-z", "--", &wire::literal(prefix)]).run().await?;
+        index.call.git(["checkout-index", "-f", "-z", "--stdin"]).stdin(files).run().await.map(drop)
+    }
+
+    /// Carries the change from `base` to `candidate` over to `onto`, touching no checkout.
+    pub async fn rebase(&self, base: &Sha, candidate: &Sha, onto: &Sha) -> Result<Rebased> {
+        // A history of its own makes `base` the merge base even where the branch was rewritten.
+        let root = self.synthetic(base, None, "Base").await?;
+        let (ours, theirs) = tokio::try_join!(
+            self.synthetic(onto, Some(&root), "Branch"),
+            self.synthetic(candidate, Some(&root), "Candidate"),
+        )?;
+        let call = self.git(["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z"]);
+        let answer = call.args([ours.as_str(), theirs.as_str()]).answer().await?;
+        let fields: Vec<_> = wire::paths(&answer.stdout).into_iter().map(wire::lossy).collect();
+        match (answer.code, &fields[..]) {
+            (Some(0), [tree]) => {
+                self.synthetic(&Sha::new(tree), Some(onto), "Candidate").await.map(Rebased::Clean)
+            }
+            (Some(1), [_, files @ ..]) => Ok(Rebased::Conflict(files.into())),
+            _ => Err(answer.error()),
+        }
+    }
+
+    pub(crate) fn zero(&self) -> &'static str {
+        if self.sha256 { ZERO } else { &ZERO[..40] }
+    }
+
+    pub(crate) fn empty_tree(&self) -> Sha {
+        Sha::new(if self.sha256 { EMPTY_TREE_SHA256 } else { EMPTY_TREE_SHA1 })
+    }
+
+    pub(crate) async fn entries(&self, commit: &Sha) -> Result<Vec<(PathBuf, Entry)>> {
+        Ok(wire::entries(&self.git(["ls-tree", "-r", "-z", commit.as_str()]).run().await?))
+    }
+
+    pub(crate) async fn deltas(&self, old: &Sha, new: &Sha) -> Result<Vec<Delta>> {
+        let call = self.git(["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none"]);
+        Ok(wire::deltas(&call.args([old.as_str(), new.as_str(), "--"]).run().await?))
+    }
+
+    /// `commit`'s tree without `.omh`.
+    pub(crate) async fn code_tree(&self, commit: &Sha) -> Result<Sha> {
+        let top = self.git(["ls-tree", "-z", commit.as_str()]).run().await?;
+        let is_code = |field: &&[u8]| wire::entries(field).iter().all(|(path, _)| path != DESK);
+        let code = wire::joined(wire::fields(&top).filter(is_code).map(wire::path));
+        self.git(["mktree", "-z", "--missing"]).stdin(code).sha().await
+    }
+
+    /// A child of `parent` that holds `commit`'s files with `placements` made.
+    pub(crate) async fn variant(
+        &self,
+        commit: &Sha,
+        placements: &[Placement],
+        parent: &Sha,
+    ) -> Result<Sha> {
+        self.synthetic(&self.tree_with(commit, placements).await?, Some(parent), "Candidate").await
+    }
+
+    /// A commit of the files of `tree`, which may be a commit, that depends on nothing else.
+    pub(crate) async fn synthetic(
+        &self,
+        tree: &Sha,
+        parent: Option<&Sha>,
+        message: &str,
+    ) -> Result<Sha> {
+        let mut call = self.git(["commit-tree", &format!("{tree}^{{tree}}"), "-m", message]);
+        for who in ["AUTHOR", "COMMITTER"] {
+            for (what, value) in [("NAME", NAME), ("EMAIL", EMAIL), ("DATE", DATE)] {
+                call = call.env(&format!("GIT_{who}_{what}"), value);
+            }
+        }
+        call.args(parent.iter().flat_map(|parent| ["-p", parent.as_str()])).sha().await
+    }
+
+    /// Stores each of `contents` as a blob, exactly as it is.
+    pub(crate) async fn store(&self, contents: Vec<&Vec<u8>>) -> Result<Vec<Sha>> {
+        if contents.is_empty() {
+            return Ok(Vec::new());
+        }
+        let dir = disk::scratch()?;
+        let mut files = String::new();
+        for (number, bytes) in contents.into_iter().enumerate() {
+            let file = dir.path().join(number.to_string());
+            std::fs::write(&file, bytes).at(&file)?;
+            files.push_str(&wire::quoted(&file));
+        }
+        let call = self.git(["hash-object", "-w", "--no-filters", "--stdin-paths"]).stdin(files);
+        Ok(call.text().await?.lines().map(Sha::new).collect())
+    }
+}
+
+pub(crate) async fn read_through(call: crate::call::Call, objects: &[Sha]) -> Result<Vec<Vec<u8>>> {
+    if objects.is_empty() {
+        return Ok(Vec::new());
+    }
+    let names: String = objects.iter().map(|object| format!("{object}\n")).collect();
+    let batch = call.args(["cat-file", "--batch=%(objectsize)"]).stdin(names).run().await?;
+    let mut rest = &batch[..];
+    let mut next = || {
+        let (size, after) = rest.split_at(rest.iter().position(|byte| *byte == b'\n')?);
+        let size: usize = std::str::from_utf8(size).ok()?.parse().ok()?;
+        rest = after.get(size + 2..)?;
+        after.get(1..=size).map(<[u8]>::to_vec)
+    };
+    let missing = |object| Error::Command {
+        command: "cat-file".into(),
+        output: format!("the repository has no object {object}"),
+    };
+    objects.iter().map(|object| next().ok_or_else(|| missing(object))).collect()
+}

@@ -1,0 +1,77 @@
+//! Branches, and the refs that keep work which did not land.
+
+use omh_core::Sha;
+
+use crate::{Error, Repository, Result};
+
+const KEPT: &str = "refs/omh/";
+
+/// The full name of `branch`.
+pub(crate) fn head(branch: &str) -> Result<String> {
+    named("refs/heads/", branch)
+}
+
+/// `name` under `folder`, if git allows it. No such name reads as an option or a revision range.
+pub(crate) fn named(folder: &str, name: &str) -> Result<String> {
+    let bad_part = |part: &str| part.is_empty() || part.starts_with('.') || part.ends_with(".lock");
+    let bad = name.contains(|c: char| c.is_ascii_control() || " ~^:?*[\\".contains(c))
+        || name.contains("..")
+        || name.contains("@{")
+        || name.starts_with('-')
+        || name.ends_with('.')
+        || matches!(name, "HEAD" | "@")
+        || name.split('/').any(bad_part);
+    if bad { Err(Error::BadName(name.into())) } else { Ok(format!("{folder}{name}")) }
+}
+
+impl Repository {
+    /// The newest commit of `branch`, if it has one.
+    pub async fn tip(&self, branch: &str) -> Result<Option<Sha>> {
+        self.resolve(&head(branch)?).await
+    }
+
+    /// Makes a branch, which must not exist yet.
+    pub async fn create_branch(&self, name: &str, at: &Sha) -> Result<()> {
+        let name = head(name)?;
+        self.git(["update-ref", "-m", "omh: create", &name, at.as_str(), ""]).run().await.map(drop)
+    }
+
+    /// Refuses a name that git does not allow for a branch.
+    pub async fn check_branch_name(&self, name: &str) -> Result<()> {
+        head(name).map(drop)
+    }
+
+    /// Keeps `commit` reachable as `refs/omh/NAME`, and returns that name.
+    pub async fn keep(&self, name: &str, commit: &Sha) -> Result<String> {
+        let name = named(KEPT, name)?;
+        self.git(["update-ref", &name, commit.as_str()]).run().await?;
+        Ok(name)
+    }
+
+    /// Of the kept names that start with `prefix`, deletes all but the `keep_newest` that sort
+    /// last. Returns how many it deleted.
+    pub async fn release(&self, prefix: &str, keep_newest: usize) -> Result<usize> {
+        let all = self.git(["for-each-ref", "--sort=-refname", "--format=%(refname)", KEPT]);
+        let (all, prefix) = (all.text().await?, format!("{KEPT}{prefix}"));
+        let old = all.lines().filter(|name| name.starts_with(&prefix)).skip(keep_newest);
+        let orders: Vec<_> = old.map(|name| format!("delete {name}\n")).collect();
+        if !orders.is_empty() {
+            self.update_refs(orders.concat()).await?;
+        }
+        Ok(orders.len())
+    }
+
+    pub(crate) async fn resolve(&self, name: &str) -> Result<Option<Sha>> {
+        Ok(self.git(["rev-parse", "-q", "--verify", name]).optional().await?.map(Sha::new))
+    }
+
+    /// Carries out all of `orders` or none.
+    pub(crate) async fn update_refs(&self, orders: String) -> Result<()> {
+        self.git(["update-ref", "-m", "omh", "--stdin"]).stdin(orders).run().await.map(drop)
+    }
+
+    /// The order that moves `name` to `new` only if it is at `old`.
+    pub(crate) fn swap(&self, name: &str, old: Option<&Sha>, new: &Sha) -> String {
+        format!("update {name} {new} {}\n", old.map_or(self.zero(), Sha::as_str))
+    }
+}

@@ -1,0 +1,119 @@
+//! A repository, and questions about its checkout.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use crate::call::Call;
+use crate::{Git, Result, wire};
+
+/// Files in the git directory that mark an operation in progress.
+const OPERATIONS: [(&str, &str); 6] = [
+    ("rebase-merge", "rebase"),
+    ("rebase-apply/applying", "git am"),
+    ("rebase-apply", "rebase"),
+    ("MERGE_HEAD", "merge"),
+    ("BISECT_LOG", "bisect"),
+    ("sequencer", "cherry-pick or revert"),
+];
+
+/// Operations marked by a ref, which is no file where the repository uses reftable.
+const PICKS: [(&str, &str); 2] = [("CHERRY_PICK_HEAD", "cherry-pick"), ("REVERT_HEAD", "revert")];
+
+/// A git repository with a working tree, which is the user's checkout.
+///
+/// Only [`land`](Self::land) ever writes to that checkout or its index.
+#[derive(Clone)]
+pub struct Repository {
+    pub(crate) git: Git,
+    pub(crate) top: PathBuf,
+    pub(crate) git_dir: PathBuf,
+    pub(crate) common_dir: PathBuf,
+    pub(crate) sha256: bool,
+}
+
+impl fmt::Debug for Repository {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Repository").field("top", &self.top).finish_non_exhaustive()
+    }
+}
+
+impl Repository {
+    /// The top folder of the checkout.
+    pub fn top(&self) -> &Path {
+        &self.top
+    }
+
+    /// The folders in which git keeps this repository, which no agent may write to.
+    pub fn git_dirs(&self) -> Vec<PathBuf> {
+        let mut dirs = vec![self.git_dir.clone(), self.common_dir.clone()];
+        dirs.dedup();
+        dirs
+    }
+
+    /// The checked-out branch, even if it has no commit yet. `None` if `HEAD` is detached.
+    pub async fn branch(&self) -> Result<Option<String>> {
+        let name = self.git(["symbolic-ref", "-q", "HEAD"]).optional().await?;
+        Ok(name.and_then(|name| name.strip_prefix("refs/heads/").map(Into::into)))
+    }
+
+    /// What the checkout is in the middle of, such as `merge` or `rebase`.
+    pub async fn operation(&self) -> Result<Option<String>> {
+        let names: String = PICKS.iter().map(|(name, _)| format!("{name}\n")).collect();
+        let (picks, unmerged) = tokio::try_join!(
+            self.git(["cat-file", "--batch-check=found"]).stdin(names).text(),
+            self.git(["ls-files", "--unmerged", "--sparse"]).run(),
+        )?;
+        let marked = OPERATIONS.iter().find(|(file, _)| self.git_dir.join(file).exists());
+        let picked = PICKS.iter().zip(picks.lines()).find(|(_, answer)| *answer == "found");
+        let name = match (marked, picked) {
+            (None | Some(("sequencer", _)), Some(((_, name), _))) | (Some((_, name)), _) => name,
+            (None, None) if unmerged.is_empty() => return Ok(None),
+            (None, None) => "conflict resolution",
+        };
+        Ok(Some(name.to_owned()))
+    }
+
+    /// The staged, unstaged and untracked files. Takes no lock and changes nothing.
+    pub async fn uncommitted(&self) -> Result<Vec<String>> {
+        let args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"];
+        let status = self.git(args).run().await?;
+        let paths = wire::fields(&status).filter_map(|field| field.get(3..));
+        let mut paths: Vec<_> = paths.map(|path| wire::lossy(wire::path(path))).collect();
+        paths.sort();
+        paths.dedup();
+        Ok(paths)
+    }
+
+    /// Whether the ignore rules cover `path`, which need not exist. A tracked file is not ignored.
+    pub async fn is_ignored(&self, path: impl AsRef<Path>) -> Result<bool> {
+        // With `./` in front, a leading colon is no pathspec magic.
+        let call = self.git(["check-ignore", "-q", "--"]).args([Path::new(".").join(path)]);
+        Ok(call.optional().await?.is_some())
+    }
+
+    /// The names of the remotes.
+    pub async fn remotes(&self) -> Result<Vec<String>> {
+        Ok(self.git(["remote"]).text().await?.lines().map(Into::into).collect())
+    }
+
+    /// The user's name, if they have given git one.
+    pub async fn author_name(&self) -> Result<Option<String>> {
+        let config = self.config().await?;
+        let from_env = self.git.var("GIT_AUTHOR_NAME").and_then(|name| name.to_str());
+        Ok(from_env.or(config.get("author.name")).or(config.get("user.name")).map(Into::into))
+    }
+
+    /// A call in the checkout.
+    pub(crate) fn call(&self) -> Call {
+        self.call_in(&self.top)
+    }
+
+    /// A call on this repository with `tree` as its working tree.
+    pub(crate) fn call_in(&self, tree: &Path) -> Call {
+        Call::new(&self.git, tree).env("GIT_DIR", &self.git_dir).env("GIT_WORK_TREE", tree)
+    }
+
+    pub(crate) fn git<const N: usize>(&self, args: [&str; N]) -> Call {
+        self.call().args(args)
+    }
+}
