@@ -22,11 +22,18 @@
 //! # }
 //! ```
 
+mod confine;
+mod environment;
 mod error;
 mod job;
+mod keeper;
+mod lines;
 mod local;
 mod options;
 mod program;
+mod record;
+mod supervise;
+mod watchdog;
 mod watcher;
 
 pub use error::LaunchError;

@@ -1,74 +1,107 @@
 //! The launcher for this machine.
-use crate::*;
-use std::process::Stdio;
-use tokio::io::AsyncWriteExt;
+
+use std::ffi::{OsStr, OsString};
+use std::fmt;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use crate::confine::{FalseStart, Mechanism, Plan, Request};
+use crate::environment::Environment;
+use crate::keeper::Tree;
+use crate::record::{Log, Record};
+use crate::supervise::supervise;
+use crate::{Confinement, Exit, Job, LaunchError, Launcher, Options, Watcher, program};
 
 /// Runs jobs on this machine.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct LocalLauncher {
     options: Options,
+    base: Environment,
+    mechanism: OnceLock<Mechanism>,
 }
 
 impl LocalLauncher {
-    /// A launcher with these settings.
+    /// A launcher with these settings. It tries out the system's confinement once, when first
+    /// needed, so making one costs nothing.
     pub fn new(options: Options) -> Self {
-        Self { options }
+        Self { base: Environment::inherit(&options.env), options, mechanism: OnceLock::new() }
+    }
+
+    fn mechanism(&self) -> &Mechanism {
+        self.mechanism.get_or_init(|| Mechanism::probe(&self.options, &self.base))
+    }
+
+    /// The job's program and arguments, behind the prefix if that applies.
+    fn words(&self, job: &Job, dir: &Path) -> (OsString, Vec<OsString>) {
+        let prefix = if job.access.is_some() { &self.options.prefix[..] } else { &[] };
+        let mut words = prefix
+            .iter()
+            .map(|word| fill_in_dir(word, dir))
+            .chain([job.program.clone()])
+            .chain(job.args.iter().cloned());
+        (words.next().unwrap_or_default(), words.collect())
     }
 }
 
 #[async_trait::async_trait]
 impl Launcher for LocalLauncher {
     async fn run(&self, job: Job, watcher: &mut dyn Watcher) -> Result<Exit, LaunchError> {
-        let start = std::time::Instant::now();
-        let program = job.program.to_string_lossy().into_owned();
-        let fail = |source: std::io::Error| match source.kind() {
-            std::io::ErrorKind::NotFound => LaunchError::NotFound { program: program.clone() },
-            _ => LaunchError::Io { program: program.clone(), source },
-        };
-        let mut command = tokio::process::Command::new(&job.program);
-        command
-            .args(&job.args)
-            .current_dir(&job.dir)
-            .env_clear()
-            .envs(self.options.env.clone())
-            .env("PWD", &job.dir);
-        for (name, value) in &job.env {
-            match value {
-                Some(value) => command.env(name, value),
-                None => command.env_remove(name),
-            };
-        }
-        let mut child = command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .kill_on_drop(true)
-            .spawn()
-            .map_err(fail)?;
-        if let Some(mut stdin) = child.stdin.take() {
-            tokio::spawn(async move { stdin.write_all(&job.stdin).await });
-        }
-        let limit = job.limits.total.unwrap_or(std::time::Duration::MAX);
-        let Ok(done) = tokio::time::timeout(limit, child.wait_with_output()).await else {
-            return Ok(Exit::new(Ending::TimedOut, "", start.elapsed()));
-        };
-        let done = done.map_err(fail)?;
-        let mut output = String::new();
-        for (stream, bytes) in [(Stream::Stdout, &done.stdout), (Stream::Stderr, &done.stderr)] {
-            let text = String::from_utf8_lossy(bytes);
-            for line in text.lines() {
-                watcher.line(stream, line);
+        let dir = working_dir(&job.dir)
+            .map_err(|source| LaunchError::Dir { dir: job.dir.clone(), source })?;
+        let env = self.base.for_job(&dir, &job.env);
+        let (name, args) = self.words(&job, &dir);
+        let failed = |source: io::Error| {
+            let program = name.to_string_lossy().into_owned();
+            match source.kind() {
+                io::ErrorKind::NotFound => LaunchError::NotFound { program },
+                _ => LaunchError::Io { program, source },
             }
-            output += &text;
+        };
+        let program = program::resolve(&name, env.search_path(), &dir)
+            .ok_or_else(|| failed(io::ErrorKind::NotFound.into()))?;
+        let log = job.log.as_ref().map(|path| {
+            Log::open(path).map_err(|source| LaunchError::Log { path: path.clone(), source })
+        });
+        let record = Record::new(log.transpose()?, self.options.redact.clone());
+
+        let request = Request { program: &program, args: &args, dir: &dir, env: &env };
+        let unconfinable =
+            |reason| LaunchError::Confine { confinement: self.confinement(), reason };
+        let Plan { command, setup, held } = match &job.access {
+            Some(access) => self
+                .mechanism()
+                .plan(&request, access, &self.options)
+                .map_err(|error| unconfinable(error.to_string()))?,
+            None => request.unconfined(),
+        };
+        let (tree, pipes) = Tree::spawn(command, setup).map_err(failed)?;
+        let exit = supervise(tree, pipes, &job, record, watcher).await.map_err(failed)?;
+        match held.false_start(&exit) {
+            None => Ok(exit),
+            Some(FalseStart::Program(source)) => Err(failed(source)),
+            Some(FalseStart::Sandbox(reason)) => Err(unconfinable(reason)),
         }
-        Ok(Exit::new(
-            done.status.code().map_or(Ending::Signalled(9), Ending::Exited),
-            output,
-            start.elapsed(),
-        ))
     }
 
     fn confinement(&self) -> Confinement {
-        Confinement::None
+        self.mechanism().confinement()
     }
+}
+
+impl fmt::Debug for LocalLauncher {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("LocalLauncher").field("options", &self.options).finish_non_exhaustive()
+    }
+}
+
+fn working_dir(dir: &Path) -> io::Result<PathBuf> {
+    if !dir.metadata()?.is_dir() {
+        return Err(io::ErrorKind::NotADirectory.into());
+    }
+    std::path::absolute(dir)
+}
+
+fn fill_in_dir(word: &str, dir: &Path) -> OsString {
+    word.split("{dir}").map(OsStr::new).collect::<Vec<_>>().join(dir.as_os_str())
 }

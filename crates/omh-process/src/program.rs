@@ -22,3 +22,12 @@ fn first_executable(name: &OsStr, dirs: impl Iterator<Item = PathBuf>) -> Option
 fn is_executable(file: &Path) -> bool {
     file.metadata().is_ok_and(|meta| meta.is_file() && meta.permissions().mode() & 0o111 != 0)
 }
+
+/// The file that a shell in `dir` would run for `program`. A path that exists is returned even if
+/// it cannot be run, so that the system can say why.
+pub(crate) fn resolve(program: &OsStr, path: &OsStr, dir: &Path) -> Option<PathBuf> {
+    if program.as_encoded_bytes().contains(&b'/') {
+        return Some(dir.join(program)).filter(|file| file.exists());
+    }
+    first_executable(program, std::env::split_paths(path).map(|entry| dir.join(entry)))
+}

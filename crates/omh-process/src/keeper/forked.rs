@@ -1,0 +1,198 @@
+//! The keeper's own life.
+//!
+//! All of this runs in a fork of a threaded program, so it must not allocate, lock or panic.
+#![allow(unsafe_code)]
+
+use std::io;
+use std::mem::zeroed;
+use std::os::fd::{AsRawFd, RawFd};
+use std::ptr::{null, null_mut};
+use std::time::{Duration, Instant};
+
+use libc::{c_int, pid_t};
+
+use super::{Setup, descendants};
+
+/// How long what a job leaves behind has to finish alone, as a `tee` does.
+const SETTLE: Duration = Duration::from_millis(50);
+/// The time between SIGTERM and SIGKILL, in which git can remove its lock files.
+const GRACE: Duration = Duration::from_millis(200);
+/// The time between one round of SIGKILL and the next.
+const KILL_ROUND: Duration = Duration::from_millis(20);
+/// The rounds after which a process that cannot be killed, such as another user's, is left.
+const KILL_ROUNDS: u32 = 250;
+/// Where the keeper holds its socket.
+const CONTROL: RawFd = 0;
+
+/// Forks. The child returns, to become the job, and the parent stays as its keeper.
+pub(super) fn split(control: RawFd, setup: &Setup) -> io::Result<()> {
+    // SAFETY: these are system calls on values of this frame, in a process of one thread.
+    unsafe {
+        // The caller's handlers must never run here, and Ctrl-C is the caller's to act on.
+        let mut all = zeroed();
+        libc::sigfillset(&mut all);
+        libc::sigprocmask(libc::SIG_SETMASK, &all, null_mut());
+        libc::signal(libc::SIGCHLD, wake as *const () as libc::sighandler_t);
+        check(libc::setsid())?;
+        #[cfg(target_os = "linux")]
+        check(libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1 as libc::c_ulong))?;
+        match check(libc::fork())? {
+            0 => become_job(setup),
+            job => {
+                libc::dup2(control, CONTROL);
+                close_all_but_control();
+                // Under its own name, it outlives a `killall` of the caller.
+                #[cfg(target_os = "linux")]
+                libc::prctl(libc::PR_SET_NAME, c"job-keeper".as_ptr());
+                Keeper { job, status: None }.keep(setup.wrapped);
+                libc::_exit(0)
+            }
+        }
+    }
+}
+
+fn become_job(setup: &Setup) -> io::Result<()> {
+    // SAFETY: as in `split`; the descriptors are open, since `setup` owns them.
+    unsafe {
+        // A session of its own has no terminal, and the job's `kill 0` misses the keeper.
+        check(libc::setsid())?;
+        if let Some(fd) = &setup.inherit {
+            check(libc::fcntl(fd.as_raw_fd(), libc::F_SETFD, 0))?;
+        }
+        #[cfg(target_os = "linux")]
+        {
+            let (on, unused): (libc::c_ulong, libc::c_ulong) = (1, 0);
+            check(libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong))?;
+            if let Some(ruleset) = &setup.ruleset {
+                check(libc::prctl(libc::PR_SET_NO_NEW_PRIVS, on, unused, unused, unused))?;
+                let fd = libc::c_long::from(ruleset.as_raw_fd());
+                check(libc::syscall(libc::SYS_landlock_restrict_self, fd, unused) as c_int)?;
+            }
+        }
+        // A job behaves the same whether or not the caller runs under `nohup` or in the background.
+        for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM] {
+            libc::signal(signal, libc::SIG_DFL);
+        }
+        let mut none = zeroed();
+        libc::sigemptyset(&mut none);
+        libc::sigprocmask(libc::SIG_SETMASK, &none, null_mut());
+    }
+    Ok(())
+}
+
+struct Keeper {
+    job: pid_t,
+    /// The job's wait status, once it has been reaped.
+    status: Option<c_int>,
+}
+
+impl Keeper {
+    fn keep(mut self, wrapped: bool) {
+        report(self.job);
+        while self.reap() && self.status.is_none() && !sleep(None) {}
+        let settled = self.status.is_some() && self.all_end_within(SETTLE);
+        if !settled {
+            self.signal(libc::SIGTERM, wrapped);
+            if !self.all_end_within(GRACE) {
+                self.kill_all();
+            }
+        }
+        // Where orphans are not adopted, having no children does not prove the group empty.
+        #[cfg(not(target_os = "linux"))]
+        descendants::signal_group(self.job, libc::SIGKILL);
+        report(self.status.unwrap_or(libc::SIGKILL));
+    }
+
+    /// Kills in rounds, since a process can fork between being found and being killed.
+    fn kill_all(&mut self) {
+        for _ in 0..KILL_ROUNDS {
+            self.signal(libc::SIGKILL, false);
+            if self.all_end_within(KILL_ROUND) {
+                return;
+            }
+        }
+    }
+
+    fn signal(&self, signal: c_int, spare_job: bool) {
+        let found = descendants::signal_all(signal, spare_job.then_some(self.job));
+        // The group catches what forks faster than it can be found. SIGTERM is sent only once,
+        // because many programs take a second one for an order to skip their clean-up.
+        if !found || signal == libc::SIGKILL {
+            descendants::signal_group(self.job, signal);
+        }
+    }
+
+    fn all_end_within(&mut self, limit: Duration) -> bool {
+        let start = Instant::now();
+        while self.reap() {
+            let Some(left) = limit.checked_sub(start.elapsed()) else { return false };
+            sleep(Some(left));
+        }
+        true
+    }
+
+    /// Collects the children that have ended, and says whether any is left.
+    fn reap(&mut self) -> bool {
+        loop {
+            let mut status = 0;
+            // SAFETY: `status` outlives the call.
+            match unsafe { libc::waitpid(-1, &mut status, libc::WNOHANG) } {
+                0 => return true,
+                -1 => return false,
+                pid if pid == self.job => self.status = self.status.or(Some(status)),
+                _ => {}
+            }
+        }
+    }
+}
+
+/// Sleeps until a child ends, or else for `limit`. With no limit it also wakes when the caller's
+/// end of the socket closes, and then returns true.
+fn sleep(limit: Option<Duration>) -> bool {
+    // SAFETY: every pointer is null or to a value of this frame.
+    unsafe {
+        let mut blocked = zeroed();
+        libc::sigfillset(&mut blocked);
+        libc::sigdelset(&mut blocked, libc::SIGCHLD);
+        let mut readable: libc::fd_set = zeroed();
+        let mut time: libc::timespec = zeroed();
+        let timeout = match limit {
+            Some(limit) => {
+                time.tv_sec = limit.as_secs() as _;
+                time.tv_nsec = limit.subsec_nanos() as _;
+                &raw const time
+            }
+            None => {
+                libc::FD_SET(CONTROL, &mut readable);
+                null()
+            }
+        };
+        libc::pselect(CONTROL + 1, &mut readable, null_mut(), null_mut(), timeout, &blocked) > 0
+    }
+}
+
+/// SIGCHLD interrupts `pselect` only if it has a handler.
+extern "C" fn wake(_: c_int) {}
+
+fn report(number: c_int) {
+    // SAFETY: the buffer is `number` itself. If the caller is dead, nobody needs the report.
+    unsafe { libc::write(CONTROL, (&raw const number).cast(), size_of::<c_int>()) };
+}
+
+/// The keeper must hold none of the caller's locks, pipes or sockets.
+fn close_all_but_control() {
+    // SAFETY: nothing in this process uses those descriptors again.
+    unsafe {
+        #[cfg(target_os = "linux")]
+        if libc::syscall(libc::SYS_close_range, CONTROL + 1, libc::c_uint::MAX, 0) == 0 {
+            return;
+        }
+        for fd in CONTROL + 1..libc::getdtablesize() {
+            libc::close(fd);
+        }
+    }
+}
+
+fn check(result: c_int) -> io::Result<c_int> {
+    if result == -1 { Err(io::Error::last_os_error()) } else { Ok(result) }
+}
