@@ -1,2 +1,41 @@
-//! Chores for this repository.
-fn main() {}
+//! Chores for this repository, one module each. Run them with `cargo xtask`.
+
+#![allow(clippy::print_stdout, clippy::print_stderr)]
+
+mod bench;
+mod validate;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// Chores for the omh repository
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Chore {
+    /// Check files for hidden Unicode, look-alike words and secrets
+    Validate(omh_validator::Arguments),
+    /// Measure a speed that the docs quote
+    #[command(subcommand)]
+    Bench(bench::Benchmark),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Chore::parse() {
+        Chore::Validate(arguments) => validate::run(arguments),
+        Chore::Bench(benchmark) => benchmark.run(),
+    };
+    outcome.unwrap_or_else(|error| {
+        eprintln!("error: {error}");
+        ExitCode::from(2)
+    })
+}
+
+/// The top folder of this repository.
+fn repository() -> &'static Path {
+    let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
+    xtask.parent().unwrap_or(xtask)
+}

@@ -31,9 +31,10 @@ impl Arguments {
     /// Checks the paths, or `project` if none was named, and writes the report or the error to `out`.
     ///
     /// The exit code is 0 when clean, 1 for findings and 2 when the check could not be made.
-    pub fn run(self, project: &Path, out: &mut dyn Write) -> ExitCode {
+    pub fn run(self, validator: Validator, project: &Path, out: &mut dyn Write) -> ExitCode {
         let paths = if self.paths.is_empty() { vec![project.to_owned()] } else { self.paths };
-        match Validator::new().strict(self.strict).check_paths(&paths) {
+        let validator = if self.strict { validator.strict(true) } else { validator };
+        match validator.check_paths(&paths) {
             Ok(report) => finish(
                 out,
                 &report.render(self.format),
@@ -58,7 +59,7 @@ enum Chore {
 /// folder is checked. The exit code is 0 when clean, 1 for findings and 2 for bad usage.
 pub fn run(args: impl IntoIterator<Item = OsString>, out: &mut dyn Write) -> ExitCode {
     match Chore::try_parse_from(args) {
-        Ok(Chore::Validate(arguments)) => arguments.run(Path::new("."), out),
+        Ok(Chore::Validate(arguments)) => arguments.run(Validator::new(), Path::new("."), out),
         Err(usage) => {
             finish(out, &usage.to_string(), if usage.use_stderr() { BROKEN } else { CLEAN })
         }

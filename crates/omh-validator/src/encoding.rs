@@ -7,7 +7,7 @@ pub(crate) const HEAD: usize = 8192;
 
 /// A NUL must not be a way to keep one of these from being checked.
 const SOURCE_EXTENSIONS: &str = "md markdown txt rs py js mjs cjs jsx ts tsx go c h cc cpp java kt \
-    cs rb php swift sh bash ps1 sql html css xml json yaml yml toml";
+    cs rb php swift sh bash ps1 sql html css xml json yaml yml toml vue svelte scala lua pl";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Content {
@@ -32,11 +32,8 @@ impl Content {
         }
         let is_source = has_extension(path, SOURCE_EXTENSIONS) || head.starts_with(b"#!");
         let controls = head.iter().filter(|&&byte| is_binary_control(byte.into())).count();
-        let is_text = match (is_utf8, has_nul) {
-            (true, _) => is_source || controls * 50 <= head.len(),
-            (false, true) => is_source && controls * 50 <= head.len(),
-            (false, false) => controls * 50 <= head.len() && !head.starts_with(b"%PDF-"),
-        };
+        let is_readable = controls * 50 <= head.len() && !head.starts_with(b"%PDF-");
+        let is_text = if has_nul { is_source && (is_utf8 || is_readable) } else { is_readable };
         if is_text { Self::Text } else { Self::Binary }
     }
 }

@@ -1,5 +1,6 @@
 //! Reads files and folders in parallel.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -37,9 +38,10 @@ pub(crate) fn check(validator: &Validator, paths: &[PathBuf]) -> Result<Report, 
             let outcome = match entry {
                 Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file()) => {
                     check_file(validator, entry.path(), &mut buffer)
+                        .map(|found| (entry.into_path(), found))
                 }
                 Err(ignore::Error::WithPath { path, err }) if err.is_io() => {
-                    Some((name(&path), unreadable(validator, &name(&path), &err)))
+                    Some((path.clone(), unreadable(validator, &name(&path), &err)))
                 }
                 _ => None,
             };
@@ -52,7 +54,7 @@ pub(crate) fn check(validator: &Validator, paths: &[PathBuf]) -> Result<Report, 
     drop(sender);
 
     // A file may be reached through two of the paths.
-    let files: std::collections::BTreeMap<String, Vec<Finding>> = receiver.into_iter().collect();
+    let files: HashMap<PathBuf, Vec<Finding>> = receiver.into_iter().collect();
     let count = files.len();
     Ok(Report::new(files.into_values().flatten().collect(), count))
 }
@@ -75,19 +77,14 @@ fn name(path: &Path) -> String {
     path.strip_prefix(".").unwrap_or(path).to_string_lossy().into_owned()
 }
 
-/// The file's name and findings, unless it is binary.
-fn check_file(
-    validator: &Validator,
-    path: &Path,
-    buffer: &mut Vec<u8>,
-) -> Option<(String, Vec<Finding>)> {
+/// The file's findings, unless it is binary.
+fn check_file(validator: &Validator, path: &Path, buffer: &mut Vec<u8>) -> Option<Vec<Finding>> {
     let name = name(path);
-    let findings = match read(path, &name, buffer) {
-        Ok(Content::Binary) => return None,
-        Ok(content) => validator.check_content(&name, buffer, content),
-        Err(error) => unreadable(validator, &name, &error),
-    };
-    Some((name, findings))
+    match read(path, &name, buffer) {
+        Ok(Content::Binary) => None,
+        Ok(content) => Some(validator.check_content(&name, buffer, content)),
+        Err(error) => Some(unreadable(validator, &name, &error)),
+    }
 }
 
 /// Reads no more of a binary file than it takes to tell that it is one.

@@ -35,7 +35,7 @@ pub(super) const CERTAIN: &[Format] = &[
     format("an AWS secret key", "aws_secret_access_key|AWS_SECRET_ACCESS_KEY|SecretAccessKey",
         Token(r#"[\\"' ]{0,16}[=:][\\"' ]{0,8}([[:alnum:]/+]{40})(?:[^[:alnum:]/+]|$)"#)),
     format("an Azure storage key", "AccountKey=", Token(r"([[:alnum:]/+]{86}==)")),
-    format("a Google API key", "AIza", Token(r"[\w-]{35}(?:\b|$)")),
+    format("a Google API key", "AIza", Token(r"[\w-]{35,}")),
     format("a Google OAuth secret", "GOCSPX-|ya29.", Token(r"[\w-]{28,}")),
     format("a Slack token", "xox", Token(r"[abeprs]-\d[[:alnum:]-]{20,}")),
     format("a Slack token", "xapp-", Token(r"\d-[[:alnum:]-]{24,}")),

@@ -1,5 +1,7 @@
 //! The extent of a private key, however its lines are broken, quoted, numbered or escaped.
 
+use std::ops::Range;
+
 use super::is_placeholder;
 
 /// Shorter runs of base64 could be words.
@@ -14,30 +16,43 @@ pub(super) fn length(body: &str) -> Option<usize> {
     let near = |from: usize| &body[from..body.floor_char_boundary(from + WIDE_GAP)];
     let has_headers =
         ["Proc-Type:", "Version:", "Comment:"].iter().any(|name| near(0).contains(name));
-    let mut end = next_line(body, if has_headers { WIDE_GAP } else { GAP })?;
-    while let Some(length) = next_line(&body[end..], GAP) {
-        end += length;
+    // An encrypted key's headers end in hexadecimal digits, which are no line of the key.
+    let vector = near(0).split_once("DEK-Info:").and_then(|(_, rest)| rest.split_once(','));
+    let start = vector.map_or(0, |(_, rest)| {
+        near(0).len() - rest.trim_start_matches(|c: char| c.is_ascii_hexdigit()).len()
+    });
+    let mut end = start + first_line(&body[start..], if has_headers { WIDE_GAP } else { GAP })?;
+    while let Some(line) = next_line(&body[end..], GAP) {
+        end += line.end;
     }
     let footer = near(end).split_once("-----END ").and_then(|(_, rest)| rest.split_once("-----"));
     Some(end + footer.map_or(0, |(_, rest)| near(end).len() - rest.len()))
 }
 
-/// The end of the first line of key material that starts within `gap` bytes and before any footer.
-pub(super) fn next_line(text: &str, gap: usize) -> Option<usize> {
-    let is_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/=".contains(byte);
-    let bytes = text.as_bytes();
-    let mut start = 0;
-    while start <= gap && start < bytes.len() && !bytes[start..].starts_with(b"-----") {
-        let run = &bytes[start..start + bytes[start..].iter().take_while(|b| is_base64(b)).count()];
-        if run.len() >= SHORTEST_LINE && is_key_material(&text[start..start + run.len()]) {
-            return Some(start + run.len());
-        }
-        start += run.len().max(1);
-    }
-    None
+/// As [`next_line`], but only for random data: hashes, paths and camel-case names have few capitals.
+pub(super) fn first_line(text: &str, gap: usize) -> Option<usize> {
+    let place = next_line(text, gap)?;
+    let line = &text[place.clone()];
+    let capitals = line.bytes().filter(u8::is_ascii_uppercase).count();
+    (capitals * 6 >= line.len() && !is_placeholder(line)).then_some(place.end)
 }
 
-/// Hashes, paths and camel-case names have few capitals.
-fn is_key_material(run: &str) -> bool {
-    run.bytes().filter(u8::is_ascii_uppercase).count() * 5 >= run.len() && !is_placeholder(run)
+/// The first line of base64 that starts within `gap` bytes and before any footer.
+pub(super) fn next_line(text: &str, gap: usize) -> Option<Range<usize>> {
+    let bytes = text.as_bytes();
+    // Some JSON writers escape the slash.
+    let is_base64 = |&at: &usize| {
+        bytes[at].is_ascii_alphanumeric()
+            || b"+/=".contains(&bytes[at])
+            || bytes[at..].starts_with(b"\\/")
+    };
+    let mut start = 0;
+    while start <= gap && start < bytes.len() && !bytes[start..].starts_with(b"-----") {
+        let length = (start..bytes.len()).take_while(is_base64).count();
+        if length >= SHORTEST_LINE {
+            return Some(start..start + length);
+        }
+        start += length.max(1);
+    }
+    None
 }

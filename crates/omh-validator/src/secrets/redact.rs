@@ -27,14 +27,19 @@ pub fn redact(text: &str) -> Cow<'_, str> {
 /// Redacts a stream line by line, remembering whether it is inside a private key.
 #[derive(Debug, Default)]
 pub struct Redactor {
-    /// How many more lines without key material may pass before the key is taken to be over.
-    patience: u8,
+    place: Place,
+}
+
+#[derive(Debug, Default, Clone, Copy)]
+enum Place {
+    #[default]
+    Outside,
+    /// After a key's first line, with this many more lines of headers allowed.
+    Headers(u8),
+    Key,
 }
 
 impl Redactor {
-    /// Enough for a key's own headers.
-    const PATIENCE: u8 = 5;
-
     /// A redactor at the start of a stream.
     pub fn new() -> Self {
         Self::default()
@@ -42,22 +47,28 @@ impl Redactor {
 
     /// As [`redact`], for the next line of the stream.
     pub fn line<'a>(&mut self, line: &'a str) -> Cow<'a, str> {
-        let content = line.trim_end();
-        if content.contains("-----END ") {
-            self.patience = 0;
-        } else if content.contains("-----BEGIN ")
-            && content.contains("PRIVATE KEY")
-            && content.ends_with("-----")
-        {
-            self.patience = Self::PATIENCE;
-        } else if self.patience > 0 {
-            let is_full_line = key_block::next_line(content, key_block::GAP) == Some(content.len());
-            let is_last_line =
-                self.patience > Self::PATIENCE && content.split_whitespace().count() <= 2;
-            self.patience = if is_full_line { Self::PATIENCE + 1 } else { self.patience - 1 };
-            if is_full_line || is_last_line {
-                return format!("{MASK}{}", &line[content.len()..]).into();
+        let masked = || format!("{MASK}{}", &line[line.trim_end().len()..]).into();
+        let opens = || {
+            line.rsplit_once("-----BEGIN ").is_some_and(|(_, rest)| {
+                rest.contains("PRIVATE KEY") && !rest.contains("-----END ")
+            })
+        };
+        match std::mem::take(&mut self.place) {
+            _ if opens() => self.place = Place::Headers(4),
+            Place::Headers(_) if key_block::first_line(line, key_block::GAP).is_some() => {
+                self.place = Place::Key;
+                return masked();
             }
+            Place::Headers(left @ 1..) => self.place = Place::Headers(left - 1),
+            Place::Key if key_block::next_line(line, key_block::GAP).is_some() => {
+                self.place = Place::Key;
+                return masked();
+            }
+            // The short last line, perhaps after a line number.
+            Place::Key if !line.contains("-----END ") && line.split_whitespace().count() <= 2 => {
+                return masked();
+            }
+            _ => {}
         }
         redact(line)
     }

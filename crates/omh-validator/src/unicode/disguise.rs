@@ -8,9 +8,6 @@ use crate::document::has_extension;
 use crate::markdown::Decoded;
 use crate::{Document, Finding, Rule};
 
-/// How far along a line right-to-left letters explain a direction mark, in characters.
-const REACH: usize = 200;
-
 /// Finds only the characters that can disguise code or smuggle instructions: bidirectional
 /// controls, tag characters, invisible or look-alike characters in identifiers, runs of invisible
 /// characters, and line breaks that only a compiler sees.
@@ -121,8 +118,5 @@ fn touches_name(suspect: &Suspect<'_>) -> bool {
 
 fn is_near_right_to_left(suspect: &Suspect<'_>) -> bool {
     use Script::{Adlam, Arabic, Hebrew, Nko, Syriac, Thaana};
-    let before = suspect.before.chars().rev().take(REACH).take_while(|&c| c != '\n');
-    let after = suspect.after.chars().take(REACH).take_while(|&c| c != '\n');
-    let mut letters = before.chain(after).filter(|c| !c.is_ascii() && !is_invisible(c));
-    letters.any(|c| matches!(c.script(), Arabic | Hebrew | Syriac | Thaana | Nko | Adlam))
+    suspect.is_near(|c| matches!(c.script(), Arabic | Hebrew | Syriac | Thaana | Nko | Adlam))
 }

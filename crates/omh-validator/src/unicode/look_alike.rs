@@ -5,7 +5,7 @@ use std::ops::Range;
 use unicode_script::{Script, UnicodeScript};
 use unicode_security::{MixedScript, skeleton};
 
-use super::{Kind, kind, scan, writing};
+use super::{Kind, kind, scan};
 use crate::markdown::Decoded;
 use crate::{Document, Finding, Rule};
 
@@ -27,6 +27,18 @@ impl Rule for LookAlikes {
             findings.push(locator.finding(source.start, "mixed-script", message).about(letter));
         }
     }
+}
+
+/// Every foreign letter of the words that the rule reports, with its offset.
+pub(super) fn letters(text: &str) -> impl Iterator<Item = (usize, char)> {
+    mixed_words(text).filter(|place| impostor(&text[place.clone()]).is_some()).flat_map(|place| {
+        let letters = text[place.clone()].char_indices().filter(|&(_, c)| is_foreign(c));
+        letters.map(move |(offset, letter)| (place.start + offset, letter))
+    })
+}
+
+fn is_foreign(letter: char) -> bool {
+    !matches!(letter.script(), Script::Latin | Script::Common | Script::Inherited)
 }
 
 /// Words in which an ASCII letter stands beside a letter from beyond ASCII.
@@ -70,8 +82,7 @@ fn is_ascii_letter(character: char) -> bool {
 /// Latin word without a space, end the word.
 fn is_in_word(character: char) -> bool {
     let is_lisu = matches!(character, '\u{a4d0}'..='\u{a4f7}');
-    let is_accent =
-        || !character.is_ascii() && writing::is_mark(character) && Kind::of(character).is_none();
+    let is_accent = || character.script() == Script::Inherited && Kind::of(character).is_none();
     character.is_lowercase() || character.is_uppercase() || is_lisu || is_accent()
 }
 
@@ -84,8 +95,6 @@ fn joins_ranges(text: &str, word: &Range<usize>) -> bool {
 
 /// The first foreign letter of a word that would, as a whole, be read as Latin.
 fn impostor(word: &str) -> Option<(usize, char)> {
-    let is_foreign =
-        |c: char| !matches!(c.script(), Script::Latin | Script::Common | Script::Inherited);
     let foreign: Vec<_> = word.char_indices().filter(|&(_, c)| is_foreign(c)).collect();
     let latin = word.chars().filter(|c| c.script() == Script::Latin).count();
     if latin == 0 || word.is_single_script() {
@@ -93,7 +102,10 @@ fn impostor(word: &str) -> Option<(usize, char)> {
     }
     let passes = |&(_, letter): &(usize, char)| {
         // Small capitals, as many Cyrillic letters are, fool a reader only among Latin letters.
-        let blends_in = latin > 2 * foreign.len() && letter.script() != Script::Greek;
+        // At the end of a word they are a Russian ending.
+        let blends_in = latin > 2 * foreign.len()
+            && word.ends_with(is_ascii_letter)
+            && letter.script() != Script::Greek;
         skeleton(letter.encode_utf8(&mut [0; 4]))
             .all(|c| c.is_ascii_alphabetic() || blends_in && c.script() == Script::Latin)
     };

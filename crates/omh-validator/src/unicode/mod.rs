@@ -25,24 +25,24 @@ pub fn hidden(text: &str) -> Vec<Finding> {
     report(&document, &Decoded::markdown(document.text), |suspect| !writing::needs(suspect))
 }
 
-/// Shows every character that [`hidden`] would report, terminal escapes included, as `<U+200B>`.
-/// Newlines, tabs and ordinary writing are kept, and the result passes [`hidden`].
+/// Shows every character that the default rules would report, terminal escapes and look-alike
+/// letters included, as `<U+200B>`. Newlines, tabs and ordinary writing are kept, and the result
+/// passes those rules, read as Markdown.
 pub fn visible(text: &str) -> Cow<'_, str> {
     let body = without_bom(text);
-    let Cow::Owned(mut shown) = spell_out(body, &Decoded::markdown(body)) else {
-        return text.into();
-    };
-    // Spelling out a character can undo a code span, which brings the entities in it to life.
-    if !hidden(&shown).is_empty() {
-        shown = spell_out(&shown, &Decoded::replacing(&shown, |_| true)).into_owned();
+    let Some(mut shown) = spell_out_all(body, &Decoded::markdown(body)) else { return text.into() };
+    // Spelling out a character can undo a code block, which brings the entities in it to life, or
+    // push a wide space away from the text that explains it.
+    while let Some(again) = spell_out_all(&shown, &Decoded::markdown(&shown)) {
+        shown = spell_out_all(&again, &Decoded::replacing(&again, |_| true)).unwrap_or(again);
     }
     shown.insert_str(0, &text[..text.len() - body.len()]);
     shown.into()
 }
 
-/// As [`visible`], for text that is not Markdown.
+/// Shows only the hidden characters, of a text that is not Markdown.
 pub(crate) fn visible_literally(text: &str) -> Cow<'_, str> {
-    spell_out(text, &Decoded::plain(text))
+    spell_out(text, &Decoded::plain(text), unneeded(text)).map_or(text.into(), Cow::Owned)
 }
 
 pub(crate) fn check_hidden(document: &Document<'_>, strict: bool) -> Vec<Finding> {
@@ -66,14 +66,31 @@ fn report(
     findings.collect()
 }
 
-fn spell_out<'a>(source: &'a str, decoded: &Decoded<'_>) -> Cow<'a, str> {
+fn unneeded(text: &str) -> impl Iterator<Item = (usize, char)> {
+    let suspects = scan::suspects(text).filter(|suspect| !writing::needs(suspect));
+    suspects.map(|suspect| (suspect.before.len(), suspect.character))
+}
+
+fn spell_out_all(source: &str, decoded: &Decoded<'_>) -> Option<String> {
+    let mut characters: Vec<_> =
+        unneeded(&decoded.text).chain(look_alike::letters(&decoded.text)).collect();
+    characters.sort_unstable();
+    spell_out(source, decoded, characters)
+}
+
+/// The source with these characters of the decoded text spelled out, if there are any.
+fn spell_out(
+    source: &str,
+    decoded: &Decoded<'_>,
+    characters: impl IntoIterator<Item = (usize, char)>,
+) -> Option<String> {
     let (mut shown, mut copied) = (String::new(), 0);
-    for suspect in scan::suspects(&decoded.text).filter(|suspect| !writing::needs(suspect)) {
-        let place = decoded.source(suspect.before.len(), suspect.character);
+    for (offset, character) in characters {
+        let place = decoded.source(offset, character);
         // One entity can spell two characters.
         let kept = &source[copied.min(place.start)..place.start];
-        let _ = write!(shown, "{kept}<{}>", CodePoint(suspect.character));
+        let _ = write!(shown, "{kept}<{}>", CodePoint(character));
         copied = place.end;
     }
-    if copied == 0 { source.into() } else { (shown + &source[copied..]).into() }
+    (copied > 0).then(|| shown + &source[copied..])
 }

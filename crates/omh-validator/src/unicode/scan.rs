@@ -23,6 +23,14 @@ impl Suspect<'_> {
     pub(super) fn touches(&self, is_wanted: impl Fn(char) -> bool) -> bool {
         self.previous().into_iter().chain(self.next()).any(is_wanted)
     }
+
+    /// Whether a wanted character from beyond ASCII stands close by on the same line.
+    pub(super) fn is_near(&self, is_wanted: impl Fn(char) -> bool) -> bool {
+        const REACH: usize = 120;
+        let before = self.before.chars().rev().take(REACH).take_while(|&c| c != '\n');
+        let after = self.after.chars().take(REACH).take_while(|&c| c != '\n');
+        before.chain(after).any(|c| !c.is_ascii() && Kind::of(c).is_none() && is_wanted(c))
+    }
 }
 
 /// Every hidden character of the text, except the CR of a CRLF.

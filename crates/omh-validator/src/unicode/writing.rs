@@ -17,8 +17,6 @@ const BRAILLE_BLANK: char = '\u{2800}';
 
 /// The longest emoji sequence, in characters.
 const LONGEST_EMOJI: usize = 10;
-/// The longest run of wide spaces that one neighbour vouches for.
-const LONGEST_INDENT: usize = 80;
 
 pub(super) fn needs(suspect: &Suspect<'_>) -> bool {
     let previous_is = |script| suspect.previous().is_some_and(|c| is_of(c, script));
@@ -26,8 +24,8 @@ pub(super) fn needs(suspect: &Suspect<'_>) -> bool {
     match suspect.character {
         NON_JOINER => shapes_letters(suspect),
         JOINER => shapes_letters(suspect) || is_in_emoji(suspect),
-        WIDE_SPACE => pads(suspect, is_east_asian),
-        BRAILLE_BLANK => pads(suspect, |c| is_of(c, Script::Braille)),
+        WIDE_SPACE => suspect.is_near(is_east_asian),
+        BRAILLE_BLANK => suspect.is_near(|c| is_of(c, Script::Braille)),
         '\u{fe0e}' | '\u{fe0f}' => match suspect.previous() {
             Some('0'..='9' | '#' | '*') => suspect.next() == Some('\u{20e3}'),
             previous => previous.is_some_and(UnicodeEmoji::is_emoji_char),
@@ -53,13 +51,6 @@ fn is_of(character: char, script: Script) -> bool {
     Kind::of(character).is_none() && character.script() == script
 }
 
-fn pads(suspect: &Suspect<'_>, is_of_script: impl Fn(char) -> bool) -> bool {
-    let is_other = |c: &char| *c != suspect.character;
-    let before = suspect.before.chars().rev().take(LONGEST_INDENT).find(is_other);
-    let after = suspect.after.chars().take(LONGEST_INDENT).find(is_other);
-    before.into_iter().chain(after).any(is_of_script)
-}
-
 fn is_east_asian(character: char) -> bool {
     let is_wide_punctuation =
         matches!(character, '\u{3001}'..='\u{30ff}' | '\u{ff01}'..='\u{ff9f}');
@@ -69,6 +60,10 @@ fn is_east_asian(character: char) -> bool {
 
 fn shapes_letters(suspect: &Suspect<'_>) -> bool {
     let (previous, next) = (suspect.previous(), suspect.next());
+    // Malayalam and Telugu follow a virama with both: a half form that then joins nothing.
+    if suspect.character == NON_JOINER && previous == Some(JOINER) {
+        return suspect.before.chars().nth_back(1).is_some_and(|c| takes_joiners(c) && is_mark(c));
+    }
     if next.is_some_and(takes_joiners) {
         // Persian also sets its suffixes off from a foreign word, a number or a closing bracket.
         let is_suffix =

@@ -1,0 +1,81 @@
+//! `cargo xtask bench`, and what its benchmarks share.
+
+mod validate;
+
+use std::ffi::OsStr;
+use std::process::{Command, ExitCode, Stdio};
+use std::time::Instant;
+
+use crate::{Result, repository};
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Benchmark {
+    /// Time the validator against ripgrep on 200 MB of source text
+    Validate,
+}
+
+impl Benchmark {
+    /// Fails when the benchmark misses its target.
+    pub(crate) fn run(self) -> Result<ExitCode> {
+        let meets_target = match self {
+            Self::Validate => validate::run()?,
+        };
+        Ok(if meets_target { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+}
+
+/// Runs cargo in this repository and returns its standard output.
+fn cargo(args: &[&str]) -> Result<String> {
+    let output = Command::new(env!("CARGO"))
+        .args(args)
+        .current_dir(repository())
+        .stderr(Stdio::inherit())
+        .output()?;
+    if !output.status.success() {
+        return Err(format!("`cargo {}` failed", args.join(" ")).into());
+    }
+    Ok(String::from_utf8(output.stdout)?)
+}
+
+/// In seconds.
+#[derive(Clone, Copy)]
+struct Timing {
+    wall: f64,
+    cpu: f64,
+}
+
+/// Times a search, which exits with 0 or 1 when it works. Its output is thrown away.
+fn time(command: &[&OsStr]) -> Result<Timing> {
+    // Through a pipe, since a searcher may stop early on seeing that it writes to /dev/null.
+    const SCRIPT: &str = r#""$@" >&2; code=$?; times; exit $code"#;
+    let start = Instant::now();
+    let output = Command::new("sh").args(["-c", SCRIPT, "sh"]).args(command).output()?;
+    let wall = start.elapsed().as_secs_f64();
+    if !matches!(output.status.code(), Some(0 | 1)) {
+        let said = String::from_utf8_lossy(&output.stderr);
+        return Err(format!(
+            "{} failed: {}",
+            command[0].display(),
+            said.lines().last().unwrap_or_default()
+        )
+        .into());
+    }
+    // The last line holds the children's user and system time, as in `0m1.25s 0m0.10s`.
+    let times = String::from_utf8(output.stdout)?.replace(',', ".");
+    let mut cpu = 0.0;
+    for part in times.lines().last().unwrap_or_default().split_whitespace() {
+        let (minutes, seconds) =
+            part.trim_end_matches('s').split_once('m').ok_or("unexpected output from `times`")?;
+        cpu += minutes.parse::<f64>()? * 60.0 + seconds.parse::<f64>()?;
+    }
+    Ok(Timing { wall, cpu })
+}
+
+fn median(timings: &[Timing]) -> Timing {
+    let middle = |field: fn(&Timing) -> f64| {
+        let mut values: Vec<f64> = timings.iter().map(field).collect();
+        values.sort_by(f64::total_cmp);
+        values[values.len() / 2]
+    };
+    Timing { wall: middle(|timing| timing.wall), cpu: middle(|timing| timing.cpu) }
+}

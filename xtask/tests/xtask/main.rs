@@ -1,0 +1,5 @@
+//! The chores, through their binary.
+
+#![allow(clippy::unwrap_used)]
+
+mod validate;
