@@ -1,0 +1,166 @@
+//! Bounded reads and atomic writes that never follow a link out of the project.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use omh_validator::{ConflictMarkers, Document, Rule};
+use sha2::{Digest, Sha256};
+
+use crate::Error;
+
+pub(crate) const FOLDER: &str = ".omh";
+pub(crate) const MANIFEST: &str = ".omh/harness_manifest.md";
+pub(crate) const CORE_GOALS: &str = ".omh/goals/core_goals.md";
+pub(crate) const MILESTONES: &str = ".omh/goals/task_roadmap.md";
+pub(crate) const QUEUE: &str = ".omh/goals/todo.md";
+pub(crate) const ARCHITECTURE: &str = ".omh/architecture.md";
+pub(crate) const SETUP: &str = ".omh/setup.md";
+pub(crate) const LOGS: &str = ".omh/logs";
+pub(crate) const TEMPORARY: &str = ".omh-tmp";
+
+const LARGEST_MB: u64 = 32;
+
+/// The folder that holds `.omh`. Files are named from here, with `/`.
+#[derive(Clone, Debug)]
+pub(crate) struct Root(pub(crate) PathBuf);
+
+impl Root {
+    /// The path of `file`, provided that no part of it is a symbolic link.
+    pub(crate) fn path(&self, file: &str) -> Result<PathBuf, Error> {
+        match Path::new(file).ancestors().filter_map(Path::to_str).find(|it| self.is_link(it)) {
+            Some(link) => Err(linked(link)),
+            None => Ok(self.0.join(file)),
+        }
+    }
+
+    fn is_link(&self, file: &str) -> bool {
+        !file.is_empty() && self.0.join(file).is_symlink()
+    }
+
+    /// Whether anything is there, if only a dangling link.
+    pub(crate) fn holds(&self, file: &str) -> bool {
+        self.0.join(file).symlink_metadata().is_ok()
+    }
+
+    pub(crate) fn bytes(&self, file: &str) -> Result<Option<Vec<u8>>, Error> {
+        read_bytes(&self.path(file)?, file)
+    }
+
+    pub(crate) fn text(&self, file: &str) -> Result<Option<String>, Error> {
+        read_text(&self.path(file)?, file)
+    }
+
+    pub(crate) fn write(&self, file: &str, bytes: impl AsRef<[u8]>) -> Result<(), Error> {
+        let path = self.path(file)?;
+        replace(&path, bytes.as_ref(), true).map_err(Error::io(&path))
+    }
+
+    /// What a folder holds, by name. A missing folder holds nothing.
+    pub(crate) fn list(&self, folder: &str) -> Result<Vec<(String, Metadata)>, Error> {
+        let path = self.path(folder)?;
+        let Some(entries) = found(fs::read_dir(&path), &path)? else { return Ok(Vec::new()) };
+        let mut listed = Vec::new();
+        for entry in entries {
+            let entry = entry.map_err(Error::io(&path))?;
+            if let Some(metadata) = found(entry.metadata(), &path)? {
+                listed.push((entry.file_name().to_string_lossy().into_owned(), metadata));
+            }
+        }
+        listed.sort_by(|a, b| a.0.cmp(&b.0));
+        Ok(listed)
+    }
+}
+
+pub(crate) fn linked(file: &str) -> Error {
+    let cure = "Put the real file or folder in its place.";
+    Error::at(file, 1, "this is a symbolic link, which omh does not follow", cure)
+}
+
+fn found<T>(result: io::Result<T>, path: &Path) -> Result<Option<T>, Error> {
+    match result {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        other => other.map(Some).map_err(Error::io(path)),
+    }
+}
+
+fn read_bytes(path: &Path, file: &str) -> Result<Option<Vec<u8>>, Error> {
+    let Some(metadata) = found(path.metadata(), path)? else { return Ok(None) };
+    if !metadata.is_file() {
+        return Err(Error::at(file, 1, "this is not a plain file", "Move it out of the way."));
+    }
+    if metadata.len() > LARGEST_MB << 20 {
+        let problem = format!("the file is larger than {LARGEST_MB} MB");
+        return Err(Error::at(file, 1, problem, "Move what omh does not need to another place."));
+    }
+    found(fs::read(path), path)
+}
+
+/// The text at `path`, which errors call `file`.
+pub(crate) fn read_text(path: &Path, file: &str) -> Result<Option<String>, Error> {
+    let Some(bytes) = read_bytes(path, file)? else { return Ok(None) };
+    // UTF-16 without a byte order mark is valid UTF-8, but full of NULs.
+    let (text, offset) = match String::from_utf8(bytes) {
+        Ok(text) => match text.find('\0') {
+            None => return Ok(Some(text)),
+            Some(offset) => (text.into_bytes(), offset),
+        },
+        Err(error) => (error.as_bytes().to_vec(), error.utf8_error().valid_up_to()),
+    };
+    let line = text[..offset].split(|byte| *byte == b'\n').count();
+    Err(Error::at(file, line, "the file is not UTF-8 text", "Save it as UTF-8."))
+}
+
+/// Replaces a file in one step and keeps its permissions. A cache need not be `durable`.
+pub(crate) fn replace(path: &Path, bytes: &[u8], durable: bool) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder)?;
+    let mut draft = tempfile::Builder::new()
+        .prefix(TEMPORARY)
+        .permissions(fs::Permissions::from_mode(0o666))
+        .tempfile_in(folder)?;
+    if let Ok(old) = path.metadata() {
+        draft.as_file().set_permissions(old.permissions())?;
+    }
+    draft.write_all(bytes)?;
+    if durable {
+        draft.as_file().sync_all()?;
+    }
+    draft.persist(path)?;
+    if durable { File::open(folder)?.sync_all() } else { Ok(()) }
+}
+
+pub(crate) fn refuse_conflicts(file: &str, text: &str) -> Result<(), Error> {
+    let mut findings = Vec::new();
+    ConflictMarkers.check(&Document::new(file, text), &mut findings);
+    let cure = "Keep the right side of the merge, and delete the conflict markers.";
+    findings.first().map_or(Ok(()), |marker| {
+        Err(Error::at(file, marker.line, "a merge conflict is unresolved", cure))
+    })
+}
+
+/// The line ending that `text` uses.
+pub(crate) fn line_ending(text: &str) -> &'static str {
+    match text.find(['\r', '\n']).map(|at| &text[at..]) {
+        Some(rest) if rest.starts_with("\r\n") => "\r\n",
+        Some(rest) if rest.starts_with('\r') => "\r",
+        _ => "\n",
+    }
+}
+
+/// `text` with line feeds alone and no byte order mark.
+pub(crate) fn normalized(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
+}
+
+pub(crate) fn digest(bytes: impl AsRef<[u8]>) -> u128 {
+    Sha256::digest(bytes).iter().take(16).fold(0, |sum, byte| sum << 8 | u128::from(*byte))
+}
+
+/// A number that changes whenever the file or folder does.
+pub(crate) fn stamp(it: &Metadata) -> u64 {
+    let times = [it.mtime(), it.mtime_nsec(), it.ctime(), it.ctime_nsec()].map(i64::cast_unsigned);
+    let parts = times.into_iter().chain([it.len(), it.ino()]);
+    parts.fold(0, |sum, part| (sum ^ part).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29))
+}

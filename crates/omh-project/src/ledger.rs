@@ -1,0 +1,180 @@
+//! Where the project stands: the queue, read in the light of the records.
+
+use std::collections::HashMap;
+
+use jiff::Timestamp;
+use omh_core::{
+    Ask, Audit, Decision, Goal, Id, Pending, Record, Round, Spending, Task, TaskState, Verdict,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+use crate::log::{self, History, Known, is_finished};
+use crate::queue::{Entry, Mark, Queue};
+
+/// Where the project stands.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Ledger {
+    /// The open goal.
+    pub goal: Option<Goal>,
+    /// The queue's tasks in its order, then recently finished ones that have left it.
+    pub tasks: Vec<Standing>,
+    /// What waits for a person.
+    pub pending: Vec<Pending>,
+    /// The decisions that concern no task, since the latest goal began.
+    pub answers: Vec<Decision>,
+    /// Every round, oldest first.
+    pub rounds: Vec<RoundLine>,
+    /// The open goal's latest audit.
+    pub audit: Option<Audit>,
+    /// What all recorded model calls consumed.
+    pub spending: Spending,
+    /// The time of the latest record.
+    pub latest: Option<Timestamp>,
+}
+
+/// Where one task stands.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Standing {
+    /// The task, with the amendments that a person has granted.
+    pub task: Task,
+    /// Its state. Only the caller knows that a task is active.
+    pub state: TaskState,
+    /// Why it is blocked, obsolete or waiting.
+    pub reason: Option<String>,
+    /// What a person has decided about it, oldest first.
+    pub decisions: Vec<Decision>,
+    /// The latest round that worked on it.
+    pub last_round: Option<Id>,
+    /// Whether the planner has added tasks since it was blocked.
+    pub replanned: bool,
+}
+
+/// A round in brief.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RoundLine {
+    /// The round, and its record.
+    pub id: Id,
+    /// The task.
+    pub task: Id,
+    /// The task's title.
+    pub title: String,
+    /// How it ended.
+    pub verdict: Verdict,
+    /// How many attempts it took.
+    pub attempts: usize,
+    /// When it ended.
+    pub at: Timestamp,
+    /// What it cost, where the agent reports that.
+    pub cost_usd: Option<f64>,
+    /// Why it did not pass.
+    pub reason: Option<String>,
+}
+
+impl RoundLine {
+    pub(crate) fn of(record: &Record, round: &Round) -> Self {
+        Self {
+            id: record.id.clone(),
+            task: round.task.id.clone(),
+            title: round.task.title.clone(),
+            verdict: round.verdict,
+            attempts: round.attempts.len(),
+            at: record.at,
+            cost_usd: log::cost(&record.spending),
+            reason: round.reason.clone(),
+        }
+    }
+}
+
+impl Standing {
+    /// A task in `state` of which nothing else is known.
+    pub fn new(task: Task, state: TaskState) -> Self {
+        Self {
+            task,
+            state,
+            reason: None,
+            decisions: Vec::new(),
+            last_round: None,
+            replanned: false,
+        }
+    }
+
+    fn of(mut task: Task, state: TaskState, known: Option<&Known>) -> Self {
+        let Some(known) = known else { return Self::new(task, state) };
+        for decision in known.decisions.iter().filter(|it| it.granted) {
+            if let Ask::Amendment(amendment) = &decision.request.ask {
+                task.amend(amendment);
+            }
+        }
+        let is_as_recorded = known.state == Some(state);
+        Self {
+            task,
+            state,
+            reason: known.reason.clone().filter(|_| is_as_recorded),
+            decisions: known.decisions.clone(),
+            last_round: known.last_round.clone(),
+            replanned: known.replanned && is_as_recorded,
+        }
+    }
+}
+
+impl Ledger {
+    /// The task with this id.
+    pub fn task(&self, id: &Id) -> Option<&Standing> {
+        self.tasks.iter().find(|it| it.task.id == *id)
+    }
+
+    pub(crate) fn of(queue: &Queue, history: &History) -> Result<Self, Error> {
+        let queued = queue.tasks(|id| history.mentions(id))?.into_iter().zip(&queue.entries);
+        let queued = queued.map(|(task, entry)| {
+            let (state, known) = (state_of(entry, history), history.known(&task.id));
+            Standing::of(task, state, known)
+        });
+        let departed = history.recent.iter().filter(|id| queue.entry(id).is_none());
+        let departed = departed.filter_map(|id| {
+            let known = history.known(id)?;
+            Some(Standing::of(known.task.clone()?, known.state?, Some(known)))
+        });
+        let mut tasks: Vec<_> = queued.chain(departed).collect();
+
+        let open: HashMap<_, _> = tasks
+            .iter()
+            .filter(|it| !is_finished(Some(it.state)))
+            .map(|it| (it.task.id.clone(), it.task.title.clone()))
+            .collect();
+        for standing in tasks.iter_mut().filter(|it| it.state == TaskState::Ready) {
+            let awaited = standing.task.after.iter().filter_map(|id| open.get_key_value(id));
+            let awaited: Vec<_> = awaited.map(|(id, title)| format!("{id} ({title})")).collect();
+            if !awaited.is_empty() {
+                standing.state = TaskState::Inbox;
+                standing.reason = Some(format!("waits for {}", awaited.join(", ")));
+            }
+        }
+        let still_matters = |it: &&Pending| it.task.as_ref().is_none_or(|id| open.contains_key(id));
+        Ok(Self {
+            goal: history.goal.clone(),
+            pending: history.pending.iter().filter(still_matters).cloned().collect(),
+            tasks,
+            answers: history.answers.clone(),
+            rounds: history.rounds.clone(),
+            audit: history.audit.clone(),
+            spending: history.spending.clone(),
+            latest: history.latest.as_ref().map(|(at, _)| *at),
+        })
+    }
+}
+
+fn state_of(entry: &Entry, history: &History) -> TaskState {
+    let recorded = history.state(&entry.task.id);
+    // Where a merge left copies that differ, a tick counts, unless the task was reopened since.
+    let was_reopened = recorded == Some(TaskState::Ready);
+    let mark = if was_reopened { entry.marks().min() } else { entry.marks().max() };
+    match (recorded, mark) {
+        (Some(TaskState::Done), _) | (_, Some(Mark::Ticked)) => TaskState::Done,
+        (_, Some(Mark::Struck)) => TaskState::Obsolete,
+        (recorded, _) => recorded.unwrap_or(TaskState::Ready),
+    }
+}

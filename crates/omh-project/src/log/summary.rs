@@ -1,0 +1,84 @@
+//! The part of a record that people read.
+
+use omh_core::text::{count, shorten};
+use omh_core::{Attempt, CheckResult, Fact, Finding, Judgment, Record, Task};
+
+use crate::markdown::{Page, bullets, code, harmless, prose, prose_list};
+
+pub(super) fn summary(record: &Record) -> String {
+    let title = match &record.fact {
+        Fact::Goal(goal) => format!("Goal {}", goal.id),
+        Fact::Plan(tasks) => format!("Plan: {}", count(tasks.len(), "task")),
+        Fact::Round(round) => format!("Round {}: {}", record.id, round.verdict),
+        Fact::Audit(audit) if audit.proven() => format!("Audit: {} is proven", audit.goal),
+        Fact::Audit(audit) => format!("Audit: {} is not proven", audit.goal),
+        Fact::Request(request) => format!("Request {}", request.id),
+        Fact::Decision(it) if it.granted => format!("Granted: {}", it.request.id),
+        Fact::Decision(it) => format!("Denied: {}", it.request.id),
+        Fact::Retry(task) => format!("Reopened: {task}"),
+        Fact::Drop(task) => format!("Dropped: {}", task.id),
+        _ => format!("Record {}", record.id),
+    };
+    let mut page = Page::titled(&title);
+    let cost = super::cost(&record.spending).map(|it| format!(", at a cost of {it:.2} USD"));
+    let time = record.at.strftime("%Y-%m-%d %H:%M:%S");
+    page.block(format!("Recorded {time} UTC{}.", cost.unwrap_or_default()));
+    match &record.fact {
+        Fact::Goal(goal) => {
+            page.block(prose(&goal.text)).section("Criteria", prose_list(&goal.criteria));
+            page.section("Checks", bullets(goal.checks.iter().map(|it| code(it))));
+        }
+        Fact::Plan(tasks) => _ = page.block(bullets(tasks.iter().map(named))),
+        Fact::Round(round) => {
+            page.block(named(&round.task)).section("Criteria", prose_list(&round.task.criteria));
+            page.section("Why it did not pass", brief(round.reason.as_deref().unwrap_or_default()));
+            for (number, it) in (1..).zip(&round.attempts) {
+                page.section(&format!("Attempt {number}"), attempt(it));
+            }
+        }
+        Fact::Audit(it) => {
+            page.block(bullets(evidence(&it.checks, it.judgment.as_ref(), &it.findings)));
+        }
+        Fact::Request(request) => _ = page.block(prose(&request.ask.to_string())),
+        Fact::Decision(it) => {
+            page.block(prose(&it.request.ask.to_string()));
+            page.section("Answer", prose(it.text.as_deref().unwrap_or_default()));
+        }
+        Fact::Drop(task) => _ = page.block(named(task)),
+        _ => {}
+    }
+    page.text()
+}
+
+fn named(task: &Task) -> String {
+    format!("{}: {}", task.id, prose(&task.title))
+}
+
+/// Secrets are masked before the cut, which could leave a part that no longer looks like one.
+fn brief(text: &str) -> String {
+    prose(&shorten(&harmless(text), 500))
+}
+
+fn attempt(attempt: &Attempt) -> String {
+    let gate = attempt.gate.clone().unwrap_or_default();
+    let changed = attempt.candidate.iter().map(|it| {
+        format!("Candidate {} changes {}.", code(it.short()), count(gate.files.len(), "file"))
+    });
+    let challenges =
+        attempt.challenge.iter().flatten().map(|it| format!("Challenge: {}", brief(it)));
+    let evidence = evidence(&gate.checks, attempt.judgment.as_ref(), &gate.findings);
+    bullets(changed.chain(evidence).chain(challenges))
+}
+
+fn evidence(checks: &[CheckResult], judged: Option<&Judgment>, found: &[Finding]) -> Vec<String> {
+    let mut lines = Vec::new();
+    lines.extend(checks.iter().map(|it| format!("Check {}: {}", it.status, code(&it.command))));
+    lines.extend(found.iter().map(|it| format!("Finding ({}): {}", it.rule, brief(&it.message))));
+    if let Some(judgment) = judged {
+        lines.push(format!("Verdict: {}", judgment.verdict));
+        let answers = judgment.criteria.iter();
+        lines.extend(answers.map(|it| brief(&format!("{} {}: {}", it.id, it.status, it.evidence))));
+        lines.extend(judgment.findings.iter().map(|it| format!("Remark: {}", brief(it))));
+    }
+    lines
+}

@@ -1,0 +1,183 @@
+//! A project's folder, and the ways to read it.
+
+use std::fmt;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use omh_core::{Id, Manifest, Record};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::files::{self, FOLDER, LOGS, MANIFEST, QUEUE, Root, normalized, refuse_conflicts};
+use crate::log::{self, Fold};
+use crate::queue::Queue;
+use crate::setup::pages::EMPTY_QUEUE;
+use crate::{Error, Ledger, settings};
+
+const FOLD_CACHE: &str = "fold";
+
+/// The `.omh/` folder of one project. Clones share what they have read of the records.
+#[derive(Clone)]
+pub struct Project {
+    pub(crate) root: Root,
+    cache: Option<PathBuf>,
+    fold: Arc<Mutex<Option<Fold>>>,
+}
+
+impl fmt::Debug for Project {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Project").field("dir", &self.dir()).finish_non_exhaustive()
+    }
+}
+
+impl Project {
+    /// The project whose `.omh/` is, or will be, in `dir`. Nothing is read yet.
+    pub fn at(dir: PathBuf) -> Self {
+        Self { root: Root(dir), cache: None, fold: Arc::default() }
+    }
+
+    /// Keeps the folded records and the write lock in `dir`, which lies outside the repository.
+    /// Losing that folder loses nothing.
+    #[must_use]
+    pub fn with_cache(self, dir: impl Into<PathBuf>) -> Self {
+        Self { cache: Some(dir.into()), ..self }
+    }
+
+    /// The folder that holds `.omh/`.
+    pub fn dir(&self) -> &Path {
+        &self.root.0
+    }
+
+    /// Whether `.omh/` holds a manifest, be it a broken one.
+    pub fn is_set_up(&self) -> bool {
+        self.root.holds(MANIFEST)
+    }
+
+    /// The settings in the manifest.
+    pub fn manifest(&self) -> Result<Manifest, Error> {
+        settings::from_manifest(&self.require_manifest()?)
+    }
+
+    /// Changes settings, and says whether any differ. Only the top-level keys that differ are
+    /// rewritten; comments and the rest of the file stay.
+    pub fn update_settings(&self, change: impl FnOnce(&mut Manifest)) -> Result<bool, Error> {
+        let _lock = self.lock_for_change()?;
+        let text = self.require_manifest()?;
+        let old = settings::from_manifest(&text)?;
+        let mut new = old.clone();
+        change(&mut new);
+        if new != old {
+            self.root.write(MANIFEST, settings::rewrite(&text, &old, &new)?)?;
+        }
+        Ok(new != old)
+    }
+
+    /// The project's own version of the prompt `name`, from `.omh/prompts/NAME.md`.
+    pub fn prompt(&self, name: &str) -> Result<Option<String>, Error> {
+        self.page(&inside(&format!("prompts/{name}.md"))?)
+    }
+
+    /// Where the project stands now. Each call reads the queue, and the records that are new.
+    pub fn ledger(&self) -> Result<Ledger, Error> {
+        self.manifest_text()?;
+        // Records are written before the queue, so in this order no tick is seen without its record.
+        let queue = self.queue()?;
+        self.with_fold(|fold| Ledger::of(&queue, &fold.history))
+    }
+
+    /// The record with this id.
+    pub fn record(&self, id: &Id) -> Result<Record, Error> {
+        self.manifest_text()?;
+        for (day, _) in log::days(&self.root)?.iter().rev() {
+            let file = format!("{LOGS}/{day}/{id}.md");
+            if let Some(text) = self.root.text(&file)? {
+                return log::file::parse(&file, &text);
+            }
+        }
+        Err(Error::NoRecord(id.clone()))
+    }
+
+    /// A page that people edit, with line feeds alone.
+    pub(crate) fn page(&self, file: &str) -> Result<Option<String>, Error> {
+        let text = self.root.text(file)?.as_deref().map(normalized);
+        text.iter().try_for_each(|it| refuse_conflicts(file, it))?;
+        Ok(text)
+    }
+
+    pub(crate) fn queue(&self) -> Result<Queue, Error> {
+        Queue::read(self.root.text(QUEUE)?.unwrap_or_else(|| EMPTY_QUEUE.to_owned()))
+    }
+
+    /// The text of a manifest that this omh may act on, or none if the project is truly new.
+    pub(crate) fn manifest_text(&self) -> Result<Option<String>, Error> {
+        let text = self.root.text(MANIFEST)?;
+        match &text {
+            Some(text) => _ = settings::locate(&normalized(text))?,
+            None if log::days(&self.root)?.is_empty() => {}
+            None => {
+                let cure = "Restore it with `git restore .omh/harness_manifest.md`, or delete \
+                            .omh to start afresh.";
+                let problem = "the manifest is missing, but .omh/logs holds records";
+                return Err(Error::at(MANIFEST, 1, problem, cure));
+            }
+        }
+        Ok(text)
+    }
+
+    pub(crate) fn require_manifest(&self) -> Result<String, Error> {
+        self.manifest_text()?.ok_or_else(|| Error::NotSetUp(self.dir().to_owned()))
+    }
+
+    /// Waits until no other writer is at work. The lock lasts as long as the returned file.
+    pub(crate) fn lock_for_change(&self) -> Result<File, Error> {
+        self.require_manifest()?;
+        let path = self.cache.as_ref().map_or(self.dir().join(FOLDER), |it| it.join("write.lock"));
+        let file = match &self.cache {
+            Some(cache) => fs::create_dir_all(cache).and_then(|()| File::create(&path)),
+            None => File::open(&path),
+        };
+        file.and_then(|it| it.lock().map(|()| it)).map_err(Error::io(&path))
+    }
+
+    pub(crate) fn with_fold<T>(
+        &self,
+        read: impl FnOnce(&Fold) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let mut held = self.fold.lock().unwrap_or_else(PoisonError::into_inner);
+        let fold = held.get_or_insert_with(|| self.load_cache(FOLD_CACHE));
+        if fold.refresh(&self.root)? {
+            self.save_cache(FOLD_CACHE, fold);
+        }
+        read(fold)
+    }
+
+    /// What this version of omh cached under `name`. A lost or damaged cache is an empty one.
+    pub(crate) fn load_cache<T: DeserializeOwned + Default>(&self, name: &str) -> T {
+        let text = self.cache_path(name).and_then(|it| fs::read_to_string(it).ok());
+        let cached = text.and_then(|it| serde_json::from_str::<(String, T)>(&it).ok());
+        cached.filter(|(version, _)| version == crate::VERSION).unwrap_or_default().1
+    }
+
+    pub(crate) fn save_cache(&self, name: &str, value: &impl Serialize) {
+        if let Some(path) = self.cache_path(name)
+            && let Ok(json) = serde_json::to_vec(&(crate::VERSION, value))
+        {
+            // Without the cache omh is slower, and no less right.
+            let _ = files::replace(&path, &json, false);
+        }
+    }
+
+    fn cache_path(&self, name: &str) -> Option<PathBuf> {
+        Some(self.cache.as_ref()?.join(name).with_extension("json"))
+    }
+}
+
+/// The name, from the top of the project, of a file that the caller names from `.omh/`.
+pub(crate) fn inside(path: &str) -> Result<String, Error> {
+    if path.split('/').any(|part| part.is_empty() || part.starts_with('.')) {
+        let cure = "Name it from .omh, such as plans/handoff.md.";
+        return Err(Error::refused(format!("`{path}` is not a page under .omh"), cure));
+    }
+    Ok(format!("{FOLDER}/{path}"))
+}

@@ -1,0 +1,71 @@
+//! Changes the queue's text, and no byte of it that need not change.
+
+use std::ops::Range;
+
+use omh_core::{Id, Task};
+
+use super::{Mark, Queue, field};
+use crate::files::line_ending;
+
+/// Changes to a queue, gathered so that the offsets of its reading stay true.
+pub(crate) struct Edit<'a> {
+    queue: &'a Queue,
+    replacements: Vec<(Range<usize>, String)>,
+    appended: String,
+}
+
+impl<'a> Edit<'a> {
+    pub(crate) fn of(queue: &'a Queue) -> Self {
+        Self { queue, replacements: Vec::new(), appended: String::new() }
+    }
+
+    pub(crate) fn append(&mut self, task: &Task) {
+        self.appended += &field::write(task);
+    }
+
+    /// Gives `mark` to every copy of the task, and writes its id where the title stood for it.
+    pub(crate) fn mark(&mut self, id: &Id, mark: Mark) {
+        let heads = self.queue.entry(id).into_iter().flat_map(|it| &it.heads);
+        for head in heads.filter(|it| it.mark != mark) {
+            let written = &self.queue.text[head.title.clone()];
+            let title =
+                if head.mark == Mark::Struck { &written[2..written.len() - 2] } else { written };
+            let (tick, strike) = match mark {
+                Mark::Open => ("[ ]", ""),
+                Mark::Ticked => ("[x]", ""),
+                Mark::Struck => ("[x]", "~~"),
+            };
+            let pin = if head.is_pinned { String::new() } else { format!(" ({id})") };
+            self.replacements.push((head.tick.clone(), tick.to_owned()));
+            self.replacements.push((head.title.clone(), format!("{strike}{title}{strike}{pin}")));
+        }
+    }
+
+    pub(crate) fn remove(&mut self, id: &Id) {
+        if let Some(entry) = self.queue.entry(id) {
+            let lines = entry.heads.iter().map(|it| &it.lines).chain(&entry.fields);
+            self.replacements.extend(lines.map(|it| (it.clone(), String::new())));
+        }
+    }
+
+    pub(crate) fn text(mut self) -> String {
+        let (old, mut text, mut copied) = (&self.queue.text, String::new(), 0);
+        self.replacements.sort_by_key(|(place, _)| place.start);
+        for (place, new) in &self.replacements {
+            text.extend([&old[copied..place.start], new]);
+            copied = place.end;
+        }
+        text += &old[copied..];
+        if self.appended.is_empty() {
+            return text;
+        }
+        let ending = line_ending(old);
+        let body = text.trim_start_matches('\u{feff}');
+        let last = body.strip_suffix(ending).unwrap_or(body).rsplit(['\r', '\n']).next();
+        let last = last.unwrap_or_default().trim_start();
+        let lacks_ending = !body.is_empty() && !body.ends_with(['\r', '\n']);
+        let needs_gap = !last.is_empty() && !last.starts_with("- ");
+        text += &ending.repeat(usize::from(lacks_ending) + usize::from(needs_gap));
+        text + &self.appended.replace('\n', ending)
+    }
+}

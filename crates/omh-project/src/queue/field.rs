@@ -1,0 +1,133 @@
+//! The sub-bullets of a task: their keys, and how each is read and written.
+
+use omh_core::text::one_line;
+use omh_core::{Authority, Task};
+
+use super::value::{read_command, read_list, read_prose, write_code, write_prose};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Key {
+    Criterion,
+    Check,
+    Owns,
+    ChangesTests,
+    After,
+    Category,
+    Stakes,
+    Priority,
+    Goal,
+    Milestone,
+    Prediction,
+    Authority,
+}
+
+/// Every spelling of each key. omh writes the first.
+const KEYS: &[(&str, Key)] = &[
+    ("criterion", Key::Criterion),
+    ("criteria", Key::Criterion),
+    ("check", Key::Check),
+    ("checks", Key::Check),
+    ("owns", Key::Owns),
+    ("changes-tests", Key::ChangesTests),
+    ("after", Key::After),
+    ("depends-on", Key::After),
+    ("category", Key::Category),
+    ("stakes", Key::Stakes),
+    ("priority", Key::Priority),
+    ("goal", Key::Goal),
+    ("milestone", Key::Milestone),
+    ("prediction", Key::Prediction),
+    ("authority", Key::Authority),
+];
+
+/// The key and the value of a sub-bullet. A note has none; a key with a slip in it is an error.
+pub(super) fn split(text: &str) -> Result<Option<(Key, &str)>, String> {
+    let Some((name, value)) = text.split_once(':').filter(|(it, _)| it.len() < 32) else {
+        return Ok(None);
+    };
+    let is_open_bold = name.matches("**").count() == 1;
+    let value = if is_open_bold { value.trim_start_matches('*') } else { value };
+    let name = name.trim_matches(['*', '_', '`', ' ']).to_lowercase().replace(['_', ' '], "-");
+    if let Some((_, key)) = KEYS.iter().find(|(it, _)| *it == name) {
+        return Ok(Some((*key, value.trim())));
+    }
+    // "goals:" and "alter:" are words in their own right.
+    let mut keys = KEYS.iter().filter(|(_, key)| !matches!(key, Key::Goal));
+    match keys.find(|(it, _)| name != "alter" && strsim::damerau_levenshtein(it, &name) == 1) {
+        Some((near, _)) => Err(format!("unknown key `{name}`; did you mean `{near}`?")),
+        None => Ok(None),
+    }
+}
+
+/// Sets a field of `task`. References under `after` need the whole queue, and are left to the caller.
+pub(super) fn read(task: &mut Task, key: Key, source: &str) -> Result<(), String> {
+    let text = read_prose(source);
+    let unknown = |error: omh_core::UnknownWord| error.to_string();
+    match key {
+        Key::Criterion => add(&mut task.criteria, [text]),
+        Key::Check => {
+            let problem = "a check is one command, with nothing after its closing backtick";
+            add(&mut task.checks, [read_command(source).ok_or(problem)?]);
+        }
+        Key::Owns => add(&mut task.owns, read_list(source)),
+        Key::ChangesTests => add(&mut task.changes_tests, read_list(source)),
+        Key::After => {}
+        Key::Category => task.category = text.parse().map_err(unknown)?,
+        Key::Stakes => task.stakes = text.parse().map_err(unknown)?,
+        Key::Priority => task.priority = text.parse().map_err(unknown)?,
+        // In a person's words, a goal is a note.
+        Key::Goal => task.goal = text.parse().ok().or(task.goal.take()),
+        Key::Milestone => task.milestone = Some(text),
+        Key::Prediction => task.prediction = Some(text),
+        Key::Authority => {
+            let problem = "an authority reads `class: action`, such as `release: npm publish`";
+            let (class, action) = source.split_once(':').ok_or(problem)?;
+            let class = class.parse().map_err(unknown)?;
+            task.authority = Some(Authority::new(class, read_prose(action.trim())));
+        }
+    }
+    Ok(())
+}
+
+/// A line that a merge doubled adds nothing.
+pub(super) fn add<T: PartialEq>(list: &mut Vec<T>, values: impl IntoIterator<Item = T>) {
+    for value in values {
+        if !list.contains(&value) {
+            list.push(value);
+        }
+    }
+}
+
+/// The lines of `task`.
+///
+/// Each sub-bullet ends in the tail of the task's id. Git's union merge keeps only one copy of the
+/// lines that both sides added, so two tasks must have no line in common.
+pub(super) fn write(task: &Task) -> String {
+    let mut lines = format!("- [ ] {} ({})\n", write_prose(&task.title), task.id);
+    let mut put = |key: Key, value: String| {
+        let name = KEYS.iter().find(|(_, it)| *it == key).map_or("", |(name, _)| name);
+        lines += &format!("  - {name}: {value} <!-- {} -->\n", task.id.tail());
+    };
+    let usual = Task::new(task.id.clone(), "");
+    task.criteria.iter().for_each(|it| put(Key::Criterion, write_prose(it)));
+    task.checks.iter().for_each(|it| put(Key::Check, write_code(it)));
+    task.owns.iter().for_each(|it| put(Key::Owns, write_code(it)));
+    task.changes_tests.iter().for_each(|it| put(Key::ChangesTests, write_code(it)));
+    task.after.iter().for_each(|it| put(Key::After, it.to_string()));
+    let words = [
+        (Key::Category, task.category.as_str(), usual.category.as_str()),
+        (Key::Stakes, task.stakes.as_str(), usual.stakes.as_str()),
+        (Key::Priority, task.priority.as_str(), usual.priority.as_str()),
+    ];
+    words
+        .iter()
+        .filter(|(_, it, usual)| it != usual)
+        .for_each(|(key, it, _)| put(*key, one_line(it)));
+    task.goal.iter().for_each(|it| put(Key::Goal, it.to_string()));
+    task.milestone.iter().for_each(|it| put(Key::Milestone, write_prose(it)));
+    task.prediction.iter().for_each(|it| put(Key::Prediction, write_prose(it)));
+    if let Some(it) = &task.authority {
+        put(Key::Authority, format!("{}: {}", it.class, write_code(&it.action)));
+    }
+    lines
+}

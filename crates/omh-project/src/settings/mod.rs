@@ -1,0 +1,160 @@
+//! Reads settings: the manifest's front matter, and the user's own config.
+
+mod write;
+mod yaml;
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use omh_core::{FORMAT, Manifest};
+use serde_json::Value;
+
+pub(crate) use write::{front_matter, rewrite};
+use yaml::Source;
+
+use crate::Error;
+use crate::files::{self, MANIFEST, normalized, refuse_conflicts};
+
+/// Reads a YAML file of the manifest's keys, such as the user's own config. A missing file sets
+/// nothing.
+pub fn read_settings(path: &Path) -> Result<Manifest, Error> {
+    let file = path.display().to_string();
+    let text = normalized(&files::read_text(path, &file)?.unwrap_or_default());
+    refuse_newer(&file, &text)?;
+    refuse_conflicts(&file, &text)?;
+    parse(&Source { file: &file, skipped: 0, text: &text })
+}
+
+/// The settings in a manifest's text.
+pub(crate) fn from_manifest(text: &str) -> Result<Manifest, Error> {
+    let text = normalized(text);
+    let place = locate(&text)?;
+    refuse_conflicts(MANIFEST, &text)?;
+    let skipped = text[..place.start].lines().count();
+    parse(&Source { file: MANIFEST, skipped, text: &text[place] })
+}
+
+/// Where the YAML is in a manifest that this omh may read.
+pub(crate) fn locate(text: &str) -> Result<Range<usize>, Error> {
+    const RESTORE: &str = "Restore it, for example with `git restore .omh/harness_manifest.md`.";
+    let (mut start, mut offset) = (None, 0);
+    for (number, raw) in (1..).zip(text.split_inclusive('\n')) {
+        let line = raw.trim_start_matches('\u{feff}').trim_end();
+        match start {
+            None if line == "---" => start = Some(offset + raw.len()),
+            None if line.contains(':') && !line.starts_with('#') && !text.contains("\n---") => {
+                refuse_newer(MANIFEST, text)?;
+                let cure = "Put the settings at the top, between two `---` lines.";
+                return Err(Error::at(MANIFEST, number, "there is no YAML front matter", cure));
+            }
+            Some(start) if line == "---" || line == "..." => {
+                refuse_newer(MANIFEST, &text[..offset])?;
+                let is_blank = |it: &str| it.trim().is_empty() || it.trim().starts_with('#');
+                if text[start..offset].lines().all(is_blank) {
+                    return Err(Error::at(MANIFEST, number, "the front matter is empty", RESTORE));
+                }
+                return Ok(start..offset);
+            }
+            _ => {}
+        }
+        offset += raw.len();
+    }
+    refuse_newer(MANIFEST, text)?;
+    Err(match start {
+        Some(_) => {
+            let cure = "Put a `---` line before the settings, and another after them.";
+            Error::at(MANIFEST, 1, "the front matter is not between two `---` lines", cure)
+        }
+        None => Error::at(MANIFEST, 1, "the manifest is empty, or has no settings", RESTORE),
+    })
+}
+
+/// Looks at single lines, since the rest of a newer file may be in a syntax that is unknown here.
+fn refuse_newer(file: &str, yaml: &str) -> Result<(), Error> {
+    let declared = yaml.lines().filter_map(|line| {
+        let value = line.strip_prefix("format:")?.split('#').next()?;
+        value.trim().trim_matches(['"', '\'']).parse::<u64>().ok()
+    });
+    check_format(file, declared.max().unwrap_or_default())
+}
+
+pub(crate) fn check_format(file: &str, format: u64) -> Result<(), Error> {
+    if format > FORMAT.into() {
+        Err(Error::Newer { file: file.to_owned(), format })
+    } else {
+        Ok(())
+    }
+}
+
+fn parse(source: &Source<'_>) -> Result<Manifest, Error> {
+    let manifest = source.read::<Option<Manifest>>()?.unwrap_or_default();
+    check_format(source.file, manifest.format.unwrap_or_default().into())?;
+    match objection(&manifest) {
+        Some((pointer, problem)) => {
+            let cure = "Correct it, or delete it. `omh schema manifest` describes every key.";
+            Err(source.error_at(&pointer, &problem, cure))
+        }
+        None => Ok(manifest),
+    }
+}
+
+/// What is wrong with settings that have the right types, and the JSON pointer to it.
+pub(crate) fn objection(manifest: &Manifest) -> Option<(String, String)> {
+    static SCHEMA: Schema = LazyLock::new(|| compile("manifest"));
+    let roles = manifest.roles.iter().map(|(role, it)| (format!("/roles/{role}"), it));
+    let mut castings = roles.chain(manifest.fallback.iter().map(|it| ("/fallback".into(), it)));
+    let both = castings.find(|(_, it)| it.agent.is_some() && it.agent_command.is_some());
+    let both_at_top = manifest.agent.is_some() && manifest.agent_command.is_some();
+    let empty_check = manifest.checks.iter().flatten().position(|it| it.0.run.trim().is_empty());
+
+    if let Some(parent) = both_at_top.then(String::new).or(both.map(|(parent, _)| parent)) {
+        let problem = "`agent` and `agent_command` are both set; keep one";
+        Some((format!("{parent}/agent_command"), problem.into()))
+    } else if let Some(index) = empty_check {
+        Some((format!("/checks/{index}"), "checks: a check has no command".into()))
+    } else if manifest.format == Some(0) {
+        Some(("/format".into(), format!("format: there is no format 0; this omh writes {FORMAT}")))
+    } else if manifest.budgets.cost_usd.is_some_and(|it| !it.is_finite()) {
+        Some(("/budgets/cost_usd".into(), "budgets.cost_usd: a budget must be finite".into()))
+    } else {
+        misfit(&SCHEMA, &explicit_json(manifest))
+    }
+}
+
+/// One of omh's JSON Schemas, compiled on first use.
+pub(crate) type Schema = LazyLock<Result<jsonschema::Validator, String>>;
+
+pub(crate) fn compile(name: &str) -> Result<jsonschema::Validator, String> {
+    let schema = omh_core::schema::named(name).ok_or(format!("there is no schema for a {name}"))?;
+    jsonschema::draft7::new(&schema).map_err(|error| error.to_string())
+}
+
+/// The first place where `value` does not fit `schema`, and why.
+pub(crate) fn misfit(schema: &Schema, value: &Value) -> Option<(String, String)> {
+    let error = match &**schema {
+        Ok(schema) => schema.validate(value).err()?,
+        Err(problem) => return Some((String::new(), problem.clone())),
+    };
+    let pointer = error.instance_path().to_string();
+    let problem = format!("{}: {error}", pointer.trim_start_matches('/').replace('/', "."));
+    Some((pointer, problem))
+}
+
+/// `value` as JSON with its keys in order, and without those that are not set.
+pub(crate) fn explicit_json(value: &impl serde::Serialize) -> Value {
+    fn prune(value: &mut Value) {
+        match value {
+            Value::Object(map) => {
+                map.retain(|_, it| !it.is_null());
+                map.values_mut().for_each(prune);
+            }
+            Value::Array(items) => items.iter_mut().for_each(prune),
+            _ => {}
+        }
+    }
+    let mut value = serde_json::to_value(value).unwrap_or_default();
+    prune(&mut value);
+    value.sort_all_objects();
+    value
+}

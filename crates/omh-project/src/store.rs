@@ -1,0 +1,168 @@
+//! Adds tasks and records, and keeps the queue in step with the records.
+
+use std::collections::HashSet;
+
+use omh_core::{Fact, Record, Task, TaskState};
+use omh_validator::{hidden, secrets, visible};
+
+use crate::files::QUEUE;
+use crate::log::{History, file, is_finished};
+use crate::markdown::{harmless, runnable};
+use crate::queue::{Edit, Mark, Queue};
+use crate::{Error, Project};
+
+/// How many of the planner's finished tasks stay in the queue.
+const FINISHED_KEPT: usize = 20;
+
+impl Project {
+    /// Puts a task at the end of the queue.
+    ///
+    /// It refuses an empty title, hidden characters, a secret, an id that is taken and an unknown
+    /// dependency.
+    pub fn add_task(&self, task: &Task) -> Result<(), Error> {
+        if task.title.trim().is_empty() {
+            return Err(Error::refused("the task has no title", "Say in one line what to do."));
+        }
+        texts(&mut task.clone()).try_for_each(|text| refuse_unsafe("the task", text))?;
+        let _lock = self.lock_for_change()?;
+        let queue = self.queue()?;
+        self.with_fold(|fold| {
+            let is_recorded = |id: &_| fold.history.mentions(id);
+            let is_known = |id| queue.entry(id).is_some() || is_recorded(id);
+            queue.tasks(is_recorded)?;
+            if is_known(&task.id) {
+                let problem = format!("there already is a task {}", task.id);
+                return Err(Error::refused(problem, "Give the new task a new id."));
+            }
+            task.after.iter().find(|id| !is_known(id)).map_or(Ok(()), |id| {
+                let problem = format!("the task comes after an unknown task, {id}");
+                Err(Error::refused(problem, "`omh task list --all` shows the ids."))
+            })
+        })?;
+        let mut edit = Edit::of(&queue);
+        edit.append(task);
+        self.root.write(QUEUE, checked(edit)?)
+    }
+
+    /// The files that [`store`](Self::store) would write, each with its path from the top of the
+    /// project: every record, and the queue if it changes.
+    pub fn preview(&self, records: &[Record]) -> Result<Vec<(String, Vec<u8>)>, Error> {
+        self.require_manifest()?;
+        let mut files: Vec<_> =
+            records.iter().map(|it| (file::path_of(it), file::render(it))).collect();
+        let queue = self.with_fold(|fold| {
+            let mut new = Vec::new();
+            for (path, text) in &files {
+                new.push(file::parse(path, text)?);
+            }
+            new.retain(|it| fold.file_of(&it.id).is_none());
+            new.sort_by(|a, b| (a.at, &a.id).cmp(&(b.at, &b.id)));
+            let mut history = fold.history.clone();
+            new.iter().for_each(|it| history.apply(it));
+            in_step(&self.queue()?, &history, records)
+        })?;
+        files.extend(queue.map(|text| (QUEUE.to_owned(), text)));
+        Ok(files.into_iter().map(|(path, text)| (path, text.into_bytes())).collect())
+    }
+
+    /// Writes each record and brings the queue in step: a plan adds its tasks, a passed round ticks
+    /// its task, a drop strikes it out and a retry reopens it.
+    ///
+    /// Each file is replaced in one step. After a crash, call it again with the same records.
+    pub fn store(&self, records: &[Record]) -> Result<(), Error> {
+        let _lock = self.lock_for_change()?;
+        for record in records {
+            let (path, text) = (file::path_of(record), file::render(record));
+            let new = file::parse(&path, &text)?;
+            let old = self.root.text(&path).ok().flatten();
+            if old.and_then(|it| file::parse(&path, &it).ok()) != Some(new) {
+                self.root.write(&path, text)?;
+            }
+        }
+        let queue = self.with_fold(|fold| in_step(&self.queue()?, &fold.history, records))?;
+        queue.map_or(Ok(()), |text| self.root.write(QUEUE, text))
+    }
+}
+
+/// The queue's new text, if it must change. `history` includes `records`.
+fn in_step(queue: &Queue, history: &History, records: &[Record]) -> Result<Option<String>, Error> {
+    let mut edit = Edit::of(queue);
+    let mut wanted = HashSet::new();
+    for record in records {
+        let (tasks, retried) = match &record.fact {
+            Fact::Plan(tasks) => (tasks.iter().collect(), None),
+            Fact::Retry(id) => {
+                (Vec::from_iter(history.known(id).and_then(|it| it.task.as_ref())), Some(id))
+            }
+            _ => continue,
+        };
+        for task in tasks.into_iter().filter(|it| queue.entry(&it.id).is_none()) {
+            if !is_finished(history.state(&task.id)) && wanted.insert(&task.id) {
+                edit.append(&cleaned(task));
+            }
+        }
+        if let Some(id) = retried.filter(|id| !is_finished(history.state(id)) && wanted.insert(id))
+        {
+            edit.mark(id, Mark::Open);
+        }
+    }
+
+    let is_planners = |task: &Task| task.goal.is_some();
+    let recent = history.recent.iter().rev();
+    let kept = recent.filter(|id| queue.entry(id).is_some_and(|it| is_planners(&it.task)));
+    let kept: HashSet<_> = kept.take(FINISHED_KEPT).collect();
+    for entry in &queue.entries {
+        let id = &entry.task.id;
+        let mark = match history.state(id) {
+            Some(TaskState::Done) => Mark::Ticked,
+            Some(TaskState::Obsolete) => Mark::Struck,
+            _ => continue,
+        };
+        if is_planners(&entry.task) && !kept.contains(id) && !queue.is_needed(entry) {
+            edit.remove(id);
+        } else if mark == Mark::Ticked || entry.marks().all(|it| it != Mark::Ticked) {
+            edit.mark(id, mark);
+        }
+    }
+    Ok(Some(checked(edit)?).filter(|text| *text != queue.text))
+}
+
+/// omh never writes a queue that it could not read.
+fn checked(edit: Edit<'_>) -> Result<String, Error> {
+    Queue::read(edit.text()).map(|queue| queue.text)
+}
+
+/// A model's task, made fit to be committed.
+fn cleaned(task: &Task) -> Task {
+    let mut clean = task.clone();
+    texts(&mut clean).for_each(|text| *text = harmless(text));
+    let command = |it: &String| visible(&runnable(it)).into_owned();
+    clean.checks = task.checks.iter().map(command).collect();
+    if clean.title.trim().is_empty() {
+        clean.title = "Untitled".into();
+    }
+    clean
+}
+
+fn texts(task: &mut Task) -> impl Iterator<Item = &mut String> {
+    let lists = [&mut task.criteria, &mut task.checks, &mut task.owns, &mut task.changes_tests];
+    let action = task.authority.as_mut().map(|it| &mut it.action);
+    let single = [Some(&mut task.title), task.milestone.as_mut(), task.prediction.as_mut(), action];
+    single.into_iter().flatten().chain(lists.into_iter().flatten())
+}
+
+/// Refuses a person's text that must not be committed.
+pub(crate) fn refuse_unsafe(what: &str, text: &str) -> Result<(), Error> {
+    if let Some(finding) = hidden(text).first() {
+        let problem = format!("{what} holds a hidden character: {}", finding.message);
+        return Err(Error::refused(problem, "Type it again without that character."));
+    }
+    if !secrets("", text).is_empty() {
+        let cure = "Name the variable or the file that holds the secret instead.";
+        return Err(Error::refused(
+            format!("{what} holds a secret, which would be committed"),
+            cure,
+        ));
+    }
+    Ok(())
+}

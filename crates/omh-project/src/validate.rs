@@ -1,0 +1,147 @@
+//! Checks an installed harness.
+
+use std::collections::BTreeSet;
+use std::fs::Metadata;
+
+use omh_core::FORMAT;
+use omh_validator::{
+    BrokenLinks, ConflictMarkers, Document, Finding, Placeholders, Report, Rule, Validator,
+};
+
+use crate::files::{self, FOLDER, LOGS, MANIFEST, QUEUE, TEMPORARY};
+use crate::log::file;
+use crate::setup::{instructions, pages};
+use crate::views::VIEWS;
+use crate::{Error, Project};
+
+/// The stamps of the records in which even the strict rules found nothing.
+const CLEAN_CACHE: &str = "clean-records";
+const DEEPEST: usize = 16;
+
+impl Project {
+    /// Checks the installed harness, and applies `validator` to the files under `.omh/` and to the
+    /// managed block of `AGENTS.md` and `CLAUDE.md`.
+    ///
+    /// With a cache, a record that was clean is not read again until its file changes. A project
+    /// that is not set up, or is from a newer omh, is an error.
+    pub fn validate(&self, mut validator: Validator) -> Result<Report, Error> {
+        let (mut findings, mut complaints) = (Vec::new(), Vec::new());
+        if let Some(manifest) = as_finding(self.manifest(), "manifest", &mut complaints)? {
+            if manifest.format.is_none() {
+                let message = format!("the format's version is missing; add `format: {FORMAT}`");
+                findings.push(Finding::new(MANIFEST, 1, 1, "manifest", message));
+            }
+            for it in manifest.allow.iter().flatten() {
+                validator = validator.allow(&it.path, &it.rule).map_err(|error| {
+                    Error::at(MANIFEST, 1, error.to_string(), "Correct the path under `allow`.")
+                })?;
+            }
+        }
+        for file in pages::required().filter(|it| !self.root.holds(it)) {
+            let message = "this file is missing; restore it with git, or run `omh init`";
+            findings.push(Finding::new(file, 1, 1, "missing-file", message));
+        }
+        let count = self.check_files(&validator, &mut findings)?;
+        if let Some(queue) = as_finding(self.queue(), "queue", &mut complaints)? {
+            let tasks = self.with_fold(|fold| Ok(queue.tasks(|id| fold.history.mentions(id))));
+            if let Some(tasks) = as_finding(tasks, "record", &mut complaints)? {
+                as_finding(tasks, "queue", &mut complaints)?;
+            }
+        }
+        // A reader also stumbles over a link, a conflict or a bad byte, which is reported already.
+        findings.retain(|it| !validator.allows(it));
+        for complaint in complaints {
+            if !findings.iter().any(|it| it.path == complaint.path && it.line == complaint.line) {
+                findings.push(complaint);
+            }
+        }
+        Ok(Report::new(findings, count))
+    }
+
+    fn check_files(&self, validator: &Validator, found: &mut Vec<Finding>) -> Result<usize, Error> {
+        let was_clean: BTreeSet<u64> = self.load_cache(CLEAN_CACHE);
+        let (mut clean, strict) = (BTreeSet::new(), Validator::new().strict(true));
+        let links = BrokenLinks::new(self.dir().to_owned());
+        let mut files = Vec::new();
+        as_finding(self.walk(FOLDER, &mut files), "symlink", found)?;
+        for (file, metadata) in &files {
+            let is_record = file.starts_with(LOGS) && file::id_of(file).is_some();
+            if is_record && was_clean.contains(&files::stamp(metadata)) {
+                clean.insert(files::stamp(metadata));
+                continue;
+            }
+            let rule = if metadata.is_symlink() { "symlink" } else { "unreadable" };
+            let Some(bytes) = as_finding(self.root.bytes(file), rule, found)?.flatten() else {
+                continue;
+            };
+            let (before, text) = (found.len(), String::from_utf8_lossy(&bytes));
+            let document = Document::new(file, &text);
+            found.extend(validator.check_bytes(file, &bytes));
+            ConflictMarkers.check(&document, found);
+            if is_record {
+                as_finding(file::check(file, &text), "record", found)?;
+                if found.len() == before && strict.check_text(file, &text).is_empty() {
+                    clean.insert(files::stamp(metadata));
+                }
+            } else if !is_free_text(file) {
+                Placeholders.check(&document, found);
+                let mut broken = Vec::new();
+                links.check(&document, &mut broken);
+                // People also link from the top of the project, as they name files everywhere else.
+                let mut from_top = Vec::new();
+                links.check(&Document::new("top.md", &text), &mut from_top);
+                broken.retain(|it| {
+                    from_top.iter().any(|top| (top.line, top.column) == (it.line, it.column))
+                });
+                found.extend(broken);
+            }
+        }
+        if clean != was_clean {
+            self.save_cache(CLEAN_CACHE, &clean);
+        }
+        let blocks = instructions::blocks(&self.root);
+        found.extend(blocks.iter().flat_map(|(file, text)| validator.check_text(file, text)));
+        Ok(files.len() + blocks.len())
+    }
+
+    fn walk(&self, folder: &str, files: &mut Vec<(String, Metadata)>) -> Result<(), Error> {
+        for (name, metadata) in self.root.list(folder)? {
+            let file = format!("{folder}/{name}");
+            let is_view = VIEWS.iter().any(|(view, ..)| file[FOLDER.len() + 1..] == **view);
+            if metadata.is_dir() && file.matches('/').count() < DEEPEST {
+                self.walk(&file, files)?;
+            } else if !is_view && !is_litter(&name) {
+                files.push((file, metadata));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// What an editor, a file manager or an interrupted write leaves about.
+fn is_litter(name: &str) -> bool {
+    name.starts_with(TEMPORARY)
+        || name.starts_with(".#")
+        || [".swp", ".swo", "~", ".DS_Store"].iter().any(|end| name.ends_with(end))
+}
+
+/// Prompts are templates, and tasks and plans speak of files and templates that are yet to be made.
+fn is_free_text(file: &str) -> bool {
+    file == QUEUE || file.starts_with(".omh/prompts/") || file.starts_with(".omh/plans/")
+}
+
+/// Makes a finding of what is wrong in a file. Other errors stay errors.
+fn as_finding<T>(
+    result: Result<T, Error>,
+    rule: &str,
+    findings: &mut Vec<Finding>,
+) -> Result<Option<T>, Error> {
+    match result {
+        Err(Error::Invalid { file, line, problem, cure }) => {
+            let stop = if problem.ends_with('?') { "" } else { "." };
+            findings.push(Finding::new(file, line, 1, rule, format!("{problem}{stop} {cure}")));
+            Ok(None)
+        }
+        other => other.map(Some),
+    }
+}

@@ -1,0 +1,126 @@
+//! Pages that show the ledger to people. omh never reads them.
+
+use std::collections::BTreeMap;
+
+use omh_core::text::count;
+use omh_core::{TaskState, Verdict};
+
+use crate::files::{self, FOLDER};
+use crate::markdown::{Page, bullets, harmless, prose};
+use crate::project::inside;
+use crate::{Error, Ledger, Project, RoundLine, Standing};
+
+type View = fn(&Ledger, &mut Page);
+
+/// Each view's path under `.omh/`, its title and its content.
+pub(crate) const VIEWS: &[(&str, &str, View)] = &[
+    ("roadmap.md", "Roadmap", roadmap),
+    ("memory/state.md", "State", state),
+    ("memory/short_term.md", "Latest rounds", short_term),
+    ("memory/long_term.md", "Verified work", long_term),
+    ("memory/meta_learning.md", "How the rounds went", meta_learning),
+    ("memory/trust_ledger.md", "Outcomes by category", trust_ledger),
+];
+
+impl Project {
+    /// Writes the git-ignored pages that show `ledger`.
+    pub fn write_views(&self, ledger: &Ledger) -> Result<(), Error> {
+        self.require_manifest()?;
+        for (file, title, view) in VIEWS {
+            let mut page = Page::titled(title);
+            page.block("omh rewrites this view of the queue and the records after each run.");
+            view(ledger, &mut page);
+            let (path, text) = (self.root.path(&format!("{FOLDER}/{file}"))?, page.text());
+            if std::fs::read(&path).ok().as_deref() != Some(text.as_bytes()) {
+                files::replace(&path, text.as_bytes(), false).map_err(Error::io(&path))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes a Markdown page under `.omh/plans/`, such as `plans/handoff.md`, with secrets masked
+    /// and hidden characters shown.
+    pub fn write_page(&self, path: &str, text: &str) -> Result<(), Error> {
+        self.require_manifest()?;
+        let file = inside(path)?;
+        if !path.starts_with("plans/") {
+            let problem = format!("`{path}` is not under plans/");
+            return Err(Error::refused(problem, "The other pages are people's or generated."));
+        }
+        // The text may be a model's, in any layout, and must not pass for a merge conflict.
+        let text = format!("\n{}", files::normalized(&harmless(text)));
+        let text = text.replace("\n<<<<<<<", "\n <<<<<<<").replace("\n>>>>>>>", "\n >>>>>>>");
+        let page = [
+            "<!-- prettier-ignore-start -->",
+            text.trim_matches('\n'),
+            "<!-- prettier-ignore-end -->\n",
+        ];
+        self.root.write(&file, page.join("\n\n"))
+    }
+}
+
+fn tasks(ledger: &Ledger, state: TaskState) -> String {
+    let line =
+        |it: &Standing| with_reason(format!("{}: {}", it.task.id, it.task.title), &it.reason);
+    bullets(ledger.tasks.iter().filter(|it| it.state == state).map(line))
+}
+
+fn rounds<'a>(rounds: impl Iterator<Item = &'a RoundLine>) -> String {
+    bullets(
+        rounds.map(|it| with_reason(format!("{} {}: {}", it.id, it.verdict, it.title), &it.reason)),
+    )
+}
+
+fn with_reason(line: String, reason: &Option<String>) -> String {
+    prose(&reason.as_ref().map_or_else(|| line.clone(), |reason| format!("{line} ({reason})")))
+}
+
+fn roadmap(ledger: &Ledger, page: &mut Page) {
+    page.section(
+        "Goal",
+        ledger.goal.as_ref().map_or("No goal is open.".into(), |it| prose(&it.text)),
+    );
+    page.section("Ready", tasks(ledger, TaskState::Ready));
+    page.section("Waiting for other tasks", tasks(ledger, TaskState::Inbox));
+}
+
+fn state(ledger: &Ledger, page: &mut Page) {
+    let latest = ledger.latest.map(|at| format!("The latest record is from {at:.0}."));
+    page.block(latest.as_deref().unwrap_or("Nothing is recorded yet."));
+    let asked = ledger.pending.iter().map(|it| prose(&format!("{}: {}", it.id, it.ask)));
+    page.section("Waiting for a person", bullets(asked));
+    page.section("Blocked", tasks(ledger, TaskState::Blocked));
+}
+
+fn short_term(ledger: &Ledger, page: &mut Page) {
+    page.block(rounds(ledger.rounds.iter().rev().take(10)));
+}
+
+fn long_term(ledger: &Ledger, page: &mut Page) {
+    let passed = ledger.rounds.iter().rev().filter(|it| it.verdict == Verdict::Pass);
+    page.section("Up to 100 passed rounds, newest first", rounds(passed.take(100)));
+}
+
+fn meta_learning(ledger: &Ledger, page: &mut Page) {
+    let passed = || ledger.rounds.iter().filter(|it| it.verdict == Verdict::Pass);
+    let at_once = passed().filter(|it| it.attempts <= 1).count();
+    let (all, passed) = (count(ledger.rounds.len(), "round"), passed().count());
+    page.block(format!("{passed} of {all} passed, {at_once} at the first attempt."));
+    let spent = ledger.spending.iter().map(|(role, it)| {
+        let cost = it.cost_usd.map(|it| format!(", {it:.2} USD")).unwrap_or_default();
+        format!("{role}: {} tokens read, {} written{cost}", it.input_tokens, it.output_tokens)
+    });
+    page.section("Spending", bullets(spent));
+}
+
+fn trust_ledger(ledger: &Ledger, page: &mut Page) {
+    let mut counts = BTreeMap::<_, (usize, usize)>::new();
+    for standing in &ledger.tasks {
+        let (done, blocked) = counts.entry(standing.task.category).or_default();
+        *done += usize::from(standing.state == TaskState::Done);
+        *blocked += usize::from(standing.state == TaskState::Blocked);
+    }
+    page.block("Work of every category passes the same gate. These counts are of recent tasks.");
+    let line = |(category, (done, blocked))| format!("{category}: {done} done, {blocked} blocked");
+    page.block(bullets(counts.into_iter().map(line)));
+}
