@@ -44,13 +44,13 @@ fn convert(schema: &Value) -> Option<Value> {
 }
 
 fn nullable(mut schema: Value) -> Value {
-    let null = json!({"type": "null"});
+    let nothing = json!({"type": "null"});
     let takes_null = items(&schema["type"]).contains(&"null".into());
     match schema.get_mut("anyOf").and_then(Value::as_array_mut) {
-        Some(choices) if choices.contains(&null) => {}
-        Some(choices) => choices.push(null),
+        Some(choices) if choices.contains(&nothing) => {}
+        Some(choices) => choices.push(nothing),
         None if takes_null => {}
-        None => return json!({"anyOf": [schema, null]}),
+        None => return json!({"anyOf": [schema, nothing]}),
     }
     schema
 }

@@ -124,13 +124,12 @@ fn acts_of(words: &[String], input: &str, depth: usize) -> Result<Vec<Act>, TooD
     let program = path.rsplit('/').next().unwrap_or(path);
     let program = program.split('@').next().unwrap_or(program);
 
-    let mut acts = if let Some(script) = script_run_by(program, args, input) {
+    let mut acts = if let Some(class) = classify(program, args) {
+        vec![Act { class, words: words.to_vec() }]
+    } else if let Some(script) = script_run_by(program, args, input) {
         acts_in(&script, depth + 1)?
-    } else if let Some(inner) = command_run_by(program, args) {
-        acts_of(inner, input, depth + 1)?
     } else {
-        let act = |class| Act { class, words: words.to_vec() };
-        classify(program, args).map(act).into_iter().collect()
+        command_run_by(program, args).map_or(Ok(Vec::new()), |it| acts_of(it, input, depth + 1))?
     };
     for act in &mut acts {
         act.words.splice(..0, variables.iter().cloned());

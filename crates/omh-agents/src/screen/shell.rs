@@ -19,11 +19,12 @@ pub(super) struct Simple {
 
 /// Every simple command in `script`, those in substitutions included.
 pub(super) fn commands(script: &str, depth: usize) -> Result<Vec<Simple>, TooDeep> {
-    let mut parser = Parser { rest: script, found: Vec::new(), documents: Vec::new() };
+    let mut parser = Parser { rest: script, ..Parser::default() };
     parser.list(None, depth)?;
     Ok(parser.found)
 }
 
+#[derive(Default)]
 struct Parser<'a> {
     rest: &'a str,
     found: Vec<Simple>,
@@ -56,6 +57,17 @@ impl Parser<'_> {
         taken
     }
 
+    /// Reads what follows an opening parenthesis.
+    fn group(&mut self, depth: usize) -> Result<(), TooDeep> {
+        let (arithmetic, documents) = (self.rest.starts_with('('), self.documents.len());
+        self.list(Some(')'), depth + 1)?;
+        if arithmetic {
+            // Here `<<` is a shift, and opens no here-document.
+            self.documents.truncate(documents);
+        }
+        Ok(())
+    }
+
     /// Reads commands up to `closer`, or to the end.
     fn list(&mut self, closer: Option<char>, depth: usize) -> Result<(), TooDeep> {
         if depth > MAX_DEPTH {
@@ -85,7 +97,7 @@ impl Parser<'_> {
                     match next {
                         None => return Ok(()),
                         _ if next == closer => return Ok(()),
-                        Some('(') => self.list(Some(')'), depth + 1)?,
+                        Some('(') => self.group(depth)?,
                         Some('\n') => self.bodies(depth)?,
                         _ => {}
                     }
@@ -124,7 +136,7 @@ impl Parser<'_> {
         let operators = ["<<<", "<<-", "<<", ">>", ">&", "<&", ">|", "<", ">"];
         let operator = operators.into_iter().find(|it| self.eat(it));
         if self.eat("(") {
-            return self.list(Some(')'), depth + 1).map(|()| None);
+            return self.group(depth).map(|()| None);
         }
         self.rest = self.rest.trim_start_matches([' ', '\t']);
         let expands = !self.rest.starts_with(['\'', '"', '\\']);
@@ -151,7 +163,7 @@ impl Parser<'_> {
                 body.extend([line, "\n"]);
             }
             if document.expands {
-                let mut inner = Parser { rest: &body, found: Vec::new(), documents: Vec::new() };
+                let mut inner = Parser { rest: &body, ..Parser::default() };
                 inner.quoted(None, &mut String::new(), depth)?;
                 self.found.append(&mut inner.found);
             }
@@ -197,7 +209,7 @@ impl Parser<'_> {
                 return Ok(());
             }
             '`' => self.list(Some('`'), depth + 1)?,
-            '$' if self.eat("(") => self.list(Some(')'), depth + 1)?,
+            '$' if self.eat("(") => self.group(depth)?,
             _ => {}
         }
         word.push(c);
