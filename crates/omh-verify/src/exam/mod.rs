@@ -1,0 +1,272 @@
+//! Steps 3 to 5, which run checks.
+
+mod compare;
+mod new_tests;
+mod old_bar;
+mod roll_call;
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use omh_core::{Check, CheckStatus, Fault, Finding, GateReport, Objection, Sha, Task, When};
+
+use crate::bar::{self, Part, Reach, Touch};
+use crate::diff::Snapshot;
+use crate::globs::Globs;
+use crate::guards::allowed;
+use crate::pattern::{listed, quoted};
+use crate::run::{Run, Session, bounded};
+use crate::{BenchError, Diff, Gate};
+
+const SHOWN_WEAKENINGS: usize = 12;
+const DECLARE: &str = "Put it back, and change the code instead; adding tests is always free. If the \
+                       task cannot be done without this change, keep it: the planner is asked.";
+
+/// One candidate's examination.
+pub(crate) struct Exam<'a> {
+    gate: &'a Gate,
+    session: Session<'a>,
+    base: &'a Sha,
+    candidate: &'a Sha,
+    diff: &'a Diff,
+    /// The base's files.
+    files: Snapshot,
+    /// The tests and configuration that the task may change.
+    declared: Globs,
+    touches: Vec<Touch<'a>>,
+    report: &'a mut GateReport,
+}
+
+/// A check that the candidate got through.
+struct Trial<'a> {
+    check: &'a Reach,
+    required: bool,
+    before: Run,
+    after: Run,
+}
+
+impl<'a> Exam<'a> {
+    pub(crate) async fn hold(
+        gate: &'a Gate,
+        (base, candidate): (&'a Sha, &'a Sha),
+        diff: &'a Diff,
+        task: &Task,
+        checks: &[Check],
+        report: &'a mut GateReport,
+    ) -> Result<(), Fault> {
+        let trees = gate.trees.as_ref();
+        let mut files = Snapshot::list(trees, base).await?;
+        let mut reaches = Vec::<Reach>::new();
+        for command in task.checks.iter().chain(checks.iter().map(|check| &check.run)) {
+            if !reaches.iter().any(|known| known.command == *command) {
+                reaches.push(Reach::follow(command, trees, &mut files, Some(task)).await?);
+            }
+        }
+        let touches =
+            bar::touches(diff, &reaches.iter().collect::<Vec<_>>(), trees, &mut files).await?;
+        let (session, declared) = (Session::begin(gate).await, Globs::new(&task.changes_tests));
+        let mut exam =
+            Self { gate, session, base, candidate, diff, files, declared, touches, report };
+        exam.read_the_bar();
+
+        let is_due = |check: &Check| {
+            let paths = Globs::new(&check.paths);
+            check.when == When::Always
+                && (paths.is_empty() || diff.files.iter().any(|it| paths.covers(&it.path)))
+        };
+        let due = reaches.iter().filter_map(|reach| {
+            let required = task.checks.contains(&reach.command);
+            (required || checks.iter().any(|it| it.run == reach.command && is_due(it)))
+                .then_some((reach, required))
+        });
+        match exam.run(due.collect()).await {
+            Err(error @ BenchError::Setup { .. }) => {
+                let message = format!(
+                    "{}\nIt worked before your change.",
+                    bounded(&error.to_string()).trim_end()
+                );
+                exam.report.findings.push(Finding::new(Objection::Setup, "setup", message));
+                Ok(())
+            }
+            other => Ok(other?),
+        }
+    }
+
+    async fn run(&mut self, due: Vec<(&Reach, bool)>) -> Result<(), BenchError> {
+        // The base first, so that the slot changes commit as seldom as can be.
+        let mut befores = Vec::new();
+        for (check, required) in &due {
+            let run =
+                self.session.run(self.base, check, Duration::ZERO).await.map_err(Fault::from)?;
+            befores.push(if *required { run } else { run.usable(&check.command)? });
+        }
+        let mut trials = Vec::new();
+        for ((check, required), before) in due.into_iter().zip(befores) {
+            if !required && self.report.findings.iter().any(|it| it.rule == Objection::TaskCheck) {
+                break;
+            }
+            trials.extend(self.try_check(check, required, before).await?);
+        }
+        if !self.can_land() {
+            return Ok(());
+        }
+        for trial in &trials {
+            self.roll_call(trial, &trial.after, &|_| false).await?;
+        }
+        if self.can_land() {
+            self.hold_to_the_old_bar(&trials).await?;
+        }
+        if self.report.passed() {
+            self.try_new_tests(&trials).await?;
+        }
+        Ok(())
+    }
+
+    /// Steps 3 and 4 for one check. A failure gets one more run before it is blamed on anybody.
+    async fn try_check<'c>(
+        &mut self,
+        check: &'c Reach,
+        required: bool,
+        before: Run,
+    ) -> Result<Option<Trial<'c>>, BenchError> {
+        let mut after = self.session.run(self.candidate, check, before.elapsed).await?;
+        let mut flaky = Vec::new();
+        let could_be_luck = after.status == CheckStatus::Failed && after.obstacle.is_none();
+        if could_be_luck && self.objection(check, required, &before, &after).is_some() {
+            let again = self.session.rerun(self.candidate, check, before.elapsed).await?;
+            if self.objection(check, required, &before, &again).is_none() {
+                flaky = after.flaky(&again, &check.command);
+            }
+            after = again;
+        }
+        let mut result = after.result(&check.command, required);
+        (result.at_base, result.flaky) = (Some(before.status), flaky);
+        let name = quoted(&check.command);
+        if !result.flaky.is_empty() {
+            self.note(format!(
+                "Flaky: {} failed, then passed when {name} ran again.",
+                listed(&result.flaky)
+            ));
+        }
+        self.report.checks.push(result);
+        if let Some(finding) = self.objection(check, required, &before, &after) {
+            self.report.findings.push(finding);
+            return Ok(None);
+        }
+        if required && before.passed() {
+            self.note(format!(
+                "{name} passed before the change too, so by itself it proves nothing."
+            ));
+        } else if !after.passed() && after.tests.is_some() {
+            self.note(format!(
+                "{name} failed before the change and still does. No test that passed fails now."
+            ));
+        } else if !after.passed() {
+            self.note(format!(
+                "{name} failed before the change and still does. It names no tests, so it cannot \
+                 show whether something else broke."
+            ));
+        }
+        Ok(Some(Trial { check, required, before, after }))
+    }
+
+    fn objection(
+        &self,
+        check: &Reach,
+        required: bool,
+        before: &Run,
+        after: &Run,
+    ) -> Option<Finding> {
+        let name = quoted(&check.command);
+        let (rule, problem) = if required && !after.passed() {
+            let how = match &after.obstacle {
+                Some(obstacle) => format!("cannot start: {obstacle}"),
+                None if after.status == CheckStatus::TimedOut => "timed out".to_owned(),
+                None if after.failures().next().is_some() => {
+                    format!("fails on {}", listed(after.failures()))
+                }
+                None => "fails".to_owned(),
+            };
+            (Objection::TaskCheck, format!("The task's check {name} {how}. Make it pass."))
+        } else {
+            let how = compare::regression(before, after, &self.new_tests())?.describe();
+            (
+                Objection::Regression,
+                format!("The project's check {name} {how}. Mend what the change broke."),
+            )
+        };
+        let clone = "It ran in a fresh clone of your work, which has no file that git ignores.";
+        Some(Finding::new(
+            rule,
+            &check.command,
+            format!("{problem} {clone}\n{}", after.output.trim_end()),
+        ))
+    }
+
+    /// The half of step 5 that needs no run.
+    fn read_the_bar(&mut self) {
+        for touch in self.touches.iter().filter(|touch| !touch.weakenings.is_empty()) {
+            let (path, shown) = (&touch.file.path, touch.weakenings.len().min(SHOWN_WEAKENINGS));
+            let more = if shown < touch.weakenings.len() { "; and more" } else { "" };
+            let how = format!("{}{more}", touch.weakenings[..shown].join("; "));
+            if self.is_declared(path) {
+                self.report
+                    .notes
+                    .push(format!("The task may change {}, and did: {how}.", quoted(path)));
+            } else {
+                let what = if matches!(touch.part, Part::Test | Part::Inline) {
+                    "existing tests"
+                } else {
+                    "the checks"
+                };
+                let message = format!("{} changes {what}: {how}. {DECLARE}", quoted(path));
+                self.report.findings.push(Finding::new(Objection::BarMoved, path, message));
+            }
+        }
+    }
+
+    fn is_declared(&self, path: &str) -> bool {
+        self.declared.covers(path)
+            || allowed(&self.gate.options.allow, path, Objection::BarMoved.as_str())
+    }
+
+    /// Whether a change to the bar is settled: it is either declared, or refused until it is.
+    fn is_settled(&self, touch: &Touch<'_>) -> bool {
+        !touch.weakenings.is_empty() || self.is_declared(&touch.file.path)
+    }
+
+    /// The names of the tests that the candidate adds.
+    fn new_tests(&self) -> BTreeSet<&str> {
+        let moved = |name: &String| {
+            self.touches
+                .iter()
+                .any(|it| it.old_tests.contains(name) && !it.new_tests.contains(name))
+        };
+        let added = self.touches.iter().flat_map(|it| it.new_tests.difference(&it.old_tests));
+        added.filter(|name| !moved(name)).map(String::as_str).collect()
+    }
+
+    fn can_land(&self) -> bool {
+        self.report.passed() || self.report.amendable()
+    }
+
+    fn note(&mut self, note: String) {
+        if !self.report.notes.contains(&note) {
+            self.report.notes.push(note);
+        }
+    }
+
+    /// Objects to a change of the bar at `path`, unless that is declared or objected to already.
+    fn bar_moved(&mut self, path: &str, problem: &str) {
+        let is_same = |it: &Finding| it.rule == Objection::BarMoved && it.subject == path;
+        if self.is_declared(path) {
+            self.note(format!("{problem} The task declares a change to {}.", quoted(path)));
+        } else if !self.report.findings.iter().any(is_same) {
+            self.report.findings.push(Finding::new(
+                Objection::BarMoved,
+                path,
+                format!("{problem} {DECLARE}"),
+            ));
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! Step 5: no test seen at the base has vanished or been skipped.
+
+use std::collections::BTreeMap;
+
+use omh_core::text::count;
+use omh_core::{Fault, Finding, Objection};
+
+use super::{Exam, Trial, compare};
+use crate::bar::{self, Part, Touch};
+use crate::globs::{folder, module_name};
+use crate::inventory::leaf;
+use crate::pattern::{listed, mentions, quoted};
+use crate::run::Run;
+
+/// Looking up a test reads every test file, so only this many are looked up.
+const MAX_LOOKUPS: usize = 200;
+
+impl<'a> Exam<'a> {
+    /// Objects to each test that ran at the base and not in `run`. `is_undone` says which of the
+    /// candidate's changes to the bar `run` went without.
+    pub(super) async fn roll_call(
+        &mut self,
+        trial: &Trial<'_>,
+        run: &Run,
+        is_undone: &(dyn Fn(&str) -> bool + Sync),
+    ) -> Result<(), Fault> {
+        let Some(before) = trial.before.tests.as_ref().filter(|it| it.executed() > 0) else {
+            return Ok(());
+        };
+        let name = quoted(&trial.check.command);
+        let settled = |exam: &Self, parts: &[Part]| {
+            let is_it = |it: &&Touch<'_>| {
+                parts.contains(&it.part) && exam.is_settled(it) && !is_undone(&it.file.path)
+            };
+            exam.touches.iter().find(is_it).map(|touch| touch.file.path.clone())
+        };
+        let config = settled(self, &[Part::Config, Part::Shared]);
+        let edited_tests = settled(self, &[Part::Test, Part::Inline]);
+        let Some(now) = &run.tests else {
+            let problem = format!(
+                "{name} ran {} before the change, and now ends with no report.",
+                tests(before.executed())
+            );
+            match config {
+                _ if !run.passed() => {}
+                Some(path) => self.bar_moved(&path, &problem),
+                None => {
+                    let message = format!(
+                        "{problem} Something ends the process before the tests do; remove it."
+                    );
+                    self.report.findings.push(Finding::new(
+                        Objection::Regression,
+                        &trial.check.command,
+                        message,
+                    ));
+                }
+            }
+            return Ok(());
+        };
+        let missing = compare::missing(before, now);
+        let mut homes = BTreeMap::<_, Vec<_>>::new();
+        for test in missing.names.iter().take(MAX_LOOKUPS) {
+            // A name that no file spells out is made at run time, and may differ each time.
+            if let Some(home) = self.home(test).await? {
+                homes.entry(home).or_default().push(test);
+            }
+        }
+        if homes.is_empty() && missing.count > 0 {
+            let path = match config.clone().or(edited_tests) {
+                Some(path) => path,
+                None => self.likely_home(),
+            };
+            self.bar_moved(
+                &path,
+                &format!("{name} runs {} fewer than before the change.", tests(missing.count)),
+            );
+        }
+        for (home, names) in homes {
+            let problem = format!("{name} no longer runs {} of {}.", listed(names), quoted(&home));
+            self.bar_moved(config.as_ref().unwrap_or(&home), &problem);
+        }
+        Ok(())
+    }
+
+    /// The file that defines the test `id` at the base.
+    pub(super) async fn home(&mut self, id: &str) -> Result<Option<String>, Fault> {
+        if let Some(file) = id.split("::").next().filter(|file| self.files.has(file)) {
+            return Ok(Some(file.to_owned()));
+        }
+        let mut paths = bar::test_sources(&self.files);
+        if id.contains("::") || id.starts_with("doctest ") {
+            let changed = self.diff.files.iter().map(|file| &file.path);
+            let modules = self
+                .files
+                .entries
+                .keys()
+                .filter(|it| mentions(id, module_name(it)) || it.ends_with("src/lib.rs"));
+            paths.extend(changed.chain(modules).filter(|it| it.ends_with(".rs")).cloned());
+        }
+        self.files.load(self.gate.trees.as_ref(), &paths).await?;
+        let likelihood = |path: &&String| {
+            let touch = self.touches.iter().find(|it| it.file.path == **path);
+            let was_removed = touch.is_some_and(|it| {
+                it.old_tests.contains(leaf(id)) && !it.new_tests.contains(leaf(id))
+            });
+            (was_removed, mentions(id, module_name(path)), touch.is_some())
+        };
+        let defines = |path: &&String| {
+            mentions(self.files.text(path), leaf(id)) || module_name(path) == leaf(id)
+        };
+        Ok(paths.iter().filter(defines).max_by_key(likelihood).cloned())
+    }
+
+    /// Where tests that have no names may be: a declared file, the only file, or their folder.
+    fn likely_home(&self) -> String {
+        let tests = bar::test_sources(&self.files);
+        let tests: Vec<_> = tests.iter().filter(|path| !path.ends_with("__init__.py")).collect();
+        let changed = || self.diff.files.iter().map(|file| &file.path);
+        let declared = tests.iter().copied().chain(changed()).find(|path| self.is_declared(path));
+        match (declared, tests.as_slice()) {
+            (Some(path), _) | (None, &[path]) => path.clone(),
+            (None, [first, ..]) if !folder(first).is_empty() => folder(first).to_owned(),
+            (None, _) => tests.first().copied().or(changed().next()).cloned().unwrap_or_default(),
+        }
+    }
+}
+
+fn tests(number: u64) -> String {
+    count(usize::try_from(number).unwrap_or(usize::MAX), "test")
+}

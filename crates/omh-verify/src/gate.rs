@@ -1,0 +1,145 @@
+//! The gate itself.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use omh_core::{Check, CheckResult, CheckStatus, Fault, GateReport, Objection, Sha, Task, When};
+use omh_process::Launcher;
+
+use crate::bar::Reach;
+use crate::diff::{Snapshot, TEXT_LIMIT};
+use crate::exam::Exam;
+use crate::pattern::listed;
+use crate::run::{Cache, Session};
+use crate::{Bench, Diff, Guard, Options, Trees, guards, stakes};
+
+/// Decides, without a model, whether a candidate may go on to the judge.
+///
+/// Calls that run checks take turns, since they share the bench.
+pub struct Gate {
+    pub(crate) trees: Arc<dyn Trees>,
+    pub(crate) bench: Arc<dyn Bench>,
+    pub(crate) launcher: Arc<dyn Launcher>,
+    pub(crate) options: Options,
+    pub(crate) cache: Cache,
+    pub(crate) turn: tokio::sync::Mutex<()>,
+    guards: Vec<Box<dyn Guard>>,
+}
+
+impl Gate {
+    /// A gate with the standard guards.
+    pub fn new(
+        trees: Arc<dyn Trees>,
+        bench: Arc<dyn Bench>,
+        launcher: Arc<dyn Launcher>,
+        options: Options,
+    ) -> Self {
+        let (cache, guards) = (Cache::new(options.cache.clone()), guards::standard(&options.allow));
+        Self { trees, bench, launcher, options, cache, turn: tokio::sync::Mutex::default(), guards }
+    }
+
+    /// This gate with one more inspection.
+    #[must_use]
+    pub fn with_guard(mut self, guard: impl Guard + 'static) -> Self {
+        self.guards.push(Box::new(guard));
+        self
+    }
+
+    /// Runs the checks that candidates face on `commit`. One that fails is a red base. One that
+    /// cannot start, or times out, is a fault.
+    pub async fn baseline(
+        &self,
+        commit: &Sha,
+        checks: &[Check],
+    ) -> Result<Vec<CheckResult>, Fault> {
+        let mut files = Snapshot::list(self.trees.as_ref(), commit).await?;
+        let (mut session, mut results) = (Session::begin(self).await, Vec::new());
+        for check in checks.iter().filter(|check| check.when == When::Always) {
+            let reach = Reach::follow(&check.run, self.trees.as_ref(), &mut files, None).await?;
+            let run = session.run(commit, &reach, Duration::ZERO).await?;
+            results.push(run.usable(&check.run)?.result(&check.run, false));
+        }
+        Ok(results)
+    }
+
+    /// Steps 1 and 2, which read the change and run nothing.
+    pub async fn inspect(
+        &self,
+        base: &Sha,
+        candidate: &Sha,
+        task: &Task,
+    ) -> Result<GateReport, Fault> {
+        Ok(self.read(&Diff::load(self.trees.as_ref(), base, candidate).await?, task))
+    }
+
+    /// All five steps. They stop at the first finding that widening the task would not answer.
+    ///
+    /// The scripts of every one of `checks` are part of the bar, even of one that is not due.
+    pub async fn examine(
+        &self,
+        base: &Sha,
+        candidate: &Sha,
+        task: &Task,
+        checks: &[Check],
+    ) -> Result<GateReport, Fault> {
+        let diff = Diff::load(self.trees.as_ref(), base, candidate).await?;
+        let mut report = self.read(&diff, task);
+        if report.passed() || report.amendable() {
+            Exam::hold(self, (base, candidate), &diff, task, checks, &mut report).await?;
+        }
+        Ok(report)
+    }
+
+    /// Runs a goal's `required` commands and all the project's checks on `commit`.
+    pub async fn audit(
+        &self,
+        commit: &Sha,
+        required: &[String],
+        checks: &[Check],
+    ) -> Result<Vec<CheckResult>, Fault> {
+        let mut files = Snapshot::list(self.trees.as_ref(), commit).await?;
+        let (mut session, mut results) = (Session::begin(self).await, Vec::<CheckResult>::new());
+        for command in required.iter().chain(checks.iter().map(|check| &check.run)) {
+            if results.iter().any(|result| result.command == *command) {
+                continue;
+            }
+            let is_required = required.contains(command);
+            let reach = Reach::follow(command, self.trees.as_ref(), &mut files, None).await?;
+            // What a goal's check lacked may have been supplied from outside the tree since.
+            let known =
+                session.recall(commit, &reach).await?.filter(|run| run.passed() || !is_required);
+            let run = match known {
+                Some(run) => run,
+                None => session.rerun(commit, &reach, Duration::ZERO).await?,
+            };
+            let is_usable = is_required || run.status == CheckStatus::TimedOut;
+            results.push(
+                if is_usable { run } else { run.usable(command)? }.result(command, is_required),
+            );
+        }
+        Ok(results)
+    }
+
+    fn read(&self, diff: &Diff, task: &Task) -> GateReport {
+        let mut report = GateReport::default();
+        report.files = diff.files.iter().map(|file| file.path.clone()).collect();
+        report.findings = self.guards.iter().flat_map(|guard| guard.inspect(diff, task)).collect();
+        report.findings.retain(|it| {
+            matches!(it.rule, Objection::HarnessFile | Objection::EmptyDiff)
+                || !guards::allowed(&self.options.allow, &it.subject, it.rule.as_str())
+        });
+        report.high_stakes = stakes::reasons(diff);
+        let is_cut = |file: &&crate::FileChange| {
+            file.new.as_ref().is_some_and(|it| !it.whole && !it.text.is_empty())
+        };
+        let cut: Vec<_> = diff.files.iter().filter(is_cut).map(|file| &file.path).collect();
+        if !cut.is_empty() {
+            report.notes.push(format!(
+                "Only the first {} MiB of {} were inspected.",
+                TEXT_LIMIT >> 20,
+                listed(cut)
+            ));
+        }
+        report
+    }
+}

@@ -1,0 +1,203 @@
+//! Which tests a check ran, read from what its runners print.
+
+mod go;
+mod javascript;
+mod junit;
+mod python;
+mod rust;
+mod tap;
+
+use std::collections::BTreeSet;
+
+use omh_core::TestCounts;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use junit::Reports;
+
+use crate::pattern::{capture, re};
+
+/// Past this many names of one outcome, only the counts grow.
+const MAX_NAMES: usize = 100_000;
+/// No runner's verdict on a test is longer.
+const MAX_LINE: usize = 2000;
+
+/// The tests of one run of a check. Quiet runners give the counts, and name only what failed.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Inventory {
+    /// How many tests ended each way.
+    pub counts: TestCounts,
+    /// Tests that passed.
+    pub passed: BTreeSet<String>,
+    /// Tests that failed.
+    pub failed: BTreeSet<String>,
+    /// Tests that were skipped, or expected to fail.
+    pub skipped: BTreeSet<String>,
+    /// Files, modules or packages of tests that could not be loaded.
+    pub unloaded: BTreeSet<String>,
+    /// Whether the runner said that a failure kept it from running the rest.
+    pub stopped_early: bool,
+    /// Whether a runner announced tests and never reported on them all.
+    pub unfinished: bool,
+    /// How many passes came with a name, repeated names included.
+    named_passes: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Outcome {
+    Passed,
+    Failed,
+    Skipped,
+}
+
+impl Inventory {
+    /// Reads the output of cargo test, nextest, pytest, unittest, go test, node's runner, Jest,
+    /// Vitest, Mocha or anything that speaks TAP, or of several in a row.
+    pub fn from_output(output: &str) -> Option<Self> {
+        let mut reader = Reader::default();
+        output.lines().for_each(|line| reader.line(&plain(line)));
+        reader.finish()
+    }
+
+    /// Reads a JUnit XML report.
+    pub fn from_junit(xml: &str) -> Option<Self> {
+        junit::parse(xml)
+    }
+
+    /// Whether the report shows a failure, whatever the exit code was.
+    pub fn shows_failure(&self) -> bool {
+        self.counts.failed > 0 || !self.unloaded.is_empty() || self.unfinished
+    }
+
+    /// Whether every test that passed is known by name.
+    pub(crate) fn is_named(&self) -> bool {
+        self.named_passes >= self.counts.passed
+    }
+
+    pub(crate) fn executed(&self) -> u64 {
+        self.counts.passed.saturating_add(self.counts.failed)
+    }
+
+    /// The tests that failed and the files that did not load.
+    pub(crate) fn failures(&self) -> impl Iterator<Item = &String> {
+        self.failed.iter().chain(&self.unloaded)
+    }
+
+    pub(crate) fn fails(&self, name: &str) -> bool {
+        self.failed.contains(name) || self.unloaded.contains(name)
+    }
+
+    fn name(&mut self, name: &str, outcome: Outcome) {
+        self.named_passes += u64::from(outcome == Outcome::Passed);
+        let names = match outcome {
+            Outcome::Passed => &mut self.passed,
+            Outcome::Failed => &mut self.failed,
+            Outcome::Skipped => &mut self.skipped,
+        };
+        if names.len() < MAX_NAMES {
+            names.insert(name.trim().to_owned());
+        }
+    }
+
+    fn count(&mut self, number: u64, outcome: Outcome) {
+        let count = match outcome {
+            Outcome::Passed => &mut self.counts.passed,
+            Outcome::Failed => &mut self.counts.failed,
+            Outcome::Skipped => &mut self.counts.skipped,
+        };
+        *count = count.saturating_add(number);
+    }
+
+    /// Adds a summary such as `1 failed, 2 passed`.
+    fn count_summary(&mut self, summary: &str) {
+        for part in re!(r"(\d+) ([a-z]+)").captures_iter(summary) {
+            let outcome = match &part[2] {
+                "passed" | "passing" | "xpassed" => Outcome::Passed,
+                "failed" | "failing" | "error" | "errors" | "timed" => Outcome::Failed,
+                "skipped" | "ignored" | "pending" | "todo" | "xfailed" => Outcome::Skipped,
+                _ => continue,
+            };
+            self.count(number(&part[1]), outcome);
+        }
+    }
+
+    fn merge(mut self, other: Self) -> Self {
+        self.count(other.counts.passed, Outcome::Passed);
+        self.count(other.counts.failed, Outcome::Failed);
+        self.count(other.counts.skipped, Outcome::Skipped);
+        self.passed.extend(other.passed);
+        self.failed.extend(other.failed);
+        self.skipped.extend(other.skipped);
+        self.unloaded.extend(other.unloaded);
+        self.stopped_early |= other.stopped_early;
+        self.unfinished |= other.unfinished;
+        self.named_passes += other.named_passes;
+        self
+    }
+}
+
+/// One runner's way of reporting.
+trait Dialect: Send {
+    fn line(&mut self, line: &str);
+
+    /// The tests, if the output was this runner's.
+    fn finish(self: Box<Self>) -> Option<Inventory>;
+}
+
+/// Follows output in every dialect at once, in bounded memory.
+pub(crate) struct Reader(Vec<Box<dyn Dialect>>);
+
+impl Default for Reader {
+    fn default() -> Self {
+        Self(vec![
+            Box::<python::Unittest>::default(),
+            Box::<python::Pytest>::default(),
+            Box::<rust::Cargo>::default(),
+            Box::<go::Go>::default(),
+            Box::<tap::Tap>::default(),
+            Box::<javascript::Ticks>::default(),
+        ])
+    }
+}
+
+impl Reader {
+    /// Takes a line that has been through [`plain`].
+    pub(crate) fn line(&mut self, line: &str) {
+        self.0.iter_mut().for_each(|dialect| dialect.line(line));
+    }
+
+    pub(crate) fn finish(self) -> Option<Inventory> {
+        self.0.into_iter().filter_map(Dialect::finish).reduce(Inventory::merge)
+    }
+}
+
+/// The start of `line` as a terminal would show it, without colour.
+pub(crate) fn plain(line: &str) -> String {
+    let line = line.trim_end();
+    let line = line.rsplit('\r').next().unwrap_or(line);
+    let head = &line[..line.floor_char_boundary(MAX_LINE)];
+    let mut plain = re!(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]").replace_all(head, "");
+    if head.len() < line.len() {
+        // The cut could leave a part of a secret that no longer looks like one.
+        let kept = plain.trim_end_matches(|c: char| c.is_ascii_graphic());
+        let kept = if kept.is_empty() { &plain[..plain.floor_char_boundary(80)] } else { kept };
+        plain = format!("{kept} [… the rest of a long line left out …]").into();
+    }
+    plain.into_owned()
+}
+
+/// The name that the test `id` has in its source file.
+pub(crate) fn leaf(id: &str) -> &str {
+    let qualified =
+        re!(r"^(?:\S*(?:::|\.)(\w+)(?:\[.*\])?|(Test\w*)/\S*|doctest (?:\S*::)?(\w+))$");
+    capture(qualified, id).filter(|_| !is_file(id)).unwrap_or(id)
+}
+
+/// Whether a runner named a whole file and not a test in it.
+fn is_file(id: &str) -> bool {
+    re!(r"^\S+\.(py|[cm]?[jt]sx?)$").is_match(id)
+}
+
+fn number(digits: &str) -> u64 {
+    digits.parse().unwrap_or(0)
+}

@@ -1,0 +1,132 @@
+//! unittest and pytest.
+
+use std::collections::BTreeSet;
+use std::mem::take;
+
+use super::{Dialect, Inventory, MAX_NAMES, Outcome, number};
+use crate::pattern::{capture, re};
+
+#[derive(Default)]
+pub(super) struct Unittest {
+    tests: Inventory,
+    seen: bool,
+    /// The test whose verdict is still to come, after its docstring or its own output.
+    running: Option<String>,
+    /// What failed in this run. The summary counts each failed subtest.
+    failures: BTreeSet<String>,
+    ran: Option<u64>,
+}
+
+/// Before Python 3.11, `place` did not end in the test's name.
+fn qualified(name: &str, place: &str) -> String {
+    let place = place.strip_suffix(&format!(".{name}")).unwrap_or(place);
+    format!("{place}.{name}")
+}
+
+impl Dialect for Unittest {
+    fn line(&mut self, line: &str) {
+        if let Some(it) = re!(r"^(?:FAIL|ERROR): ([\w.]+) \(([\w.]+)\)").captures(line) {
+            let (name, place) = (&it[1], &it[2]);
+            if self.failures.len() == MAX_NAMES {
+                return;
+            }
+            self.failures.insert(qualified(name, place));
+            if place.contains("_FailedTest") {
+                self.tests.unloaded.insert(name.to_owned());
+            } else if matches!(name, "setUpClass" | "setUpModule") {
+                self.tests.unloaded.insert(place.to_owned());
+            } else {
+                self.tests.name(&qualified(name, place), Outcome::Failed);
+            }
+        } else if let Some(ran) = capture(re!(r"^Ran (\d+) tests? in [\d.]+s$"), line) {
+            (self.ran, self.running) = (Some(number(ran)), None);
+        } else if let Some(ran) = self.ran.take_if(|_| re!(r"^(OK|FAILED|NO TESTS)").is_match(line))
+        {
+            let sum = |pattern: &regex::Regex| {
+                let numbers = pattern.captures_iter(line).map(|it| number(&it[1]));
+                numbers.fold(0, u64::saturating_add)
+            };
+            let skipped = sum(re!(r"(?:skipped|expected failures)=(\d+)"));
+            let failed = match take(&mut self.failures).len() as u64 {
+                _ if !line.starts_with("FAILED") => 0,
+                0 => sum(re!(r"(?:\(failures|errors|successes)=(\d+)")),
+                named => named,
+            };
+            self.tests.count(ran.saturating_sub(failed).saturating_sub(skipped), Outcome::Passed);
+            self.tests.count(failed, Outcome::Failed);
+            self.tests.count(skipped, Outcome::Skipped);
+            self.seen = true;
+        } else {
+            if let Some(it) = re!(r"^(\w+) \(([\w.]+)\)(?: \.\.\.|$)").captures(line) {
+                self.running = Some(qualified(&it[1], &it[2]));
+            }
+            let verdict = re!(r"(?:^|\.\.\. )(ok|skipped|expected failure)(?: ['\x22].*)?$");
+            if self.running.is_some()
+                && let Some(verdict) = capture(verdict, line)
+                && let Some(name) = self.running.take()
+            {
+                let passed = verdict == "ok";
+                self.tests.name(&name, if passed { Outcome::Passed } else { Outcome::Skipped });
+            }
+        }
+    }
+
+    fn finish(self: Box<Self>) -> Option<Inventory> {
+        self.seen.then_some(self.tests)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Pytest {
+    tests: Inventory,
+    seen: bool,
+    summarised: bool,
+    in_summary: bool,
+    /// The progress marks, which are all that `-qq` counts.
+    marks: Inventory,
+}
+
+impl Dialect for Pytest {
+    fn line(&mut self, line: &str) {
+        let totals =
+            re!(r"^=* ?((?:\d+ [a-z ]+,? )+|no tests ran )in [\d.]+s(?: \([\d:]+\))? ?=*$");
+        let listed = re!(r"^(PASSED|FAILED|ERROR) (\S+?(?:\[.*?\])?)(?: - .*)?$");
+        if let Some(totals) = capture(totals, line) {
+            self.tests.count_summary(totals);
+            (self.seen, self.summarised, self.in_summary) = (true, true, false);
+        } else if re!(r"^=+ short test summary info =+$").is_match(line) {
+            (self.seen, self.in_summary) = (true, true);
+        } else if re!(r"^!+ (Interrupted: |stopping after )").is_match(line) {
+            self.tests.stopped_early = true;
+        } else if let Some(it) = listed.captures(line).filter(|_| self.in_summary) {
+            match (&it[1], &it[2]) {
+                ("PASSED", id) if self.tests.passed.contains(id) => {}
+                ("PASSED", id) => self.tests.name(id, Outcome::Passed),
+                ("ERROR", file) if !file.contains("::") => {
+                    self.tests.unloaded.insert(file.to_owned());
+                }
+                (_, id) => self.tests.name(id, Outcome::Failed),
+            }
+        } else if let Some(it) = re!(r"^(\S+::.+?) (PASSED|SKIPPED|XFAIL)\b.*%\]$").captures(line) {
+            let passed = &it[2] == "PASSED";
+            self.tests.name(&it[1], if passed { Outcome::Passed } else { Outcome::Skipped });
+        } else if let Some(marks) = capture(re!(r"^([.FEsxX]+) +\[ *\d+%\]$"), line) {
+            self.seen = true;
+            for mark in marks.chars() {
+                let outcome = match mark {
+                    '.' | 'X' => Outcome::Passed,
+                    'F' | 'E' => Outcome::Failed,
+                    _ => Outcome::Skipped,
+                };
+                self.marks.count(1, outcome);
+            }
+        }
+    }
+
+    fn finish(mut self: Box<Self>) -> Option<Inventory> {
+        if !self.summarised {
+            self.tests.counts = self.marks.counts;
+        }
+        self.seen.then_some(self.tests)
+    }
+}

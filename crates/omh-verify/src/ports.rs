@@ -1,0 +1,84 @@
+//! What the gate needs from its caller: git's trees, and a place to run checks.
+
+use std::path::PathBuf;
+
+use async_trait::async_trait;
+use omh_core::{Change, Edit, Entry, Fault, Sha};
+use omh_process::{Access, Env};
+
+/// Reads commits, and makes variants of them.
+#[async_trait]
+pub trait Trees: Send + Sync {
+    /// The paths that differ between two commits.
+    async fn changes(&self, base: &Sha, candidate: &Sha) -> Result<Vec<Change>, Fault>;
+
+    /// Every path in a commit.
+    async fn list(&self, commit: &Sha) -> Result<Vec<(String, Entry)>, Fault>;
+
+    /// The bytes of each blob, in order.
+    async fn read(&self, objects: &[Sha]) -> Result<Vec<Vec<u8>>, Fault>;
+
+    /// A commit that is `commit` with `edits` made.
+    async fn overlay(&self, commit: &Sha, edits: &[(String, Edit)]) -> Result<Sha, Fault>;
+
+    /// Text that two commits share exactly when their trees are equal outside `.omh/`.
+    async fn fingerprint(&self, commit: &Sha) -> Result<String, Fault>;
+}
+
+/// The one slot in which checks run. No agent writes it.
+#[async_trait]
+pub trait Bench: Send + Sync {
+    /// Resets the slot to exactly `commit` and runs the project's set-up. Ignored build output
+    /// may stay, but nothing that could make a check see another commit's code.
+    async fn check_out(&self, commit: &Sha) -> Result<Site, BenchError>;
+}
+
+/// A commit that is checked out and ready for its checks.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Site {
+    /// The top of the project.
+    pub dir: PathBuf,
+    /// Changes to the launcher's environment.
+    pub env: Env,
+    /// Where a check may write. `None` leaves it unconfined.
+    pub access: Option<Access>,
+    /// A writable folder outside the tree.
+    pub scratch: PathBuf,
+}
+
+impl Site {
+    /// An unconfined site with the launcher's own environment.
+    pub fn new(dir: impl Into<PathBuf>, scratch: impl Into<PathBuf>) -> Self {
+        Self { dir: dir.into(), env: Env::new(), access: None, scratch: scratch.into() }
+    }
+}
+
+/// Why a commit could not be made ready.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum BenchError {
+    /// The project's set-up failed: a finding on a candidate, and a fault at the base.
+    #[error("the set-up command `{command}` failed:\n{output}")]
+    Setup {
+        /// The command.
+        command: String,
+        /// What it printed.
+        output: String,
+    },
+    /// Anything else.
+    #[error(transparent)]
+    Fault(#[from] Fault),
+}
+
+impl From<BenchError> for Fault {
+    fn from(error: BenchError) -> Self {
+        match error {
+            BenchError::Fault(fault) => fault,
+            BenchError::Setup { .. } => Self::new(
+                crate::run::bounded(&error.to_string()),
+                "Make it work in a fresh clone, or correct `setup` in .omh/harness_manifest.md.",
+            ),
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Results by command and tree. Losing one costs a run and nothing else.
+
+use std::collections::VecDeque;
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, SystemTime};
+
+use omh_core::CheckStatus;
+use sha2::{Digest, Sha256};
+
+use super::Run;
+
+/// Part of every key, so that results of another format are never read.
+const FORMAT: &str = "1";
+const IN_MEMORY: usize = 64;
+const ON_DISK: usize = 256;
+/// A person may mend the machine between runs, and a base wrongly held to be red hides regressions.
+const FAILURE_LIFE: Duration = Duration::from_secs(10 * 60);
+
+pub(crate) struct Cache {
+    dir: Option<PathBuf>,
+    recent: Mutex<VecDeque<(String, Run)>>,
+}
+
+pub(super) fn key(parts: [&str; 3]) -> String {
+    let mut hash = Sha256::new();
+    for part in [FORMAT, env!("CARGO_PKG_VERSION")].into_iter().chain(parts) {
+        hash.update(part);
+        hash.update([0]);
+    }
+    hash.finalize().iter().take(16).map(|byte| format!("{byte:02x}")).collect()
+}
+
+impl Cache {
+    pub(crate) fn new(dir: Option<PathBuf>) -> Self {
+        Self { dir, recent: Mutex::default() }
+    }
+
+    pub(super) fn get(&self, key: &str) -> Option<Run> {
+        let run = self.forget(key).or_else(|| self.read(key))?;
+        self.remember(key, &run);
+        Some(run)
+    }
+
+    pub(super) fn put(&self, key: &str, run: &Run) {
+        self.forget(key);
+        self.remember(key, run);
+        if let Some(Err(error)) = self.dir.as_ref().map(|dir| write(dir, key, run)) {
+            tracing::warn!(%error, "cannot keep a check's result");
+        }
+    }
+
+    fn forget(&self, key: &str) -> Option<Run> {
+        let mut recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
+        let at = recent.iter().position(|(known, _)| known == key)?;
+        recent.remove(at).map(|(_, run)| run)
+    }
+
+    fn remember(&self, key: &str, run: &Run) {
+        let mut recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
+        recent.push_front((key.to_owned(), run.clone()));
+        recent.truncate(IN_MEMORY);
+    }
+
+    fn read(&self, key: &str) -> Option<Run> {
+        let path = self.dir.as_ref()?.join(format!("{key}.json"));
+        let run: Run = serde_json::from_slice(&fs::read(&path).ok()?).ok()?;
+        let age = fs::metadata(&path).ok()?.modified().ok()?.elapsed().unwrap_or_default();
+        (run.status == CheckStatus::Passed || age < FAILURE_LIFE).then_some(run)
+    }
+}
+
+fn write(dir: &Path, key: &str, run: &Run) -> io::Result<()> {
+    make_room(dir, "json", ON_DISK)?;
+    let mut file = tempfile::NamedTempFile::new_in(dir)?;
+    file.write_all(&serde_json::to_vec(run)?)?;
+    file.persist(dir.join(format!("{key}.json")))?;
+    Ok(())
+}
+
+/// Makes `dir`, and removes its oldest files of one kind until one more fits within `limit`.
+pub(super) fn make_room(dir: &Path, extension: &str, limit: usize) -> io::Result<()> {
+    fs::create_dir_all(dir)?;
+    let mut files: Vec<(SystemTime, PathBuf)> = fs::read_dir(dir)?
+        .flatten()
+        .filter(|entry| entry.path().extension().is_some_and(|it| it == extension))
+        .filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path())))
+        .collect();
+    files.sort();
+    files.iter().rev().skip(limit - 1).try_for_each(|(_, path)| fs::remove_file(path))
+}
