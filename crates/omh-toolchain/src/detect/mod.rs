@@ -4,6 +4,7 @@ mod cargo;
 mod go;
 mod make;
 mod node;
+mod node_manager;
 mod project;
 mod python;
 mod python_tests;

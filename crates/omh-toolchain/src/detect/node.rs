@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
+use super::Project;
+use super::node_manager::Manager;
 use super::project::{keys, mentions, programs, rewrites};
-use super::{Install, Project};
 use crate::files;
 use crate::host::Host;
 
@@ -11,91 +12,6 @@ const TEST_SCRIPTS: &[&str] = &["test", "test:ci", "test:run", "test:unit"];
 const TYPE_SCRIPTS: &[&str] = &["typecheck", "type-check", "check-types", "check:types", "tsc"];
 const LINT_SCRIPTS: &[&str] = &["lint", "lint:check", "lint:ci"];
 const WATCH_FLAGS: &[&str] = &["--watch", "--watchAll", "--watch=true", "--watchAll=true", "--ui"];
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Manager {
-    Npm,
-    Pnpm,
-    YarnClassic,
-    YarnBerry,
-    Bun,
-}
-
-impl Manager {
-    /// The manager that the project names, or else the one whose lock file it has.
-    fn of(project: &Project, package: &Value) -> Self {
-        let named = package["packageManager"].as_str().unwrap_or_default();
-        let all = [Self::Pnpm, Self::YarnClassic, Self::Bun, Self::Npm];
-        let found = (all.into_iter().find(|it| named.split('@').next() == Some(it.program())))
-            .or_else(|| all.into_iter().find(|it| project.has(it.lock_files())))
-            .or_else(|| project.has(&["pnpm-workspace.yaml"]).then_some(Self::Pnpm));
-        let berry = || match named.strip_prefix("yarn@") {
-            Some(version) => !version.starts_with("1."),
-            None => {
-                project.has(&[".yarnrc.yml"]) || project.text("yarn.lock").contains("__metadata:")
-            }
-        };
-        match found {
-            Some(Self::YarnClassic) if berry() => Self::YarnBerry,
-            found => found.unwrap_or(Self::Npm),
-        }
-    }
-
-    fn program(self) -> &'static str {
-        match self {
-            Self::Npm => "npm",
-            Self::Pnpm => "pnpm",
-            Self::YarnClassic | Self::YarnBerry => "yarn",
-            Self::Bun => "bun",
-        }
-    }
-
-    fn lock_files(self) -> &'static [&'static str] {
-        match self {
-            Self::Npm => &["package-lock.json", "npm-shrinkwrap.json"],
-            Self::Pnpm => &["pnpm-lock.yaml"],
-            Self::YarnClassic | Self::YarnBerry => &["yarn.lock"],
-            Self::Bun => &["bun.lock", "bun.lockb"],
-        }
-    }
-
-    fn install(self, locked: bool) -> Install {
-        let arguments = match (self, locked) {
-            (Self::Npm, true) => "ci",
-            (Self::YarnBerry, true) => "install --immutable",
-            (_, true) => "install --frozen-lockfile",
-            (Self::Npm, false) => "install --no-package-lock",
-            (Self::Pnpm | Self::YarnClassic, false) => "install --no-lockfile",
-            // It cannot run a script without a lock file, which becomes an output of the set-up.
-            (Self::YarnBerry, false) => "install --no-immutable",
-            (Self::Bun, false) => "install --no-save",
-        };
-        Install { program: self.program(), command: format!("{} {arguments}", self.program()) }
-    }
-
-    fn run(self, script: &str) -> String {
-        // `bun test` is Bun's own runner, not the script.
-        let verb = if script == "test" && self != Self::Bun { "" } else { "run " };
-        format!("{} {verb}{script}", self.program())
-    }
-
-    /// A command that starts a dependency's program. A slot has `node_modules/.bin` on its `PATH`,
-    /// but Yarn may keep no such folder.
-    fn exec(self, command: &str) -> String {
-        format!("{}{command}", if self == Self::YarnBerry { "yarn run " } else { "" })
-    }
-
-    /// A command that runs `script` in each workspace package that has it.
-    fn run_everywhere(self, script: &str) -> Option<String> {
-        match self {
-            Self::Npm => Some(format!("npm run {script} --workspaces --if-present")),
-            Self::Pnpm => Some(format!("pnpm --recursive --if-present run {script}")),
-            Self::YarnBerry => Some(format!("yarn workspaces foreach --all run {script}")),
-            Self::Bun => Some(format!("bun run --filter '*' {script}")),
-            Self::YarnClassic => None,
-        }
-    }
-}
 
 struct Package {
     json: Value,

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 
+use super::Ecosystem;
 use super::project::quote;
 use crate::files;
 
@@ -18,19 +19,25 @@ pub(super) struct Tests {
 }
 
 impl Tests {
-    /// Looks near the top of `root` first, and stops early in a large tree.
+    /// Looks near the top of `root` first, and stops early in a large tree. In another language's
+    /// project only the top and the test folders count, and not every stray script.
     pub(super) fn find(root: &Path) -> Self {
+        let is_foreign = !Ecosystem::Python.has_manifest_in(root)
+            && Ecosystem::ALL.iter().any(|other| other.has_manifest_in(root));
         let mut tests = Self { root: root.to_owned(), files: Vec::new(), has_conftest: false };
         let mut queue = VecDeque::from([(root.to_owned(), 0)]);
         for _ in 0..MAX_FOLDERS {
             let Some((dir, depth)) = queue.pop_front() else { break };
-            for entry in std::fs::read_dir(dir).into_iter().flatten().flatten() {
+            for entry in std::fs::read_dir(&dir).into_iter().flatten().flatten() {
                 let path = entry.path();
                 let name = files::name(&path);
                 if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                     if matches!(name, "test" | "tests") {
                         queue.push_front((path, depth));
-                    } else if depth < MAX_DEPTH && is_searched(&path) {
+                    } else if depth < MAX_DEPTH
+                        && is_searched(&path)
+                        && !(is_foreign && dir == root)
+                    {
                         queue.push_back((path, depth + 1));
                     }
                 } else if name == "conftest.py" {

@@ -12,10 +12,16 @@ use crate::detect::{Ecosystem, Survey};
 use crate::files;
 
 /// Variables that tie a tool to the place where omh was started.
-const TIES: &[&str] = &["INIT_CWD", "npm_config_local_prefix", "UV_PROJECT", "UV_WORKING_DIR"];
+const TIES: &[&str] = &[
+    "INIT_CWD",
+    "npm_config_local_prefix",
+    "UV_PROJECT",
+    "UV_PROJECT_ENVIRONMENT",
+    "UV_WORKING_DIR",
+];
 
 /// Variables that send uv and Poetry to an environment of the user's.
-const ENVIRONMENTS: &[&str] = &["VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "UV_SYSTEM_PYTHON"];
+const ENVIRONMENTS: &[&str] = &["VIRTUAL_ENV", "UV_SYSTEM_PYTHON"];
 
 pub(super) fn build(slot: &Slot<'_>, survey: &Survey, python: &Python) -> Env {
     let mut env = Env::new();
@@ -23,7 +29,9 @@ pub(super) fn build(slot: &Slot<'_>, survey: &Survey, python: &Python) -> Env {
         let present = names.iter().filter(|name| slot.host.var(name).is_some());
         env.extend(present.map(|name| (name.into(), None)));
     };
-    unset(TIES);
+    if !slot.is_checkout() {
+        unset(TIES);
+    }
     if python.replaces_users_venv() {
         unset(ENVIRONMENTS);
     }

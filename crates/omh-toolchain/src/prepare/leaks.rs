@@ -21,8 +21,10 @@ pub(super) fn check_installs(slot: &Slot<'_>, users: &Path, own: &[PathBuf]) -> 
         let source = source.map(percent_encoding::percent_decode_str);
         let source =
             source.and_then(|it| slot.host.in_checkout(it.decode_utf8_lossy().as_ref().as_ref()));
-        let is_ours = source.is_some_and(|inside| slot.tree.join(inside).is_dir());
-        if !is_ours || own.iter().any(|other| distribution(other) == Some(name)) {
+        let Some(source) = source.filter(|inside| slot.tree.join(inside).is_dir()) else {
+            continue;
+        };
+        if own.iter().any(|other| distribution(other) == Some(name)) {
             continue;
         }
         let how = if origin["dir_info"]["editable"] != true {
@@ -38,8 +40,11 @@ pub(super) fn check_installs(slot: &Slot<'_>, users: &Path, own: &[PathBuf]) -> 
                  the agent's work",
                 users.display()
             ),
-            "Put `setup: pip install -e .` in the manifest (`uv pip install -e .` where there is \
-             no pip). It installs into omh's own environment and leaves yours as it is.",
+            format!(
+                "Put `pip install -e {}` in the manifest's `setup` (`uv pip` where there is no \
+                 pip). It installs into omh's own environment and leaves yours as it is.",
+                Path::new(".").join(source).components().as_path().display()
+            ),
         ));
     }
     Ok(())

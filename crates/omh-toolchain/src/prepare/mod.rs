@@ -16,8 +16,8 @@ use std::{fs, io};
 use omh_core::Fault;
 use omh_process::{Access, Env, Exit, Job, Launcher};
 
-use crate::detect;
 use crate::host::Host;
+use crate::{detect, files};
 use listing::Listing;
 use python::Python;
 pub use stamp::outputs;
@@ -137,13 +137,24 @@ impl Slot<'_> {
         if self.is_checkout() {
             return Ok(());
         }
-        let git = self.host.program("git").filter(|_| self.tree.join(".git").exists());
-        let Some(git) = git else {
-            let mut paths = paths.iter().map(|path| self.tree.join(path));
-            return paths.try_for_each(|path| remove_inside(&self.tree, &path));
-        };
-        for batch in paths.chunks(500) {
-            let mut job = Job::new(&git, &self.tree);
+        // A link on the way could lead out of the tree.
+        let is_direct = |path: &PathBuf| path.parent().is_some_and(|dir| files::real(dir) == dir);
+        let whole: Vec<_> = paths.iter().map(|it| self.tree.join(it)).filter(is_direct).collect();
+        match self.host.program("git").filter(|_| self.tree.join(".git").exists()) {
+            Some(git) => self.git_clean(&git, &whole).await?,
+            None => whole.iter().try_for_each(|path| files::remove(path).at(path))?,
+        }
+        // Python would import the empty folder of a package that was removed.
+        for path in &whole {
+            let mut above = path.ancestors().skip(1).take_while(|dir| *dir != self.tree);
+            while above.next().is_some_and(|dir| fs::remove_dir(dir).is_ok()) {}
+        }
+        Ok(())
+    }
+
+    async fn git_clean(&self, git: &Path, paths: &[PathBuf]) -> Result<(), Fault> {
+        for batch in paths.chunks(200) {
+            let mut job = Job::new(git, &self.tree);
             // Named outright, so that no variable or setting leads git to another repository.
             let options = ["--git-dir=.git", "--work-tree=.", "--literal-pathspecs"];
             job.args =
@@ -156,16 +167,6 @@ impl Slot<'_> {
             }
         }
         Ok(())
-    }
-}
-
-/// Removes `path`, unless a link on the way from `root` leads somewhere else.
-fn remove_inside(root: &Path, path: &Path) -> Result<(), Fault> {
-    match path.parent() {
-        Some(parent) if parent.starts_with(root) && crate::files::real(parent) == parent => {
-            crate::files::remove(path).at(path)
-        }
-        _ => Ok(()),
     }
 }
 

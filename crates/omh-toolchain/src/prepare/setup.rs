@@ -170,9 +170,10 @@ fn installed(slot: &Slot<'_>, stamp: &Stamp, python: &Python) -> String {
         dirs.extend((files::name(&output) == "node_modules").then_some(output));
     }
     let mut fingerprint = Fingerprint::default();
-    fingerprint.add(python.borrowed().unwrap_or(Path::new("")), b"");
+    dirs.extend(python.borrowed().map(|users| users.join("bin")));
     for package in dirs.iter().flat_map(files::children) {
-        if !files::name(&package).starts_with(['.', '_']) {
+        let name = files::name(&package);
+        if !name.starts_with('.') && name != "__pycache__" {
             fingerprint.add(&package, b"");
         }
     }

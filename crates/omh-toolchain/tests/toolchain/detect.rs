@@ -1,0 +1,198 @@
+use std::fs;
+use std::os::unix::fs::symlink;
+
+use omh_toolchain::Detected;
+
+use crate::world::{Files, toolchain, write};
+
+/// The tools on `PATH`, the tree, and what is found, a line each.
+type Row<'a> = (&'a str, Files<'a>, &'a str);
+
+const UNITTEST: &str = "import unittest\nclass T(unittest.TestCase):\n    def test_a(self): pass\n";
+const PYTEST: &str = "def test_a(): pass\n";
+const JEST: (&str, &str) = ("package.json", r#"{"scripts": {"test": "jest"}}"#);
+const CARGO: (&str, &str) = ("Cargo.toml", "[package]\nname = \"a\"\n");
+
+fn detect(tools: &str, files: Files, save: fn(&str) -> String) -> Detected {
+    let dir = tempfile::tempdir().unwrap();
+    let (bin, tree) = (dir.path().join("bin"), dir.path().join("tree"));
+    for tool in tools.split_whitespace() {
+        write(&bin, &[(tool, "#!/bin/sh\n: > \"$0.ran\"\n")]);
+    }
+    for (name, text) in files {
+        write(&tree, &[(name, &save(text))]);
+    }
+    let found = toolchain(&tree, vec![("PATH".into(), bin.clone().into())]).detect(&tree);
+    assert!(tools.split_whitespace().all(|tool| !bin.join(format!("{tool}.ran")).exists()));
+    found
+}
+
+/// Each row holds for clean files, and for files saved with a byte order mark and CRLF.
+fn check(rows: &[Row]) {
+    let saves: [fn(&str) -> String; 2] =
+        [str::to_owned, |text| format!("\u{feff}{}", text.replace('\n', "\r\n"))];
+    for ((tools, files, expected), save) in rows.iter().flat_map(|row| saves.map(|it| (row, it))) {
+        let found = detect(tools, files, save);
+        let setup = found.setup.iter().map(|command| format!("setup: {command}"));
+        let checks = found.checks.iter().map(|(name, command)| format!("{name}: {command}"));
+        let notes = found.notes.iter().map(|note| format!("note: {note}"));
+        let lines: Vec<_> = setup.chain(checks).chain(notes).collect();
+        assert_eq!(lines.join("\n"), *expected, "{files:?}");
+    }
+}
+
+#[test]
+#[rustfmt::skip]
+fn cargo_and_go() {
+    check(&[
+        ("", &[("README.md", "")], ""),
+        ("cargo-clippy", &[CARGO], "test: cargo test"),
+        ("cargo-clippy", &[("Cargo.toml", "[workspace]\n[workspace.lints.clippy]\nall = \"warn\"\n")],
+            "lint: cargo clippy --workspace --all-targets -- -D warnings\ntest: cargo test --workspace"),
+        ("cargo-clippy rustup", &[CARGO, ("clippy.toml", "")],
+            "test: cargo test\nnote: Cargo.toml: there is no lint check, because clippy is not installed"),
+        ("", &[("go.mod", "module a\n"), (".golangci.yml", "")], "lint: go vet ./...\ntest: go test ./..."),
+        ("golangci-lint", &[("go.mod", "module a\n"), (".golangci.yml", "")],
+            "lint: golangci-lint run ./...\ntest: go test ./..."),
+        ("", &[("go.work", "go 1.22\nuse ./a // first\nuse (\n\t./user\n\t../away\n)\n")],
+            "lint: go vet ./a/... ./user/...\ntest: go test ./a/... ./user/..."),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn node_package_managers() {
+    let named = |manager| format!(r#"{{"packageManager": "{manager}", "dependencies": {{"a": "1"}}}}"#);
+    check(&[
+        ("", &[JEST], "test: npm test"),
+        ("", &[JEST, ("package-lock.json", "{}")], "setup: npm ci\ntest: npm test"),
+        ("", &[JEST, ("pnpm-lock.yaml", "")], "setup: pnpm install --frozen-lockfile\ntest: pnpm test"),
+        ("", &[JEST, ("yarn.lock", "")], "setup: yarn install --frozen-lockfile\ntest: yarn test"),
+        ("", &[JEST, ("yarn.lock", "__metadata:\n")], "setup: yarn install --immutable\ntest: yarn test"),
+        ("", &[JEST, ("bun.lock", "")], "setup: bun install --frozen-lockfile\ntest: bun run test"),
+        ("", &[("package.json", &named(""))], "setup: npm install --no-package-lock"),
+        ("", &[("package.json", &named("pnpm@10.0.0"))], "setup: pnpm install --no-lockfile"),
+        ("", &[("package.json", &named("npm@10.0.0")), ("yarn.lock", ""), ("package-lock.json", "")], "setup: npm ci"),
+        ("", &[("package.json", "{}"), ("pnpm-workspace.yaml", ""), ("packages/a/package.json", JEST.1)],
+            "setup: pnpm install --no-lockfile\ntest: pnpm --recursive --if-present run test"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn node_scripts() {
+    let rows = [
+        (r#""test": "echo \"Error: no test specified\" && exit 1""#, ""),
+        (r#""test": "echo start && mocha""#, "test: npm test"),
+        (r#""test": "jest --watch", "test:ci": "jest""#, "test: npm run test:ci"),
+        (r#""test": "jest --watchAll --coverage""#, "test: jest --coverage"),
+        (r#""test": "jest -w 2 --watchAll=false""#, "test: npm test"),
+        (r#""test": "vitest watch src""#, "test: vitest run src"),
+        (r#""test": "react-scripts test""#, "test: CI=true npm test"),
+        (r#""test": "nodemon t.js""#, "note: package.json: the test script never ends: add a `test:ci` script"),
+        (r#""lint": "node lint.js", "typecheck": "node types.js""#, "lint: npm run lint\ntypes: npm run typecheck"),
+        (r#""lint": "eslint .""#, "note: package.json: there is no lint check, because eslint is not installed"),
+        (r#""lint": "node lint.js --fix""#, "note: package.json: `lint` is passed over, since it rewrites files"),
+        (r#""test": 7"#, ""),
+    ];
+    for (scripts, expected) in rows {
+        check(&[("node", &[("package.json", &format!("{{\n\"scripts\": {{{scripts}}}}}"))], expected)]);
+    }
+    let tools = ("package.json", r#"{"devDependencies": {"eslint": "9", "typescript": "5"}}"#);
+    check(&[
+        ("", &[tools], "setup: npm install --no-package-lock"),
+        ("", &[tools, ("tsconfig.json", "{}"), ("eslint.config.js", "")],
+            "setup: npm install --no-package-lock\nlint: eslint .\ntypes: tsc --noEmit"),
+        ("", &[("package.json", "{}"), ("tsconfig.json", "{}"), (".eslintrc", "")], ""),
+        ("", &[("package.json", r#"{"scripts": {"lint": "biome ci"}, "devDependencies": {"@biomejs/biome": "2"}}"#)],
+            "setup: npm install --no-package-lock\nlint: npm run lint"),
+        ("", &[("test/sum.js", "require('node:test')")], "test: node --test"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn python() {
+    let tools = ("pyproject.toml", "[tool.mypy]\n[tool.ruff]\n");
+    check(&[
+        ("python", &[("test_a.py", UNITTEST)], "test: python -m unittest"),
+        ("", &[("tests/test_a.py", UNITTEST)], "test: python3 -m unittest discover -s tests"),
+        ("pytest", &[("tests/__init__.py", ""), ("tests/test_a.py", UNITTEST)], "test: python3 -m unittest"),
+        ("", &[("a_test.py", UNITTEST), ("my tests/test_b.py", UNITTEST)],
+            "test: python3 -m unittest discover -p '*_test.py' && python3 -m unittest discover -s 'my tests'"),
+        ("", &[("tests/test_a.py", PYTEST)], "test: python3 -m pytest"),
+        ("", &[("test_a.py", UNITTEST), ("setup.cfg", "[tool:pytest]\n")], "test: python3 -m pytest"),
+        ("pytest", &[("test_a.py", UNITTEST), ("requirements-dev.txt", "pytest>=8\n")], "test: python3 -m pytest"),
+        ("", &[("src/a/__init__.py", ""), ("test_a.py", PYTEST)],
+            "test: PYTHONPATH=\"$PWD/src${PYTHONPATH:+:$PYTHONPATH}\" python3 -m pytest"),
+        ("", &[("manage.py", "import django"), ("app/tests.py", UNITTEST)], "test: python3 manage.py test"),
+        ("", &[("testimony.py", "x = 1"), ("v/pyvenv.cfg", ""), ("v/test_a.py", PYTEST)], ""),
+        ("mypy ruff", &[("pyproject.toml", "")], ""),
+        ("mypy ruff", &[tools], "lint: ruff check .\ntypes: mypy ."),
+        ("mypy", &[tools], "types: mypy .\nnote: pyproject.toml: there is no lint check, because ruff is not installed"),
+        ("", &[tools, ("uv.lock", "name = \"mypy\"\nname = \"ruff\"\n"), ("test_a.py", PYTEST)],
+            "setup: uv sync --frozen\nlint: uv run --frozen ruff check .\n\
+             test: uv run --frozen --with pytest python -m pytest\ntypes: uv run --frozen mypy ."),
+        ("", &[("uv.lock", ""), ("pyproject.toml", "[project.optional-dependencies]\ngpu = [\"torch\"]\nqa = [\"pytest\"]\n[tool.uv.workspace]\n")],
+            "setup: uv sync --frozen --all-packages --extra qa"),
+        ("", &[("poetry.lock", ""), ("test_a.py", UNITTEST), ("pyproject.toml", "[tool.poetry]\nname = \"app\"\n[tool.poetry.group.test]\noptional = true\n")],
+            "setup: poetry install --no-interaction --no-root --with test\ntest: poetry run python -m unittest"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn make() {
+    check(&[
+        ("make", &[("Makefile", "check: all\n\t./t\n")], "test: make check"),
+        ("make", &[("Makefile", "test := 1\nall: ; : test\n# test:\n")], ""),
+        ("make", &[("Makefile", "test:\n\t./t\n"), ("test/a", "")], "test: make -B test"),
+        ("make", &[("Makefile", ".PHONY: a \\\n test\ntest:\n\t./t\n"), ("test/a", "")], "test: make test"),
+        ("make cargo", &[CARGO, ("Makefile", "test lint:\n\t@cargo $(X)\n")], "lint: make lint\ntest: make test"),
+        ("make cargo", &[CARGO, ("Makefile", "check:\n\tcargo check\n")], "test: cargo test"),
+        ("make", &[CARGO, ("Makefile", "test:\n\tdocker run t\n")],
+            "test: cargo test\nnote: Makefile: `test` is passed over, because docker is not installed"),
+        ("make", &[("Makefile", "lint: sh\nsh:\n\tshellcheck *.sh\n")],
+            "note: Makefile: `lint` is passed over, because shellcheck is not installed"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn several_projects() {
+    check(&[
+        ("", &[CARGO, JEST], "cargo-test: cargo test\nnode-test: npm test"),
+        ("make cargo", &[CARGO, JEST, ("Makefile", "test:\n\tcargo test\n")], "make-test: make test\nnode-test: npm test"),
+        ("", &[("api/Cargo.toml", ""), ("my web/package.json", JEST.1), ("my web/package-lock.json", ""), ("examples/go.mod", "")],
+            "setup: (cd './my web' && npm ci)\napi-test: cd ./api && cargo test\nmy web-test: cd './my web' && npm test"),
+        ("", &[("$(x)/Cargo.toml", "")], "test: cd './$(x)' && cargo test"),
+        ("", &[CARGO, ("web/package.json", JEST.1)], "test: cargo test"),
+        ("", &[CARGO, ("tests/fixtures/test_a.py", PYTEST), ("scripts/test_release.py", PYTEST)], "test: cargo test"),
+        ("", &[CARGO, ("tests/test_cli.py", UNITTEST)], "cargo-test: cargo test\npython-test: python3 -m unittest discover -s tests"),
+    ]);
+}
+
+#[test]
+fn a_broken_manifest_gives_a_note() {
+    let deep = "[".repeat(100_000);
+    let rows = [
+        ("package.json", "{\n\"scripts\": {,}}", "line 2"),
+        ("package.json", &deep, "recursion limit"),
+        ("Cargo.toml", "[package]\nname = é\n", "line 2"),
+        ("pyproject.toml", &format!("a = {deep}"), "line 1"),
+    ];
+    for (name, text, expected) in rows {
+        let notes = detect("", &[(name, text)], str::to_owned).notes;
+        assert!(notes[0].starts_with(name) && notes[0].contains(expected), "{notes:?}");
+    }
+    assert_eq!(detect("", &[("package.json", "[1]")], str::to_owned), Detected::default());
+}
+
+#[test]
+fn an_endless_or_huge_manifest_is_not_read() {
+    let dir = tempfile::tempdir().unwrap();
+    symlink("/dev/zero", dir.path().join("package.json")).unwrap();
+    fs::File::create(dir.path().join("pyproject.toml")).unwrap().set_len(1 << 30).unwrap();
+    let notes = toolchain(dir.path(), Vec::new()).detect(dir.path()).notes;
+    assert!(notes[0].contains("not a regular file") && notes[1].contains("64 MiB"), "{notes:?}");
+}
