@@ -1,6 +1,6 @@
 //! Measures what a job costs: starting, cancelling, and a flood of output.
 //!
-//!     cargo run --release -p omh-process --example measure
+//!     cargo run -p omh-process --example measure
 #![allow(clippy::print_stdout)]
 
 use std::error::Error;

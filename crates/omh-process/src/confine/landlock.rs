@@ -39,7 +39,7 @@ pub(super) fn plan(request: &Request<'_>, mut rules: Rules) -> io::Result<Plan> 
         |rules: &Rules, dir: &Path| rules.above_protected().contains(&*resolve(dir));
 
     if let Some(home) = request.env.path("HOME").filter(|home| takes_no_new_files(&rules, home)) {
-        places::make_home(&mut rules, &home);
+        places::make_home(&mut rules, &home, request.env);
         for name in MADE_IN_HOME {
             rules.allow(&home.join(name), |path| std::fs::create_dir(path));
         }

@@ -7,41 +7,47 @@ use std::path::{Path, PathBuf};
 
 use super::Request;
 use super::rules::Rules;
+use crate::environment::Environment;
+use crate::find_program;
 
 /// Shared folders that every program expects to write to.
 const SYSTEM: &[&str] = &["/dev", "/tmp", "/var/tmp"];
 
 /// Folders under `HOME` that are created first, since a confined job could not.
-const MADE_IN_HOME: &[&str] = &[".cache", ".claude", ".codex", ".npm"];
+const MADE: &[&str] = &[".cache", ".claude", ".codex", ".npm"];
+
+/// Folders under `HOME` that are created first if their program is installed.
+const MADE_FOR_PROGRAM: &[(&str, &str)] = &[
+    ("bun", ".bun/install/cache"),
+    ("cargo", ".cargo/git"),
+    ("cargo", ".cargo/registry"),
+    ("dotnet", ".nuget/packages"),
+    ("gemini", ".gemini"),
+    ("go", "go/pkg"),
+    ("java", ".gradle"),
+    ("java", ".m2/repository"),
+    ("opencode", ".config/opencode"),
+    ("opencode", ".local/share/opencode"),
+    ("opencode", ".local/state/opencode"),
+    ("pnpm", ".local/share/pnpm/store"),
+    ("uv", ".local/share/uv"),
+    ("yarn", ".yarn/berry"),
+];
 
 /// Paths under `HOME` that are allowed if they exist.
-const IN_HOME: &[&str] = &[
-    ".config/claude",
-    ".config/opencode",
-    ".gemini",
-    ".hermes",
-    ".local/share/opencode",
-    ".local/state/claude",
-    ".local/state/opencode",
-    ".openclaw",
-    ".bun/install/cache",
+const IF_PRESENT: &[&str] = &[
     ".cargo/.global-cache",
     ".cargo/.package-cache",
     ".cargo/.package-cache-mutate",
-    ".gradle",
-    ".local/share/pnpm/store",
-    ".local/share/uv",
+    ".config/claude",
+    ".hermes",
+    ".local/state/claude",
     ".local/state/pnpm",
-    ".m2/repository",
-    ".nuget/packages",
-    ".yarn/berry",
+    ".openclaw",
     "Library/Caches",
     "Library/Keychains",
     "Library/pnpm/store",
 ];
-
-/// Caches under `HOME` that are created if their tool's own folder exists.
-const MADE_BESIDE_TOOL: &[&str] = &[".cargo/git", ".cargo/registry", "go/pkg"];
 
 /// Variables that move one of those folders.
 const MOVED_BY: &[&str] = &[
@@ -67,20 +73,17 @@ pub(super) fn allow_usual(rules: &mut Rules, request: &Request<'_>, extra: &[Pat
         rules.allow(Path::new(path), leave_missing);
     }
     if let Some(home) = &home {
-        make_home(rules, home);
-        for name in IN_HOME {
+        make_home(rules, home, request.env);
+        for name in IF_PRESENT {
             rules.allow(&home.join(name), leave_missing);
-        }
-        for name in MADE_BESIDE_TOOL {
-            rules.allow(&home.join(name), |path| fs::create_dir(path));
         }
     }
     if let Some(cargo) = request.env.path("CARGO_HOME") {
-        for name in IN_HOME.iter().filter_map(|name| name.strip_prefix(".cargo/")) {
+        for name in IF_PRESENT.iter().filter_map(|name| name.strip_prefix(".cargo/")) {
             rules.allow(&cargo.join(name), leave_missing);
         }
-        for name in MADE_BESIDE_TOOL.iter().filter_map(|name| name.strip_prefix(".cargo/")) {
-            rules.allow(&cargo.join(name), |path| fs::create_dir(path));
+        for name in ["git", "registry"] {
+            rules.allow(&cargo.join(name), |path| fs::create_dir_all(path));
         }
     }
     let extra = extra.iter().filter_map(|path| match path.strip_prefix("~") {
@@ -92,10 +95,16 @@ pub(super) fn allow_usual(rules: &mut Rules, request: &Request<'_>, extra: &[Pat
     }
 }
 
-/// Creates and allows what agents would create in `home` at their first start.
-pub(super) fn make_home(rules: &mut Rules, home: &Path) {
-    for name in MADE_IN_HOME {
+/// Creates and allows what agents and tools would create in `home` at their first start.
+pub(super) fn make_home(rules: &mut Rules, home: &Path, env: &Environment) {
+    for name in MADE {
         rules.allow(&home.join(name), |path| fs::create_dir(path));
+    }
+    for (program, name) in MADE_FOR_PROGRAM {
+        rules.allow(&home.join(name), |path| match find_program(program, env.search_path()) {
+            Some(_) => fs::create_dir_all(path),
+            None => leave_missing(path),
+        });
     }
     rules.allow(&home.join(".claude.json"), |path| {
         OpenOptions::new().write(true).create_new(true).mode(0o600).open(path)?.write_all(b"{}\n")

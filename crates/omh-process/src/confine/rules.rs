@@ -96,7 +96,7 @@ impl Rules {
     }
 }
 
-pub(super) fn create_if_missing(path: &Path) -> io::Result<()> {
+fn create_if_missing(path: &Path) -> io::Result<()> {
     if path.exists() { Ok(()) } else { std::fs::create_dir_all(path) }
 }
 

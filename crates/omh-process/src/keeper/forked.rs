@@ -92,7 +92,7 @@ impl Keeper {
         while self.reap() && self.status.is_none() && !sleep(None) {}
         let settled = self.status.is_some() && self.all_end_within(SETTLE);
         if !settled {
-            self.signal(libc::SIGTERM, wrapped);
+            self.ask_all(wrapped);
             if !self.all_end_within(GRACE) {
                 self.kill_all();
             }
@@ -105,20 +105,24 @@ impl Keeper {
 
     /// Kills in rounds, since a process can fork between being found and being killed.
     fn kill_all(&mut self) {
+        // A group dies as one, so no script in it goes on to its next command. Where orphans are
+        // not adopted, the walk must come first, while their parents still lead to them.
+        #[cfg(not(target_os = "linux"))]
+        descendants::signal_all(libc::SIGKILL, None);
+        descendants::signal_group(self.job, libc::SIGKILL);
         for _ in 0..KILL_ROUNDS {
-            self.signal(libc::SIGKILL, false);
+            descendants::signal_all(libc::SIGKILL, None);
             if self.all_end_within(KILL_ROUND) {
                 return;
             }
         }
     }
 
-    fn signal(&self, signal: c_int, spare_job: bool) {
-        let found = descendants::signal_all(signal, spare_job.then_some(self.job));
-        // The group catches what forks faster than it can be found. SIGTERM is sent only once,
-        // because many programs take a second one for an order to skip their clean-up.
-        if !found || signal == libc::SIGKILL {
-            descendants::signal_group(self.job, signal);
+    /// Sends SIGTERM to each process once, since many take a second for an order to skip their
+    /// clean-up.
+    fn ask_all(&self, spare_job: bool) {
+        if !descendants::signal_all(libc::SIGTERM, spare_job.then_some(self.job)) {
+            descendants::signal_group(self.job, libc::SIGTERM);
         }
     }
 

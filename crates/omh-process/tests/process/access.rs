@@ -7,7 +7,8 @@ use omh_process::{Access, Confinement, Job, Sandbox};
 use crate::world::{World, read};
 
 under!([linux] protected_paths_cannot_change, honest_work_goes_through, the_deepest_path_decides,
-    links_and_missing_paths_are_protected, strict_allows_only_its_list, temporary_files_work_beside_a_checkout);
+    links_and_missing_paths_are_protected, strict_allows_only_its_list, temporary_files_work_beside_a_checkout,
+    installed_tools_get_their_caches);
 
 /// Runs each script as `job` would be, and holds it to the given outcome.
 async fn expect(world: &World, job: &Job, succeeds: bool, scripts: &[&str]) {
@@ -137,4 +138,17 @@ async fn temporary_files_work_beside_a_checkout(confinement: Confinement) {
     world.options.env.push(("TMPDIR".into(), world.root.clone().into()));
     expect(&world, &world.job(""), true, &["rm \"$(mktemp)\""]).await;
     assert_eq!(world.root.read_dir().unwrap().count(), 2, "only home and tmp are left");
+}
+
+async fn installed_tools_get_their_caches(confinement: Confinement) {
+    for sandbox in [Sandbox::Default, Sandbox::Strict] {
+        let mut world = World::inside(env!("CARGO_TARGET_TMPDIR").as_ref(), confinement);
+        world.options.sandbox = sandbox;
+        for (name, program) in [("go", "/bin/sh"), ("mkdir", "/bin/mkdir")] {
+            symlink(program, world.root.join("tmp").join(name)).unwrap();
+        }
+        world.options.env.push(("PATH".into(), world.root.join("tmp").into()));
+        expect(&world, &world.job(""), true, &["mkdir -p ~/go/pkg/mod"]).await;
+        assert!(!world.home(".gradle").exists(), "nothing is made for a tool that is absent");
+    }
 }
