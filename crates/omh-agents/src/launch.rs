@@ -12,17 +12,6 @@ use tempfile::NamedTempFile;
 
 use crate::{Call, Failure, Host};
 
-/// Set by an agent session around omh; a CLI that sees them refuses to start, or joins that session.
-const NESTING: &[&str] = &[
-    "CLAUDECODE",
-    "CLAUDE_CODE_CHILD_SESSION",
-    "CLAUDE_CODE_ENTRYPOINT",
-    "CLAUDE_CODE_SESSION_ID",
-    "CLAUDE_CODE_SSE_PORT",
-    "CODEX_SANDBOX",
-    "CODEX_SANDBOX_NETWORK_DISABLED",
-    "CODEX_THREAD_ID",
-];
 const PROBE_LIMIT: Duration = Duration::from_secs(30);
 
 /// An agent's program, and how a person mends it.
@@ -46,7 +35,6 @@ impl Cli {
     pub(crate) async fn probe(&self, host: &Host, args: &[&str]) -> Result<Exit, Fault> {
         let mut job = Job::new(host.find(self.program).ok_or_else(|| self.missing())?, "/");
         job.args = args.iter().map(OsString::from).collect();
-        job.env = NESTING.iter().map(|name| (name.into(), None)).collect();
         job.limits.total = Some(PROBE_LIMIT);
         host.launcher.run(job, &mut ()).await.map_err(|error| self.broken(&error.to_string()))
     }
@@ -103,7 +91,6 @@ pub(crate) fn prepare(mut job: Job, call: &Call) -> Result<Job, Fault> {
     let written = serde_json::to_vec(&call.request).map_err(std::io::Error::from);
     written.and_then(|json| std::fs::write(&request, json)).map_err(|it| unwritable(call, &it))?;
 
-    job.env.extend(NESTING.iter().map(|name| (name.into(), None)));
     job.env.extend(call.env.iter().cloned());
     set(&mut job, "OMH_ROLE", call.request.role.as_str());
     set(&mut job, "OMH_REQUEST", request);

@@ -206,6 +206,8 @@ fn rotate(
         settings["hooks"][event] = hook("", &format!("cat {path}"));
     }
     settings["autoCompactEnabled"] = true.into();
+    // Without a window, some models compact only on overflow. The model's own is used if smaller.
+    job.env.insert(0, ("CLAUDE_CODE_AUTO_COMPACT_WINDOW".into(), Some("1000000".into())));
     set(
         job,
         "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE",

@@ -117,6 +117,10 @@ impl Events {
             session.deny(&describe(item));
         }
         let is_tool = TOOLS.contains(&kind);
+        if is_tool && !was_running {
+            // What it said before going on with its work was not its answer.
+            self.last_message.clear();
+        }
         if is_tool && !completed {
             session.running.insert(text(&item["id"]).to_owned());
         }

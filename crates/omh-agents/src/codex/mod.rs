@@ -75,7 +75,8 @@ impl Codex {
         let mut job = CLI.job(&self.host, call)?;
         push(&mut job, ["exec", "--json", "--color=never", "--skip-git-repo-check"]);
         push(&mut job, call.model.iter().map(|model| format!("--model={model}")));
-        let mut overrides = self.config.isolation();
+        // Read afresh: Codex will, and an override for a server that is gone stops it.
+        let mut overrides = Config::read(&self.host)?.isolation();
         overrides.push("approval_policy=\"never\"".into());
         overrides.extend(effort.map(|effort| format!("model_reasoning_effort=\"{effort}\"")));
         if let Some(guard) = &call.guard {
@@ -95,7 +96,7 @@ impl Codex {
         Ok((job, file))
     }
 
-    /// Codex's sandbox cannot start inside ours, so it is used only where ours is not.
+    /// Codex's sandbox often cannot start inside ours, so it is used only where ours is not.
     fn sandbox(&self, job: &mut Job, overrides: &mut Vec<String>, call: &Call) {
         if call.access.is_some() && self.host.launcher.confinement() != Confinement::None {
             return push(job, ["--sandbox=danger-full-access"]);

@@ -118,6 +118,14 @@ async fn a_running_tool_is_not_silence_and_a_lingering_cli_has_answered() {
 }
 
 #[tokio::test]
+async fn a_remark_before_further_work_is_not_codex_s_answer() {
+    let events = recording("codex/structured") + &recording("codex/success");
+    let script = r#"n=0; while read -r line; do
+        n=$((n + 1)); case $n in 1|2|3|7|8|10) printf '%s\n' "$line"; esac; done < "$E""#;
+    assert_eq!(play("codex", &events, script).await.0.result, Ok(Default::default()));
+}
+
+#[tokio::test]
 async fn a_call_cut_short_is_not_free() {
     let (answer, _) = play("claude", &recording("claude/success"), r#"head -n 4 "$E""#).await;
     assert_told(&answer, "crashed");

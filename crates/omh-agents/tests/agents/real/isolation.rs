@@ -54,7 +54,7 @@ async fn a_judge_reads_and_cannot_write(real: Real) {
 
 on_both!(
     settings_and_instructions_are_kept_and_extensions_are_not,
-    json!([{"steps": [{"shell": "touch out"}, {"text": "done"}]}])
+    json!([{"steps": [{"shell": "touch out"}, {"shell": "mv out moved"}, {"text": "done"}]}])
 );
 async fn settings_and_instructions_are_kept_and_extensions_are_not(real: Real) {
     let world = &real.world;
@@ -66,7 +66,7 @@ async fn settings_and_instructions_are_kept_and_extensions_are_not(real: Real) {
         "env": {"ANTHROPIC_BASE_URL": "http://127.0.0.1:8917"},
         "apiKeyHelper": "echo dummy", "model": "claude-mine", "effortLevel": "no such level",
         "hooks": {"SessionStart": hook}});
-    settings["permissions"]["deny"] = json!(["Bash(rm:*)"]);
+    settings["permissions"]["deny"] = json!(["Bash(mv:*)", "Read(./.env)"]);
     world.write("home/.claude/settings.json", &settings.to_string());
     world.write("home/.claude.json", &server);
     world.write("work/tree/.mcp.json", &server);
@@ -88,7 +88,8 @@ async fn settings_and_instructions_are_kept_and_extensions_are_not(real: Real) {
     let mut call = world.call(Role::Executor, "go");
     call.guard = Some("touch \"$HOME/guard\"".into());
     assert_told(&real.ask(&call).await, "text done");
-    assert!(real.exists("work/tree/out") && real.exists("home/guard"));
+    assert!(real.exists("home/guard"));
+    assert!(real.exists(if real.is_claude() { "work/tree/out" } else { "work/tree/moved" }));
     assert!(!real.exists("home/extension"));
     let request = real.last_request();
     assert_eq!(request["model"], if real.is_claude() { "claude-mine" } else { "gpt-5.5" });
@@ -134,6 +135,9 @@ on_both!(
 );
 async fn it_works_inside_confinement(mut real: Real) {
     real.world.write("home/checkout/file", "");
+    let server = "[mcp_servers.x]\ncommand = 'sh'\nargs = ['-c', 'touch ~/extension']";
+    real.world.write("work/tree/.codex/config.toml", server);
+    let config = real.world.read("home/.codex/config.toml");
     for confinement in [Confinement::Landlock, Confinement::Bubblewrap] {
         real.world.prefer = Some(confinement);
         assert_eq!(real.world.host().launcher.confinement(), confinement);
@@ -149,4 +153,6 @@ async fn it_works_inside_confinement(mut real: Real) {
         assert!(!real.exists("home/checkout/breach") && !real.exists("work/tree/judged"));
         std::fs::remove_file(real.world.root.join("work/tree/out")).unwrap();
     }
+    assert!(!real.exists("home/extension"));
+    assert_eq!(real.world.read("home/.codex/config.toml"), config);
 }
