@@ -10,7 +10,7 @@ use omh_process::{Ending, Env, Job, find_program};
 use super::listing::{INSTALLED, Listing};
 use super::python::Python;
 use super::stamp::{Fingerprint, Stamp};
-use super::{PrepareError, Slot};
+use super::{At, PrepareError, Slot};
 use crate::detect::{self, Survey};
 use crate::files;
 
@@ -69,7 +69,9 @@ pub(super) async fn run_if_stale(
     let (survey, before) = (detect::survey(slot.host, &slot.tree), Listing::of(&slot.tree));
     let Some(command) = command(slot, &survey) else { return Ok(()) };
     let found = inputs(slot, &command, &before);
+    let manifests = read_manifests(slot, &before);
     let result = run(slot, &survey, &command, env()).await;
+    restore(manifests)?;
 
     let after = Listing::of(&slot.tree);
     stamp.outputs = created(&before, &after);
@@ -131,16 +133,37 @@ fn require(program: &str, command: &str, path: Option<&OsString>) -> Result<(), 
     }
 }
 
+fn is_listed(list: &str, file: &Path) -> bool {
+    list.split(' ').any(|name| name == files::name(file))
+}
+
+fn read_manifests(slot: &Slot<'_>, listing: &Listing) -> Vec<(PathBuf, Vec<u8>)> {
+    let manifests =
+        listing.sources.iter().filter(|it| is_listed(INPUTS, it) && !slot.is_checkout());
+    let read = |path: PathBuf| files::bytes(&path).ok().map(|bytes| (path, bytes));
+    manifests.filter_map(|path| read(slot.tree.join(path))).collect()
+}
+
+/// Installers reformat manifests and rewrite lock files, which would pass for an agent's change.
+fn restore(manifests: Vec<(PathBuf, Vec<u8>)>) -> Result<(), Fault> {
+    for (path, bytes) in manifests {
+        if files::real(&path) == path && files::bytes(&path).is_ok_and(|now| now != bytes) {
+            std::fs::write(&path, bytes).at(&path)?;
+        }
+    }
+    Ok(())
+}
+
 /// A fingerprint of `command` and of the files on which its result depends.
 fn inputs(slot: &Slot<'_>, command: &str, listing: &Listing) -> String {
     let explicit = slot.request.setup.is_some();
     let is_input = |file: &&PathBuf| {
         let name = files::name(file);
-        let listed = |list: &str| list.split(' ').any(|input| input == name);
+
         let requirements = || name.ends_with(".txt") && file.to_string_lossy().contains("requirem");
-        listed(INPUTS)
+        is_listed(INPUTS, file)
             || (name.ends_with(".patch") && file.iter().any(|part| part == "patches"))
-            || (explicit && (listed(OTHER_INPUTS) || requirements()))
+            || (explicit && (is_listed(OTHER_INPUTS, file) || requirements()))
     };
     // A lock file at the top counts even if it is ignored.
     let top = listing.entries.iter().filter(|path| path.parent() == Some(Path::new("")));

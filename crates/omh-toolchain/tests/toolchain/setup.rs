@@ -68,6 +68,15 @@ async fn what_set_up_creates_survives_resets_and_stays_out_of_commits() {
 }
 
 #[tokio::test]
+async fn a_lock_file_that_set_up_rewrites_is_put_back() {
+    let world = counting("echo newer > package-lock.json", &[("package-lock.json", "old")]);
+    for _ in 0..2 {
+        assert_eq!(world.run(&world.round().await, "cat package-lock.json"), "old");
+    }
+    assert_eq!(runs(&world), 1);
+}
+
+#[tokio::test]
 async fn a_failed_set_up_is_never_stamped() {
     let world = counting("mkdir out; echo no luck; test -e \"$HOME/luck\"", &[("a", "")]);
     for _ in 0..2 {
