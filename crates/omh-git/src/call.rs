@@ -10,6 +10,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::Command;
 
 use crate::error::At;
+use crate::turn::Turn;
 use crate::{Error, Git, Result};
 
 /// Long enough for a filter to download large files.
@@ -129,10 +130,19 @@ impl Call {
 
     /// Runs git, whatever its exit code.
     pub(crate) async fn answer(self) -> Result<Answer> {
+        self.answer_with(Stdio::piped()).await
+    }
+
+    /// Runs a git that reads no input, and that keeps `turn` even if this process dies.
+    pub(crate) async fn during(self, turn: &Turn) -> Result<Answer> {
+        self.answer_with(turn.share()?.into()).await
+    }
+
+    async fn answer_with(self, stdin: Stdio) -> Result<Answer> {
         let name = self.args.first().map(|arg| arg.to_string_lossy().into()).unwrap_or_default();
         tracing::trace!(args = ?self.args, dir = ?self.dir, "git");
         let mut command = self.command(self.git.program()?);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
         // A git that writes to the user's refs must get to remove its lock files.
         command.kill_on_drop(name != "update-ref");
         let mut child = command.spawn().at(&self.dir)?;

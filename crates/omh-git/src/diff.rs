@@ -13,7 +13,7 @@ impl Repository {
     ///
     /// No setting and no attribute has a say in it, so only a file's content makes it binary.
     pub async fn diff(&self, base: &Sha, candidate: &Sha) -> Result<String> {
-        let dir = disk::scratch()?;
+        let dir = disk::scratch_in(&std::env::temp_dir())?;
         private_git::write_skeleton(self, dir.path(), "refs/heads/main", "")?;
         let call = Call::new(&self.git, dir.path())
             .env("GIT_DIR", dir.path().join(".git"))

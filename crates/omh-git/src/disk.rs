@@ -4,9 +4,12 @@ use std::fs::{self, File, Metadata, Permissions};
 use std::io::ErrorKind;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
+use std::time::Duration;
 
 use crate::error::At;
 use crate::{Error, Result};
+
+const SCRATCH: &str = "omh-scratch-";
 
 /// Refuses a path that would leave the working tree or enter `.git`.
 pub(crate) fn check_relative(path: &Path) -> Result<()> {
@@ -108,6 +111,18 @@ pub(crate) fn copy_index(from: &Path, to: &Path) -> Result<()> {
     File::options().write(true).open(to).and_then(|file| file.set_modified(time)).at(to)
 }
 
-pub(crate) fn scratch() -> Result<tempfile::TempDir> {
-    tempfile::Builder::new().prefix("omh-git-").tempdir().at(std::env::temp_dir())
+pub(crate) fn scratch_in(dir: &Path) -> Result<tempfile::TempDir> {
+    tempfile::Builder::new().prefix(SCRATCH).tempdir_in(dir).at(dir)
+}
+
+/// Removes the temporary folders that killed processes left in `dir` a day or more ago.
+pub(crate) fn sweep_scratch(dir: &Path) {
+    for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
+        let age = entry.metadata().and_then(|meta| meta.modified()).map(|time| time.elapsed());
+        if entry.file_name().to_string_lossy().starts_with(SCRATCH)
+            && matches!(age, Ok(Ok(age)) if age > Duration::from_hours(24))
+        {
+            let _ = remove(&entry.path());
+        }
+    }
 }

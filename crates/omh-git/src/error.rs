@@ -72,6 +72,9 @@ pub enum Error {
     /// A branch for waiting work, with this name, is in a person's hands.
     #[error("the branch {0} is checked out or holds commits that omh did not put there")]
     ParkingTaken(String),
+    /// Another process has held this lock for minutes.
+    #[error("another omh, or a git that it started, still holds {}", .0.display())]
+    Busy(PathBuf),
     /// A hook or the signer could not be started.
     #[error(transparent)]
     Launch(#[from] omh_process::LaunchError),
@@ -96,6 +99,7 @@ impl Error {
                                  asks for nothing, then try again."
                 .into(),
             Self::ParkingTaken(branch) => format!("Rename it: `git branch -m {branch} NEW-NAME`."),
+            Self::Busy(_) => "Wait for it to end, then try again.".into(),
             Self::Launch(_) => "Run `omh doctor` to see what this machine lacks.".into(),
         }
     }

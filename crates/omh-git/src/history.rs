@@ -24,29 +24,38 @@ pub struct Checkpoint {
     pub task: String,
 }
 
+impl Checkpoint {
+    /// A commit that a person squashed may hold several.
+    fn parse(line: &str) -> Vec<Self> {
+        let [commit, rounds, tasks] = line.split('\0').collect::<Vec<_>>()[..] else {
+            return Vec::new();
+        };
+        (rounds.rsplit('\u{1}').zip(tasks.rsplit('\u{1}')))
+            .filter(|(round, task)| !round.is_empty() && !task.is_empty())
+            .map(|(round, task)| Self {
+                commit: Sha::new(commit),
+                round: round.into(),
+                task: task.into(),
+            })
+            .collect()
+    }
+}
+
 impl Repository {
     /// The newest `limit` checkpoints on `branch`, newest first.
     pub async fn checkpoints(&self, branch: &str, limit: usize) -> Result<Vec<Checkpoint>> {
-        let count = limit.min(i32::MAX as usize).to_string();
-        let call = self.git(["log", TRAILERS, "-n", &count, "--encoding=UTF-8", "--basic-regexp"]);
-        let call = call.args(["--all-match", "--grep=^Omh-Round: ", "--grep=^Omh-Task: "]);
-        let log = call.args(["--ignore-missing", &refs::head(branch)?, "--"]).text().await?;
-        let mut found = Vec::new();
-        for line in log.lines() {
-            let [commit, rounds, tasks] = line.split('\0').collect::<Vec<_>>()[..] else {
-                continue;
-            };
-            let pairs = rounds.rsplit('\u{1}').zip(tasks.rsplit('\u{1}'));
-            found.extend(pairs.filter(|(round, task)| !round.is_empty() && !task.is_empty()).map(
-                |(round, task)| Checkpoint {
-                    commit: Sha::new(commit),
-                    round: round.into(),
-                    task: task.into(),
-                },
-            ));
+        let call = self.git(["log", TRAILERS, "--encoding=UTF-8", "--basic-regexp", "--all-match"]);
+        let call = call.args(["--grep=^Omh-Round: ", "--grep=^Omh-Task: ", "--ignore-missing"]);
+        let (name, mut count) = (refs::head(branch)?, limit.min(i32::MAX as usize));
+        loop {
+            let log = call.git(["-n", &count.to_string(), &name, "--"]).text().await?;
+            let found: Vec<_> = log.lines().flat_map(Checkpoint::parse).take(limit).collect();
+            // A message that only quotes the trailers uses up one of git's count.
+            if found.len() == limit || log.lines().count() < count {
+                return Ok(found);
+            }
+            count *= 2;
         }
-        found.truncate(limit);
-        Ok(found)
     }
 
     /// The files under `prefixes` in `desk` that differ from what `branch` first committed for

@@ -7,6 +7,7 @@ use omh_core::{Entry, Sha};
 use tempfile::TempDir;
 
 use crate::call::Call;
+use crate::error::At;
 use crate::wire::{self, Placement};
 use crate::{Error, Repository, Result, disk};
 
@@ -37,11 +38,26 @@ impl Repository {
         WHOLE.iter().fold(call, |call, (key, value)| call.set(key, value))
     }
 
+    /// omh's own folder in the git directory, where no agent can write.
+    pub(crate) fn workshop(&self) -> Result<PathBuf> {
+        let dir = self.git_dir.join("omh-work");
+        std::fs::create_dir_all(&dir).at(&dir)?;
+        Ok(dir)
+    }
+
+    /// A temporary folder for what is going to be part of a commit.
+    pub(crate) fn scratch(&self) -> Result<TempDir> {
+        disk::scratch_in(&self.workshop()?)
+    }
+
     /// An empty index over the files in `tree`.
     pub(crate) fn index(&self, tree: &Path) -> Result<Index> {
-        let dir = disk::scratch()?;
+        Ok(self.index_in(self.scratch()?, tree))
+    }
+
+    fn index_in(&self, dir: TempDir, tree: &Path) -> Index {
         let file = dir.path().join("index");
-        Ok(Index { call: self.through(tree, &file), file, zero: self.zero(), _dir: dir })
+        Index { call: self.through(tree, &file), file, zero: self.zero(), _dir: dir }
     }
 
     /// The tree of `commit` with `placements` made.
@@ -65,7 +81,7 @@ impl Repository {
             return Ok(BTreeMap::new());
         }
         // The earlier entry decides how line endings and modes are read.
-        let index = self.index(tree)?;
+        let index = self.index_in(disk::scratch_in(&std::env::temp_dir())?, tree);
         index.place(&files).await?;
         let args = ["--add", "--replace", "--info-only", "--stdin"];
         index.update(&args, wire::joined(files.iter().map(|(path, _)| path))).await?;
@@ -84,9 +100,9 @@ impl Index {
         self.call.git(["write-tree"]).sha().await
     }
 
-    /// Makes everything under `folder` what it is in `tree`.
-    pub(crate) async fn graft(&self, tree: &Sha, folder: &str) -> Result<()> {
-        self.call.git(["reset", "-q", "--no-refresh", tree.as_str(), "--", folder]).run().await?;
+    /// Makes everything that `pathspec` matches what it is in `tree`.
+    pub(crate) async fn graft(&self, tree: &Sha, pathspec: &str) -> Result<()> {
+        self.call.git(["reset", "-q", "--no-refresh", tree.as_str(), "--", pathspec]).run().await?;
         Ok(())
     }
 
@@ -98,6 +114,13 @@ impl Index {
     pub(crate) async fn take(&self, tree: &Path, paths: Vec<PathBuf>) -> Result<()> {
         let (files, gone): (Vec<_>, _) = paths.into_iter().partition(|p| disk::is_blob(tree, p));
         self.place(&gone.into_iter().map(|path| (path, None)).collect::<Vec<_>>()).await?;
+        self.add(&files).await
+    }
+
+    pub(crate) async fn add(
+        &self,
+        files: impl IntoIterator<Item = impl AsRef<Path>>,
+    ) -> Result<()> {
         self.update(&["--add", "--replace", "--stdin"], wire::joined(files)).await
     }
 

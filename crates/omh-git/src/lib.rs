@@ -45,6 +45,7 @@ mod preflight;
 mod refs;
 mod repository;
 mod slot;
+mod turn;
 mod wire;
 
 pub use error::{Error, Result};

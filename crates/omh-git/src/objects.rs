@@ -163,7 +163,7 @@ impl Repository {
         if contents.is_empty() {
             return Ok(Vec::new());
         }
-        let dir = disk::scratch()?;
+        let dir = self.scratch()?;
         let mut files = String::new();
         for (number, bytes) in contents.into_iter().enumerate() {
             let file = dir.path().join(number.to_string());

@@ -30,6 +30,17 @@ impl Repository {
         self.resolve(&head(branch)?).await
     }
 
+    /// The commit that is checked out, if there is one yet.
+    pub async fn head(&self) -> Result<Option<Sha>> {
+        self.resolve("HEAD").await
+    }
+
+    /// The kept names that start with `prefix`, in order.
+    pub async fn kept(&self, prefix: &str) -> Result<Vec<String>> {
+        let all = self.git(["for-each-ref", "--format=%(refname:lstrip=2)", KEPT]).text().await?;
+        Ok(all.lines().filter(|name| name.starts_with(prefix)).map(Into::into).collect())
+    }
+
     /// Makes a branch, which must not exist yet.
     pub async fn create_branch(&self, name: &str, at: &Sha) -> Result<()> {
         let name = head(name)?;

@@ -7,11 +7,12 @@ use std::process::Stdio;
 use omh_core::Sha;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 
+use super::Landing;
 use super::obstacles::Update;
-use super::{Landing, Turn};
 use crate::call::{DEADLINE, said};
 use crate::config::Config;
 use crate::error::At;
+use crate::turn::Turn;
 use crate::{Error, Repository, Result, refs, wire};
 
 const SCRIPT: &str = include_str!("update.sh");
@@ -58,7 +59,7 @@ impl Repository {
         let call = self.as_user(config).set("core.filesRefLockTimeout", "1000");
         let call = call.args(["-c", r#"exec "$0" update-ref -m "$1" --stdin 3>&2 2>&1"#]);
         let mut updater = call.args([git]).args([reflog]).command("/bin/sh");
-        updater.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(turn.0.try_clone().at(dir)?);
+        updater.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(turn.share()?);
         let mut updater = updater.spawn().at("/bin/sh")?;
         let (Some(mut orders), Some(replies)) = (updater.stdin.take(), updater.stdout.take())
         else {
@@ -82,7 +83,7 @@ impl Repository {
         if awaits("prepare").await.at(dir)? {
             match update {
                 Some(update) => {
-                    let entries = dir.join("omh-landing-entries");
+                    let entries = self.workshop()?.join("entries");
                     let info = wire::index_info(&update.entries, self.zero());
                     std::fs::write(&entries, info).at(&entries)?;
                     let files = update.files.as_ref().map_or("", Sha::as_str);
@@ -91,7 +92,7 @@ impl Repository {
                     let call =
                         call.args([&name, commit.as_str(), self.before(landing).as_str(), files]);
                     let mut script = call.args([&entries]).command("/bin/sh");
-                    script.stdin(turn.0.try_clone().at(dir)?).stderr(log.try_clone().at(dir)?);
+                    script.stdin(turn.share()?).stderr(log.try_clone().at(dir)?);
                     script.stdout(orders.into_owned_fd().at(dir)?).status().await.at("/bin/sh")?;
                 }
                 None => { orders }.write_all(b"commit\n").await.at(dir)?,

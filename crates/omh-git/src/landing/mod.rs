@@ -1,17 +1,17 @@
 //! Putting a commit on a branch without harming the checkout.
 
 mod checkout;
+mod leftovers;
 mod obstacles;
 mod parking;
 mod tree;
-mod turn;
 
 use std::path::PathBuf;
 
 use omh_core::Sha;
 
+use crate::turn::Turn;
 use crate::{DESK, Repository, Result, commit, refs, wire};
-use turn::Turn;
 
 /// A commit to make, and the branch on which it belongs.
 #[derive(Clone, Debug)]
@@ -73,25 +73,22 @@ impl Repository {
     /// landing that is repeated returns the commit that it made the first time.
     pub async fn land(&self, landing: &Landing) -> Result<Landed> {
         let name = refs::head(&landing.branch)?;
-        let Some(turn) = Turn::take(self).await? else {
-            return Ok(Landed::Obstructed("another landing in this checkout has not ended".into()));
-        };
+        let turn = Turn::take(&self.workshop()?.join("turn")).await?;
+        leftovers::clear(self)?;
         let (tip, config, tree) =
             tokio::try_join!(self.resolve(&name), self.config(), self.landing_tree(landing))?;
         if tip != landing.parent {
             return self.landed_before(landing, tip, &tree).await;
         }
-        let before = self.before(landing);
-        let (deltas, current, others) = tokio::try_join!(
-            self.deltas(&before, &tree),
-            self.branch(),
-            self.other_use(&landing.branch),
-        )?;
+        let deltas = self.deltas(&self.before(landing), &tree).await?;
         if deltas.is_empty() {
             return Ok(Landed::Nothing);
         }
+        // A signer may take its time, so the checkout is looked at only afterwards.
+        let commit = self.commit(&config, &tree, tip.as_ref(), &landing.message).await?;
+        let (current, others) = tokio::try_join!(self.branch(), self.other_use(&landing.branch))?;
         if let Some(reason) = others {
-            return Ok(Landed::Obstructed(reason));
+            return self.refused(landing, reason).await;
         }
         let mut update = None;
         if current.as_ref() == Some(&landing.branch) {
@@ -103,7 +100,6 @@ impl Repository {
                 Err(reason) => return self.refused(landing, reason).await,
             }
         }
-        let commit = self.commit(&config, &tree, tip.as_ref(), &landing.message).await?;
         match self.advance(&config, landing, &commit, update, turn).await? {
             Ok(()) => Ok(Landed::At(commit)),
             Err(reason) => self.refused(landing, reason).await,

@@ -7,7 +7,7 @@ git=$1 index=$2 ref=$3 commit=$4 old=$5 new=$6 entries=$7
 
 trap '' HUP INT TERM PIPE
 tries=0
-until (set -C && echo "omh $commit $ref" >"$index.lock") 2>/dev/null; do
+until (set -C && : >"$index.lock") 2>/dev/null; do
     # An editor's `git status` holds the lock for a moment at a time.
     tries=$((tries + 1))
     if [ $tries -ge 20 ]; then
@@ -20,6 +20,7 @@ done
 export GIT_INDEX_FILE="$index.omh"
 trap 'command -p rm -f "$GIT_INDEX_FILE" "$index.lock"' EXIT
 set -e
+echo "omh $commit $ref" >"$index.lock"
 
 if [ "$("$git" symbolic-ref -q HEAD)" != "$ref" ]; then
     echo "another branch was checked out meanwhile" >&2

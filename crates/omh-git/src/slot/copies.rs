@@ -13,32 +13,27 @@ use crate::{Result, disk, wire};
 const ALWAYS: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 
 impl Slot {
-    /// The files in the user's checkout that the options name.
+    /// The untracked files in the user's checkout that the options name. A tracked one is no
+    /// original, or it would come back in a slot whose commit deletes it.
     pub(super) async fn originals(&self) -> Result<BTreeSet<PathBuf>> {
         let top = &self.repository.top;
-        let (mut found, mut globs) = (BTreeSet::new(), Vec::new());
+        let mut pathspecs = Vec::new();
         for name in self.options.copy.iter().map(String::as_str).chain(ALWAYS) {
             let path: PathBuf = Path::new(name.trim_start_matches("./")).components().collect();
             disk::check_relative(&path)?;
-            match top.join(&path).symlink_metadata() {
-                Ok(meta) if meta.is_dir() => found.extend(disk::files_under(top, &path)),
-                Ok(_) => drop(found.insert(path)),
-                Err(_) if name.contains(['*', '?', '[']) => {
-                    globs.push(format!(":(glob){}", path.display()))
-                }
-                Err(_) => {}
+            if top.join(&path).exists() {
+                pathspecs.push(wire::literal(&wire::lossy(path)));
+            } else if name.contains(['*', '?', '[']) {
+                pathspecs.push(format!(":(glob){}", path.display()));
             }
         }
-        if !globs.is_empty() {
-            let call = self.repository.git(["ls-files", "-z", "--cached", "--others", "--"]);
-            found.extend(wire::paths(&call.args(globs).run().await?));
+        if pathspecs.is_empty() {
+            return Ok(BTreeSet::new());
         }
-        found.retain(|path| {
-            let file = top.join(path);
-            disk::check_relative(path).is_ok()
-                && (file.is_file() || file.is_symlink() && file.is_dir())
-        });
-        Ok(found)
+        let call = self.repository.git(["ls-files", "-z", "--others", "--"]).args(pathspecs);
+        let copyable = |file: PathBuf| file.is_file() || file.is_symlink() && file.is_dir();
+        let found = wire::paths(&call.run().await?).into_iter();
+        Ok(found.filter(|path| copyable(top.join(path))).collect())
     }
 
     /// Copies those of `originals` that the commit lacks, and returns them.

@@ -6,6 +6,7 @@
 mod blind;
 mod capture;
 mod copies;
+mod edits;
 pub(crate) mod private_git;
 mod state;
 mod submodules;
@@ -21,6 +22,7 @@ use state::State;
 use crate::call::Call;
 use crate::config::Config;
 use crate::error::At;
+use crate::turn::Turn;
 use crate::{Repository, Result, disk, wire};
 
 /// Ignore files can hide one another, and each pass of `git clean` uncovers one more layer.
@@ -85,12 +87,13 @@ impl Slot {
             self.originals(),
         )?;
         let folders = wire::entries(&folders);
+        let turn = self.turn().await?;
         self.forget()?;
-        if let Err(error) = self.restore(&config, &view, &folders).await {
+        if let Err(error) = self.restore(&config, &view, &folders, &turn).await {
             tracing::debug!(%error, "making the slot anew");
             disk::remove(&self.index_file())?;
             disk::remove(&self.tree)?;
-            self.restore(&config, &view, &folders).await?;
+            self.restore(&config, &view, &folders, &turn).await?;
         }
         let submodules: Vec<_> =
             folders.into_iter().filter(|(_, e)| e.mode == Entry::GITLINK).collect();
@@ -102,9 +105,13 @@ impl Slot {
         state.save(&self.dir)
     }
 
+    async fn turn(&self) -> Result<Turn> {
+        std::fs::create_dir_all(&self.dir).at(&self.dir)?;
+        Turn::take(&self.dir.join("turn")).await
+    }
+
     /// Removes the last reset's copies, and its claim that the slot holds a commit.
     fn forget(&self) -> Result<()> {
-        std::fs::create_dir_all(&self.dir).at(&self.dir)?;
         disk::make_folder(&self.tree)?;
         let state = State::load(&self.dir);
         State { commit: None, ..state.clone() }.save(&self.dir)?;
@@ -120,6 +127,7 @@ impl Slot {
         config: &Config,
         view: &View<'_>,
         folders: &[(PathBuf, Entry)],
+        turn: &Turn,
     ) -> Result<()> {
         // Git would see files through a link that replaced a folder, and never cleans a `.git`.
         for folder in
@@ -131,14 +139,14 @@ impl Slot {
                 disk::remove(&folder.join(name))?;
             }
         }
-        self.check_out(config, view.files).await?;
+        self.check_out(config, view.files, turn).await?;
         let clean = self.call(config).args(["clean", "-ffd"]).args(self.excludes());
         for _ in 0..CLEANING_PASSES {
-            let answer = clean.clone().answer().await?;
+            let answer = clean.clone().during(turn).await?;
             // Git only warns of a folder that it cannot read.
             if answer.code != Some(0) || !answer.stderr.is_empty() {
                 disk::open_up(&self.tree);
-                clean.clone().run().await?;
+                clean.clone().during(turn).await?.bytes()?;
             } else if !String::from_utf8_lossy(&answer.stdout).contains(".gitignore") {
                 break;
             }
@@ -147,13 +155,10 @@ impl Slot {
     }
 
     /// Makes every tracked file what it is in `commit`.
-    pub(crate) async fn check_out(&self, config: &Config, commit: &Sha) -> Result<()> {
+    async fn check_out(&self, config: &Config, commit: &Sha, turn: &Turn) -> Result<()> {
         disk::remove(&self.dir.join("index.lock"))?;
-        self.call(config)
-            .args(["read-tree", "--reset", "-u", commit.as_str()])
-            .run()
-            .await
-            .map(drop)
+        let call = self.call(config).args(["read-tree", "--reset", "-u", commit.as_str()]);
+        call.during(turn).await?.bytes().map(drop)
     }
 
     pub(crate) fn index_file(&self) -> PathBuf {

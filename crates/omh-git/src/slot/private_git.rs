@@ -124,11 +124,12 @@ impl Slot {
     /// Shows git in the slot `base` with `files` staged, and leaves untracked files alone.
     pub(crate) async fn stage(&self, config: &Config, base: &Sha, files: &Sha) -> Result<()> {
         let view = View { head: base, files, blind: false };
+        let turn = self.turn().await?;
         let state = State { commit: None, ..State::load(&self.dir) };
         state.save(&self.dir)?;
         disk::make_folder(&self.tree)?;
         let ((), tags) =
-            tokio::try_join!(self.check_out(config, files), view.tags(&self.repository))?;
+            tokio::try_join!(self.check_out(config, files, &turn), view.tags(&self.repository))?;
         self.write_git(config, &view, &tags, &state.copied)
     }
 

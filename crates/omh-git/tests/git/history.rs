@@ -1,0 +1,41 @@
+//! Checkpoints and records in a branch's history.
+
+use crate::world::World;
+
+#[tokio::test]
+async fn checkpoints_are_found_by_their_trailers_after_a_rebase() {
+    let world = World::new(
+        "git branch old; git config grep.patternType fixed; git config color.ui always
+        for n in 1 2; do put $n.txt $n; save \"Task\n\nOmh-Task: T-$n\nOmh-Round: R-$n\"; done
+        put 3.txt 3; save 'Quote\n\nOmh-Task: T-9\nOmh-Round: R-9\n\nis what it said'
+        put 4.txt 4; save 'Close\n\nOmh-Round: R-3'
+        git switch -q old; put b.txt z; save; git rebase -q old trunk",
+    )
+    .await;
+    let found = world.repo.checkpoints("trunk", usize::MAX).await.unwrap();
+    let found: Vec<_> =
+        found.iter().map(|c| format!("{} {} {}", c.commit, c.round, c.task)).collect();
+    let expected =
+        world.sh("echo $(git rev-parse HEAD~2) R-2 T-2; echo $(git rev-parse HEAD~3) R-1 T-1");
+    assert_eq!(found.join("\n"), expected);
+    assert_eq!(world.repo.checkpoints("trunk", 1).await.unwrap()[0].round, "R-2");
+    assert_eq!(world.repo.checkpoints("absent", 1).await.unwrap(), []);
+}
+
+#[tokio::test]
+async fn edited_and_deleted_records_are_told_from_untouched_ones() {
+    let world = World::unborn(
+        r"git config core.autocrlf true; git config log.showRoot false; git config log.follow true
+        for name in committed uncommitted restored readded deleted crlf; do put logs/$name 1; done
+        put todo 1; save; put logs/committed 2; put logs/restored 2; put todo 2; rm logs/readded; save
+        put logs/restored 1; put logs/readded 2; rm logs/deleted; put logs/later 1; save
+        put logs/uncommitted 2; put logs/new 1; printf '1\r\n' >logs/crlf",
+    )
+    .await;
+    let (repo, top) = (&world.repo, world.repo.top());
+    let rewritten = repo.rewritten("trunk", &["logs"], top).await.unwrap();
+    assert_eq!(rewritten, ["logs/committed", "logs/readded", "logs/uncommitted"]);
+    let lost = repo.lost("trunk", &["logs/", "notes"], top).await.unwrap();
+    assert_eq!(lost, [("logs/deleted".into(), b"1\n".into())]);
+    assert_eq!(repo.rewritten("absent", &["logs"], top).await.unwrap(), [""; 0]);
+}

@@ -1,0 +1,14 @@
+//! Real repositories in temporary folders. `OMH_TEST_GIT` names another git than the one on `PATH`.
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod crash;
+mod history;
+mod hooks;
+mod identity;
+mod landing;
+mod managers;
+mod objects;
+mod odd;
+mod repository;
+mod slots;
+mod world;
