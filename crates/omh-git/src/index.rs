@@ -60,8 +60,11 @@ impl Repository {
         Index { call: self.through(tree, &file), file, zero: self.zero(), _dir: dir }
     }
 
-    /// The tree of `commit` with `placements` made.
+    /// The files of `commit` with `placements` made, as a tree or, with none, as `commit` itself.
     pub(crate) async fn tree_with(&self, commit: &Sha, placements: &[Placement]) -> Result<Sha> {
+        if placements.is_empty() {
+            return Ok(commit.clone());
+        }
         let index = self.index(&self.top)?;
         index.read(commit).await?;
         index.place(placements).await?;

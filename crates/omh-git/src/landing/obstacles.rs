@@ -60,8 +60,7 @@ impl Repository {
         if !obstacles.is_empty() {
             return Ok(Err(in_the_way(&obstacles)));
         }
-        let files =
-            if spared.is_empty() { tree.clone() } else { self.tree_with(tree, &spared).await? };
+        let files = self.tree_with(tree, &spared).await?;
         Ok(Ok(Update { entries, files: Some(files) }))
     }
 

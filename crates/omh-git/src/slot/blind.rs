@@ -39,8 +39,7 @@ impl Slot {
                 .any(|part| INSTRUCTIONS.iter().any(|name| part.eq_ignore_ascii_case(name)))
         };
         let undone: Vec<_> = deltas.iter().filter(instructs).map(Delta::undone).collect();
-        let files =
-            if undone.is_empty() { after } else { repository.tree_with(&after, &undone).await? };
+        let files = repository.tree_with(&after, &undone).await?;
         self.show(candidate, View { head: &head, files: &files, blind: true }).await
     }
 }

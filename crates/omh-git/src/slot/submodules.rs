@@ -5,21 +5,22 @@ use std::path::{Path, PathBuf};
 use omh_core::Entry;
 
 use super::{Slot, SlotOptions, State};
-use crate::{Result, disk};
+use crate::{Error, Result, disk};
 
 impl Slot {
-    /// Fills those of `submodules` that the user has checked out, and empties the others.
+    /// Fills those of `submodules` that the user has checked out, and empties the others. A link
+    /// to the empty commit, which marks something that a capture left out, is emptied too.
     pub(super) async fn fill_submodules(&self, submodules: &[(PathBuf, Entry)]) -> Result<()> {
         for (path, entry) in submodules {
-            match self.submodule(path).await? {
-                Some(slot) => Box::pin(slot.reset(&entry.object)).await.map_err(|error| {
-                    crate::Error::Submodule { path: path.clone(), reason: error.to_string() }
-                })?,
-                None => {
-                    disk::remove(&self.tree.join(path))?;
-                    disk::make_folder(&self.tree.join(path))?;
+            if let Some(slot) = self.submodule(path).await? {
+                let Err(error) = Box::pin(slot.reset(&entry.object)).await else { continue };
+                if entry.object != self.repository.empty_commit().await? {
+                    return Err(Error::Submodule { path: path.clone(), reason: error.to_string() });
                 }
+                disk::remove(&slot.dir)?;
             }
+            disk::remove(&self.tree.join(path))?;
+            disk::make_folder(&self.tree.join(path))?;
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! Repositories that are not the plain kind.
 
+use omh_core::{Edit, Entry};
 use omh_git::{Error, Landing, Rebased};
 
 use crate::world::{MESSAGE, World, accepted};
@@ -172,6 +173,16 @@ async fn submodules_are_filled_where_the_user_has_them() {
     );
     slot.reset(&base).await.unwrap();
     assert_eq!(world.agent(&slot, "cat deps/lib/lib.txt; ls unused"), "lib");
+
+    let link = |object| [("deps/lib".into(), Edit::Set(Entry { mode: Entry::GITLINK, object }))];
+    let unknown = world.repo.overlay(&base, &link(base.clone())).await.unwrap();
+    assert!(matches!(slot.reset(&unknown).await, Err(Error::Submodule { .. })));
+    let empty = world.repo.empty_commit().await.unwrap();
+    let marked = world.repo.overlay(&base, &link(empty)).await.unwrap();
+    slot.reset(&marked).await.unwrap();
+    assert_eq!(world.agent(&slot, "ls -A deps/lib"), "");
+    slot.reset_with_edits(&base, &marked).await.unwrap();
+    assert_eq!(world.agent(&slot, "git status --porcelain; cat deps/lib/lib.txt"), "lib");
 
     let removed = world.candidate("rm -rf deps").await;
     assert_eq!(world.changed(&removed), "D deps/lib");

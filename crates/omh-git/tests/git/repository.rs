@@ -131,6 +131,7 @@ fn the_futures_can_move_between_threads(git: Git, slot: Slot, landing: Landing, 
         let _ = tokio::join!(repo.changes(&commit, &commit), repo.list(&commit), repo.has_hooks());
         let _ = tokio::join!(slot.reset(&commit), slot.reset_blind(&commit, &commit));
         let _ = tokio::join!(slot.capture(&commit), slot.is_intact(&commit));
+        slot.reset_with_edits(&commit, &commit).await?;
         slot.run_hooks(&commit, &commit, &[], run).await
     });
 }

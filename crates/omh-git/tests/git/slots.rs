@@ -213,3 +213,14 @@ async fn build_output_stays_while_files_and_folders_trade_places() {
         assert_eq!(world.agent(&slot, "git status --porcelain; cat build/out"), "o");
     }
 }
+
+#[tokio::test]
+async fn earlier_work_comes_back_as_unstaged_edits() {
+    let world = World::new("").await;
+    let (base, earlier) = (world.head(), world.candidate("put a.txt z; put n n; rm b.txt").await);
+    let slot = world.slot();
+    slot.reset_with_edits(&base, &earlier).await.unwrap();
+    let seen = world.agent(&slot, "git log --format=%s; git status --porcelain");
+    assert_eq!(seen, "first\n M a.txt\n D b.txt\n?? n");
+    assert_eq!(slot.capture(&base).await.unwrap().commit, earlier);
+}
