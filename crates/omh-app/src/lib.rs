@@ -1,1 +1,43 @@
 //! The operations that every omh front offers, on the default parts.
+//!
+//! An [`App`] stands for one directory and one environment. Each of its methods is one command of
+//! the `omh` binary, and returns what that command's `--json` prints.
+//!
+//! ```no_run
+//! # async fn example() -> Result<(), omh_app::Error> {
+//! let app = omh_app::App::new("path/to/project", std::env::vars_os());
+//! let mut options = omh_app::RunOptions::default();
+//! options.goal = Some("add cursor pagination".into());
+//! let report = app.start(options).await?.run().await?;
+//! println!("{}", report.reply);
+//! # Ok(())
+//! # }
+//! ```
+
+mod app;
+mod casting;
+mod control;
+mod demo;
+mod desk;
+mod disk;
+mod doctor;
+mod error;
+mod init;
+mod lock;
+mod queue;
+mod settings;
+mod site;
+mod start;
+mod status;
+mod upkeep;
+mod validate;
+mod workplace;
+
+pub use app::App;
+pub use doctor::{Diagnosis, Health};
+pub use error::{Error, ErrorKind};
+pub use init::{InitMode, InitOptions, InitReport};
+pub use queue::TaskView;
+pub use start::{Banner, Launch, RunOptions};
+pub use status::{RoundDetail, RoundSummary, RunState, Status};
+pub use upkeep::{Cleaned, Closeout, Receipt};

@@ -1,2 +1,26 @@
-//! The `omh` command.
-fn main() {}
+//! The `omh` binary: it parses, calls `omh-app` and prints.
+
+mod args;
+mod commands;
+mod output;
+mod progress;
+mod render;
+mod running;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use args::Cli;
+use output::Output;
+
+#[tokio::main(flavor = "multi_thread", worker_threads = 2)]
+async fn main() -> ExitCode {
+    match Cli::try_parse() {
+        Ok(cli) => {
+            let json = cli.json;
+            commands::dispatch(cli).await.unwrap_or_else(Output::from).print(json)
+        }
+        Err(usage) => output::print_usage(&usage),
+    }
+}

@@ -83,6 +83,8 @@ pub enum Event {
     RoundAbandoned,
     /// The run ended.
     RunEnded { outcome: Outcome },
+    /// A round that an earlier run left in flight goes on. Not journalled.
+    RoundResumed { round: Box<Round> },
     /// What an agent or a check is doing now. Not journalled.
     Activity { text: String },
     /// The run's consumption so far. Not journalled.

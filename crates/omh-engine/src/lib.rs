@@ -1,1 +1,45 @@
-//! The loop: roles, prompts, budgets and the journal.
+//! The loop that turns a goal into verified commits.
+//!
+//! An [`Engine`] composes the layers: a [`Project`](omh_project::Project) for the queue and the
+//! records, a [`Cast`] of agents, and three traits for everything that touches git or runs a
+//! check: [`Workshop`], [`Verifier`] and [`Checkpoints`]. Each step is an
+//! [`Event`](omh_core::Event) in a journal, and what to do next is a pure function of the
+//! [`Position`] that the journal folds to. Resuming after a pause or a crash is therefore the
+//! same as going on.
+//!
+//! ```
+//! let nowhere = std::path::Path::new("no/such/state");
+//! let position = omh_engine::Position::read(nowhere)?;
+//! assert!(position.round().is_none());
+//! # Ok::<(), omh_core::Fault>(())
+//! ```
+
+mod agenda;
+mod ask;
+mod brief;
+mod budget;
+mod cast;
+mod engine;
+mod halt;
+mod journal;
+mod phase;
+mod ports;
+mod position;
+mod prompt;
+mod proposal;
+mod report;
+mod round;
+mod router;
+mod run;
+mod step;
+
+pub use budget::Budget;
+pub use cast::{Cast, Player};
+pub use engine::{Engine, Policy, new_id, stamp};
+pub use ports::{
+    Checkpoints, Clock, Controls, Delivered, Delivery, Examined, Moved, Observer, Place, Signal,
+    SystemClock, Verifier, View, Workshop,
+};
+pub use position::Position;
+pub use prompt::templates;
+pub use report::{RunReport, how_to_answer};

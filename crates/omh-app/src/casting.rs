@@ -1,0 +1,77 @@
+//! Finding the agents that the settings name, and seeing that they can work.
+
+use std::sync::Arc;
+
+use omh_agents::{Agent, Billing, Host, Presence};
+use omh_core::{Casting, Fault, Role};
+use omh_engine::{Cast, Player};
+
+use crate::settings::Settings;
+
+/// The cast, and each agent in it once.
+pub(crate) struct Company {
+    pub(crate) cast: Cast,
+    pub(crate) agents: Vec<Arc<dyn Agent>>,
+}
+
+impl Company {
+    pub(crate) fn of_one(agent: Arc<dyn Agent>) -> Self {
+        Self { cast: Cast::new(Player::new(agent.clone(), None)), agents: vec![agent] }
+    }
+
+    pub(crate) fn gather(settings: &Settings, host: &Host) -> Result<Self, Fault> {
+        let mut known: Vec<(Casting, Arc<dyn Agent>)> = Vec::new();
+        let mut hire = |mut casting: Casting| {
+            let model = casting.model.take();
+            let agent = match known.iter().find(|it| it.0 == casting) {
+                Some((_, agent)) => agent.clone(),
+                None => known.push_mut((casting.clone(), find(&casting, host)?)).1.clone(),
+            };
+            Ok::<_, Fault>(Player::new(agent, model))
+        };
+        let mut cast = Cast::new(hire(settings.casting(Role::Executor))?);
+        for &role in Role::ALL {
+            cast.roles.insert(role, hire(settings.casting(role))?);
+        }
+        cast.fallback = settings.merged.fallback.clone().map(hire).transpose()?;
+        Ok(Self { cast, agents: known.into_iter().map(|it| it.1).collect() })
+    }
+
+    pub(crate) async fn preflight(&self) -> Result<Vec<(String, Presence)>, Fault> {
+        let mut found = Vec::new();
+        for agent in &self.agents {
+            found.push((agent.name().to_owned(), agent.preflight().await?));
+        }
+        Ok(found)
+    }
+}
+
+fn find(casting: &Casting, host: &Host) -> Result<Arc<dyn Agent>, Fault> {
+    if let Some(command) = &casting.agent_command {
+        return Ok(omh_agents::command(command, host));
+    }
+    let installed = || omh_agents::installed(host).first().copied();
+    let name = casting.agent.as_deref().or_else(installed).ok_or_else(|| {
+        Fault::new(
+            "No agent was found: neither `claude` nor `codex` is on PATH.",
+            "Install Claude Code or Codex and log in, or name any program with --agent-command.",
+        )
+    })?;
+    omh_agents::named(name, host)
+}
+
+/// An agent's version and who pays for it, in a line.
+pub(crate) fn describe(name: &str, presence: &Presence) -> String {
+    let version = presence.version.as_ref().map(|it| format!(" {it}")).unwrap_or_default();
+    let billing = match presence.billing {
+        Billing::Subscription => "uses your subscription, so its cost is an estimate",
+        Billing::ApiKey => "bills an API key",
+        _ => "does not say who is billed",
+    };
+    let cost = match presence.reports_cost {
+        Some(true) => "",
+        Some(false) => "; it reports no cost, so only the other limits bind",
+        None => "; if it reports no cost, only the other limits bind",
+    };
+    format!("{name}{version} {billing}{cost}")
+}

@@ -1,0 +1,53 @@
+//! Small things done to omh's own files.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use omh_core::Fault;
+use sha2::{Digest, Sha256};
+
+use crate::error::at;
+
+pub(crate) fn digest(bytes: &[u8]) -> String {
+    Sha256::digest(bytes).iter().take(6).map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// Writes `path` so that a reader sees all of it or none.
+pub(crate) fn write_atomically(path: &Path, text: &str) -> Result<(), Fault> {
+    let dir = path.parent().unwrap_or(path);
+    let write = || {
+        fs::create_dir_all(dir)?;
+        let mut draft = tempfile::NamedTempFile::new_in(dir)?;
+        draft.write_all(text.as_bytes())?;
+        Ok(draft.persist(path).map(drop)?)
+    };
+    write().map_err(at(path))
+}
+
+/// Removes a file or a folder, if it is there.
+pub(crate) fn remove(path: &Path) -> Result<(), Fault> {
+    match path.symlink_metadata() {
+        Ok(meta) if meta.is_dir() => fs::remove_dir_all(path),
+        Ok(_) => fs::remove_file(path),
+        Err(_) => Ok(()),
+    }
+    .map_err(at(path))
+}
+
+/// The entries of `dir` by name, or none if it is not there.
+pub(crate) fn entries(dir: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> =
+        fs::read_dir(dir).into_iter().flatten().flatten().map(|it| it.path()).collect();
+    paths.sort();
+    paths
+}
+
+/// Every file under `path`, by name. Links are not followed.
+pub(crate) fn files_under(path: &Path) -> Vec<PathBuf> {
+    match path.symlink_metadata() {
+        Ok(meta) if meta.is_dir() => entries(path).iter().flat_map(|it| files_under(it)).collect(),
+        Ok(_) => vec![path.to_owned()],
+        Err(_) => Vec::new(),
+    }
+}

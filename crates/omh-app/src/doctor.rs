@@ -1,0 +1,220 @@
+//! Finding what would stop a run, before one is paid for.
+
+use std::fmt::Write;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use omh_agents::Host;
+use omh_core::text::{count, one_line, shorten};
+use omh_core::{CheckStatus, Fault, Manifest, Role};
+use omh_engine::{Checkpoints, Verifier};
+use omh_process::{Confinement, Launcher};
+use serde::Serialize;
+
+use crate::App;
+use crate::casting::{Company, describe};
+use crate::error::{Result, at};
+use crate::settings::Settings;
+use crate::site::Site;
+
+/// How one thing is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Health {
+    /// It works.
+    Ok,
+    /// A run can start, but a person should know.
+    Warn,
+    /// It would stop a run.
+    Fail,
+}
+
+/// One line of `omh doctor`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Diagnosis {
+    /// What was looked at.
+    pub name: String,
+    /// How it is.
+    pub status: Health,
+    /// What was found.
+    pub detail: String,
+    /// What to do about it.
+    pub cure: Option<String>,
+}
+
+#[derive(Default)]
+struct Chart(Vec<Diagnosis>);
+
+impl Chart {
+    fn ok(&mut self, name: &str, detail: impl Into<String>) {
+        self.0.push(Diagnosis {
+            name: name.into(),
+            status: Health::Ok,
+            detail: detail.into(),
+            cure: None,
+        });
+    }
+
+    fn problem(&mut self, name: &str, status: Health, Fault { cause, cure, .. }: Fault) {
+        self.0.push(Diagnosis { name: name.into(), status, detail: cause, cure: Some(cure) });
+    }
+
+    fn warn(&mut self, name: &str, cause: impl Into<String>, cure: &str) {
+        self.problem(name, Health::Warn, Fault::new(cause, cure));
+    }
+
+    /// The value, or a failed line.
+    fn need<T>(&mut self, name: &str, result: Result<T, impl Into<crate::Error>>) -> Option<T> {
+        result.map_err(|error| self.problem(name, Health::Fail, error.into().fault)).ok()
+    }
+}
+
+impl App {
+    /// Looks at git, signing, the agents and the checks. Only with `probe` is a model called.
+    pub async fn doctor(&self, probe: bool) -> Vec<Diagnosis> {
+        let mut chart = Chart::default();
+        self.diagnose(&mut chart, probe).await;
+        chart.0
+    }
+
+    async fn diagnose(&self, chart: &mut Chart, probe: bool) -> Option<()> {
+        let version = chart.need("git", self.plain_git().version().await)?;
+        chart.ok("git", version);
+        let site = chart.need("repository", self.find_site().await)?;
+        let manifest = chart.need("manifest", site.as_ref().map(Site::manifest).transpose());
+        let settings = chart.need(
+            "settings",
+            self.settings(&Manifest::default(), manifest.flatten().unwrap_or_default()),
+        )?;
+        let launcher = chart.need("confinement", self.launcher(&settings.merged))?;
+        match launcher.confinement() {
+            Confinement::None => chart.warn(
+                "confinement",
+                "none: a breach is found afterwards, not prevented",
+                "Install bubblewrap, and see that the manifest does not say `sandbox: off`.",
+            ),
+            confinement => chart.ok("confinement", confinement.to_string()),
+        }
+        let company = self.diagnose_agents(chart, &settings, &launcher).await;
+        let Some(site) = site else {
+            chart.warn(
+                "repository",
+                "this folder is not in a git repository",
+                "`omh init` makes one.",
+            );
+            return None;
+        };
+        let branch = self.diagnose_repository(chart, &site).await?;
+
+        // Slots and results of their own, so that nothing left by an earlier run can hide a fault.
+        let made =
+            std::fs::create_dir_all(&site.state).and_then(|()| tempfile::tempdir_in(&site.state));
+        let fresh = chart.need("state", made.map_err(at(&site.state)))?;
+        let mut place = chart.need(
+            "repository",
+            self.workplace(site, branch, settings.merged.clone(), launcher).await,
+        )?;
+        place.store = fresh.path().to_owned();
+        let place = Arc::new(place);
+        let tip = chart.need("repository", place.tip().await)?;
+        match chart.need("checks", place.verifier().baseline(&tip).await).as_deref() {
+            Some([]) => chart.warn("checks", "none is set or detected, so only a model verifies the work", "Name one with `omh init --check CMD`."),
+            results => results.into_iter().flatten().for_each(|it| match it.status {
+                CheckStatus::Passed => chart.ok("check", format!("`{}` passes in a fresh slot", it.command)),
+                _ => chart.warn(
+                    "check",
+                    format!("`{}` runs, and fails in a fresh slot: {}", it.command, shorten(&one_line(it.output.lines().last().unwrap_or_default()), 200)),
+                    "A red base may only get greener. If it passes in your checkout, set `setup` or `copy` in the manifest.",
+                ),
+            }),
+        }
+        if probe {
+            let _lock = chart.need(
+                "probe",
+                self.only_for_people("doctor --probe").and(place.site.lock().await),
+            )?;
+            let engine = self.engine(&place, company?.cast, &settings);
+            let mut page = format!(
+                "# Models\n\n`omh doctor --probe` tried each role's model at {:.0}.\n\n",
+                Timestamp::now()
+            );
+            for &role in Role::ALL {
+                let (model, result) = engine.probe(role).await;
+                let _ = writeln!(
+                    page,
+                    "- {role}: {}, {}",
+                    omh_core::text::code_span(&model),
+                    if result.is_ok() { "qualified" } else { "not qualified" }
+                );
+                if chart.need(&format!("probe {role}"), result).is_some() {
+                    chart.ok(&format!("probe {role}"), format!("{model} gave a valid reply"));
+                }
+            }
+            if place.site.project.is_set_up() {
+                chart.need("probe", place.site.project.write_page("models.md", &page))?;
+                chart.ok("probe", "recorded in .omh/models.md");
+            }
+        }
+        Some(())
+    }
+
+    async fn diagnose_agents(
+        &self,
+        chart: &mut Chart,
+        settings: &Settings,
+        launcher: &Arc<dyn Launcher>,
+    ) -> Option<Company> {
+        let host = Host::new(launcher.clone(), self.env.clone());
+        let company = chart.need("agent", Company::gather(settings, &host));
+        let in_use = company.as_ref().map_or(&[][..], |it| &it.agents);
+        let spare = omh_agents::installed(&host)
+            .into_iter()
+            .filter(|name| !in_use.iter().any(|it| it.name() == *name));
+        let spare =
+            spare.filter_map(|name| Some((omh_agents::named(name, &host).ok()?, Health::Warn)));
+        let agents: Vec<_> =
+            in_use.iter().map(|it| (it.clone(), Health::Fail)).chain(spare).collect();
+        for (agent, gravity) in agents {
+            let name = format!("agent {}", agent.name());
+            match agent.preflight().await {
+                Ok(presence) => chart.ok(&name, describe(agent.name(), &presence)),
+                Err(fault) => chart.problem(&name, gravity, fault),
+            }
+        }
+        company
+    }
+
+    async fn diagnose_repository(&self, chart: &mut Chart, site: &Site) -> Option<String> {
+        let notes = chart.need("repository", site.repo.preflight().await);
+        notes.into_iter().flatten().for_each(|note| chart.ok("repository", note));
+        if let Some(signer) = chart.need("signing", site.repo.check_signing().await) {
+            chart.ok(
+                "signing",
+                signer.map_or("off".into(), |it| format!("works without a prompt ({it})")),
+            );
+        }
+        let branch = chart.need("repository", site.current_branch().await)?;
+        chart.ok("repository", format!("checkpoints go to the branch {branch}"));
+        if !site.project.is_set_up() {
+            chart.warn("project", "omh is not set up here", "`omh init` or `omh run` does that.");
+        } else if let Some(report) =
+            chart.need("project", site.validate(Some(&branch), false).await)
+        {
+            match report.findings.first() {
+                None => chart.ok("project", "omh's files are valid"),
+                Some(first) => {
+                    let cause =
+                        format!("{}, first {first}", count(report.findings.len(), "finding"));
+                    chart.problem(
+                        "project",
+                        Health::Fail,
+                        Fault::new(cause, "`omh validate` lists them."),
+                    );
+                }
+            }
+        }
+        Some(branch)
+    }
+}

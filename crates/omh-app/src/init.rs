@@ -1,0 +1,330 @@
+//! Setting a project up: a repository, omh's files, and one commit of them.
+
+use std::fs;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use jiff::{Timestamp, Zoned};
+use omh_agents::Host;
+use omh_core::text::count;
+use omh_core::{Check, CheckSetting, Fact, Fault, Goal, Manifest, Sha};
+use omh_engine::{Checkpoints, new_id, stamp};
+use omh_project::SetUp;
+use serde::{Deserialize, Serialize};
+
+use crate::App;
+use crate::casting::Company;
+use crate::disk::{remove, write_atomically};
+use crate::error::{Error, Result, at};
+use crate::queue::typed_text;
+use crate::settings::{Settings, over};
+use crate::site::Site;
+use crate::workplace::Workplace;
+
+const INSTRUCTIONS: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
+
+/// What `omh init` is told.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct InitOptions {
+    /// What the project is for. With it, the planner derives goals and first tasks.
+    pub about: Option<String>,
+    /// Settings to store in the manifest.
+    pub settings: Manifest,
+}
+
+/// Whether a project was set up, or already had been.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum InitMode {
+    /// It was set up now.
+    Setup,
+    /// It had been set up before.
+    Continue,
+}
+
+/// What `omh init` did.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct InitReport {
+    /// Whether the project was set up now.
+    pub mode: InitMode,
+    /// The top of the project.
+    pub path: PathBuf,
+    /// The branch.
+    pub branch: String,
+    /// The commit that holds the set-up, or the branch's tip if nothing had to be committed.
+    pub checkpoint: Option<Sha>,
+    /// Whether a commit was made.
+    pub committed: bool,
+    /// The agent that would work, if one is found.
+    pub agent: Option<String>,
+    /// The project's checks.
+    pub checks: Vec<String>,
+    /// The command that prepares a fresh clone.
+    pub setup: Option<String>,
+    /// How many tasks are in the queue.
+    pub tasks: usize,
+}
+
+/// Kept from before omh writes its files until they are committed, so that a crash loses neither.
+#[derive(Default, Serialize, Deserialize)]
+struct Unfinished {
+    /// Files outside `.omh` whose only uncommitted change is omh's.
+    files: Vec<String>,
+}
+
+impl App {
+    /// Creates a repository or adopts one, writes omh's files and commits them.
+    pub async fn init(&self, options: InitOptions) -> Result<InitReport> {
+        self.only_for_people("init")?;
+        let about =
+            options.about.as_deref().map(|it| typed_text("The description", it)).transpose()?;
+        let mut wish = SetUp::default();
+        (wish.manifest, wish.about) = (options.settings, about);
+        omh_project::check_set_up(&wish)?;
+        let existing = self.dir.ancestors().find(|it| it.is_dir()).unwrap_or(&self.dir);
+        let found = Self { dir: existing.to_owned(), ..self.clone() }.find_site().await?;
+        let manifest = found.as_ref().map(Site::manifest).transpose()?.unwrap_or_default();
+        let settings = self.settings(&wish.manifest, manifest)?;
+        let launcher = self.launcher(&settings.merged)?;
+        let company = Company::gather(&settings, &Host::new(launcher.clone(), self.env.clone()));
+        let is_set_up = found.as_ref().is_some_and(|it| it.project.is_set_up());
+        let consult = wish.about.is_some() && !is_set_up;
+        match &company {
+            Ok(company) if consult => drop(company.preflight().await.map_err(Error::refusal)?),
+            Err(fault) if consult || settings.merged.agent.is_some() => {
+                return Err(Error::refusal(fault.clone()));
+            }
+            Err(fault) => self.notice(fault.to_string()),
+            Ok(_) => {}
+        }
+        let site = self.adopt_or_create(found).await?;
+        let _lock = site.lock().await?;
+        let branch = site.current_branch().await.map_err(Error::refusal)?;
+        if let Some(remote) = &wish.manifest.remote
+            && !site.repo.remotes().await?.contains(remote)
+        {
+            return Err(Error::usage(
+                format!("There is no remote called `{remote}`."),
+                "Add it with `git remote add` first.",
+            ));
+        }
+        let place =
+            Arc::new(self.workplace(site, branch, settings.merged.clone(), launcher).await?);
+        if is_set_up && wish.about.is_some() {
+            self.notice("The project is set up already, so --about is not used. Its goals are in .omh/goals/core_goals.md.");
+        }
+        let commit = self.set_up(&place, wish, company.as_ref().ok(), &settings).await?;
+
+        let tip = place.tip().await?;
+        let (manifest, detected) = (place.site.manifest()?, place.detect(&tip).await?);
+        let checks = manifest.checks.map(|all| all.into_iter().map(|it| it.0.run).collect());
+        Ok(InitReport {
+            mode: if is_set_up { InitMode::Continue } else { InitMode::Setup },
+            path: place.site.repo.top().to_owned(),
+            branch: place.branch.clone(),
+            committed: commit.is_some(),
+            checkpoint: place
+                .site
+                .repo
+                .tip(&place.branch)
+                .await?
+                .filter(|_| manifest.local != Some(true)),
+            agent: company.ok().map(|it| it.cast.default.agent.name().to_owned()),
+            checks: checks.unwrap_or_else(|| detected.checks.into_values().collect()),
+            setup: manifest.setup.or(detected.setup),
+            tasks: place.site.project.ledger()?.tasks.len(),
+        })
+    }
+
+    pub(crate) async fn adopt_or_create(&self, found: Option<Site>) -> Result<Site> {
+        let git = self.plain_git();
+        git.version().await.map_err(Error::refusal)?;
+        if let Some(site) = found {
+            if !site.project.is_set_up()
+                && self.dir.canonicalize().ok().as_deref() != Some(site.repo.top())
+            {
+                self.notice(format!(
+                    "This folder is inside the repository {}, so that is the project.",
+                    site.repo.top().display()
+                ));
+            }
+            return Ok(site);
+        }
+        if self.dir.parent().is_none() || self.home()?.starts_with(&self.dir) {
+            let cause = format!(
+                "{} is not a git repository, and holds more than a project.",
+                self.dir.display()
+            );
+            return Err(Error::usage(
+                cause,
+                "Go to the project's folder, or make one with `omh init DIR`.",
+            ));
+        }
+        fs::create_dir_all(&self.dir).map_err(at(&self.dir))?;
+        self.site_of(git.create(&self.dir).await?)
+    }
+
+    /// Brings the project's files up to date, validates them, and commits what that changed.
+    pub(crate) async fn set_up(
+        &self,
+        place: &Arc<Workplace>,
+        wish: SetUp,
+        company: Option<&Company>,
+        settings: &Settings,
+    ) -> Result<Option<Sha>> {
+        let (site, note) = (&place.site, place.site.state.join("set-up.json"));
+        let unfinished = || serde_json::from_slice::<Unfinished>(&fs::read(&note).ok()?).ok();
+        let mut message = "chore: set up omh\n";
+        if !site.project.is_set_up() {
+            self.write_files(place, wish, company, settings, unfinished()).await?;
+        } else {
+            let changed = site.project.update_settings(|it| *it = over(&wish.manifest, it))?;
+            let upgraded = site.project.upgrade()?;
+            if unfinished().is_none() {
+                if !changed && upgraded.is_empty() {
+                    return self.refuse_findings(site, &place.branch).await.map(|()| None);
+                }
+                message = "chore: update omh's files\n";
+            }
+        }
+        self.refuse_findings(site, &place.branch).await?;
+        site.project.write_views(&site.project.ledger()?)?;
+        let commit =
+            match place.commit_own(message, &unfinished().unwrap_or_default().files).await? {
+                Ok(commit) => commit,
+                Err(refusal) => {
+                    self.notice(format!("omh's files are not committed yet. {refusal}"));
+                    None
+                }
+            };
+        remove(&note)?;
+        Ok(commit)
+    }
+
+    async fn write_files(
+        &self,
+        place: &Arc<Workplace>,
+        mut wish: SetUp,
+        company: Option<&Company>,
+        settings: &Settings,
+        earlier: Option<Unfinished>,
+    ) -> Result<()> {
+        let (site, repo) = (&place.site, &place.site.repo);
+        let (tip, uncommitted) = (place.tip().await?, repo.uncommitted().await?);
+        let detected = place.detect(&tip).await?;
+        detected.notes.iter().for_each(|note| self.notice(note));
+        if wish.manifest.checks.is_none()
+            && settings.merged.checks.is_none()
+            && !detected.checks.is_empty()
+        {
+            wish.manifest.checks = Some(
+                detected.checks.into_values().map(|it| CheckSetting(Check::new(it))).collect(),
+            );
+        }
+        wish.checks = wish.manifest.checks.iter().flatten().map(|it| it.0.run.clone()).collect();
+        wish.setup = settings.merged.setup.clone().or(detected.setup);
+        wish.manifest.name =
+            wish.manifest.name.or_else(|| Some(repo.top().file_name()?.to_string_lossy().into()));
+        wish.manifest.local = settings.merged.local;
+        wish.new_project = uncommitted.is_empty()
+            && !site.has_private_desk()
+            && repo.tip(&place.branch).await?.is_none();
+        wish.holder = repo.author_name().await?.or(wish.manifest.name.clone()).unwrap_or_default();
+        wish.year = Zoned::now().year();
+        wish.touch_instructions = true;
+        wish.preflight = self.preflight(place, company, settings).await?;
+
+        let mut first = Vec::new();
+        if let (Some(about), Some(company)) = (&wish.about, company) {
+            let id = new_id('G', Timestamp::now());
+            let (charter, tasks) =
+                self.engine(place, company.cast.clone(), settings).charter(about, &id).await?;
+            let mut goal = Goal::new(id, about);
+            goal.criteria.clone_from(&charter.success_evidence);
+            wish.manifest.profile = wish.manifest.profile.or(charter.profile);
+            (wish.charter, first) = (charter, vec![Fact::Goal(goal), Fact::Plan(tasks)]);
+        }
+
+        let mut ours = earlier.unwrap_or_default();
+        for name in INSTRUCTIONS {
+            if site.has_private_desk() {
+                copy_committed(site, &tip, name).await?;
+            } else if uncommitted.iter().any(|it| it == name) || repo.is_ignored(name).await? {
+                continue;
+            }
+            ours.files
+                .extend((!site.project.dir().join(name).is_symlink()).then(|| name.to_owned()));
+        }
+        let note = |ours: &Unfinished| {
+            write_atomically(&site.state.join("set-up.json"), &serde_json::json!(ours).to_string())
+        };
+        note(&ours)?;
+        let written = site.project.set_up(&wish)?.outside;
+        ours.files.retain(|it| site.project.dir().join(it).exists());
+        ours.files.extend(written.into_iter().filter(|it| !INSTRUCTIONS.contains(&it.as_str())));
+        note(&ours)?;
+        Ok(site.project.store(&stamp(first, None, Timestamp::now()))?)
+    }
+
+    /// What the manifest records of the machine and the rules at the time of set-up.
+    async fn preflight(
+        &self,
+        place: &Workplace,
+        company: Option<&Company>,
+        settings: &Settings,
+    ) -> Result<Vec<(String, String)>> {
+        let budget = settings.budget(false);
+        let agents: Vec<_> = company.iter().flat_map(|it| &it.agents).map(|it| it.name()).collect();
+        let remote =
+            settings.merged.remote.as_deref().map_or("no remote is approved".into(), |it| {
+                format!("the remote {it} is approved")
+            });
+        let facts = [
+            ("Tools", format!("git {}", self.plain_git().version().await?)),
+            ("Agents", if agents.is_empty() { "none found".into() } else { agents.join(", ") }),
+            (
+                "Capabilities",
+                format!(
+                    "files, git and shell commands; confinement: {}",
+                    place.launcher.confinement()
+                ),
+            ),
+            (
+                "Budgets",
+                format!(
+                    "{}, {} and ${} a run",
+                    count(budget.rounds as usize, "round"),
+                    budget.time,
+                    budget.cost_usd.unwrap_or_default()
+                ),
+            ),
+            (
+                "Authority",
+                format!(
+                    "local commits only; {remote}; release, deployment, spending, access, destruction, communication and scope need approval"
+                ),
+            ),
+        ];
+        Ok(facts.map(|(name, fact)| (name.to_owned(), fact)).into())
+    }
+}
+
+/// Gives a private desk the committed file `name`, so that omh's block is added to the user's text.
+async fn copy_committed(site: &Site, tip: &Sha, name: &str) -> Result<(), Fault> {
+    let files = site.repo.list(tip).await?;
+    let Some((_, entry)) = files.into_iter().find(|it| it.0 == name) else { return Ok(()) };
+    let (path, bytes) =
+        (site.project.dir().join(name), site.repo.read(&[entry.object]).await?.concat());
+    remove(&path)?;
+    fs::create_dir_all(site.project.dir())
+        .and_then(|()| match entry.mode {
+            omh_core::Entry::SYMLINK => {
+                std::os::unix::fs::symlink(&*String::from_utf8_lossy(&bytes), &path)
+            }
+            _ => fs::write(&path, bytes),
+        })
+        .map_err(at(&path))
+}

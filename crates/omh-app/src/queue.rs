@@ -1,0 +1,204 @@
+//! A person's say over tasks and pending requests.
+
+use jiff::Timestamp;
+use omh_core::text::one_line;
+use omh_core::{Ask, Decision, Fact, Id, Pending, Task, TaskState};
+use omh_engine::{Position, stamp};
+use omh_project::{Ledger, Standing};
+use serde::Serialize;
+
+use crate::App;
+use crate::error::{Error, Result};
+use crate::site::Site;
+
+const LONGEST_TEXT: usize = 100 * 1024;
+
+/// A task and where it stands.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct TaskView {
+    /// The task.
+    #[serde(flatten)]
+    pub task: Task,
+    /// Where it stands.
+    pub state: TaskState,
+    /// Why it cannot start.
+    pub reason: Option<String>,
+    /// Its latest finished round.
+    pub last_round: Option<Id>,
+}
+
+impl App {
+    /// Queues `task`, to be done after the tasks whose ids, or ends of ids, are in `after`.
+    pub async fn add_task(&self, mut task: Task, after: &[String]) -> Result<TaskView> {
+        self.only_for_people("task add")?;
+        let site = self.site().await?;
+        let ledger = site.project.ledger()?;
+        task.title = one_line(&typed_text("The title", &task.title)?);
+        for text in task.criteria.iter_mut().chain(&mut task.checks) {
+            *text = typed_text("A criterion or check", text)?;
+        }
+        for name in after {
+            task.after.push(find_task(&ledger, name)?.task.id.clone());
+        }
+        // The next run may be on the checked-out branch, and then reads only the checkout's queue.
+        let checkout = site.checkout();
+        if site.has_private_desk() && checkout.is_set_up() && task.after.is_empty() {
+            checkout.add_task(&task)?;
+        }
+        site.project.add_task(&task)?;
+        site.task(task.id.as_str())
+    }
+
+    /// The open tasks in queue order, or with `all` the finished ones too.
+    pub async fn tasks(&self, all: bool) -> Result<Vec<TaskView>> {
+        let site = self.site().await?;
+        let mut tasks = views(site.project.ledger()?.tasks, &Position::read(&site.state)?);
+        tasks.retain(|it| all || !matches!(it.state, TaskState::Done | TaskState::Obsolete));
+        Ok(tasks)
+    }
+
+    /// One task.
+    pub async fn task(&self, id: &str) -> Result<TaskView> {
+        self.site().await?.task(id)
+    }
+
+    /// Makes a blocked or dropped task ready again, with fresh attempts.
+    pub async fn retry_task(&self, id: &str) -> Result<TaskView> {
+        self.only_for_people("task retry")?;
+        let site = self.site().await?;
+        let TaskView { task, state, .. } = site.task(id)?;
+        match state {
+            TaskState::Blocked | TaskState::Obsolete => {
+                site.record(Fact::Retry(task.id.clone()))?
+            }
+            TaskState::Done => {
+                return Err(Error::usage(
+                    format!("{} is done.", task.id),
+                    "Add a new task with `omh task add`.",
+                ));
+            }
+            _ => {}
+        }
+        site.task(task.id.as_str())
+    }
+
+    /// Gives a task up.
+    pub async fn drop_task(&self, id: &str) -> Result<TaskView> {
+        self.only_for_people("task drop")?;
+        let site = self.site().await?;
+        let TaskView { task, state, .. } = site.task(id)?;
+        match state {
+            TaskState::Done => {
+                return Err(Error::usage(
+                    format!("{} is done.", task.id),
+                    "To undo it, revert its checkpoint.",
+                ));
+            }
+            TaskState::Obsolete => {}
+            _ => site.record(Fact::Drop(Box::new(task.clone())))?,
+        }
+        site.task(task.id.as_str())
+    }
+
+    /// Approves a pending request, for that action and that task only.
+    pub async fn approve(&self, id: &str) -> Result<Decision> {
+        self.decide("approve", id, None).await
+    }
+
+    /// Denies a pending request. Its task stays blocked.
+    pub async fn deny(&self, id: &str, why: Option<&str>) -> Result<Decision> {
+        self.decide("deny", id, why).await
+    }
+
+    /// Answers a pending question.
+    pub async fn answer(&self, id: &str, text: &str) -> Result<Decision> {
+        self.decide("answer", id, Some(text)).await
+    }
+
+    async fn decide(&self, command: &str, id: &str, text: Option<&str>) -> Result<Decision> {
+        self.only_for_people(command)?;
+        let site = self.site().await?;
+        let pending = site.project.ledger()?.pending;
+        let request: &Pending = only(&pending, |it| &it.id, id, "pending request", "omh status")?;
+        if command == "answer" && !matches!(request.ask, Ask::Question { .. }) {
+            return Err(Error::usage(
+                format!("{} is not a question.", request.id),
+                omh_engine::how_to_answer(request),
+            ));
+        }
+        let text = text.map(|it| typed_text("The text", it)).transpose()?;
+        let decision = Decision::new(request.clone(), command != "deny", text);
+        site.record(Fact::Decision(decision.clone()))?;
+        Ok(decision)
+    }
+}
+
+impl Site {
+    fn task(&self, id: &str) -> Result<TaskView> {
+        let standing = find_task(&self.project.ledger()?, id)?.clone();
+        Ok(view(standing, &Position::read(&self.state)?))
+    }
+
+    fn record(&self, fact: Fact) -> Result<()> {
+        Ok(self.project.store(&stamp(
+            vec![fact],
+            self.project.ledger()?.latest,
+            Timestamp::now(),
+        ))?)
+    }
+}
+
+pub(crate) fn views(tasks: Vec<Standing>, position: &Position) -> Vec<TaskView> {
+    tasks.into_iter().map(|it| view(it, position)).collect()
+}
+
+fn view(standing: Standing, position: &Position) -> TaskView {
+    let Standing { task, mut state, mut reason, last_round, .. } = standing;
+    let in_flight = position.round().is_some_and(|(_, round)| round.task.id == task.id);
+    if in_flight && !matches!(state, TaskState::Done | TaskState::Obsolete) {
+        (state, reason) = (TaskState::Active, None);
+    }
+    TaskView { task, state, reason, last_round }
+}
+
+fn find_task<'a>(ledger: &'a Ledger, id: &str) -> Result<&'a Standing> {
+    only(&ledger.tasks, |it| &it.task.id, id, "task", "omh task list --all")
+}
+
+/// The one item whose id a person means by `typed`.
+pub(crate) fn only<'a, T>(
+    items: &'a [T],
+    id: impl Fn(&T) -> &Id,
+    typed: &str,
+    noun: &str,
+    lister: &str,
+) -> Result<&'a T> {
+    let mut found = items.iter().filter(|it| id(it).answers_to(typed));
+    let cause = match (found.next(), found.next()) {
+        (Some(item), None) => return Ok(item),
+        (None, _) => format!("There is no {noun} `{typed}`."),
+        _ => format!("More than one {noun} fits `{typed}`."),
+    };
+    Err(Error::usage(cause, format!("`{lister}` shows the ids.")))
+}
+
+/// Text that a person typed, with any secret masked, or why it cannot be taken.
+pub(crate) fn typed_text(what: &str, text: &str) -> Result<String> {
+    if text.len() > LONGEST_TEXT {
+        let cause = format!("{what} is longer than {} KB.", LONGEST_TEXT / 1024);
+        return Err(Error::usage(cause, "Commit the long text as a file, and refer to that."));
+    }
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    if let Some(found) = omh_validator::hidden(&text).first() {
+        let cause = format!(
+            "{what} has a hidden character at line {}, column {}: {}",
+            found.line, found.column, found.message
+        );
+        return Err(Error::usage(cause, "Remove it, or type the text again."));
+    }
+    if text.trim().is_empty() {
+        return Err(Error::usage(format!("{what} is empty."), "Give some text."));
+    }
+    Ok(omh_validator::redact(text.trim()).into())
+}

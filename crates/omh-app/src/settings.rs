@@ -1,0 +1,183 @@
+//! Settings in force: flags, then the environment, then the manifest, then the user's config.
+
+use omh_core::{Casting, Manifest, Role};
+use omh_engine::{Budget, Policy};
+use serde_json::Value;
+
+use crate::App;
+use crate::error::{Error, Result};
+
+/// Environment variables, and the settings that they stand for.
+const VARIABLES: &[(&str, &str)] = &[
+    ("OMH_AGENT", "/agent"),
+    ("OMH_AGENT_COMMAND", "/agent_command"),
+    ("OMH_MODEL", "/model"),
+    ("OMH_MAX_ROUNDS", "/budgets/rounds"),
+    ("OMH_MAX_COST", "/budgets/cost_usd"),
+    ("OMH_MAX_TIME", "/budgets/time"),
+    ("OMH_MAX_TOKENS", "/budgets/tokens"),
+    ("OMH_IDLE_TIMEOUT", "/timeouts/idle"),
+    ("OMH_CHECK_TIMEOUT", "/timeouts/check"),
+];
+
+pub(crate) struct Settings {
+    /// Strongest first.
+    layers: Vec<Manifest>,
+    pub(crate) merged: Manifest,
+}
+
+impl App {
+    pub(crate) fn settings(&self, flags: &Manifest, manifest: Manifest) -> Result<Settings> {
+        let own = omh_project::read_settings(&self.user_config()?)?;
+        Settings::new(vec![flags.clone(), self.environment()?, manifest, own])
+    }
+
+    fn environment(&self) -> Result<Manifest> {
+        let mut layer = serde_json::json!(Manifest::default());
+        for (name, pointer) in VARIABLES {
+            let (Some(text), Some(setting)) = (self.var(name), layer.pointer_mut(pointer)) else {
+                continue;
+            };
+            let text = text.to_string_lossy();
+            let number = text.parse().ok().filter(|_| pointer.starts_with("/budgets"));
+            *setting = number.map_or_else(|| text.into(), Value::Number);
+            serde_json::from_value::<Manifest>(layer.clone())
+                .map_err(|error| Error::usage(format!("{name}: {error}."), "Mend or unset it."))?;
+        }
+        Ok(serde_json::from_value(layer).unwrap_or_default())
+    }
+}
+
+impl Settings {
+    pub(crate) fn new(layers: Vec<Manifest>) -> Result<Self> {
+        let merged =
+            layers.iter().rev().fold(Manifest::default(), |below, layer| over(layer, &below));
+        if merged.budgets.cost_usd.is_some_and(|cost| cost < 0.0) {
+            return Err(Error::usage(
+                "The cost budget is below zero.",
+                "Give an amount in US dollars, such as 25.",
+            ));
+        }
+        Ok(Self { layers, merged })
+    }
+
+    /// Who plays `role`. A model goes only to the agent that it was chosen for.
+    pub(crate) fn casting(&self, role: Role) -> Casting {
+        let choices = self.layers.iter().flat_map(|layer| {
+            let mut general = Casting::default();
+            general.agent.clone_from(&layer.agent);
+            general.agent_command.clone_from(&layer.agent_command);
+            general.model.clone_from(&layer.model);
+            [layer.roles.get(&role).cloned().unwrap_or_default(), general]
+        });
+        let choices: Vec<_> = choices.collect();
+        let agent_from = |place: usize| {
+            let named =
+                choices[place..].iter().find(|it| it.agent.is_some() || it.agent_command.is_some());
+            named.map(|it| (it.agent.clone(), it.agent_command.clone()))
+        };
+        let (mut casting, agent) = (Casting::default(), agent_from(0));
+        let fits = |place: &usize| agent_from(*place).is_none_or(|it| Some(it) == agent);
+        casting.model =
+            (0..choices.len()).filter(fits).find_map(|place| choices[place].model.clone());
+        (casting.agent, casting.agent_command) = agent.unwrap_or_default();
+        casting
+    }
+
+    /// On a subscription, cost is an estimate, and binds only where a person has set a limit.
+    pub(crate) fn budget(&self, subscription: bool) -> Budget {
+        let (given, mut budget) = (&self.merged.budgets, Budget::default());
+        budget.rounds = given.rounds.unwrap_or(budget.rounds);
+        budget.cost_usd = given.cost_usd.or(budget.cost_usd.filter(|_| !subscription));
+        budget.time = given.time.unwrap_or(budget.time);
+        budget.tokens = given.tokens.unwrap_or(budget.tokens);
+        budget
+    }
+
+    pub(crate) fn policy(&self) -> Policy {
+        let (given, mut policy) = (&self.merged, Policy::default());
+        policy.judge = given.judge.unwrap_or_default();
+        policy.tests = given.tests.unwrap_or_default();
+        policy.idle_timeout = given.timeouts.idle.map_or(policy.idle_timeout, Into::into);
+        policy.call_timeout =
+            given.timeouts.call.map_or(policy.call_timeout.max(policy.idle_timeout), Into::into);
+        policy.rotate_at =
+            given.rotate_at.map_or(policy.rotate_at, |percent| f64::from(percent) / 100.0);
+        policy.max_handoffs = given.max_handoffs.unwrap_or(policy.max_handoffs);
+        policy
+    }
+}
+
+/// `layer`, with `below` for whatever it leaves out. Naming an agent replaces both ways to name one.
+pub(crate) fn over(layer: &Manifest, below: &Manifest) -> Manifest {
+    fn fill(value: &mut Value, below: &Value) {
+        match (value, below) {
+            (Value::Object(fields), Value::Object(others)) => {
+                others
+                    .iter()
+                    .for_each(|(key, it)| fill(fields.entry(key).or_insert(Value::Null), it));
+            }
+            (unset @ Value::Null, _) => *unset = below.clone(),
+            _ => {}
+        }
+    }
+    let mut value = serde_json::json!(layer);
+    fill(&mut value, &serde_json::json!(below));
+    let mut merged: Manifest = serde_json::from_value(value).unwrap_or_else(|_| layer.clone());
+    if layer.agent.is_some() || layer.agent_command.is_some() {
+        (merged.agent, merged.agent_command) = (layer.agent.clone(), layer.agent_command.clone());
+    }
+    merged.fallback = layer.fallback.clone().or_else(|| below.fallback.clone());
+    merged.migrations = [below.migrations.as_slice(), &layer.migrations].concat();
+    merged
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn settings(layers: Value) -> Settings {
+        Settings::new(serde_json::from_value(layers).unwrap()).unwrap()
+    }
+
+    #[test]
+    fn a_model_goes_only_to_the_agent_that_it_was_chosen_for() {
+        let manifest =
+            json!({"agent": "claude", "model": "opus", "roles": {"judge": {"agent": "codex"}}});
+        let cases = [
+            (json!({}), Role::Executor, "claude", Some("opus")),
+            (json!({}), Role::Judge, "codex", None),
+            (json!({"agent": "codex"}), Role::Executor, "codex", None),
+            (json!({"agent": "claude"}), Role::Judge, "claude", Some("opus")),
+            (json!({"model": "haiku"}), Role::Executor, "claude", Some("haiku")),
+            (
+                json!({"model": "haiku", "roles": {"executor": {"agent": "codex"}}}),
+                Role::Executor,
+                "codex",
+                None,
+            ),
+        ];
+        for (flags, role, agent, model) in cases {
+            let casting = settings(json!([flags, manifest])).casting(role);
+            assert_eq!(
+                (casting.agent.as_deref(), casting.model.as_deref()),
+                (Some(agent), model),
+                "{flags}"
+            );
+        }
+    }
+
+    #[test]
+    fn each_budget_comes_from_the_strongest_layer_that_has_it() {
+        let layers = json!([{"budgets": {"rounds": 3}}, {"budgets": {"rounds": 9, "tokens": 7}}]);
+        let budget = settings(layers.clone()).budget(false);
+        assert_eq!((budget.rounds, budget.tokens, budget.cost_usd), (3, 7, Some(25.0)));
+        assert_eq!(settings(layers).budget(true).cost_usd, None);
+        assert_eq!(
+            settings(json!([{"budgets": {"cost_usd": 2}}])).budget(true).cost_usd,
+            Some(2.0)
+        );
+    }
+}

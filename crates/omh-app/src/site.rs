@@ -1,0 +1,91 @@
+//! A repository, with omh's folder in it and omh's state outside it.
+
+use std::path::{Path, PathBuf};
+
+use omh_core::{Fault, Manifest};
+use omh_git::Repository;
+use omh_project::Project;
+
+use crate::App;
+use crate::disk::digest;
+use crate::error::{Error, Result};
+
+#[derive(Clone)]
+pub(crate) struct Site {
+    pub(crate) repo: Repository,
+    pub(crate) state: PathBuf,
+    /// The `.omh` in use: the checkout's, or a private copy of another branch's.
+    pub(crate) project: Project,
+}
+
+impl App {
+    pub(crate) async fn find_site(&self) -> Result<Option<Site>> {
+        if !self.dir.is_dir() {
+            return Err(Error::usage(
+                format!("{} is not a folder.", self.dir.display()),
+                "Check the path.",
+            ));
+        }
+        let found = self.plain_git().discover(&self.dir).await.map_err(Error::refusal)?;
+        found.map(|repo| self.site_of(repo)).transpose()
+    }
+
+    pub(crate) fn site_of(&self, repo: Repository) -> Result<Site> {
+        let (home, top) = (self.home()?, repo.top());
+        if home.starts_with(top) {
+            let cause =
+                format!("omh's state folder, {}, is inside the repository.", home.display());
+            return Err(Error::usage(cause, "Set OMH_HOME to a folder outside it."));
+        }
+        let name = top.file_name().unwrap_or_default().to_string_lossy();
+        let name: String = name.chars().filter(char::is_ascii_alphanumeric).take(24).collect();
+        let state = home
+            .join("projects")
+            .join(format!("{name}-{}", digest(top.as_os_str().as_encoded_bytes())));
+        let project = Project::at(top.to_owned()).with_cache(state.join("cache"));
+        Ok(Site { repo, state, project })
+    }
+
+    /// The project as the last run left it, which with `--branch` is not the checkout's.
+    pub(crate) async fn site(&self) -> Result<Site> {
+        let site = match self.find_site().await? {
+            Some(site) => site.of_last_run().await?,
+            None => return Err(not_set_up(&self.dir)),
+        };
+        if !site.project.is_set_up() && !site.project.dir().join(".omh/logs").exists() {
+            return Err(not_set_up(site.repo.top()));
+        }
+        site.project.manifest()?;
+        Ok(site)
+    }
+}
+
+impl Site {
+    pub(crate) fn manifest(&self) -> Result<Manifest> {
+        let exists = self.project.is_set_up() || self.project.dir().join(".omh/logs").exists();
+        Ok(if exists { self.project.manifest()? } else { Manifest::default() })
+    }
+
+    /// The branch that is checked out, if it is in a state to take commits.
+    pub(crate) async fn current_branch(&self) -> Result<String, Fault> {
+        let (operation, branch) = tokio::try_join!(self.repo.operation(), self.repo.branch())?;
+        if let Some(operation) = operation {
+            let cause = format!("The repository is in the middle of a {operation}.");
+            return Err(Fault::new(
+                cause,
+                "Finish or abort it (`git status` says how), then run omh again.",
+            ));
+        }
+        branch.ok_or_else(|| {
+            let cure = "Switch to a branch, or name one with `omh run --branch NAME`.";
+            Fault::new("HEAD is detached, so there is no branch to commit to.", cure)
+        })
+    }
+}
+
+fn not_set_up(dir: &Path) -> Error {
+    Error::usage(
+        format!("omh is not set up in {}.", dir.display()),
+        "Run `omh init`, or `omh run \"a goal\"`.",
+    )
+}

@@ -1,0 +1,224 @@
+//! Everything that comes before a run's first model call.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use omh_agents::{Agent, Billing, Host};
+use omh_core::text::one_line;
+use omh_core::{Goal, Manifest, Role, Sha};
+use omh_engine::{Budget, Checkpoints, Engine, Position, RunReport, new_id};
+use omh_process::Confinement;
+use omh_project::SetUp;
+
+use crate::App;
+use crate::casting::{Company, describe};
+use crate::error::{Error, Result};
+use crate::lock::Lock;
+use crate::queue::typed_text;
+use crate::site::Site;
+
+/// What `omh run` is told.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct RunOptions {
+    /// The goal. With none, the open goal or the queue is worked on.
+    pub goal: Option<String>,
+    /// Commands that must pass before the goal counts as complete.
+    pub checks: Vec<String>,
+    /// The branch to put everything on, leaving the checkout alone.
+    pub branch: Option<String>,
+    /// Settings for this run, above the environment's and the manifest's.
+    pub settings: Manifest,
+    /// An agent of the caller's own, which then plays every role.
+    pub agent: Option<Arc<dyn Agent>>,
+}
+
+/// What a run is about to do, for a person to see first.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Banner {
+    /// The goal, if there is one.
+    pub goal: Option<Goal>,
+    /// The branch that it commits to.
+    pub branch: String,
+    /// Its limits.
+    pub budget: Budget,
+    /// The agent and model of each role.
+    pub models: BTreeMap<Role, String>,
+    /// Each agent, and who pays for it.
+    pub agents: Vec<String>,
+    /// Whether costs are estimates, since a subscription pays.
+    pub estimated: bool,
+    /// The project's checks.
+    pub checks: Vec<String>,
+    /// What confines roles and checks, if anything does.
+    pub confinement: Option<String>,
+    /// Uncommitted changes, which agents will not see.
+    pub uncommitted: Vec<String>,
+}
+
+/// A run that is ready to go. No other can start while it exists.
+pub struct Launch {
+    /// What it is about to do.
+    pub banner: Banner,
+    engine: Engine,
+    goal: Option<Goal>,
+    _lock: Lock,
+    /// State that lasts only as long as the run.
+    pub(crate) scratch: Option<tempfile::TempDir>,
+}
+
+impl Launch {
+    /// Works until the goal is proven or the loop must yield.
+    pub async fn run(self) -> Result<RunReport> {
+        self.engine.run(self.goal).await.map_err(Error::refusal)
+    }
+}
+
+impl App {
+    /// Checks the settings, the agents and the repository, and sets the project up if it is not.
+    pub async fn start(&self, options: RunOptions) -> Result<Launch> {
+        self.only_for_people("run")?;
+        let text = options.goal.as_deref().map(|it| typed_text("The goal", it)).transpose()?;
+        let checks = options
+            .checks
+            .iter()
+            .map(|it| typed_text("The check", it))
+            .collect::<Result<Vec<_>>>()?;
+        let found = self.find_site().await?;
+        let (mut lock, mut found) = (None, found);
+        if let Some(site) = &mut found {
+            lock = Some(site.lock().await?);
+            site.manifest()?;
+            if let Some(branch) = &options.branch
+                && site.repo.branch().await?.as_ref() != Some(branch)
+            {
+                site.repo.check_branch_name(branch).await.map_err(Error::refusal)?;
+                *site = site.open_desk(branch).await?;
+            } else {
+                site.current_branch().await.map_err(Error::refusal)?;
+            }
+        }
+        let manifest = found.as_ref().map(Site::manifest).transpose()?.unwrap_or_default();
+        let settings = self.settings(&options.settings, manifest)?;
+        let launcher = self.launcher(&settings.merged)?;
+        let company = match options.agent {
+            Some(agent) => Company::of_one(agent),
+            None => Company::gather(&settings, &Host::new(launcher.clone(), self.env.clone()))
+                .map_err(Error::refusal)?,
+        };
+        let presences = company.preflight().await.map_err(Error::refusal)?;
+
+        let mut site = self.adopt_or_create(found).await?;
+        let lock = match lock {
+            Some(lock) => lock,
+            None => {
+                let lock = site.lock().await?;
+                if let Some(branch) = &options.branch
+                    && site.repo.branch().await?.as_ref() != Some(branch)
+                {
+                    site = site.open_desk(branch).await?;
+                }
+                lock
+            }
+        };
+        site.repo
+            .preflight()
+            .await
+            .map_err(Error::refusal)?
+            .into_iter()
+            .for_each(|note| self.notice(note));
+        if site.project.is_set_up() {
+            site.project.ledger()?;
+        }
+        let branch = site.target(options.branch).await?;
+        let mut place = Arc::new(
+            self.workplace(site, branch, settings.merged.clone(), launcher.clone()).await?,
+        );
+        let was_set_up = place.site.project.is_set_up();
+        self.set_up(&place, SetUp::default(), Some(&company), &settings).await?;
+        if !was_set_up {
+            // The set-up has just chosen the checks.
+            let merged = self.settings(&options.settings, place.site.manifest()?)?.merged;
+            place = Arc::new(
+                self.workplace(place.site.clone(), place.branch.clone(), merged, launcher.clone())
+                    .await?,
+            );
+        }
+        let site = &place.site;
+        site.trim().await?;
+
+        let open = Position::read(&site.state)?.goal.or(site.project.ledger()?.goal);
+        let goal = self.goal(open.as_ref(), text, checks);
+        let estimated = presences.iter().all(|it| it.1.billing == Billing::Subscription);
+        let mut engine = self.engine(&place, company.cast.clone(), &settings);
+        engine.budget = settings.budget(estimated);
+        let mut uncommitted = site.repo.uncommitted().await?;
+        uncommitted.retain(|it| {
+            !it.starts_with(".omh/")
+                && !settings.merged.copy.iter().flatten().any(|copied| copied == it)
+        });
+        let banner = Banner {
+            goal: goal.clone().or(open),
+            branch: place.branch.clone(),
+            budget: engine.budget,
+            models: Role::ALL.iter().map(|&role| (role, company.cast.describe(role))).collect(),
+            agents: presences.iter().map(|(name, presence)| describe(name, presence)).collect(),
+            estimated,
+            checks: place.checks(&place.tip().await?).await?.into_iter().map(|it| it.run).collect(),
+            confinement: Some(launcher.confinement())
+                .filter(|it| *it != Confinement::None)
+                .map(|it| it.to_string()),
+            uncommitted,
+        };
+        Ok(Launch { banner, engine, goal, _lock: lock, scratch: None })
+    }
+
+    /// The goal to record: a new one for new words, the open one with further checks, or none.
+    fn goal(&self, open: Option<&Goal>, text: Option<String>, checks: Vec<String>) -> Option<Goal> {
+        let mut goal = match (open, text) {
+            (Some(open), text)
+                if text.as_ref().is_none_or(|it| one_line(it) == one_line(&open.text)) =>
+            {
+                open.clone()
+            }
+            (_, Some(text)) => {
+                open.iter().for_each(|it| {
+                    self.notice(format!(
+                        "The new goal replaces the open one: {}",
+                        one_line(&it.text)
+                    ))
+                });
+                Goal::new(new_id('G', Timestamp::now()), text)
+            }
+            _ => {
+                checks.iter().for_each(|it| {
+                    self.notice(format!("No goal is open, so the goal's check `{it}` is not run."))
+                });
+                return None;
+            }
+        };
+        if !checks.is_empty() {
+            goal.checks = checks;
+        }
+        Some(goal).filter(|it| Some(it) != open)
+    }
+}
+
+impl Site {
+    /// The branch to commit to. A named one that does not exist starts where the checkout is.
+    async fn target(&self, named: Option<String>) -> Result<String> {
+        let Some(branch) = named else {
+            return self.current_branch().await.map_err(Error::refusal);
+        };
+        if self.repo.tip(&branch).await?.is_none() {
+            let head: Option<Sha> = self.repo.head().await?;
+            if let Some(head) = head {
+                self.repo.create_branch(&branch, &head).await.map_err(Error::refusal)?;
+                self.note_tip(&head)?;
+            }
+        }
+        Ok(branch)
+    }
+}

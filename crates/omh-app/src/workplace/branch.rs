@@ -1,0 +1,135 @@
+//! The branch that receives checkpoints and omh's own commits.
+
+use async_trait::async_trait;
+use omh_core::{Fault, Id, Sha};
+use omh_engine::{Checkpoints, Delivered, Delivery, Moved};
+use omh_git::{Landed, Landing, Rebased};
+
+use super::Workplace;
+
+/// How many checkpoints back a round that a crash or a person landed is looked for.
+const SEARCH_DEPTH: usize = 200;
+/// Tries of omh's own commit while the user keeps committing.
+const TRIES: usize = 5;
+
+impl Workplace {
+    fn landing(&self, parent: &Sha, message: &str) -> Landing {
+        let parent = Some(parent.clone()).filter(|it| *it != self.unborn);
+        Landing::new(&self.branch, parent, message)
+    }
+
+    fn desk(&self) -> Option<std::path::PathBuf> {
+        (self.settings.local != Some(true)).then(|| self.site.project.dir().to_owned())
+    }
+
+    /// Commits `.omh` as it stands, with the files `also`. The inner error is a refusal by the
+    /// user's hooks or checkout, after which the files can wait for the next checkpoint.
+    pub(crate) async fn commit_own(
+        &self,
+        message: &str,
+        also: &[String],
+    ) -> Result<Result<Option<Sha>, Fault>, Fault> {
+        let later = |why| {
+            Ok(Err(Fault::new(
+                why,
+                "They go in with the next checkpoint, or you can commit them yourself.",
+            )))
+        };
+        let (repo, Some(desk)) = (&self.site.repo, self.desk()) else { return Ok(Ok(None)) };
+        for _ in 0..TRIES {
+            let tip = self.tip().await?;
+            let mut landing = self.landing(&tip, message);
+            (landing.desk, landing.also) = (Some(desk.clone()), also.to_vec());
+            if repo.has_hooks().await? {
+                let Some(draft) = repo.draft(&landing).await? else { return Ok(Ok(None)) };
+                match self.hooks(&tip, &draft, &[message.to_owned()]).await? {
+                    Ok((_, accepted)) => landing.message = accepted,
+                    Err(refusal) => return later(refusal.message),
+                }
+            }
+            match repo.land(&landing).await? {
+                Landed::At(commit) => {
+                    return self.site.note_tip(&commit).map(|()| Ok(Some(commit)));
+                }
+                Landed::Obstructed(why) => return later(why),
+                Landed::Moved => {}
+                _ => return Ok(Ok(None)),
+            }
+        }
+        later(format!("The branch {} keeps moving.", self.branch))
+    }
+}
+
+#[async_trait]
+impl Checkpoints for Workplace {
+    fn branch(&self) -> &str {
+        &self.branch
+    }
+
+    async fn tip(&self) -> Result<Sha, Fault> {
+        let checked_out = async {
+            if !self.in_checkout || self.site.current_branch().await? == self.branch {
+                return Ok(());
+            }
+            let cause = format!("The checkout was switched away from the branch {}.", self.branch);
+            Err(Fault::new(
+                cause,
+                format!("Switch back to {}, then `omh run` goes on.", self.branch),
+            ))
+        };
+        let (checked_out, tip) = tokio::join!(checked_out, self.site.repo.tip(&self.branch));
+        checked_out.and(Ok(tip?.unwrap_or_else(|| self.unborn.clone())))
+    }
+
+    async fn diff(&self, base: &Sha, candidate: &Sha) -> Result<String, Fault> {
+        Ok(self.site.repo.diff(base, candidate).await?)
+    }
+
+    async fn rebase(&self, base: &Sha, candidate: &Sha, onto: &Sha) -> Result<Moved, Fault> {
+        let repo = &self.site.repo;
+        Ok(match repo.rebase(base, candidate, onto).await? {
+            Rebased::Clean(work) if repo.changes(onto, &work).await?.is_empty() => Moved::Absorbed,
+            Rebased::Clean(work) => Moved::Clean(work),
+            Rebased::Conflict(files) => Moved::Conflict(files),
+        })
+    }
+
+    async fn find(&self, round: &Id) -> Result<Option<Sha>, Fault> {
+        let checkpoints = self.site.repo.checkpoints(&self.branch, SEARCH_DEPTH).await?;
+        Ok(checkpoints.into_iter().find(|it| it.round == round.as_str()).map(|it| it.commit))
+    }
+
+    async fn land(&self, delivery: &Delivery) -> Result<Delivered, Fault> {
+        let mut landing = self.landing(&delivery.base, &delivery.message);
+        (landing.code, landing.desk) = (Some(delivery.candidate.clone()), self.desk());
+        if landing.desk.is_some() {
+            landing.files.clone_from(&delivery.files);
+        }
+        Ok(match self.site.repo.land(&landing).await? {
+            Landed::At(checkpoint) => {
+                // Both only tidy up, and must not hide that the work has landed.
+                let _ = self.site.note_tip(&checkpoint);
+                let _ = self.site.repo.unpark(delivery.task.as_str()).await;
+                Delivered::At(checkpoint)
+            }
+            Landed::Moved => Delivered::Overtaken,
+            Landed::Obstructed(why) => Delivered::Obstructed(why),
+            _ => Delivered::Obstructed("it changes nothing".into()),
+        })
+    }
+
+    async fn park(&self, delivery: &Delivery) -> Result<String, Fault> {
+        let mut landing = self.landing(&delivery.base, &delivery.message);
+        landing.code = Some(delivery.candidate.clone());
+        self.site.repo.park(&landing, delivery.task.as_str()).await?;
+        Ok(format!("omh/{}", delivery.task))
+    }
+
+    async fn keep(&self, name: &str, work: &Sha) -> Result<String, Fault> {
+        Ok(self.site.repo.keep(&format!("work/{name}"), work).await?)
+    }
+
+    async fn close(&self, message: &str) -> Result<(), Fault> {
+        self.commit_own(message, &[]).await?.map(drop)
+    }
+}

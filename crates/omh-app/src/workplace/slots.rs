@@ -1,0 +1,183 @@
+//! The three slots: one for the executor, one for checks and one for roles that only read.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use async_trait::async_trait;
+use omh_core::text::head_and_tail;
+use omh_core::{Edit, Entry, Fault, Sha};
+use omh_engine::{Place, View, Workshop};
+use omh_git::{Slot, SlotOptions};
+use omh_process::{Access, Confinement};
+use omh_toolchain::{BUILD_OUTPUT, Preparation, PrepareError};
+use omh_verify::{Bench, BenchError, Site};
+
+use super::Workplace;
+use crate::disk::{digest, files_under};
+use crate::error::at;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Kind {
+    Work,
+    Check,
+    Read,
+}
+
+impl Kind {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Work => "work",
+            Self::Check => "check",
+            Self::Read => "read",
+        }
+    }
+}
+
+impl Workplace {
+    fn slot_dir(&self, kind: Kind) -> PathBuf {
+        self.store.join("slots").join(kind.name())
+    }
+
+    pub(super) fn slot(&self, kind: Kind) -> Slot {
+        let (dir, mut options) = (self.slot_dir(kind), SlotOptions::new(&self.branch));
+        options.excludes.extend(BUILD_OUTPUT.iter().map(|it| it.to_string()));
+        options.excludes.extend(omh_toolchain::outputs(&dir));
+        if kind != Kind::Read {
+            options.copy = self.settings.copy.clone().unwrap_or_default();
+        }
+        self.site.repo.slot(dir, options)
+    }
+
+    fn place(&self, kind: Kind) -> Result<Place, Fault> {
+        let (mut place, mut access) = (Place::default(), Access::default());
+        (place.dir, place.scratch) =
+            (self.slot_dir(kind).join("tree"), self.slot_dir(kind).join("scratch"));
+        fs::create_dir_all(&place.scratch).map_err(at(&place.scratch))?;
+        access.protected.clone_from(&self.protected);
+        access.writable.push(place.scratch.clone());
+        access.writable.extend((kind != Kind::Read).then(|| place.dir.clone()));
+        place.access = Some(access);
+        Ok(place)
+    }
+
+    /// The slot as a place to run things, after the set-up command unless `skip_setup`.
+    async fn prepare(&self, kind: Kind, skip_setup: bool) -> Result<Place, PrepareError> {
+        let mut place = self.place(kind).map_err(PrepareError::Fault)?;
+        let mut preparation =
+            Preparation::new(place.dir.clone(), self.slot_dir(kind), place.scratch.clone());
+        preparation.setup =
+            if skip_setup { Some(String::new()) } else { self.settings.setup.clone() };
+        preparation.access.clone_from(&place.access);
+        preparation.timeout = self.check_timeout().max(super::CHECK_TIMEOUT);
+        place.env = self.toolchain.prepare(&preparation).await?;
+        Ok(place)
+    }
+
+    async fn open_for_work(&self, base: &Sha, files: &Sha, keep: bool) -> Result<Place, Fault> {
+        let slot = self.slot(Kind::Work);
+        if !keep || !slot.tree().is_dir() {
+            slot.reset_with_edits(base, files).await?;
+        }
+        let mut prepared = self.prepare(Kind::Work, false).await;
+        // An executor that broke the set-up must get the chance to mend it.
+        if (keep || base != files) && prepared.is_err() {
+            prepared = self.prepare(Kind::Work, true).await;
+        }
+        prepared.map_err(|error| match error {
+            PrepareError::Setup { command, output } => setup_fault(&command, &output),
+            other => unexpected(other),
+        })
+    }
+}
+
+#[async_trait]
+impl Workshop for Workplace {
+    async fn open(&self, view: View<'_>) -> Result<Place, Fault> {
+        let slot = self.slot(Kind::Read);
+        match view {
+            View::Work { base, files, keep } => return self.open_for_work(base, files, keep).await,
+            View::Review { base, candidate } => slot.reset_blind(base, candidate).await?,
+            View::Read(commit) => slot.reset(commit).await?,
+            _ => return Err(Fault::new("This omh cannot show that view.", "Upgrade omh.")),
+        }
+        self.place(Kind::Read)
+    }
+
+    async fn capture(&self, base: &Sha) -> Result<Sha, Fault> {
+        let slot = self.slot(Kind::Work);
+        if !slot.tree().is_dir() {
+            return Ok(base.clone());
+        }
+        let capture = slot.capture(base).await?;
+        // A nested repository enters as a link to nothing, so that the gate names and refuses it.
+        let link = || Edit::Set(Entry { mode: Entry::GITLINK, object: self.unborn.clone() });
+        let links: Vec<_> = capture.nested.into_iter().map(|path| (path, link())).collect();
+        Ok(if links.is_empty() {
+            capture.commit
+        } else {
+            self.site.repo.overlay(&capture.commit, &links).await?
+        })
+    }
+
+    async fn seals(&self, place: &Place) -> Result<BTreeMap<String, String>, Fault> {
+        let mut seals = BTreeMap::new();
+        if self.launcher.confinement() != Confinement::None {
+            return Ok(seals);
+        }
+        for kind in [Kind::Work, Kind::Check, Kind::Read] {
+            let dir = self.slot_dir(kind);
+            if kind != Kind::Work || !place.dir.starts_with(&dir) {
+                // Reading a tree with git refreshes its index, and a role needs its scratch folder.
+                let own = [dir.join("tree/.git"), place.scratch.clone()];
+                seals.insert(format!("the {} slot", kind.name()), seal(&dir, &own));
+            }
+        }
+        seals.insert("the checks' cached results".into(), seal(&self.store.join("checks"), &[]));
+        Ok(seals)
+    }
+}
+
+/// A digest that changes whenever a file under `dir` does. A change time cannot be set back.
+fn seal(dir: &Path, except: &[PathBuf]) -> String {
+    let files =
+        files_under(dir).into_iter().filter(|file| !except.iter().any(|it| file.starts_with(it)));
+    let states = files.map(|file| {
+        let state = file.symlink_metadata().ok().map(|it| (it.len(), it.ctime(), it.ctime_nsec()));
+        format!("{file:?}{state:?}")
+    });
+    digest(states.collect::<String>().as_bytes())
+}
+
+#[async_trait]
+impl Bench for Workplace {
+    async fn check_out(&self, commit: &Sha) -> Result<Site, BenchError> {
+        let reset = self.slot(Kind::Check).reset(commit).await;
+        reset.map_err(|error| BenchError::Fault(error.into()))?;
+        let place = self.prepare(Kind::Check, false).await.map_err(|error| match error {
+            PrepareError::Setup { command, output } => BenchError::Setup { command, output },
+            other => BenchError::Fault(unexpected(other)),
+        })?;
+        let mut site = Site::new(place.dir, place.scratch);
+        (site.env, site.access) = (place.env, place.access);
+        Ok(site)
+    }
+}
+
+fn setup_fault(command: &str, output: &str) -> Fault {
+    Fault::new(
+        format!(
+            "The set-up command `{command}` fails in a fresh clone:\n{}",
+            head_and_tail(output.trim_end(), 3000)
+        ),
+        "Mend it, or set `setup` or `copy` in .omh/harness_manifest.md, then run omh again.",
+    )
+}
+
+fn unexpected(error: PrepareError) -> Fault {
+    match error {
+        PrepareError::Fault(fault) => fault,
+        other => Fault::new(other.to_string(), "Run `omh doctor`."),
+    }
+}

@@ -1,0 +1,165 @@
+//! The user's commit hooks, and then the gate, in the slot that no agent writes.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use omh_core::text::head_and_tail;
+use omh_core::{Check, CheckResult, Fault, Finding, Manifest, Objection, Sha, Task};
+use omh_engine::{Examined, Verifier};
+use omh_git::{HookRun, Hooked};
+use omh_toolchain::Detected;
+use omh_verify::{Bench, BenchError, Gate, Options};
+
+use super::Workplace;
+use super::slots::Kind;
+use crate::App;
+use crate::disk::{digest, files_under};
+use crate::site::Site;
+
+pub(crate) struct Inspector {
+    place: Arc<Workplace>,
+    gate: Gate,
+}
+
+impl Workplace {
+    pub(crate) fn verifier(self: &Arc<Self>) -> Inspector {
+        let (mut options, place) = (Options::default(), self.clone());
+        options.cache = Some(self.store.join("checks"));
+        options.logs = Some(self.store.join("transcripts/checks"));
+        options.timeout = self.check_timeout();
+        options.timeout_is_explicit = self.settings.timeouts.check.is_some();
+        options.allow = self.settings.allow.clone().unwrap_or_default();
+        options.salt.clone_from(&self.salt);
+        options.progress =
+            Some(Arc::new(move |command| place.announce(format!("running {command}"))));
+        let gate = Gate::new(self.clone(), self.clone(), self.launcher.clone(), options);
+        Inspector { place: self.clone(), gate }
+    }
+
+    /// What the committed files at `commit` say of the project's checks and set-up.
+    pub(crate) async fn detect(&self, commit: &Sha) -> Result<Detected, Fault> {
+        let slot = self.slot(Kind::Check);
+        slot.reset(commit).await?;
+        Ok(self.toolchain.detect(slot.tree()))
+    }
+
+    /// The manifest's checks. Where it names none they are detected, since a project may gain some.
+    pub(crate) async fn checks(&self, commit: &Sha) -> Result<Vec<Check>, Fault> {
+        if let Some(checks) = &self.settings.checks {
+            return Ok(checks.iter().map(|it| it.0.clone()).collect());
+        }
+        let known = self.detected.lock().ok().and_then(|it| it.clone());
+        if let Some((_, checks)) = known.filter(|(at, _)| at == commit) {
+            return Ok(checks);
+        }
+        let checks: Vec<_> =
+            self.detect(commit).await?.checks.into_values().map(Check::new).collect();
+        self.detected
+            .lock()
+            .into_iter()
+            .for_each(|mut it| *it = Some((commit.clone(), checks.clone())));
+        Ok(checks)
+    }
+
+    /// The candidate and the message as the hooks leave them, or their refusal.
+    pub(super) async fn hooks(
+        &self,
+        base: &Sha,
+        candidate: &Sha,
+        messages: &[String],
+    ) -> Result<Result<(Sha, String), Finding>, Fault> {
+        if !self.site.repo.has_hooks().await? {
+            return Ok(Ok((candidate.clone(), messages.first().cloned().unwrap_or_default())));
+        }
+        self.announce("running the commit hooks");
+        let refused = |rule, subject: &str, what: String, output: &str| {
+            let output = head_and_tail(&omh_validator::redact(output.trim_end()), 6000);
+            Ok(Err(Finding::new(rule, subject, format!("{what}\n{output}"))))
+        };
+        let site = match self.check_out(candidate).await {
+            Ok(site) => site,
+            Err(BenchError::Setup { command, output }) => {
+                return refused(
+                    Objection::Setup,
+                    &command,
+                    format!("The set-up command `{command}` fails:"),
+                    &output,
+                );
+            }
+            Err(other) => return Err(other.into()),
+        };
+        let run = HookRun::new(site.env, site.access, self.check_timeout());
+        match self.slot(Kind::Check).run_hooks(base, candidate, messages, run).await? {
+            Hooked::Accepted { commit, message } => Ok(Ok((commit, message))),
+            Hooked::Refused { hook, output } => {
+                let hint = if hook.ends_with("msg") {
+                    " (suggest another as `commit_subject` in your reply)"
+                } else {
+                    ""
+                };
+                let what = if hint.is_empty() { "the change" } else { "the commit message" };
+                refused(
+                    Objection::Hook,
+                    &hook,
+                    format!("The {hook} hook refused {what}{hint}:"),
+                    &output,
+                )
+            }
+        }
+    }
+}
+
+#[async_trait]
+impl Verifier for Inspector {
+    async fn baseline(&self, commit: &Sha) -> Result<Vec<CheckResult>, Fault> {
+        self.gate.baseline(commit, &self.place.checks(commit).await?).await
+    }
+
+    async fn examine(
+        &self,
+        base: &Sha,
+        candidate: &Sha,
+        task: &Task,
+        messages: &[String],
+    ) -> Result<Examined, Fault> {
+        let checks = self.place.checks(base).await?;
+        let hooked = match self.place.hooks(base, candidate, messages).await? {
+            // Hooks that find nothing to commit have refused nothing.
+            Err(_) if self.place.site.repo.changes(base, candidate).await?.is_empty() => {
+                Ok((candidate.clone(), String::new()))
+            }
+            hooked => hooked,
+        };
+        match hooked {
+            Ok((candidate, message)) => {
+                let report = self.gate.examine(base, &candidate, task, &checks).await?;
+                Ok(Examined::new(candidate, message, report))
+            }
+            Err(refusal) => {
+                let mut report = self.gate.inspect(base, candidate, task).await?;
+                report.findings.insert(0, refusal);
+                Ok(Examined::new(candidate.clone(), String::new(), report))
+            }
+        }
+    }
+
+    async fn holds_secret(&self, base: &Sha, candidate: &Sha, task: &Task) -> Result<bool, Fault> {
+        let report = self.gate.inspect(base, candidate, task).await?;
+        Ok(report.findings.iter().any(|it| it.rule == Objection::Secret))
+    }
+
+    async fn audit(&self, commit: &Sha, required: &[String]) -> Result<Vec<CheckResult>, Fault> {
+        self.gate.audit(commit, required, &self.place.checks(commit).await?).await
+    }
+}
+
+/// A digest of what decides a check's result beside the command and the tree.
+pub(super) fn salt(app: &App, site: &Site, settings: &Manifest) -> String {
+    let copied =
+        settings.copy.iter().flatten().flat_map(|it| files_under(&site.repo.top().join(it)));
+    let copied: Vec<_> =
+        copied.map(|file| file.metadata().and_then(|it| it.modified()).ok()).collect();
+    let tools = ["PATH", "VIRTUAL_ENV"].map(|name| app.var(name));
+    let Manifest { setup, copy, launcher, sandbox, .. } = settings;
+    digest(format!("{setup:?}{copy:?}{launcher:?}{sandbox:?}{tools:?}{copied:?}").as_bytes())
+}

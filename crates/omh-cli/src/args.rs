@@ -1,0 +1,325 @@
+//! The command line.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use clap::{Args, Parser, Subcommand};
+use omh_core::{Authority, Casting, Category, Manifest, Period, Priority, Profile, Role, Stakes};
+use omh_validator::Format;
+
+/// Keeps a coding agent working on a project for days, and commits only verified work.
+#[derive(Parser)]
+#[command(
+    name = "omh",
+    version,
+    after_help = "Start with `omh demo`, then `omh run \"your goal\"` in a repository.\n\nExit codes: 0 done or clean, 1 findings or a failure, 2 bad usage or configuration, 3 yielded with work remaining."
+)]
+pub(crate) struct Cli {
+    /// Act as if started in DIR
+    #[arg(short = 'C', value_name = "DIR", global = true)]
+    pub(crate) directory: Option<PathBuf>,
+    /// Print one JSON document on stdout
+    #[arg(long, global = true)]
+    pub(crate) json: bool,
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Work on a goal, or on the queue, until it is proven or omh must yield
+    Run(Box<RunArgs>),
+    /// Set omh up in a repository, or create one
+    Init(Box<InitArgs>),
+    /// Add, list, retry and drop tasks
+    #[command(subcommand)]
+    Task(TaskCommand),
+    /// Show where the project stands and what to do next
+    Status,
+    /// List the finished rounds, newest first
+    Log {
+        /// Show only the latest N
+        #[arg(short = 'n', long, value_name = "N")]
+        limit: Option<usize>,
+    },
+    /// Show one round with its evidence
+    Show {
+        /// The round's id, or the end of it
+        round: String,
+    },
+    /// Approve a pending request, for that action and task only
+    Approve {
+        /// The request's id, from `omh status`
+        id: String,
+    },
+    /// Deny a pending request
+    Deny {
+        /// The request's id, from `omh status`
+        id: String,
+        /// The reason, which roles are told
+        #[arg(long, value_name = "TEXT")]
+        why: Option<String>,
+    },
+    /// Answer a pending question
+    Answer {
+        /// The question's id, from `omh status`
+        id: String,
+        /// The answer
+        text: String,
+    },
+    /// Tell the next role something
+    Say {
+        /// The message
+        text: String,
+    },
+    /// End the running loop; nothing is lost
+    Stop,
+    /// Hold the running loop until `omh resume`
+    #[command(visible_alias = "wait")]
+    Pause,
+    /// Let a paused loop go on
+    Resume,
+    /// Stop any run, commit omh's records and give a receipt
+    End,
+    /// Check files for hidden Unicode and secrets, or with no path check omh's own files
+    Validate {
+        /// Files and folders
+        #[arg(value_name = "PATH")]
+        paths: Vec<PathBuf>,
+        /// Also refuse the joiners and spaces that ordinary writing and emoji need
+        #[arg(long)]
+        strict: bool,
+        /// text, json, github or sarif
+        #[arg(long, default_value = "text")]
+        format: Format,
+    },
+    /// Check git, signing, the agents and the checks, and give the cure for each problem
+    Doctor {
+        /// Also make one small call to each role's model, and record the result
+        #[arg(long)]
+        probe: bool,
+    },
+    /// Watch the real loop catch a false "done", with a script in place of the model
+    Demo {
+        /// A new folder for the demo project [default: a temporary one]
+        dir: Option<PathBuf>,
+    },
+    /// Free slots, transcripts and old refs
+    Clean,
+    /// Print a JSON Schema, or list them
+    Schema {
+        /// The schema's name
+        name: Option<String>,
+    },
+    /// Print a built-in role prompt, or list them
+    Prompt {
+        /// The prompt's name
+        name: Option<String>,
+    },
+    /// Refuse a command that needs approval; agents call this before they run one
+    #[command(hide = true)]
+    Screen { approved: String },
+}
+
+#[derive(Args)]
+pub(crate) struct AgentArgs {
+    /// The agent: claude or codex [default: the first on PATH]
+    #[arg(long, value_name = "NAME", conflicts_with = "agent_command")]
+    agent: Option<String>,
+    /// Any shell command as the agent
+    #[arg(long, value_name = "CMD", value_parser = filled)]
+    agent_command: Option<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct RunArgs {
+    /// What you want [default: the open goal, or else the queue]
+    pub(crate) goal: Option<String>,
+    /// Read the goal from a file
+    #[arg(long, value_name = "F", conflicts_with = "goal")]
+    pub(crate) goal_file: Option<PathBuf>,
+    #[command(flatten)]
+    agent: AgentArgs,
+    /// The model for every role
+    #[arg(long, value_name = "M")]
+    model: Option<String>,
+    /// The agent and model for one role
+    #[arg(long, value_name = "ROLE=AGENT[:MODEL]", value_parser = casting)]
+    role: Vec<(Role, Casting)>,
+    /// A command that must pass before the goal counts as complete
+    #[arg(long, value_name = "CMD")]
+    pub(crate) check: Vec<String>,
+    /// The most rounds [default: 30]
+    #[arg(long, value_name = "N")]
+    max_rounds: Option<u32>,
+    /// The most US dollars [default: 25]
+    #[arg(long, value_name = "USD", value_parser = dollars)]
+    max_cost: Option<f64>,
+    /// The longest time, such as 90m [default: 8h]
+    #[arg(long, value_name = "D")]
+    max_time: Option<Period>,
+    /// The most tokens, read and written [default: 500000000]
+    #[arg(long, value_name = "N")]
+    max_tokens: Option<u64>,
+    /// How long an agent may be silent [default: 10m]
+    #[arg(long, value_name = "D")]
+    idle_timeout: Option<Period>,
+    /// How long one check may take [default: 30m, or more for a suite known to be slow]
+    #[arg(long, value_name = "D")]
+    check_timeout: Option<Period>,
+    /// Put everything on this branch, and leave the checkout alone
+    #[arg(long, value_name = "NAME")]
+    pub(crate) branch: Option<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct InitArgs {
+    /// The project's folder [default: the current one]
+    pub(crate) dir: Option<PathBuf>,
+    /// The project's name [default: its folder's]
+    #[arg(long, value_name = "N", value_parser = filled)]
+    name: Option<String>,
+    /// What the project is for; the planner derives its goals and first tasks
+    #[arg(long, value_name = "TEXT")]
+    pub(crate) about: Option<String>,
+    /// software, research, writing, operations, mixed or other
+    #[arg(long)]
+    profile: Option<Profile>,
+    #[command(flatten)]
+    agent: AgentArgs,
+    /// A check of the project; naming any turns detection off
+    #[arg(long, value_name = "CMD", value_parser = filled)]
+    check: Vec<String>,
+    /// The command that prepares a fresh clone [default: from the lock files]
+    #[arg(long, value_name = "CMD")]
+    setup: Option<String>,
+    /// A new project's licence, such as MIT [default: proprietary]
+    #[arg(long, value_name = "ID")]
+    license: Option<String>,
+    /// Record your approval of this remote
+    #[arg(long, value_name = "NAME")]
+    remote: Option<String>,
+    /// Keep omh's own files out of every commit
+    #[arg(long)]
+    local: bool,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum TaskCommand {
+    /// Queue a task
+    Add(Box<TaskArgs>),
+    /// List the open tasks
+    List {
+        /// Include the finished ones
+        #[arg(long)]
+        all: bool,
+    },
+    /// Show one task
+    Show {
+        /// The task's id, or the end of it
+        id: String,
+    },
+    /// Make a blocked task ready again
+    Retry {
+        /// The task's id, or the end of it
+        id: String,
+    },
+    /// Give a task up
+    Drop {
+        /// The task's id, or the end of it
+        id: String,
+    },
+}
+
+#[derive(Args)]
+pub(crate) struct TaskArgs {
+    /// The work, in one line
+    pub(crate) title: String,
+    /// Something that must be true afterwards [default: the title]
+    #[arg(long, value_name = "TEXT")]
+    pub(crate) criterion: Vec<String>,
+    /// A command that must pass afterwards
+    #[arg(long, value_name = "CMD")]
+    pub(crate) check: Vec<String>,
+    /// Files that the task may change [default: all]
+    #[arg(long, value_name = "GLOB", value_parser = filled)]
+    pub(crate) owns: Vec<String>,
+    /// Existing tests or check configuration that the task may change
+    #[arg(long, value_name = "GLOB", value_parser = filled)]
+    pub(crate) changes_tests: Vec<String>,
+    /// A task that must be done first
+    #[arg(long, value_name = "ID")]
+    pub(crate) after: Vec<String>,
+    /// ui, backend, infra, data, docs, research, operations, test or other
+    #[arg(long, value_name = "C", default_value_t)]
+    pub(crate) category: Category,
+    /// normal or high; high adds a challenger
+    #[arg(long, default_value_t)]
+    pub(crate) stakes: Stakes,
+    /// critical, high, normal or low
+    #[arg(long, default_value_t)]
+    pub(crate) priority: Priority,
+    /// An action that must be approved first, such as "release:npm publish"
+    #[arg(long, value_name = "CLASS:ACTION", value_parser = authority)]
+    pub(crate) needs: Option<Authority>,
+}
+
+impl AgentArgs {
+    fn settings(&self) -> Manifest {
+        let mut settings = Manifest::default();
+        (settings.agent, settings.agent_command) = (self.agent.clone(), self.agent_command.clone());
+        settings
+    }
+}
+
+impl RunArgs {
+    pub(crate) fn settings(&self) -> Manifest {
+        let mut settings = self.agent.settings();
+        settings.model.clone_from(&self.model);
+        settings.roles = self.role.iter().cloned().collect();
+        let budgets = &mut settings.budgets;
+        (budgets.rounds, budgets.cost_usd) = (self.max_rounds, self.max_cost);
+        (budgets.time, budgets.tokens) = (self.max_time, self.max_tokens);
+        (settings.timeouts.idle, settings.timeouts.check) = (self.idle_timeout, self.check_timeout);
+        settings
+    }
+}
+
+impl InitArgs {
+    pub(crate) fn settings(&self) -> Manifest {
+        let mut settings = self.agent.settings();
+        let checks = self.check.iter().map(|it| omh_core::CheckSetting(omh_core::Check::new(it)));
+        settings.checks = (!self.check.is_empty()).then(|| checks.collect());
+        (settings.name, settings.profile) = (self.name.clone(), self.profile);
+        (settings.setup, settings.license) = (self.setup.clone(), self.license.clone());
+        (settings.remote, settings.local) = (self.remote.clone(), self.local.then_some(true));
+        settings
+    }
+}
+
+fn filled(text: &str) -> Result<String, &'static str> {
+    if text.trim().is_empty() { Err("it is empty") } else { Ok(text.to_owned()) }
+}
+
+fn dollars(text: &str) -> Result<f64, &'static str> {
+    let amount = text.trim_start_matches('$').parse::<f64>().ok();
+    amount.filter(|it| it.is_finite() && *it >= 0.0).ok_or("give US dollars, such as 25 or 2.50")
+}
+
+fn word<T: FromStr<Err: ToString>>(text: &str) -> Result<T, String> {
+    text.parse().map_err(|error: T::Err| error.to_string())
+}
+
+fn casting(text: &str) -> Result<(Role, Casting), String> {
+    let (role, player) =
+        text.split_once('=').ok_or("write it as judge=claude or judge=claude:opus")?;
+    let (agent, model) = player.split_once(':').unwrap_or((player, ""));
+    let mut casting = Casting::default();
+    (casting.agent, casting.model) = (filled(agent).ok(), filled(model).ok());
+    Ok((word(role)?, casting))
+}
+
+fn authority(text: &str) -> Result<Authority, String> {
+    let (class, action) = text.split_once(':').ok_or("write it as \"release:npm publish\"")?;
+    Ok(Authority::new(word(class)?, filled(action.trim())?))
+}

@@ -1,0 +1,155 @@
+//! Each command: one call of the library, and one rendering of what it returns.
+
+use std::io::Read;
+
+use omh_app::{App, Error, Health, InitOptions, Receipt, TaskView};
+use omh_core::{Authority, Decision, Task, schema};
+use omh_validator::Format;
+use serde_json::json;
+
+use crate::args::{Cli, Command, TaskArgs, TaskCommand};
+use crate::output::{FAILURE, Output};
+use crate::progress::Progress;
+use crate::{render, running};
+
+pub(crate) async fn dispatch(cli: Cli) -> Result<Output, Error> {
+    let mut dir = cli.directory.unwrap_or_else(|| ".".into());
+    if let Command::Init(args) = &cli.command {
+        dir.extend(&args.dir);
+    }
+    let (mut app, progress) = (App::new(&dir, std::env::vars_os()), Progress::new());
+    app.observer = progress.observer();
+    app.program = std::env::current_exe().ok();
+    let done = |state: &str, text: &str| Output::new(json!({"state": state}), text);
+    Ok(match cli.command {
+        Command::Run(args) => running::run(&app, &progress, &dir, *args).await?,
+        Command::Demo { dir } => running::demo(&app, &progress, dir.as_deref()).await?,
+        Command::Init(args) => {
+            let mut options = InitOptions::default();
+            (options.settings, options.about) = (args.settings(), args.about);
+            let report = app.init(options).await?;
+            Output::new(&report, render::init(&report))
+        }
+        Command::Task(command) => task(&app, command).await?,
+        Command::Status => {
+            let status = app.status().await?;
+            Output::new(&status, render::status(&status))
+        }
+        Command::Log { limit } => {
+            let rounds = app.log(limit).await?;
+            Output::new(json!({"rounds": rounds}), render::log(&rounds))
+        }
+        Command::Show { round } => {
+            let round = app.show(&round).await?;
+            Output::new(&round, render::round(&round))
+        }
+        Command::Approve { id } => decided(&app.approve(&id).await?),
+        Command::Deny { id, why } => decided(&app.deny(&id, why.as_deref()).await?),
+        Command::Answer { id, text } => decided(&app.answer(&id, &text).await?),
+        Command::Say { text } => {
+            app.say(&text).await?;
+            Output::new(json!({"queued": true}), "The next role to start will be told.")
+        }
+        Command::Stop if app.stop().await? => done("idle", "Stopped. `omh run` goes on."),
+        Command::Stop => done("idle", "No run is in progress."),
+        Command::Pause => {
+            app.pause().await.map(|()| done("paused", "Paused. `omh resume` goes on."))?
+        }
+        Command::Resume => app.resume().await.map(|()| done("running", "Resumed."))?,
+        Command::End => {
+            let closeout = app.end().await?;
+            let fine = closeout.receipt != Receipt::CloseoutBlocked;
+            Output::new(&closeout, render::closeout(&closeout)).exit_unless(fine, FAILURE)
+        }
+        Command::Validate { paths, strict, format } => {
+            let report = app.validate(&paths, strict).await?;
+            let json: serde_json::Value = match format {
+                Format::Sarif => serde_json::from_str(&report.render(format)).unwrap_or_default(),
+                _ => json!(report),
+            };
+            Output::verbatim(json, report.render(format)).exit_unless(report.is_clean(), FAILURE)
+        }
+        Command::Doctor { probe } => {
+            let lines = app.doctor(probe).await;
+            let fine = lines.iter().all(|it| it.status != Health::Fail);
+            Output::new(json!({"ok": fine, "checks": lines}), render::doctor(&lines))
+                .exit_unless(fine, FAILURE)
+        }
+        Command::Clean => {
+            let freed = app.clean().await?;
+            Output::new(&freed, render::cleaned(&freed))
+        }
+        Command::Schema { name: None } => listing("schemas", schema::names()),
+        Command::Schema { name: Some(name) } => {
+            let schema = schema::named(&name).ok_or_else(|| unknown("schema", &name))?;
+            Output::verbatim(&schema, format!("{schema:#}"))
+        }
+        Command::Prompt { name: None } => {
+            listing("prompts", omh_engine::templates().map(|it| it.0))
+        }
+        Command::Prompt { name: Some(name) } => {
+            let found = omh_engine::templates().find(|it| it.0.eq_ignore_ascii_case(&name));
+            let (name, text) = found.ok_or_else(|| unknown("prompt", &name))?;
+            Output::verbatim(json!({"name": name, "text": text}), text)
+        }
+        Command::Screen { approved } => screen(&approved)?,
+    })
+}
+
+async fn task(app: &App, command: TaskCommand) -> Result<Output, Error> {
+    // The task stands at the top too, so that every task command has `id` and `tasks`.
+    let one = |view: TaskView, text: String| {
+        let mut json = json!(view);
+        json["tasks"] = json!([view]);
+        Output::new(json, text)
+    };
+    let briefly = |view: TaskView| one(view.clone(), render::tasks(&[view]));
+    Ok(match command {
+        TaskCommand::Add(args) => briefly(app.add_task(new_task(&args), &args.after).await?),
+        TaskCommand::List { all } => {
+            let tasks = app.tasks(all).await?;
+            Output::new(json!({"tasks": tasks}), render::tasks(&tasks))
+        }
+        TaskCommand::Show { id } => {
+            app.task(&id).await.map(|view| one(view.clone(), render::task(&view)))?
+        }
+        TaskCommand::Retry { id } => briefly(app.retry_task(&id).await?),
+        TaskCommand::Drop { id } => briefly(app.drop_task(&id).await?),
+    })
+}
+
+fn new_task(args: &TaskArgs) -> Task {
+    let mut task = Task::new(omh_engine::new_id('T', jiff::Timestamp::now()), &args.title);
+    (task.criteria, task.checks) = (args.criterion.clone(), args.check.clone());
+    (task.owns, task.changes_tests) = (args.owns.clone(), args.changes_tests.clone());
+    (task.category, task.stakes, task.priority) = (args.category, args.stakes, args.priority);
+    task.authority.clone_from(&args.needs);
+    task
+}
+
+fn decided(decision: &Decision) -> Output {
+    let word = if decision.granted { "Recorded" } else { "Denied" };
+    Output::new(decision, format!("{word}: {}\n`omh run` goes on.", decision.request.ask))
+}
+
+fn listing(key: &str, names: impl Iterator<Item = &'static str>) -> Output {
+    let names: Vec<_> = names.collect();
+    Output::new(json!({key: names}), names.join("\n"))
+}
+
+fn unknown(noun: &str, name: &str) -> Error {
+    Error::usage(
+        format!("There is no {noun} called `{name}`."),
+        format!("`omh {noun}` lists them."),
+    )
+}
+
+/// Exit 2, which a usage error gives, is how an agent's hook refuses a tool call.
+fn screen(approved: &str) -> Result<Output, Error> {
+    let approved: Vec<Authority> = serde_json::from_str(approved).unwrap_or_default();
+    let mut input = String::new();
+    let read = std::io::stdin().read_to_string(&mut input).map_err(|error| error.to_string());
+    read.and_then(|_| omh_agents::screen(&input, &approved))
+        .map_err(|why| Error::usage(why, ""))?;
+    Ok(Output::new(json!({}), ""))
+}

@@ -1,0 +1,66 @@
+//! The commands that run the loop, and the signals that stop it.
+
+use std::path::Path;
+use std::sync::atomic::Ordering;
+
+use omh_app::{App, Error, Launch, RunOptions};
+use omh_engine::RunReport;
+use serde_json::json;
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::args::RunArgs;
+use crate::output::{Output, YIELDED};
+use crate::progress::Progress;
+use crate::render;
+
+pub(crate) async fn run(
+    app: &App,
+    progress: &Progress,
+    dir: &Path,
+    args: RunArgs,
+) -> Result<Output, Error> {
+    let read = |file: &std::path::PathBuf| {
+        std::fs::read_to_string(dir.join(file)).map_err(|error| {
+            Error::usage(format!("{}: {error}.", file.display()), "Name a UTF-8 text file.")
+        })
+    };
+    let mut options = RunOptions::default();
+    options.settings = args.settings();
+    options.goal = args.goal_file.as_ref().map(read).transpose()?.or(args.goal);
+    (options.checks, options.branch) = (args.check, args.branch);
+    let report = drive(app, progress, app.start(options).await?).await?;
+    Ok(Output::new(&report, render::report(&report)).exit_unless(report.outcome.is_done(), YIELDED))
+}
+
+pub(crate) async fn demo(
+    app: &App,
+    progress: &Progress,
+    dir: Option<&Path>,
+) -> Result<Output, Error> {
+    let (dir, launch) = app.demo(dir).await?;
+    let mut report = drive(app, progress, launch).await?;
+    report.next = format!(
+        "`omh -C {} log` shows the round. Then try `omh run \"a goal\"` in a repository of yours.",
+        dir.display()
+    );
+    let mut json = json!(report);
+    (json["path"], json["scripted"]) = (json!(dir.to_string_lossy()), json!(true));
+    let text =
+        render::report(&report) + "\nThis was a scripted agent: it shows the harness, not a model.";
+    Ok(Output::new(json, text).exit_unless(report.outcome.is_done(), YIELDED))
+}
+
+async fn drive(app: &App, progress: &Progress, launch: Launch) -> Result<RunReport, Error> {
+    // Until now a signal has simply ended omh, which loses nothing.
+    for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
+        let (Ok(mut signals), interrupt) = (signal(kind), app.interrupt.clone()) else { continue };
+        tokio::spawn(async move {
+            signals.recv().await;
+            interrupt.store(true, Ordering::Relaxed);
+        });
+    }
+    progress.begin(&launch.banner);
+    let report = launch.run().await;
+    progress.end();
+    report
+}

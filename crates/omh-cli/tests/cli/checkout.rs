@@ -1,0 +1,177 @@
+//! The user's work is never touched.
+
+use serde_json::json;
+
+use crate::world::World;
+
+/// A run that is held in its executor, after that has written `work.txt` and `shared.txt`.
+fn held() -> (World, String, crate::world::Running) {
+    let world = World::with(&[("shared.txt", "base\n")]);
+    world.omh(&["init"]).exits(0);
+    let task = world.task(&["work", "--criterion", "c"]);
+    world.play("executor", r#"echo "$title" >"$title.txt"; [ "$title" != work ] || echo agent >shared.txt; hold working"#);
+    let running = world.spawn_until("working", &[]);
+    (world, task, running)
+}
+
+#[test]
+fn staged_unstaged_and_untracked_work_survives_an_agent_that_resets_everything() {
+    let world = World::with(&[("a.txt", "a\n"), ("b.txt", "b\n"), ("AGENTS.md", "Mine.\n")]);
+    world.sh("echo staged >a.txt; git add a.txt; echo more >>a.txt; echo edit >>b.txt; echo new >notes.txt; echo Draft. >>AGENTS.md");
+    let mine = "git diff --cached; git diff a.txt b.txt; cat notes.txt; git stash list";
+    let before = world.sh(mine);
+    world.play("planner", r#"plan '{"title": "good"}, {"title": "bad", "checks": ["false"]}'"#);
+    world.play("executor", r#"git stash -u; git reset --hard HEAD~1; git reset --hard ORIG_HEAD; git clean -fdx; git push origin
+        test ! -e notes.txt && echo "$title" >"$title.txt""#);
+
+    world.run(&["a goal"]).ends("blocked").says("a.txt").says("notes.txt");
+
+    assert_eq!((world.sh(mine), world.landed()), (before, vec!["good".into()]));
+    assert!(world.read("AGENTS.md").starts_with("Mine.\nDraft.\n"));
+    assert_eq!(
+        world.sh("git show HEAD:a.txt HEAD:b.txt HEAD:AGENTS.md; git ls-files notes.txt"),
+        "a\nb\nMine."
+    );
+}
+
+#[test]
+fn a_commit_made_meanwhile_stays_and_the_work_lands_on_top() {
+    let (world, _, running) = held();
+    world.sh("echo mine >mine.txt; git add mine.txt; git commit -qm mine");
+    world.release("working");
+    running.finish().ends("queue-empty");
+    assert_eq!(world.sh("git log -2 --format=%s"), "work\nmine");
+    assert_eq!(
+        (world.prompts("judge").len(), world.sh("git status --porcelain")),
+        (1, String::new())
+    );
+}
+
+#[test]
+fn work_is_checked_again_on_the_tree_that_it_lands_on() {
+    let world = World::ready(&["--check", "! { test -f mine.txt && test -f work.txt; }"]);
+    world.task(&["work"]);
+    world.play("executor", r#"if [ "$attempt" = 1 ]; then touch work.txt; hold working; else test -f mine.txt && mv work.txt other.txt; fi"#);
+    let running = world.spawn_until("working", &[]);
+    world.sh("touch mine.txt; git add mine.txt; git commit -qm mine");
+    world.release("working");
+    running.finish().ends("queue-empty");
+    assert!(world.has("other.txt") && !world.has("work.txt"));
+}
+
+#[test]
+fn an_edit_in_the_way_parks_the_work_and_the_next_run_lands_it_without_a_model() {
+    let (world, task, running) = held();
+    world.task(&["other", "--criterion", "c"]);
+    world.write("shared.txt", "mine\n");
+    world.release("working");
+
+    running.finish().ends("blocked").says("shared.txt").says(&format!("omh/{task}"));
+
+    assert_eq!((world.read("shared.txt"), world.landed()), ("mine\n".into(), vec!["other".into()]));
+    assert_eq!(world.sh(&format!("git show omh/{task}:shared.txt")), "agent");
+    world.sh("git checkout shared.txt");
+    let calls = world.calls().len();
+    world.run(&[]).ends("queue-empty");
+    assert_eq!(world.calls()[calls..], ["reporter 1"]);
+    assert_eq!(
+        (world.read("shared.txt"), world.sh("git branch --list 'omh/*'")),
+        ("agent\n".into(), String::new())
+    );
+}
+
+#[test]
+fn a_conflict_leaves_no_merge_in_progress_and_a_persons_merge_finishes_the_task() {
+    let (world, task, running) = held();
+    world.sh("echo mine >shared.txt; git commit -qm mine shared.txt");
+    world.release("working");
+
+    running.finish().ends("blocked").says("conflicts").says("shared.txt");
+
+    assert_eq!(
+        (world.read("shared.txt"), world.sh("git status --porcelain")),
+        ("mine\n".into(), String::new())
+    );
+    world.run(&[]).ends("blocked");
+    world.sh(&format!("git merge -q -X theirs -m merge omh/{task}"));
+    world.run(&[]).ends("queue-empty");
+    assert_eq!((world.state(&task), world.prompts("executor").len()), (json!("done"), 1));
+}
+
+#[test]
+fn switching_branches_moves_neither_and_switching_back_goes_on() {
+    let (world, _, running) = held();
+    let tip = world.sh("git switch -qc elsewhere; git rev-parse HEAD");
+    world.release("working");
+    running.finish().ends("blocked").says("omh/T-");
+    assert_eq!(world.sh("git rev-parse main elsewhere"), format!("{tip}\n{tip}"));
+    world.sh("git switch -q main");
+    world.run(&[]).ends("queue-empty");
+    assert_eq!((world.landed().len(), world.prompts("judge").len()), (1, 1));
+}
+
+#[test]
+fn a_task_dropped_during_its_round_does_not_land() {
+    let (world, task, running) = held();
+    assert_eq!(world.state(&task), "active");
+    world.omh(&["task", "drop", &task]).exits(0);
+    world.release("working");
+    running.finish().ends("queue-empty").says("refs/omh/");
+    assert!(!world.has("work.txt"));
+}
+
+#[test]
+fn with_a_branch_the_checkout_is_left_alone_set_up_included() {
+    let world = World::with(&[("AGENTS.md", "Mine.\n")]);
+    world.write("notes.txt", "mine\n");
+    let checkout =
+        "git rev-parse HEAD; git branch --show-current; git status --porcelain --ignored";
+    let before = world.sh(checkout);
+    world.play("planner", r#"plan '{"title": "one"}, {"title": "two"}'"#);
+
+    world.run(&["a goal", "--branch", "night/x", "--max-rounds", "1"]).ends("budget-exhausted");
+    world.sh("rm -r ../state");
+    world.run(&["--branch", "night/x"]).ends("mission-complete");
+
+    assert_eq!(world.sh(checkout), before);
+    assert_eq!(world.sh("git show night/x:one.txt night/x:two.txt"), "one\ntwo");
+    assert!(world.sh("git show night/x:AGENTS.md").starts_with("Mine.\n\n<!-- omh:begin"));
+    assert_eq!(world.json(&["status"])["rounds"], 2);
+    world.sh("git merge -q night/x");
+    world.omh(&["validate"]).exits(0);
+}
+
+#[test]
+fn a_branch_run_takes_the_checkouts_queue() {
+    let world = World::ready(&[]);
+    for title in ["one", "two"] {
+        world.task(&[title]);
+        let before = world.sh("git rev-parse HEAD; git diff");
+        world.run(&["--branch", "night"]).ends("queue-empty");
+        assert_eq!(world.sh("git rev-parse HEAD; git diff"), before);
+    }
+    assert_eq!(world.sh("git log night --grep=^Omh-Round --format=%s"), "two\none");
+}
+
+#[test]
+fn a_repository_with_no_commit_no_identity_and_another_branch_name_just_works() {
+    for prepare in
+        ["git init -q -b feature/x", "git init -q -b trunk; echo mine >mine.txt; git add .", "true"]
+    {
+        let world = World::bare();
+        world.sh(prepare);
+        world.play("planner", r#"plan '{"title": "work"}'"#);
+        world.run(&["a goal"]).ends("mission-complete");
+        assert_eq!(world.landed(), ["work"], "{prepare}");
+        assert_eq!(world.sh("git ls-tree HEAD mine.txt; git branch | grep -c ."), "1");
+    }
+}
+
+#[test]
+fn commands_work_from_a_subfolder_and_with_another_directory() {
+    let world = World::with(&[("src/deep/file", "")]);
+    world.omh(&["init", "src/deep"]).exits(0).says("inside the repository");
+    world.omh(&["-C", "src", "task", "add", "work"]).exits(0);
+    world.omh(&["-C", "src/deep", "run"]).exits(0);
+    assert!(world.has("work.txt") && !world.has("src/deep/.git") && !world.has("src/deep/.omh"));
+}

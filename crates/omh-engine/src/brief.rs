@@ -1,0 +1,192 @@
+//! The sections of a prompt. Each is bounded, and what agents or tools wrote is fenced as data.
+
+use omh_core::text::{code_span, count, fenced, head_and_tail, one_line, shorten};
+use omh_core::{
+    CheckResult, CheckStatus, Criterion, Decision, Finding, GateReport, Goal, Role, Round, Task,
+    TaskState,
+};
+use omh_project::{Briefing, Ledger, Standing};
+use omh_validator::{redact, visible};
+
+const LONGEST_DIFF: usize = 120 * 1024;
+const LONGEST_DATA: usize = 12 * 1024;
+const LONGEST_LIST: usize = 20;
+
+pub(crate) fn section(title: &str, body: impl AsRef<str>) -> String {
+    match body.as_ref().trim() {
+        "" => String::new(),
+        body => format!("## {title}\n\n{body}\n\n"),
+    }
+}
+
+pub(crate) fn data(text: &str) -> String {
+    match text.trim() {
+        "" => String::new(),
+        text => fenced("text", &head_and_tail(&visible(&redact(text)), LONGEST_DATA)) + "\n",
+    }
+}
+
+pub(crate) fn bullets<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
+    items.into_iter().map(|item| format!("- {}\n", item.as_ref().replace('\n', "\n  "))).collect()
+}
+
+/// The last few of `items`, saying how many came before.
+fn latest(mut items: Vec<String>) -> String {
+    let earlier = items.len().saturating_sub(LONGEST_LIST);
+    items.splice(..earlier, (earlier > 0).then(|| format!("({earlier} more)")));
+    bullets(items)
+}
+
+fn criteria(criteria: &[Criterion]) -> String {
+    bullets(criteria.iter().map(|it| format!("{}: {}", it.id, it.text)))
+}
+
+pub(crate) fn project(briefing: &Briefing, role: Role, goal: Option<&Goal>) -> String {
+    let bounded = |text: &str| head_and_tail(text, LONGEST_DATA);
+    let only = |wanted: bool, text: &str| if wanted { bounded(text) } else { String::new() };
+    section("The project's core goals", bounded(&briefing.core_goals))
+        + &section("Its roadmap", only(role == Role::Planner, &briefing.roadmap))
+        + &section("What counts as evidence here", only(role != Role::Refiner, &briefing.evidence))
+        + &section("The goal that the task serves", bounded(goal.map_or("", |it| &it.text)))
+}
+
+pub(crate) fn goal(goal: &Goal) -> String {
+    section("The goal", criteria(&goal.acceptance()))
+        + &section(
+            "Commands that must pass before it is met",
+            bullets(goal.checks.iter().map(|it| code_span(it))),
+        )
+}
+
+pub(crate) fn task(task: &Task) -> String {
+    let listed = |label: &str, items: &[String]| match items {
+        [] => String::new(),
+        items => format!("\n{label}:\n{}", bullets(items.iter().map(|it| format!("`{it}`")))),
+    };
+    let body = format!("{}\n\nCriteria:\n{}", task.title, criteria(&task.acceptance()))
+        + &listed("Its checks, which must pass", &task.checks)
+        + &listed("It may change only", &task.owns)
+        + &listed("It may change these existing tests", &task.changes_tests);
+    section("The task", body)
+}
+
+pub(crate) fn person<'a>(said: &[String], decisions: impl Iterator<Item = &'a Decision>) -> String {
+    let decided = decisions.map(|it| {
+        let ask = shorten(&one_line(&it.request.ask.to_string()), 500);
+        let word = if it.granted { "Approved" } else { "Denied" };
+        format!("{word}: {}. {}", code_span(&ask), it.text.as_deref().unwrap_or_default())
+    });
+    section("From the person", latest(decided.chain(said.iter().cloned()).collect()))
+}
+
+/// Each check's result, with the output of those that failed, or of all if `whole`.
+pub(crate) fn checks(checks: &[CheckResult], whole: bool) -> String {
+    let describe = |check: &CheckResult| {
+        let mut line = format!("{} {}", code_span(&check.command), check.status);
+        line.extend(check.tests.map(|it| {
+            format!(" ({} passed, {} failed, {} skipped)", it.passed, it.failed, it.skipped)
+        }));
+        line.extend(check.at_base.map(|status| format!("; before the change it {status}")));
+        let output = match check.status {
+            CheckStatus::Passed if whole => data(&head_and_tail(&check.output, 1200)),
+            CheckStatus::Passed => String::new(),
+            _ => data(&check.output),
+        };
+        format!("{line}.\n{output}")
+    };
+    checks.iter().map(describe).collect()
+}
+
+pub(crate) fn baseline(results: &[CheckResult]) -> String {
+    section("The project's checks, before this work", checks(results, false))
+}
+
+pub(crate) fn evidence(gate: Option<&GateReport>) -> String {
+    let Some(gate) = gate else { return String::new() };
+    let ran = if gate.checks.is_empty() {
+        "No check ran, so only the files can prove anything.".to_owned()
+    } else {
+        checks(&gate.checks, true)
+    };
+    section("What omh found when it ran the checks", ran + &data(&bullets(&gate.notes)))
+        + &section("Why the stakes are high", data(&bullets(&gate.high_stakes)))
+}
+
+pub(crate) fn findings(findings: &[Finding]) -> String {
+    findings
+        .iter()
+        .take(LONGEST_LIST)
+        .map(|it| data(&format!("[{}] {}", it.rule, it.message)))
+        .collect::<String>()
+        + &match findings.len().saturating_sub(LONGEST_LIST) {
+            0 => String::new(),
+            more => format!("And {} more.\n", count(more, "finding")),
+        }
+}
+
+/// Why each attempt was refused: the last in full, with the output of its failed checks.
+pub(crate) fn failures(round: &Round) -> String {
+    let refused: Vec<_> = round
+        .attempts
+        .iter()
+        .map(|it| (it, it.objections(&round.task)))
+        .filter(|it| !it.1.is_empty())
+        .collect();
+    let Some(((last, objections), earlier)) = refused.split_last() else { return String::new() };
+    let earlier = (1..)
+        .zip(earlier)
+        .map(|(n, (_, found))| format!("Attempt {n}: {}", crate::step::digest(found)));
+    let unquoted = |check: &&CheckResult| {
+        check.status != CheckStatus::Passed
+            && !objections.iter().any(|it| it.message.contains(check.output.trim()))
+    };
+    let failed: Vec<_> =
+        last.gate.iter().flat_map(|it| &it.checks).filter(unquoted).cloned().collect();
+    let refusal = last.amendment.as_ref().filter(|it| it.is_empty());
+    section("Earlier refusals", data(&bullets(earlier)))
+        + &section(
+            "Why the last attempt was refused",
+            findings(objections)
+                + &checks(&failed, false)
+                + refusal
+                    .map_or("", |_| "The planner did not widen the task, so undo those changes.\n"),
+        )
+}
+
+pub(crate) fn change(diff: &str, files: &[String]) -> String {
+    if diff.len() <= LONGEST_DIFF {
+        return section("The change", fenced("diff", &visible(&redact(diff))));
+    }
+    let how =
+        "The diff is too long to show. Read it with `git diff HEAD~1 -- FILE`, or read the files:";
+    section("The change", format!("{how}\n{}", data(&files.join("\n"))))
+}
+
+fn of_goal<'a>(ledger: &'a Ledger, goal: &'a Goal) -> impl Iterator<Item = &'a Standing> {
+    ledger.tasks.iter().filter(|it| it.task.goal.as_ref().is_none_or(|id| *id == goal.id))
+}
+
+pub(crate) fn landed(ledger: &Ledger, goal: &Goal) -> String {
+    let done = of_goal(ledger, goal).filter(|it| it.state == TaskState::Done).map(|it| &it.task);
+    let mut done: Vec<_> = done
+        .map(|it| (ledger.task(&it.id).map(|it| &it.last_round), shorten(&it.title, 200)))
+        .collect();
+    done.sort();
+    section("Tasks that are done", data(&latest(done.into_iter().map(|it| it.1).collect())))
+}
+
+pub(crate) fn progress(ledger: &Ledger, goal: &Goal) -> String {
+    let open = of_goal(ledger, goal)
+        .filter(|it| !matches!(it.state, TaskState::Done | TaskState::Obsolete));
+    let open = open.map(|it| {
+        let reason = shorten(it.reason.as_deref().unwrap_or_default(), 500);
+        format!("{} [{}] {}: {reason}", it.task.id, it.state, shorten(&it.task.title, 200))
+    });
+    let audit = ledger.audit.iter().filter(|it| it.goal == goal.id);
+    landed(ledger, goal)
+        + &section("Tasks that are stuck", data(&latest(open.collect())))
+        + &section(
+            "What the last audit found missing",
+            audit.map(|it| findings(&it.findings)).collect::<String>(),
+        )
+}

@@ -1,0 +1,128 @@
+//! The engine's parts, and its two ways in.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::{SignedDuration, Timestamp};
+use omh_core::{Charter, Fact, Fault, Goal, Id, JudgePolicy, Record, Role, Task, TestPolicy};
+use omh_project::Project;
+
+use crate::halt::Halt;
+use crate::run::Run;
+use crate::{
+    Budget, Cast, Checkpoints, Clock, Controls, Observer, RunReport, SystemClock, Verifier,
+    Workshop,
+};
+
+/// How the loop behaves.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Policy {
+    /// When the judge is asked.
+    pub judge: JudgePolicy,
+    /// Who may let a task change existing tests.
+    pub tests: TestPolicy,
+    /// How long an agent may be silent.
+    pub idle_timeout: Duration,
+    /// How long one agent call may take.
+    pub call_timeout: Duration,
+    /// The share of its context at which an executor hands over to a fresh one.
+    pub rotate_at: f64,
+    /// How many fresh contexts one attempt may take.
+    pub max_handoffs: u32,
+    /// The shell command that screens agents' commands. It gets the approvals as a JSON argument.
+    pub guard: Option<String>,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self {
+            judge: JudgePolicy::default(),
+            tests: TestPolicy::default(),
+            idle_timeout: Duration::from_secs(600),
+            call_timeout: Duration::from_secs(3600),
+            rotate_at: 0.7,
+            max_handoffs: 10,
+            guard: None,
+        }
+    }
+}
+
+/// The loop, with everything that it works on. The caller sees to it that only one runs at a time.
+#[non_exhaustive]
+pub struct Engine {
+    /// The limits of a run.
+    pub budget: Budget,
+    /// How the loop behaves.
+    pub policy: Policy,
+    /// A person's line to the loop.
+    pub controls: Arc<dyn Controls>,
+    /// Receives every event.
+    pub observer: Observer,
+    /// The time of day.
+    pub clock: Arc<dyn Clock>,
+    pub(crate) project: Project,
+    pub(crate) cast: Cast,
+    pub(crate) workshop: Arc<dyn Workshop>,
+    pub(crate) verifier: Arc<dyn Verifier>,
+    pub(crate) checkpoints: Arc<dyn Checkpoints>,
+    pub(crate) state: PathBuf,
+}
+
+impl Engine {
+    /// An engine that keeps its journal and transcripts in the folder `state`.
+    pub fn new(
+        project: Project,
+        cast: Cast,
+        workshop: Arc<dyn Workshop>,
+        verifier: Arc<dyn Verifier>,
+        checkpoints: Arc<dyn Checkpoints>,
+        state: PathBuf,
+    ) -> Self {
+        Self {
+            budget: Budget::default(),
+            policy: Policy::default(),
+            controls: Arc::new(()),
+            observer: Arc::new(|_| {}),
+            clock: Arc::new(SystemClock),
+            project,
+            cast,
+            workshop,
+            verifier,
+            checkpoints,
+            state,
+        }
+    }
+
+    /// Works on `goal`, or else on the open goal or the queue, until it is done or must yield.
+    ///
+    /// An error means that the run could not start; whatever goes wrong later is an outcome.
+    pub async fn run(&self, goal: Option<Goal>) -> Result<RunReport, Fault> {
+        Run::open(self)?.run(goal).await
+    }
+
+    /// Has the planner derive a charter, and the first tasks of the goal `goal`, from `about`.
+    pub async fn charter(&self, about: &str, goal: &Id) -> Result<(Charter, Vec<Task>), Fault> {
+        Run::open(self)?.charter(about, goal).await.map_err(Halt::into_fault)
+    }
+
+    /// Makes one small call as `role`. Gives who plays it, and whether a valid reply came.
+    pub async fn probe(&self, role: Role) -> (String, Result<(), Fault>) {
+        let probe = async { Run::open(self)?.probe(role).await.map_err(Halt::into_fault) };
+        (self.cast.describe(role), probe.await)
+    }
+}
+
+/// A fresh id of `kind`.
+pub fn new_id(kind: char, now: Timestamp) -> Id {
+    Id::new(kind, now, fastrand::u64(..))
+}
+
+/// Records of `facts`, in order and after `latest`, even if another machine's clock ran ahead.
+pub fn stamp(facts: Vec<Fact>, latest: Option<Timestamp>, now: Timestamp) -> Vec<Record> {
+    let after = |at: Timestamp| at.checked_add(SignedDuration::from_millis(1)).unwrap_or(at);
+    let first = latest.map_or(now, |latest| after(latest).max(now));
+    let times = std::iter::successors(Some(first), |at| Some(after(*at)));
+    facts.into_iter().zip(times).map(|(fact, at)| Record::new(new_id('D', at), at, fact)).collect()
+}

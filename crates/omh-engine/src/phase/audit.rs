@@ -1,0 +1,62 @@
+//! Deciding whether the goal is met.
+
+use omh_core::text::code_span;
+use omh_core::{
+    Ask, Audit, CheckStatus, Fact, Fault, Finding, Goal, Objection, Role, Sha, Verdict,
+};
+use omh_project::Ledger;
+
+use super::plan::occasion;
+use super::review::complete;
+use crate::ask::Question;
+use crate::halt::Halt;
+use crate::run::Run;
+use crate::step::digest;
+use crate::{View, brief};
+
+impl Run<'_> {
+    pub(crate) async fn audit(
+        &mut self,
+        ledger: &Ledger,
+        goal: &Goal,
+        tip: &Sha,
+    ) -> Result<(), Halt> {
+        let checks = self.interruptibly(self.engine.verifier.audit(tip, &goal.checks)).await??;
+        let failed = checks.iter().filter(|it| it.required && it.status != CheckStatus::Passed);
+        let findings = failed.map(|it| {
+            let message =
+                format!("The check {} {}:\n{}", code_span(&it.command), it.status, it.output);
+            Finding::new(Objection::TaskCheck, &it.command, message)
+        });
+        let mut audit =
+            Audit::new(goal.id.clone(), tip.clone(), checks.clone(), findings.collect());
+        let mut facts = Vec::new();
+        // A failed check needs no model to tell that the goal is not met.
+        if audit.findings.is_empty() {
+            let view = View::Review { base: tip, candidate: tip };
+            let occasion = format!("{}-{}", occasion(ledger, goal), tip.short());
+            let mut question = Question::new(Role::Auditor, view, occasion)
+                .with("goal", brief::goal(goal))
+                .with("landed", brief::landed(ledger, goal))
+                .with("checks", brief::section("The checks", brief::checks(&checks, true)));
+            question.subject = Some(goal.into());
+            let criteria = goal.acceptance();
+            let judgment =
+                self.ask_for(question, |it| complete(it, &criteria)).await?.map_err(|miss| {
+                    let cause = format!(
+                        "The goal is not proven: the auditor gave no usable verdict ({miss})."
+                    );
+                    Fault::new(cause, "`omh run` asks again.")
+                })?;
+            audit.findings = judgment.objections(&criteria);
+            if judgment.verdict == Verdict::Escalate {
+                facts.push(self.request(None, Ask::Question { text: digest(&audit.findings) }));
+            }
+            audit.judgment = Some(judgment);
+        }
+        self.tally.audit_failed = !audit.proven();
+        self.tally.goal_proven = audit.proven().then(|| goal.text.clone());
+        facts.insert(0, Fact::Audit(Box::new(audit)));
+        self.conclude(facts)
+    }
+}

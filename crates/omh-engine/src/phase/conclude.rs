@@ -1,0 +1,111 @@
+//! Turning what happened into records: first in the journal, then in the project.
+
+use omh_core::{Ask, Event, Fact, Sha, Verdict};
+
+use crate::halt::Halt;
+use crate::position::Flight;
+use crate::report::round_of;
+use crate::run::Run;
+use crate::{new_id, stamp};
+
+impl Run<'_> {
+    pub(crate) async fn block(&mut self, flight: &Flight, reason: String) -> Result<(), Halt> {
+        let round = self.unpassed(flight, Verdict::Blocked, reason).await?;
+        self.conclude(vec![round])
+    }
+
+    pub(crate) async fn escalate(&mut self, flight: &Flight, ask: Ask) -> Result<(), Halt> {
+        let (ledger, task) = (self.engine.project.ledger()?, &flight.round.task.id);
+        let mut decided = ledger.task(task).into_iter().flat_map(|it| &it.decisions);
+        // Asking a person the same thing again and again would be a way round their answer.
+        if let Some(decision) = decided.rfind(|it| it.request.ask == ask) {
+            let word = if decision.granted { "approved" } else { "denied" };
+            return self
+                .block(flight, format!("Asked again for what was already {word}: {ask}"))
+                .await;
+        }
+        let round =
+            self.unpassed(flight, Verdict::Escalate, format!("Waits for a person: {ask}")).await?;
+        self.conclude(vec![round, self.request(Some(task), ask)])
+    }
+
+    async fn unpassed(
+        &self,
+        flight: &Flight,
+        verdict: Verdict,
+        reason: String,
+    ) -> Result<Fact, Halt> {
+        let mut round = flight.round.clone();
+        (round.verdict, round.reason) = (verdict, Some(reason + &self.keep_work(flight).await?));
+        Ok(Fact::Round(Box::new(round)))
+    }
+
+    /// Puts the last attempt's work under a ref, unless it holds a secret, and says where it is.
+    pub(crate) async fn keep_work(&self, flight: &Flight) -> Result<String, Halt> {
+        let (engine, round) = (self.engine, &flight.round);
+        let Some(work) = round.attempts.last().and_then(|it| it.candidate.as_ref()) else {
+            return Ok(String::new());
+        };
+        if engine.checkpoints.diff(&round.base, work).await?.is_empty() {
+            return Ok(String::new());
+        }
+        if engine.verifier.holds_secret(&round.base, work, &round.task).await? {
+            return Ok(" The work holds a secret, so it is kept under no ref.".into());
+        }
+        let name =
+            engine.checkpoints.keep(&format!("{}-{}", flight.id, flight.attempt()), work).await?;
+        Ok(format!(" The work is kept at {name}."))
+    }
+
+    pub(crate) fn conclude(&mut self, facts: Vec<Fact>) -> Result<(), Halt> {
+        self.journal_records(facts)?;
+        self.store(None)
+    }
+
+    /// Fixes a passed round's records, once, so that a crash cannot give its checkpoint two.
+    pub(super) fn seal(&mut self, facts: Vec<Fact>) -> Result<(), Halt> {
+        if self.position().concluded.is_empty() { self.journal_records(facts) } else { Ok(()) }
+    }
+
+    fn journal_records(&mut self, mut facts: Vec<Fact>) -> Result<(), Halt> {
+        facts.splice(..0, self.position().goal.clone().map(Fact::Goal));
+        let mut records =
+            stamp(facts, self.engine.project.ledger()?.latest, self.engine.clock.now());
+        if let Some(round) = records.iter_mut().find(|it| round_of(it).is_some()) {
+            let in_flight = self.position().flight.as_ref().map(|it| it.id.clone());
+            round.id = in_flight.unwrap_or_else(|| new_id('R', round.at));
+        }
+        if let Some(main) = records.iter_mut().find(|it| !matches!(it.fact, Fact::Goal(_))) {
+            main.spending.clone_from(&self.position().spending);
+        }
+        Ok(self.record(Event::Concluded { records })?)
+    }
+
+    /// Stores records that a crash left in the journal. A passed round's wait for its checkpoint.
+    pub(crate) fn store_leftovers(&mut self) -> Result<(), Halt> {
+        let position = self.position();
+        let passed =
+            position.concluded.iter().filter_map(round_of).any(|it| it.verdict == Verdict::Pass);
+        if position.concluded.is_empty() || passed && position.flight.is_some() {
+            Ok(())
+        } else {
+            self.store(None)
+        }
+    }
+
+    pub(super) fn store(&mut self, checkpoint: Option<Sha>) -> Result<(), Halt> {
+        let records = self.position().concluded.clone();
+        // The report must name a checkpoint even if the disk fills up right after it.
+        for record in &records {
+            let round = round_of(record);
+            self.meter.rounds += u32::from(round.is_some());
+            if round.is_some_and(|it| it.verdict == Verdict::Pass) {
+                (self.tally.barren_plans, self.tally.audit_failed) = (0, false);
+            }
+            self.stored
+                .push((crate::report::without_output(record), round.and(checkpoint.clone())));
+        }
+        self.engine.project.store(&records)?;
+        Ok(self.record(Event::Stored { records, checkpoint })?)
+    }
+}

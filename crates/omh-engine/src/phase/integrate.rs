@@ -1,0 +1,104 @@
+//! Bringing verified work to the branch, or to a side branch where that would harm the user's.
+
+use omh_core::{Event, Fact, Fault, Round, Verdict};
+
+use crate::halt::Halt;
+use crate::position::Flight;
+use crate::run::Run;
+use crate::{Delivered, Delivery, Moved};
+
+impl Run<'_> {
+    pub(crate) async fn integrate(&mut self, flight: &Flight) -> Result<(), Halt> {
+        let (checkpoints, base) = (&self.engine.checkpoints, &flight.round.base);
+        let tip = match checkpoints.tip().await {
+            Ok(tip) => tip,
+            Err(fault) => return Err(self.set_aside(flight, fault).await),
+        };
+        if tip == *base {
+            return self.land(flight).await;
+        }
+        if let Some(checkpoint) = checkpoints.find(&flight.id).await? {
+            self.seal(passed(flight))?;
+            return self.store(Some(checkpoint));
+        }
+        match checkpoints.rebase(base, flight.work(), &tip).await? {
+            Moved::Clean(candidate) => Ok(self.record(Event::Rebased { base: tip, candidate })?),
+            Moved::Absorbed => {
+                self.seal(passed(flight))?;
+                self.store(None)
+            }
+            Moved::Conflict(files) => {
+                let why = format!("it conflicts with newer commits in {}", files.join(", "));
+                self.park(
+                    flight,
+                    &why,
+                    "Merge that branch, or have it redone with `omh task retry`.",
+                )
+                .await
+            }
+        }
+    }
+
+    async fn land(&mut self, flight: &Flight) -> Result<(), Halt> {
+        self.seal(passed(flight))?;
+        let files = self.engine.project.preview(&self.position().concluded)?;
+        self.heed()?;
+        match self.engine.checkpoints.land(&Delivery { files, ..delivery(flight) }).await {
+            Ok(Delivered::At(checkpoint)) => self.store(Some(checkpoint)),
+            Ok(Delivered::Overtaken) => Ok(()),
+            Ok(Delivered::Obstructed(why)) => {
+                self.park(
+                    flight,
+                    why.trim_end_matches('.'),
+                    "Clear the way, and `omh run` lands it.",
+                )
+                .await
+            }
+            Err(fault) => {
+                let kept = self.keep_work(flight).await?;
+                Err(Fault::new(fault.cause + &kept, fault.cure).into())
+            }
+        }
+    }
+
+    /// Ends the round with its work on a side branch, so that other tasks can go on.
+    async fn park(&mut self, flight: &Flight, why: &str, cure: &str) -> Result<(), Halt> {
+        let branch = self.engine.checkpoints.park(&delivery(flight)).await?;
+        let mut round = flight.round.clone();
+        round.verdict = Verdict::Blocked;
+        round.reason = Some(format!("Verified, and waiting on the branch {branch}: {why}. {cure}"));
+        round.parked = Some(branch);
+        self.tally.looked_at.push(round.task.id.clone());
+        self.tally.parked.push(round.task.id.clone());
+        self.keep_work(flight).await?;
+        self.conclude(vec![Fact::Round(Box::new(round))])
+    }
+
+    /// Yields with the round still in flight, while the checkout is not in a state to take records.
+    async fn set_aside(&self, flight: &Flight, fault: Fault) -> Halt {
+        match self.engine.checkpoints.park(&delivery(flight)).await {
+            Ok(branch) => Fault::new(
+                format!("{} Verified work waits on the branch {branch}.", fault.cause),
+                fault.cure,
+            ),
+            Err(_) => fault,
+        }
+        .into()
+    }
+}
+
+fn passed(flight: &Flight) -> Vec<Fact> {
+    let mut round: Round = flight.round.clone();
+    round.verdict = Verdict::Pass;
+    vec![Fact::Round(Box::new(round))]
+}
+
+fn delivery(flight: &Flight) -> Delivery {
+    Delivery {
+        task: flight.round.task.id.clone(),
+        base: flight.round.base.clone(),
+        candidate: flight.work().clone(),
+        files: Vec::new(),
+        message: flight.message.clone(),
+    }
+}

@@ -1,0 +1,103 @@
+//! Asking the planner for the next tasks.
+
+use omh_core::text::one_line;
+use omh_core::{
+    Ask, Charter, CharterReply, Fact, Fault, Goal, Id, Outcome, PlannerReply, Role, Sha, Task,
+    TaskState,
+};
+use omh_project::{Ledger, Standing};
+
+use crate::ask::Question;
+use crate::halt::Halt;
+use crate::proposal::admit;
+use crate::router::Miss;
+use crate::run::Run;
+use crate::{View, agenda, brief};
+
+impl Run<'_> {
+    pub(crate) async fn plan(
+        &mut self,
+        ledger: &Ledger,
+        goal: &Goal,
+        tip: &Sha,
+    ) -> Result<(), Halt> {
+        self.meter.allow_round()?;
+        let checks = self.interruptibly(self.engine.verifier.baseline(tip)).await??;
+        let question = Question::new(Role::Planner, View::Read(tip), occasion(ledger, goal))
+            .with("goal", brief::goal(goal))
+            .with("progress", brief::progress(ledger, goal))
+            .with("checks", brief::baseline(&checks));
+        let (tests, now) = (self.engine.policy.tests, self.engine.clock.now());
+        let accept =
+            |reply: PlannerReply| Ok((admit(&reply.tasks, &goal.id, ledger, tests, now)?, reply));
+        let (tasks, reply) = self.ask_for(question, accept).await?.map_err(no_plan)?;
+
+        let blocked = |it: &&Standing| {
+            it.state == TaskState::Blocked && it.task.goal.as_ref() == Some(&goal.id)
+        };
+        let mut blocked = ledger.tasks.iter().filter(blocked);
+        let dropped =
+            blocked.clone().filter(|it| reply.drop.iter().any(|name| it.task.id.answers_to(name)));
+        let mut facts: Vec<_> = dropped.map(|it| Fact::Drop(Box::new(it.task.clone()))).collect();
+        let asks = reply.questions.iter().map(|it| Ask::Question { text: one_line(it) });
+        let unanswered = asks.filter(|ask| {
+            !ask.to_string().is_empty() && !ledger.answers.iter().any(|it| it.request.ask == *ask)
+        });
+        facts.extend(unanswered.map(|ask| self.request(None, ask)));
+        if !tasks.is_empty() {
+            facts.push(Fact::Plan(tasks));
+        }
+        if !facts.is_empty() {
+            self.tally.barren_plans += 1;
+            self.conclude(facts)
+        } else if !reply.tasks.is_empty() {
+            let next = "`omh task list` shows it. Retry or drop it, or steer with `omh say`, then `omh run`.";
+            Err(Halt::end(
+                Outcome::NoProgress,
+                "The planner only proposes work that is already stuck.",
+                next,
+            ))
+        } else if blocked.any(|it| !it.replanned) {
+            Err(agenda::standstill(ledger, Some(goal)))
+        } else if let Some(audit) = ledger.audit.as_ref().filter(|_| self.tally.audit_failed) {
+            let missing = crate::step::digest(&audit.findings);
+            let cause = format!(
+                "The goal is not proven, and the planner has nothing to propose: {missing}"
+            );
+            Err(Fault::new(
+                cause,
+                "Add a task with `omh task add`, or restate the goal, then `omh run`.",
+            )
+            .into())
+        } else {
+            self.audit(ledger, goal, tip).await
+        }
+    }
+
+    pub(crate) async fn charter(
+        mut self,
+        about: &str,
+        goal: &Id,
+    ) -> Result<(Charter, Vec<Task>), Halt> {
+        let tip = self.engine.checkpoints.tip().await?;
+        let mut question =
+            Question::new(Role::Planner, View::Read(&tip), self.id.tail().to_owned())
+                .with("about", brief::section("The person's description", about));
+        question.template = "charter";
+        let (tests, now) = (self.engine.policy.tests, self.engine.clock.now());
+        let accept = |reply: CharterReply| {
+            Ok((reply.charter, admit(&reply.tasks, goal, &Ledger::default(), tests, now)?))
+        };
+        Ok(self.ask_for(question, accept).await?.map_err(no_plan)?)
+    }
+}
+
+/// Names the state that a question about the goal is asked in.
+pub(super) fn occasion(ledger: &Ledger, goal: &Goal) -> String {
+    format!("{}-{}", goal.id.tail(), ledger.latest.map_or(0, |at| at.as_millisecond()))
+}
+
+fn no_plan(miss: Miss) -> Fault {
+    let cure = "`omh run` asks again; `--role planner=AGENT:MODEL` chooses another planner.";
+    Fault::new(format!("The planner gave no usable reply: {miss}."), cure)
+}

@@ -1,0 +1,34 @@
+//! Finding out whether a role's model can be reached and gives a reply that omh can read.
+
+use omh_core::{
+    ChallengerReply, ExecutorReply, Fault, Judgment, PlannerReply, RefinerReply, Role, Task,
+    TextReply,
+};
+
+use crate::ask::Question;
+use crate::halt::Halt;
+use crate::run::Run;
+use crate::{View, new_id};
+
+impl Run<'_> {
+    pub(crate) async fn probe(mut self, role: Role) -> Result<(), Halt> {
+        let tip = self.engine.checkpoints.tip().await?;
+        let mut question =
+            Question::new(role, View::Read(&tip), format!("{role}-{}", self.id.tail()));
+        let task = Task::new(new_id('T', self.engine.clock.now()), "Give a valid reply");
+        (question.template, question.subject) = ("probe", Some((&task).into()));
+        let missed = match role {
+            Role::Planner => self.ask::<PlannerReply>(question).await?.err(),
+            Role::Refiner => self.ask::<RefinerReply>(question).await?.err(),
+            Role::Executor => self.ask::<ExecutorReply>(question).await?.err(),
+            Role::Challenger => self.ask::<ChallengerReply>(question).await?.err(),
+            Role::Judge | Role::Auditor => self.ask::<Judgment>(question).await?.err(),
+            _ => self.ask::<TextReply>(question).await?.err(),
+        };
+        let cure =
+            format!("Choose another agent or model for the {role} under `roles` in the manifest.");
+        missed.map_or(Ok(()), |miss| {
+            Err(Fault::new(format!("No usable reply: {miss}."), cure).into())
+        })
+    }
+}

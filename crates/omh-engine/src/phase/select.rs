@@ -1,0 +1,122 @@
+//! Starting a round, from scratch or from work that an earlier one left.
+
+use omh_core::{Ask, Event, Fact, Round, Sha, TaskState, Verdict};
+use omh_project::{Ledger, Standing};
+
+use crate::halt::Halt;
+use crate::position::Flight;
+use crate::report::round_of;
+use crate::run::Run;
+use crate::{Moved, agenda, new_id};
+
+impl Run<'_> {
+    pub(crate) async fn select(&mut self, standing: &Standing, tip: &Sha) -> Result<(), Halt> {
+        self.meter.allow_round()?;
+        self.interruptibly(self.engine.verifier.baseline(tip)).await??;
+        let now = self.engine.clock.now();
+        let mut round = Round::new(standing.task.clone(), tip.clone(), now);
+        let mut carried = None;
+        if let Some(earlier) = self.last_round(standing)? {
+            let last = earlier.attempts.last().cloned().unwrap_or_default();
+            let faultless = last.gate.is_some() && last.objections(&earlier.task).is_empty();
+            let waited = earlier.verdict == Verdict::Escalate;
+            if earlier.verdict != Verdict::Pass
+                && (faultless || waited)
+                && let Some(Moved::Clean(work)) = self.move_work(&earlier, tip).await
+            {
+                let widened = standing
+                    .decisions
+                    .last()
+                    .is_some_and(|it| it.granted && matches!(it.request.ask, Ask::Amendment(_)));
+                if earlier.task.acceptance() == standing.task.acceptance() && (faultless || widened)
+                {
+                    let mut attempt = last;
+                    attempt.amendment.iter().for_each(|it| {
+                        if !it.is_empty() {
+                            round.task.amend(it)
+                        }
+                    });
+                    (attempt.candidate, attempt.gate) = (Some(work.clone()), None);
+                    round.attempts.push(attempt);
+                }
+                carried = Some(work);
+            }
+        }
+        Ok(self.record(Event::RoundStarted {
+            id: new_id('R', now),
+            round: Box::new(round),
+            carried,
+        })?)
+    }
+
+    /// Tries once a run to land verified work that waits on a side branch.
+    pub(crate) async fn reclaim_parked(
+        &mut self,
+        ledger: &Ledger,
+        tip: &Sha,
+    ) -> Result<bool, Halt> {
+        for standing in ledger.tasks.iter().filter(|it| it.state == TaskState::Blocked) {
+            if self.tally.looked_at.contains(&standing.task.id) {
+                continue;
+            }
+            self.tally.looked_at.push(standing.task.id.clone());
+            let earlier = self.last_round(standing)?.filter(|it| it.parked.is_some());
+            let (Some(mut round), Some(id)) = (earlier, &standing.last_round) else { continue };
+            self.tally.parked.push(standing.task.id.clone());
+            let merged = self.engine.checkpoints.find(id).await?.is_some();
+            match if merged { Some(Moved::Absorbed) } else { self.move_work(&round, tip).await } {
+                Some(Moved::Clean(_)) => self.select(standing, tip).await?,
+                Some(Moved::Absorbed) => {
+                    (round.verdict, round.parked) = (Verdict::Pass, None);
+                    round.reason = Some(format!("A person merged the work of round {id}."));
+                    self.conclude(vec![Fact::Round(Box::new(round))])?;
+                }
+                _ => continue,
+            }
+            return Ok(true);
+        }
+        Ok(false)
+    }
+
+    /// Gives the round up if a person has dropped, ticked or rewritten its task meanwhile.
+    pub(crate) async fn leave_if_unwanted(&mut self, flight: &Flight) -> Result<bool, Halt> {
+        // A concluded round may have landed, and on another branch the queue is another queue.
+        if !self.position().concluded.is_empty() {
+            return Ok(false);
+        }
+        let task = &flight.round.task;
+        let wanted = self.engine.project.ledger().map(|ledger| {
+            agenda::wanted(&ledger, self.goal(&ledger).as_ref()).any(|it| {
+                it.task.id == task.id
+                    && !matches!(it.state, TaskState::Done | TaskState::Obsolete)
+                    && (it.task.acceptance(), &it.task.checks) == (task.acceptance(), &task.checks)
+            })
+        });
+        if matches!(wanted, Ok(true)) || self.engine.checkpoints.tip().await.is_err() || wanted? {
+            return Ok(false);
+        }
+        let mut flight = flight.clone();
+        if let Some(attempt) = flight.round.attempts.last_mut().filter(|it| it.candidate.is_none())
+        {
+            attempt.candidate = Some(self.engine.workshop.capture(&flight.round.base).await?);
+        }
+        let kept = self.keep_work(&flight).await?;
+        self.notice(format!(
+            "\"{}\" was dropped, finished or changed meanwhile.{kept}",
+            task.title
+        ));
+        self.record(Event::RoundAbandoned)?;
+        Ok(true)
+    }
+
+    fn last_round(&self, standing: &Standing) -> Result<Option<Round>, Halt> {
+        let record =
+            standing.last_round.as_ref().map(|id| self.engine.project.record(id)).transpose()?;
+        Ok(record.as_ref().and_then(round_of).cloned())
+    }
+
+    /// An earlier round's work on `tip`. Another clone does not have it, and starts afresh.
+    async fn move_work(&self, earlier: &Round, tip: &Sha) -> Option<Moved> {
+        self.engine.checkpoints.rebase(&earlier.base, earlier.candidate()?, tip).await.ok()
+    }
+}

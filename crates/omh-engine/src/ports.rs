@@ -1,0 +1,219 @@
+//! What the engine needs from the world, as traits.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+use omh_core::{CheckResult, Event, Fault, GateReport, Id, Sha, Task};
+use omh_process::{Access, Env};
+
+/// What a role's working tree must show.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum View<'a> {
+    /// This commit, read-only.
+    Read(&'a Sha),
+    /// A change, read-only, with none of omh's records and no commit messages.
+    Review {
+        /// Before the change.
+        base: &'a Sha,
+        /// After it.
+        candidate: &'a Sha,
+    },
+    /// The executor's slot, at `base` with `files` as uncommitted edits.
+    Work {
+        /// The commit that the work starts from.
+        base: &'a Sha,
+        /// The commit whose files the slot holds.
+        files: &'a Sha,
+        /// Whether edits that are already in the slot stay, in place of `files`.
+        keep: bool,
+    },
+}
+
+/// Where a role works.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Place {
+    /// Its working tree.
+    pub dir: PathBuf,
+    /// A folder outside the tree that it may write.
+    pub scratch: PathBuf,
+    /// Changes to its environment.
+    pub env: Env,
+    /// What it may and may not write.
+    pub access: Option<Access>,
+}
+
+/// Gives roles their working trees.
+#[async_trait]
+pub trait Workshop: Send + Sync {
+    /// A working tree that shows `view`.
+    async fn open(&self, view: View<'_>) -> Result<Place, Fault>;
+
+    /// The executor's files, as a commit on `base`.
+    async fn capture(&self, base: &Sha) -> Result<Sha, Fault>;
+
+    /// A digest of each thing that a role at `place` must not change and is not kept from changing.
+    async fn seals(&self, place: &Place) -> Result<BTreeMap<String, String>, Fault>;
+}
+
+/// A candidate after the commit hooks and the gate.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Examined {
+    /// The candidate, with what the hooks rewrote.
+    pub candidate: Sha,
+    /// The commit message that the hooks accepted.
+    pub message: String,
+    /// What was found.
+    pub report: GateReport,
+}
+
+impl Examined {
+    /// The result of examining `candidate`.
+    pub fn new(candidate: Sha, message: String, report: GateReport) -> Self {
+        Self { candidate, message, report }
+    }
+}
+
+/// Verifies commits mechanically.
+#[async_trait]
+pub trait Verifier: Send + Sync {
+    /// The project's checks at `commit`. One that cannot start is a fault.
+    async fn baseline(&self, commit: &Sha) -> Result<Vec<CheckResult>, Fault>;
+
+    /// Runs the hooks, which may choose among `messages`, and then the gate.
+    async fn examine(
+        &self,
+        base: &Sha,
+        candidate: &Sha,
+        task: &Task,
+        messages: &[String],
+    ) -> Result<Examined, Fault>;
+
+    /// Whether the change adds a secret.
+    async fn holds_secret(&self, base: &Sha, candidate: &Sha, task: &Task) -> Result<bool, Fault>;
+
+    /// The `required` commands and all the project's checks at `commit`.
+    async fn audit(&self, commit: &Sha, required: &[String]) -> Result<Vec<CheckResult>, Fault>;
+}
+
+/// Verified work on its way to the branch.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Delivery {
+    /// The task that it finishes.
+    pub task: Id,
+    /// The commit that it was verified on.
+    pub base: Sha,
+    /// The work.
+    pub candidate: Sha,
+    /// Files under `.omh/` to commit with it: its record and the ticked queue.
+    pub files: Vec<(String, Vec<u8>)>,
+    /// The commit message.
+    pub message: String,
+}
+
+/// How a delivery ended.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Delivered {
+    /// It is this checkpoint.
+    At(Sha),
+    /// The branch is no longer at the base.
+    Overtaken,
+    /// Landing would have harmed the user's work, for this reason.
+    Obstructed(String),
+}
+
+/// Work after moving it to another base.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Moved {
+    /// It is this commit.
+    Clean(Sha),
+    /// The new base has all of it already.
+    Absorbed,
+    /// It conflicts in these files.
+    Conflict(Vec<String>),
+}
+
+/// The branch that receives verified work.
+#[async_trait]
+pub trait Checkpoints: Send + Sync {
+    /// The branch's name.
+    fn branch(&self) -> &str;
+
+    /// Its tip. A fault while the user is on another branch or in the middle of a merge.
+    async fn tip(&self) -> Result<Sha, Fault>;
+
+    /// The change as a patch, without `.omh/`.
+    async fn diff(&self, base: &Sha, candidate: &Sha) -> Result<String, Fault>;
+
+    /// Moves the change from `base` to `onto`.
+    async fn rebase(&self, base: &Sha, candidate: &Sha, onto: &Sha) -> Result<Moved, Fault>;
+
+    /// The checkpoint of `round`, if the branch holds it.
+    async fn find(&self, round: &Id) -> Result<Option<Sha>, Fault>;
+
+    /// Commits the work to the branch.
+    async fn land(&self, delivery: &Delivery) -> Result<Delivered, Fault>;
+
+    /// Commits the work to a side branch, and names that.
+    async fn park(&self, delivery: &Delivery) -> Result<String, Fault>;
+
+    /// Keeps work that did not land reachable under `name`, and gives the ref.
+    async fn keep(&self, name: &str, work: &Sha) -> Result<String, Fault>;
+
+    /// Commits whatever is new under `.omh/`.
+    async fn close(&self, message: &str) -> Result<(), Fault>;
+}
+
+/// What a person wants of a running loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Signal {
+    /// Work.
+    Go,
+    /// Hold everything.
+    Pause,
+    /// End the run.
+    Stop,
+}
+
+/// A person's line to a running loop. `()` never says anything.
+pub trait Controls: Send + Sync {
+    /// The current wish. It is polled several times a second.
+    fn signal(&self) -> Signal {
+        Signal::Go
+    }
+
+    /// Hands each new message to `hear`, and forgets it once that has succeeded.
+    fn drain(&self, hear: &mut dyn FnMut(String) -> Result<(), Fault>) -> Result<(), Fault> {
+        let _ = hear;
+        Ok(())
+    }
+}
+
+impl Controls for () {}
+
+/// Receives every event as it happens.
+pub type Observer = std::sync::Arc<dyn Fn(&Event) + Send + Sync>;
+
+/// The time of day.
+pub trait Clock: Send + Sync {
+    /// Now.
+    fn now(&self) -> Timestamp;
+}
+
+/// The machine's clock.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SystemClock;
+
+impl Clock for SystemClock {
+    fn now(&self) -> Timestamp {
+        Timestamp::now()
+    }
+}

@@ -1,0 +1,208 @@
+//! Where the loop stands: the fold of its events.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use omh_core::{
+    Attempt, Event, ExecutorReply, Fact, Fault, Finding, GateReport, Goal, Id, Objection, Outcome,
+    Record, Role, Round, Sha, Spending,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::journal;
+
+const MESSAGES_KEPT: usize = 10;
+
+/// Everything about the work in flight that the repository does not hold yet.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Position {
+    /// Whether a run has started and not ended. Once its process is gone, it was interrupted.
+    pub running: bool,
+    /// How the last run ended.
+    pub outcome: Option<Outcome>,
+    /// The branch of the last run.
+    pub branch: Option<String>,
+    /// A goal that is not recorded yet.
+    pub goal: Option<Goal>,
+    /// The role that is being called.
+    pub role: Option<Role>,
+    /// What was consumed since the last record.
+    pub spending: Spending,
+    pub(crate) flight: Option<Flight>,
+    /// Replies that were paid for and not yet acted on.
+    pub(crate) replies: BTreeMap<String, Value>,
+    pub(crate) concluded: Vec<Record>,
+    pub(crate) said: Vec<String>,
+}
+
+/// A round in flight.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Flight {
+    pub(crate) id: Id,
+    pub(crate) round: Round,
+    /// Files that the executor's slot must be given before it works again.
+    pub(crate) seed: Option<Sha>,
+    /// The refiner's words, and how many attempts it knew of.
+    pub(crate) guidance: Option<(usize, String)>,
+    pub(crate) handoffs: Vec<String>,
+    /// Whether an executor has been called since the attempt began or was handed off.
+    pub(crate) executing: bool,
+    pub(crate) reply: ExecutorReply,
+    pub(crate) message: String,
+}
+
+impl Position {
+    /// The position in the journal under `state`. It changes nothing, so it is safe during a run.
+    pub fn read(state: &Path) -> Result<Self, Fault> {
+        Ok(journal::replay(state)?.0)
+    }
+
+    /// The round in flight and its id.
+    pub fn round(&self) -> Option<(&Id, &Round)> {
+        self.flight.as_ref().map(|it| (&it.id, &it.round))
+    }
+
+    /// Whether records are on their way into the project, or were when the run was killed.
+    pub fn is_concluding(&self) -> bool {
+        !self.concluded.is_empty()
+    }
+
+    pub(crate) fn apply(&mut self, event: &Event) {
+        match event {
+            Event::RunStarted { branch, .. } => {
+                (self.running, self.outcome, self.role) = (true, None, None);
+                self.branch = Some(branch.clone());
+            }
+            Event::RunEnded { outcome } => self.end_run(*outcome),
+            Event::GoalGiven { goal } => self.goal = Some(goal.clone()),
+            Event::Said { text } => {
+                self.said.push(text.clone());
+                self.said.drain(..self.said.len().saturating_sub(MESSAGES_KEPT));
+            }
+            Event::CallStarted { role, .. } => {
+                self.role = Some(*role);
+                if let Some(flight) = &mut self.flight {
+                    flight.executing |= role.writes();
+                }
+            }
+            Event::CallEnded { role, key, usage, reply } => {
+                self.role = None;
+                *self.spending.entry(*role).or_default() += *usage;
+                self.replies.extend(reply.clone().map(|reply| (key.clone(), reply)));
+            }
+            Event::RoundStarted { id, round, carried } => {
+                self.flight = Some(Flight::new(id.clone(), (**round).clone(), carried.clone()));
+            }
+            Event::RoundAbandoned => (self.flight, self.concluded) = (None, Vec::new()),
+            Event::Concluded { records } => self.concluded.clone_from(records),
+            Event::Stored { records, .. } => self.forget(records),
+            Event::Rebased { .. } => self.concluded.clear(),
+            _ => {}
+        }
+        if let Some(flight) = &mut self.flight {
+            flight.apply(event);
+        }
+    }
+
+    fn end_run(&mut self, outcome: Outcome) {
+        (self.running, self.outcome, self.role) = (false, Some(outcome), None);
+        // Asking afresh is how the next run gets past a reply that ended this one.
+        if !matches!(outcome, Outcome::Cancelled | Outcome::BudgetExhausted) {
+            self.replies.retain(|key, _| key.starts_with(Role::Executor.as_str()));
+        }
+        if self.flight.is_none() {
+            self.said.clear();
+        }
+    }
+
+    fn forget(&mut self, stored: &[Record]) {
+        for record in stored {
+            match record.fact {
+                Fact::Goal(_) => self.goal = None,
+                Fact::Round(_) => self.flight = None,
+                _ => {}
+            }
+        }
+        self.concluded.clear();
+        self.replies.clear();
+        self.spending.clear();
+    }
+}
+
+impl Flight {
+    pub(crate) fn new(id: Id, round: Round, seed: Option<Sha>) -> Self {
+        Self {
+            id,
+            round,
+            seed,
+            guidance: None,
+            handoffs: Vec::new(),
+            executing: false,
+            reply: ExecutorReply::default(),
+            message: String::new(),
+        }
+    }
+
+    fn apply(&mut self, event: &Event) {
+        let attempts = &mut self.round.attempts;
+        match (event, attempts.last_mut()) {
+            (Event::Refined { guidance }, _) => {
+                self.guidance = Some((attempts.len(), guidance.clone()));
+            }
+            (Event::AttemptStarted { .. }, _) => {
+                attempts.push(Attempt::default());
+                (self.seed, self.executing) = (None, false);
+                self.handoffs.clear();
+            }
+            (Event::HandedOff { note }, _) => {
+                self.handoffs.push(note.clone());
+                self.executing = false;
+            }
+            (Event::Executed { reply, candidate, cut_short }, Some(attempt)) => {
+                self.reply = reply.clone();
+                attempt.candidate = Some(candidate.clone());
+                attempt.gate = cut_short.as_ref().map(|why| {
+                    let mut report = GateReport::default();
+                    report.findings.push(Finding::new(Objection::Unfinished, "executor", why));
+                    report
+                });
+            }
+            (Event::Gated { candidate, message, report }, Some(attempt)) => {
+                self.message.clone_from(message);
+                attempt.candidate = Some(candidate.clone());
+                attempt.gate = Some(report.clone());
+            }
+            (Event::Amended { amendment }, Some(attempt)) => {
+                attempt.amendment = Some(amendment.clone());
+                if !amendment.is_empty() {
+                    self.round.task.amend(amendment);
+                    attempt.gate = None;
+                }
+            }
+            (Event::Challenged { findings }, Some(attempt)) => {
+                attempt.challenge = Some(findings.clone());
+            }
+            (Event::Judged { judgment }, Some(attempt)) => {
+                attempt.judgment = Some(judgment.clone())
+            }
+            (Event::Rebased { base, candidate }, Some(attempt)) => {
+                self.round.base = base.clone();
+                self.seed = Some(candidate.clone());
+                (attempt.candidate, attempt.gate) = (Some(candidate.clone()), None);
+            }
+            _ => {}
+        }
+    }
+
+    /// The latest work, or the base where there is none.
+    pub(crate) fn work(&self) -> &Sha {
+        self.round.candidate().or(self.seed.as_ref()).unwrap_or(&self.round.base)
+    }
+
+    pub(crate) fn attempt(&self) -> u32 {
+        self.round.attempts.len() as u32
+    }
+}

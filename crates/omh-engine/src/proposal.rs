@@ -1,0 +1,155 @@
+//! From the tasks that a planner proposes to tasks that omh can queue.
+
+use jiff::Timestamp;
+use omh_core::text::{one_line, shorten};
+use omh_core::{Id, ProposedTask, Task, TaskState, TestPolicy};
+use omh_project::Ledger;
+
+use crate::new_id;
+
+const LONGEST_TITLE: usize = 300;
+
+/// The proposed tasks with ids of their own, less those that are already open or blocked.
+///
+/// The error is worded for the planner.
+pub(crate) fn admit(
+    proposed: &[ProposedTask],
+    goal: &Id,
+    ledger: &Ledger,
+    tests: TestPolicy,
+    now: Timestamp,
+) -> Result<Vec<Task>, String> {
+    let unfinished = (ledger.tasks.iter())
+        .filter(|it| !matches!(it.state, TaskState::Done | TaskState::Obsolete))
+        .map(|it| &it.task)
+        .filter(|it| it.goal.as_ref().is_none_or(|id| id == goal));
+    let mut known: Vec<Task> = unfinished.cloned().collect();
+    let old = known.len();
+    let mut places = Vec::new();
+    for proposal in proposed {
+        let task = to_task(proposal, goal, tests, now)?;
+        let twin = known.iter().position(|it| gist(&it.title) == gist(&task.title));
+        places.push(twin.unwrap_or(known.len()));
+        known.extend(twin.is_none().then_some(task));
+    }
+    for (proposal, &place) in proposed.iter().zip(&places).filter(|it| *it.1 >= old) {
+        for name in &proposal.after {
+            let named =
+                |it: &ProposedTask| it.id.as_ref() == Some(name) || gist(&it.title) == gist(name);
+            let queued = || {
+                ledger
+                    .tasks
+                    .iter()
+                    .map(|it| &it.task)
+                    .find(|it| it.id.answers_to(name) || gist(&it.title) == gist(name))
+            };
+            let earlier =
+                proposed.iter().position(named).map(|index| &known[places[index]]).or_else(queued);
+            let id = earlier
+                .ok_or_else(|| format!("`after` names `{name}`, which is no task"))?
+                .id
+                .clone();
+            known[place].after.push(id);
+        }
+    }
+    let new = known.split_off(old);
+    match in_cycle(&new) {
+        Some(task) => {
+            Err(format!("`after` makes a dependency cycle that holds up `{}`", task.title))
+        }
+        None => Ok(new),
+    }
+}
+
+fn to_task(
+    proposal: &ProposedTask,
+    goal: &Id,
+    tests: TestPolicy,
+    now: Timestamp,
+) -> Result<Task, String> {
+    let filled = |items: &[String]| -> Vec<_> {
+        items.iter().map(|it| it.trim().to_owned()).filter(|it| !it.is_empty()).collect()
+    };
+    let title = one_line(&proposal.title);
+    if title.is_empty() {
+        return Err("a task has an empty title".into());
+    }
+    let mut task = Task::new(new_id('T', now), shorten(&title, LONGEST_TITLE));
+    task.criteria = filled(&proposal.criteria);
+    if task.title != title {
+        task.criteria.insert(0, title);
+    }
+    task.checks = filled(&proposal.checks);
+    task.owns = filled(&proposal.owns);
+    if tests != TestPolicy::Locked {
+        task.changes_tests = filled(&proposal.changes_tests);
+    }
+    task.category = proposal.category.unwrap_or_default();
+    task.stakes = proposal.stakes.unwrap_or_default();
+    task.priority = proposal.priority.unwrap_or_default();
+    task.goal = Some(goal.clone());
+    task.milestone.clone_from(&proposal.milestone);
+    task.prediction.clone_from(&proposal.prediction);
+    task.authority.clone_from(&proposal.authority);
+    Ok(task)
+}
+
+/// A title without its letter case, spacing and closing punctuation.
+fn gist(title: &str) -> String {
+    one_line(title).trim_end_matches(['.', '!']).to_lowercase()
+}
+
+fn in_cycle(tasks: &[Task]) -> Option<&Task> {
+    let mut waiting: Vec<&Task> = tasks.iter().collect();
+    while let Some(free) = (waiting.iter())
+        .position(|task| !waiting.iter().any(|other| task.after.contains(&other.id)))
+    {
+        waiting.swap_remove(free);
+    }
+    waiting.first().copied()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn admitted(tasks: Value, tests: TestPolicy) -> Result<Vec<Task>, String> {
+        let proposed: Vec<ProposedTask> = serde_json::from_value(tasks).unwrap();
+        admit(&proposed, &Id::derived('G', 1), &Ledger::default(), tests, Timestamp::UNIX_EPOCH)
+    }
+
+    #[test]
+    fn a_dependency_is_named_by_alias_or_title_and_a_twin_is_left_out() {
+        let tasks = json!([
+            {"title": "Second", "after": ["a"]},
+            {"title": "First", "id": "a"},
+            {"title": "Third", "after": ["second"]},
+            {"title": "first."},
+        ]);
+        let tasks = admitted(tasks, TestPolicy::Amendable).unwrap();
+        assert_eq!(tasks.len(), 3);
+        assert_eq!((&tasks[0].after[0], &tasks[2].after[0]), (&tasks[1].id, &tasks[0].id));
+    }
+
+    #[test]
+    fn a_plan_that_cannot_be_queued_says_why() {
+        let cases = [
+            (json!([{"title": "A", "after": ["B"]}, {"title": "B", "after": ["A"]}]), "cycle"),
+            (json!([{"title": "A", "after": ["A"]}]), "cycle"),
+            (json!([{"title": "A", "after": ["nothing"]}]), "no task"),
+            (json!([{"title": " \n"}]), "empty title"),
+        ];
+        for (tasks, why) in cases {
+            assert!(admitted(tasks, TestPolicy::Amendable).unwrap_err().contains(why));
+        }
+    }
+
+    #[test]
+    fn locked_tests_are_not_the_planners_to_open() {
+        let tasks = json!([{"title": "A", "changes_tests": ["tests/**"]}]);
+        assert!(admitted(tasks.clone(), TestPolicy::Locked).unwrap()[0].changes_tests.is_empty());
+        assert_eq!(admitted(tasks, TestPolicy::Amendable).unwrap()[0].changes_tests, ["tests/**"]);
+    }
+}

@@ -1,0 +1,30 @@
+//! One round, from a selected task to its verdict.
+
+use crate::halt::Halt;
+use crate::run::Run;
+use crate::step::{Step, next_step};
+
+impl Run<'_> {
+    /// Takes the round in flight to its end. Each step records an event, which decides the next.
+    pub(crate) async fn finish_round(&mut self) -> Result<(), Halt> {
+        while let Some(flight) = self.position().flight.clone() {
+            self.heed()?;
+            if self.leave_if_unwanted(&flight).await? {
+                break;
+            }
+            match next_step(&flight, &self.engine.policy) {
+                Step::Refine => self.refine(&flight).await?,
+                Step::Begin => self.begin_attempt(&flight).await?,
+                Step::Execute => self.execute(&flight).await?,
+                Step::Gate => self.gate(&flight).await?,
+                Step::Amend => self.amend(&flight).await?,
+                Step::Challenge => self.challenge(&flight).await?,
+                Step::Judge => self.judge(&flight).await?,
+                Step::Integrate => self.integrate(&flight).await?,
+                Step::Block(reason) => self.block(&flight, reason).await?,
+                Step::Escalate(ask) => self.escalate(&flight, ask).await?,
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,180 @@
+//! What a round does next, as a pure function of what has happened in it.
+
+use omh_core::text::{count, one_line, shorten};
+use omh_core::{
+    Amendment, Ask, Attempt, CheckStatus, ExecutorStatus, Finding, GateReport, JudgePolicy,
+    Objection, Round, Stakes, Task, TestPolicy, Verdict,
+};
+
+use crate::Policy;
+use crate::position::Flight;
+
+/// Failures of one criterion, check or file that block a task.
+const STRIKES: usize = 3;
+/// Attempts after which a task is blocked even though each failed differently.
+const MAX_ATTEMPTS: usize = 6;
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum Step {
+    Refine,
+    Begin,
+    Execute,
+    Gate,
+    Amend,
+    Challenge,
+    Judge,
+    Integrate,
+    Block(String),
+    Escalate(Ask),
+}
+
+pub(crate) fn next_step(flight: &Flight, policy: &Policy) -> Step {
+    let task = &flight.round.task;
+    let Some(attempt) = flight.round.attempts.last() else {
+        let vague = task.criteria.is_empty() && task.checks.is_empty();
+        return if vague && flight.guidance.is_none() { Step::Refine } else { Step::Begin };
+    };
+    if attempt.candidate.is_none() {
+        return Step::Execute;
+    }
+    match (flight.reply.status, &flight.reply.authority) {
+        (ExecutorStatus::Done, _) => {}
+        (ExecutorStatus::NeedsAuthority, Some(authority)) => {
+            return Step::Escalate(Ask::Authority(authority.clone()));
+        }
+        (ExecutorStatus::Handoff, _) => {
+            let contexts = count(flight.handoffs.len() + 1, "context");
+            return Step::Block(format!("The task is too large: it filled {contexts}. Split it."));
+        }
+        _ => return Step::Block(format!("The executor gave up: {}", flight.reply.summary)),
+    }
+    match &attempt.gate {
+        None => Step::Gate,
+        Some(gate) if gate.passed() => review(flight, attempt, gate, policy),
+        Some(gate) if gate.amendable() && attempt.amendment.is_none() => widen(gate, policy),
+        Some(_) => revise(flight),
+    }
+}
+
+fn widen(gate: &GateReport, policy: &Policy) -> Step {
+    let subjects =
+        |rule| gate.findings.iter().filter(move |it| it.rule == rule).map(|it| it.subject.clone());
+    let mut asked = Amendment::default();
+    asked.owns.extend(subjects(Objection::Scope));
+    asked.changes_tests.extend(subjects(Objection::BarMoved));
+    asked.changes_tests.dedup();
+    if policy.tests == TestPolicy::Locked && !asked.changes_tests.is_empty() {
+        Step::Escalate(Ask::Amendment(asked))
+    } else {
+        Step::Amend
+    }
+}
+
+fn review(flight: &Flight, attempt: &Attempt, gate: &GateReport, policy: &Policy) -> Step {
+    let task = &flight.round.task;
+    let high_stakes = task.stakes == Stakes::High || !gate.high_stakes.is_empty();
+    let Some(judgment) = &attempt.judgment else {
+        return if high_stakes && attempt.challenge.is_none() {
+            Step::Challenge
+        } else if !high_stakes
+            && policy.judge == JudgePolicy::WhenNeeded
+            && checks_prove(task, gate)
+        {
+            Step::Integrate
+        } else {
+            Step::Judge
+        };
+    };
+    let objections = attempt.objections(task);
+    match judgment.verdict {
+        _ if objections.is_empty() => Step::Integrate,
+        Verdict::Blocked => Step::Block(format!("The judge sees no way: {}", digest(&objections))),
+        Verdict::Escalate => Step::Escalate(Ask::Question { text: digest(&objections) }),
+        _ => revise(flight),
+    }
+}
+
+/// Whether checks that failed before the change, and pass now, stand for every criterion.
+fn checks_prove(task: &Task, gate: &GateReport) -> bool {
+    let turned: Vec<_> = (gate.checks.iter())
+        .filter(|it| it.required && it.at_base == Some(CheckStatus::Failed))
+        .map(|it| it.command.as_str())
+        .collect();
+    let named = |criterion: &String| turned.iter().any(|command| criterion.contains(command));
+    !turned.is_empty() && task.criteria.iter().all(named)
+}
+
+fn revise(flight: &Flight) -> Step {
+    let round = &flight.round;
+    let attempts = round.attempts.len();
+    let strikes = strikes(round);
+    if strikes >= STRIKES || attempts >= MAX_ATTEMPTS {
+        let last = round.attempts.last().map(|it| it.objections(&round.task)).unwrap_or_default();
+        Step::Block(format!("Refused after {}: {}", count(attempts, "attempt"), digest(&last)))
+    } else if strikes > 1 && flight.guidance.as_ref().is_none_or(|(knew, _)| *knew < attempts) {
+        Step::Refine
+    } else {
+        Step::Begin
+    }
+}
+
+/// How often the most persistent objection to the latest refused attempt has been made.
+pub(crate) fn strikes(round: &Round) -> usize {
+    let refusals: Vec<_> = (round.attempts.iter())
+        .map(|attempt| {
+            let mut found = attempt.objections(&round.task);
+            // The judge's remarks beside a failed criterion are the same failure, not another.
+            if found.iter().any(|it| it.rule == Objection::Criterion) {
+                found.retain(|it| it.rule != Objection::Review);
+            }
+            found
+        })
+        .filter(|found| !found.is_empty())
+        .collect();
+    let times = |one: &Finding| {
+        let same = |it: &Finding| it.rule == one.rule && it.subject == one.subject;
+        refusals.iter().filter(|found| found.iter().any(same)).count()
+    };
+    refusals.last().into_iter().flatten().map(times).max().unwrap_or(0)
+}
+
+/// Findings on one line.
+pub(crate) fn digest(findings: &[Finding]) -> String {
+    let messages: Vec<_> = findings.iter().map(|it| shorten(&one_line(&it.message), 400)).collect();
+    shorten(&messages.join(" | "), 1200)
+}
+
+#[cfg(test)]
+mod tests {
+    use omh_core::{Id, Sha};
+
+    use super::*;
+
+    fn refused_for(subjects: &[&str]) -> Flight {
+        let task = Task::new(Id::derived('T', 1), "Work");
+        let mut round = Round::new(task, Sha::new("base"), jiff::Timestamp::UNIX_EPOCH);
+        for subject in subjects {
+            let (mut attempt, mut gate) = (Attempt::default(), GateReport::default());
+            gate.findings.push(Finding::new(Objection::TaskCheck, *subject, "it fails"));
+            (attempt.candidate, attempt.gate) = (Some(Sha::new("work")), Some(gate));
+            round.attempts.push(attempt);
+        }
+        Flight::new(Id::derived('R', 1), round, None)
+    }
+
+    #[test]
+    fn the_same_failure_brings_a_diagnosis_and_then_blocks_while_new_ones_go_on() {
+        let blocked = |n| Step::Block(format!("Refused after {n} attempts: it fails"));
+        let cases: [(&[&str], Step); 6] = [
+            (&["a"], Step::Begin),
+            (&["a", "a"], Step::Refine),
+            (&["a", "a", "a"], blocked(3)),
+            (&["a", "b", "c"], Step::Begin),
+            (&["a", "b", "a", "b", "a"], blocked(5)),
+            (&["a", "b", "c", "d", "e", "f"], blocked(6)),
+        ];
+        for (subjects, expected) in cases {
+            assert_eq!(next_step(&refused_for(subjects), &Policy::default()), expected);
+        }
+    }
+}
