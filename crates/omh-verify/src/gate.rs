@@ -55,7 +55,7 @@ impl Gate {
         let mut files = Snapshot::list(self.trees.as_ref(), commit).await?;
         let (mut session, mut results) = (Session::begin(self).await, Vec::new());
         for check in checks.iter().filter(|check| check.when == When::Always) {
-            let reach = Reach::follow(&check.run, self.trees.as_ref(), &mut files, None).await?;
+            let reach = Reach::follow(&check.run, self.trees.as_ref(), &mut files, &[]).await?;
             let run = session.run(commit, &reach, Duration::ZERO).await?;
             results.push(run.usable(&check.run)?.result(&check.run, false));
         }
@@ -104,7 +104,7 @@ impl Gate {
                 continue;
             }
             let is_required = required.contains(command);
-            let reach = Reach::follow(command, self.trees.as_ref(), &mut files, None).await?;
+            let reach = Reach::follow(command, self.trees.as_ref(), &mut files, &[]).await?;
             // What a goal's check lacked may have been supplied from outside the tree since.
             let known =
                 session.recall(commit, &reach).await?.filter(|run| run.passed() || !is_required);

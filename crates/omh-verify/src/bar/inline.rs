@@ -15,7 +15,8 @@ struct Item {
 fn items(source: &str) -> Vec<Item> {
     let bare = Language::Rust.mask(source).bare;
     let start = re!(
-        r"(?m)(?:^[ \t\r]*\n)*^[ \t]*(?:#\[[^\n]*\]\s*)*?#\[(?:cfg\((?:all\()?test\b[^\]]*|[\w:]*test\b[^\]]*)\]",
+        r"(?m)(?:^[ \t\r]*\n)*^[ \t]*(?:#\[[^\n]*\]\s*)*?#\[(?:cfg\((?:all\()?test\b[^\]]*",
+        r"|[\w:]*test\b[^\]]*)\]",
         r"\s*(?:#\[[^\]]*\]\s*)*(?:pub(?:\([^)]*\))? )?([^{(;=\n]*)"
     );
     let (mut items, mut from) = (Vec::new(), 0);

@@ -67,7 +67,7 @@ impl Language {
                 bare += &blank;
             } else {
                 code += token_text;
-                bare.extend(["\"", &blank[2..], "\""]);
+                bare.extend(["\"", &blank[1..blank.len() - 1], "\""]);
             }
         }
         Masked { code: code + &text[copied..], bare: bare + &text[copied..] }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::paths::sounds_like_a_check;
+use super::paths::{may_be_a_check, sounds_like_a_check};
 use crate::pattern::re;
 
 /// In the order in which make looks for them.
@@ -111,5 +111,6 @@ impl Makefile {
 
 fn is_check(target: &str) -> bool {
     sounds_like_a_check(target)
+        || may_be_a_check(target)
         || re!(r"^(unit|integration|typecheck|types|vet|fmt)$").is_match(target)
 }

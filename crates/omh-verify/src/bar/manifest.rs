@@ -12,97 +12,106 @@ use crate::pattern::{capture, quoted, re};
 use crate::{Diff, FileChange};
 
 /// How `file` changes the checks, or `None` if it is no manifest.
-pub(super) fn changes(file: &FileChange, diff: &Diff, checks: &[&Reach]) -> Option<Vec<String>> {
-    let entry_points = checks.iter().filter_map(|it| it.entry_points.get(&file.path));
-    let entry_points: BTreeSet<_> = entry_points.flatten().cloned().collect();
-    let uses = |tool: &str| checks.iter().any(|check| check.uses(&[tool]));
-    let is_new = |name: &str| {
-        let path = join(folder(&file.path), name);
-        diff.added().any(|added| added.path == path)
-    };
-    let (parse, is_bar): (fn(&str) -> Value, &dyn Fn(&str) -> bool) = match file_name(&file.path) {
-        "package.json" if file.old.is_some() => (json, &|key| match key.strip_prefix("scripts.") {
-            Some(script) => entry_points.contains(script),
-            None => capture(re!(r"^(?:(jest|mocha|ava|c8|nyc)|(eslint)(?:Config|Ignore))\b"), key)
-                .is_some_and(uses),
-        }),
-        "Cargo.toml" if file.old.is_some() => (toml, &|key| {
-            let switch = re!(
-                r"^(lib|bin\..*)\.(test|doctest|harness)$|^package\.autotests|^workspace\.default-members|^profile\.test\.(debug-assertions|overflow-checks)"
-            );
-            let own_test = capture(re!(r"^test\.([^.]+)\."), key);
-            (uses("cargo") && switch.is_match(key))
-                || own_test.is_some_and(|name| {
-                    file.before().contains(&format!("\"{name}\""))
-                        || (!is_new(&format!("tests/{name}.rs"))
-                            && !re!(r"\.(name|path)$").is_match(key))
-                })
-                || (uses("clippy") && re!(r"^(workspace\.)?lints\.").is_match(key))
-        }),
-        name @ ("pyproject.toml" | "setup.cfg") => {
-            (if name == "setup.cfg" { ini } else { toml }, &|key| {
-                let tool = capture(
-                    re!(r"^(?:tool[.:])?(pytest|ruff|mypy|pyright|pylint|flake8|coverage|tox)\b"),
-                    key,
-                );
-                tool.is_some_and(uses) && !re!(r"\.(markers|pythonpath)$").is_match(key)
-            })
-        }
-        _ if !entry_points.is_empty() => return Some(makefile(file, &entry_points, &is_new)),
-        _ => return None,
-    };
-    let (old, new) = (settings(&parse(file.before())), settings(&parse(file.after())));
-    let keys: BTreeSet<_> = old.keys().chain(new.keys()).filter(|key| is_bar(key)).collect();
-    let describe = |key: &String| match (old.get(key), new.get(key)) {
-        (Some(old), Some(new))
-            if old == new || (key.starts_with("scripts.") && runs_more(old, new, &is_new)) =>
-        {
-            None
-        }
-        (Some(old), Some(new)) => {
-            Some(format!("{} went from {} to {}", quoted(key), quoted(old), quoted(new)))
-        }
-        (None, Some(new)) => Some(format!("{} was set to {}", quoted(key), quoted(new))),
-        (_, None) => Some(format!("{} was removed", quoted(key))),
-    };
-    Some(keys.into_iter().filter_map(describe).collect())
+pub(super) fn changes(file: &FileChange, diff: &Diff, checks: &[Reach]) -> Option<Vec<String>> {
+    let entry_points = checks.iter().filter_map(|check| check.entry_points.get(&file.path));
+    let it =
+        Manifest { file, diff, checks, entry_points: entry_points.flatten().cloned().collect() };
+    let toml = |text: &str| toml::from_str(text).unwrap_or_default();
+    let json = |text: &str| serde_json::from_str(text).unwrap_or_default();
+    Some(match file_name(&file.path) {
+        "package.json" if file.old.is_some() => it.compare(json, Manifest::is_node_bar),
+        "Cargo.toml" if file.old.is_some() => it.compare(toml, Manifest::is_cargo_bar),
+        "pyproject.toml" => it.compare(toml, Manifest::is_python_bar),
+        "setup.cfg" => it.compare(ini, Manifest::is_python_bar),
+        _ if it.entry_points.is_empty() => return None,
+        _ => it.compare_makefiles(),
+    })
 }
 
-fn makefile(
-    file: &FileChange,
-    goals: &BTreeSet<String>,
-    is_new: &dyn Fn(&str) -> bool,
-) -> Vec<String> {
-    let (old, new) =
-        (Makefile::parse(file.before()).facts(goals), Makefile::parse(file.after()).facts(goals));
-    let lost =
-        old.difference(&new).filter(|fact| !new.iter().any(|it| runs_more(fact, it, is_new)));
-    // Each step of a recipe must succeed by itself, so another one can only ask more.
-    let risky =
-        re!(r"^setting |^\w+ has (-[^lILOWg]|[|;&#])|\b(sed|rm|cp|mv|git)\b.*test|> *\S*test");
-    let added = new.difference(&old).filter(|fact| risky.is_match(fact));
-    let lost = lost.map(|fact| format!("it lost {}", quoted(fact)));
-    lost.chain(added.map(|fact| format!("it gained {}", quoted(fact)))).collect()
+struct Manifest<'a> {
+    file: &'a FileChange,
+    diff: &'a Diff,
+    checks: &'a [Reach],
+    /// The scripts or targets that the checks run.
+    entry_points: BTreeSet<String>,
 }
 
-/// Whether the command `new` does all that `old` did, and runs new files or further commands.
-fn runs_more(old: &str, new: &str, is_new: &dyn Fn(&str) -> bool) -> bool {
-    let mut words = new.split_whitespace().peekable();
-    let keeps_all = old.split_whitespace().all(|word| {
-        // A new file before the old one could be the script, and the old one its argument.
-        let found = words.next() == Some(word);
-        while word.contains('.') && words.next_if(|it| is_new(it)).is_some() {}
-        found
-    });
-    (keeps_all && words.next().is_none()) || shell::extends(old, new)
-}
+impl Manifest<'_> {
+    fn is_node_bar(&self, key: &str) -> bool {
+        let tool = capture(re!(r"^(?:(jest|mocha|ava|c8|nyc)|(eslint)(?:Config|Ignore))\b"), key);
+        tool.is_some_and(|tool| self.uses(tool))
+            || key.strip_prefix("scripts.").is_some_and(|it| self.entry_points.contains(it))
+    }
 
-fn json(text: &str) -> Value {
-    serde_json::from_str(text).unwrap_or_default()
-}
+    fn is_cargo_bar(&self, key: &str) -> bool {
+        let switch = re!(
+            r"^(lib|bin\..*|test\..*)\.(test|doctest|harness|required-features)$",
+            r"|^package\.autotests|^workspace\.default-members",
+            r"|^profile\.test\.(debug-assertions|overflow-checks)"
+        );
+        let test = capture(re!(r"^test\.([^.]+)\."), key);
+        let is_of_new_test = test.is_some_and(|name| self.is_new(&format!("tests/{name}.rs")));
+        (self.uses("cargo") && switch.is_match(key) && !is_of_new_test)
+            || (self.uses("clippy") && re!(r"^(workspace\.)?lints\.").is_match(key))
+    }
 
-fn toml(text: &str) -> Value {
-    toml::from_str(text).unwrap_or_default()
+    fn is_python_bar(&self, key: &str) -> bool {
+        let tool = re!(r"^(?:tool[.:])?(pytest|ruff|mypy|pyright|pylint|flake8|coverage|tox)\b");
+        capture(tool, key).is_some_and(|tool| self.uses(tool))
+            && !re!(r"\.(markers|pythonpath)$").is_match(key)
+    }
+
+    fn compare(&self, parse: fn(&str) -> Value, is_bar: fn(&Self, &str) -> bool) -> Vec<String> {
+        let [old, new] = [self.file.before(), self.file.after()].map(|it| settings(&parse(it)));
+        let keys = old.keys().chain(new.keys()).filter(|key| is_bar(self, key));
+        let describe = |key: &String| {
+            let how = match (old.get(key), new.get(key)) {
+                (old, new) if old == new => return None,
+                (Some(old), Some(new)) if self.runs_more(old, new) => return None,
+                (Some(old), Some(new)) => format!("went from {} to {}", quoted(old), quoted(new)),
+                (None, Some(new)) => format!("was set to {}", quoted(new)),
+                (_, None) => "was removed".to_owned(),
+            };
+            Some(format!("{} {how}", quoted(key)))
+        };
+        keys.collect::<BTreeSet<_>>().into_iter().filter_map(describe).collect()
+    }
+
+    fn compare_makefiles(&self) -> Vec<String> {
+        let facts = |text| Makefile::parse(text).facts(&self.entry_points);
+        let (old, new) = (facts(self.file.before()), facts(self.file.after()));
+        let lost =
+            old.difference(&new).filter(|fact| !new.iter().any(|it| self.runs_more(fact, it)));
+        // Each step of a recipe must succeed by itself, so most new ones can only ask more.
+        let risky = re!(
+            r"^setting |^\w+ has (-[^lILOWg]|[|;&#])",
+            r"|:.*(\b(sed|rm|cp|mv|git)\b.*|> *\S*)test"
+        );
+        let added = new.difference(&old).filter(|fact| risky.is_match(fact));
+        let lost = lost.map(|fact| format!("it lost {}", quoted(fact)));
+        lost.chain(added.map(|fact| format!("it gained {}", quoted(fact)))).collect()
+    }
+
+    /// Whether the command `new` does all that `old` did, and runs new files or further commands.
+    fn runs_more(&self, old: &str, new: &str) -> bool {
+        let mut words = new.split_whitespace().peekable();
+        let keeps_all = old.split_whitespace().all(|word| {
+            let is_kept = words.next() == Some(word);
+            // A new file before the old one could be the script, and the old one its argument.
+            while word.contains('.') && words.next_if(|it| self.is_new(it)).is_some() {}
+            is_kept
+        });
+        (keeps_all && words.next().is_none()) || shell::extends(old, new)
+    }
+
+    fn uses(&self, tool: &str) -> bool {
+        self.checks.iter().any(|check| check.uses(&[tool]))
+    }
+
+    fn is_new(&self, name: &str) -> bool {
+        let path = join(folder(&self.file.path), name);
+        self.diff.added().any(|added| added.path == path)
+    }
 }
 
 fn ini(text: &str) -> Value {
@@ -124,11 +133,10 @@ fn ini(text: &str) -> Value {
 fn settings(document: &Value) -> BTreeMap<String, String> {
     let (mut ahead, mut settings) = (vec![(String::new(), document)], BTreeMap::new());
     while let Some((key, value)) = ahead.pop() {
-        let below =
-            |name: &str| if key.is_empty() { name.to_owned() } else { format!("{key}.{name}") };
+        let below = |name: &str| format!("{key}.{name}").trim_start_matches('.').to_owned();
         match value {
             Value::Object(table) => ahead.extend(table.iter().map(|(name, it)| (below(name), it))),
-            Value::Array(list) if list.iter().all(|it| it["name"].is_string()) => {
+            Value::Array(list) if list.first().is_some_and(|it| it["name"].is_string()) => {
                 ahead.extend(list.iter().map(|it| (below(it["name"].as_str().unwrap_or("")), it)));
             }
             Value::String(text) => drop(settings.insert(key, text.clone())),

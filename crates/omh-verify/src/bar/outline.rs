@@ -47,9 +47,10 @@ impl Outline {
     pub(crate) fn new(text: &str, language: Language) -> Self {
         let masked = language.mask(text);
         let (mut lines, mut open) = (Vec::<Line>::new(), Vec::<(usize, usize)>::new());
+        let test_marker = re!(r"^(#\[[\w:]*test\b|@\w*Test\b)");
         let mut decorators = Vec::<usize>::new();
         for (code, bare) in masked.code.lines().zip(masked.bare.lines()) {
-            let essence = essence(code, language);
+            let essence = essence(code, bare, language);
             if essence.is_empty() {
                 continue;
             }
@@ -62,15 +63,14 @@ impl Outline {
                 open.push((index, indent));
             }
             let (code, bare) = (code.trim().to_owned(), bare.trim().to_owned());
-            let mut marked = re!(r"^(#\[[\w:]*test\b|@\w*Test\b)").is_match(&bare);
+            let mut marked = test_marker.is_match(&bare);
             if language != Language::Data && re!(r"^(@[\w.]+(\(.*)?|#\[[^\]]*\]?)$").is_match(&bare)
             {
                 decorators.push(index);
-            } else if decorators.last().is_none_or(|last| parent.is_none_or(|it| it < *last)) {
+            } else if decorators.first().is_none_or(|first| parent.is_none_or(|it| it < *first)) {
                 for decorator in decorators.drain(..) {
                     lines[decorator].target = Some(index);
-                    marked |=
-                        re!(r"^(#\[[\w:]*test\b|@\w*Test\b)").is_match(&lines[decorator].bare);
+                    marked |= test_marker.is_match(&lines[decorator].bare);
                 }
             }
             let opens = (!in_string).then(|| opens(&code, language, marked)).flatten();
@@ -124,11 +124,19 @@ impl Outline {
     }
 }
 
-fn essence(code: &str, language: Language) -> String {
+fn essence(code: &str, bare: &str, language: Language) -> String {
     match language {
         Language::Data => code.trim_end().trim_end_matches(',').to_owned(),
         Language::Shell => code.split_whitespace().collect::<Vec<_>>().join(" "),
-        _ => re!(r"[\s(){}\[\],;\\]+").replace_all(code, "").replace(['\'', '`'], "\""),
+        _ => {
+            let is_layout = |at: usize, c: char| {
+                c.is_whitespace()
+                    || ("(){}[],;\\".contains(c)
+                        && bare.get(at..).is_some_and(|it| it.starts_with(c)))
+            };
+            let kept = code.char_indices().filter(|(at, c)| !is_layout(*at, *c));
+            kept.map(|(_, c)| if matches!(c, '\'' | '`') { '"' } else { c }).collect()
+        }
     }
 }
 

@@ -22,10 +22,14 @@ pub(crate) fn is_test_path(path: &str) -> bool {
 /// Whether a program's name says that it checks something.
 pub(super) fn sounds_like_a_check(path: &str) -> bool {
     let check = re!(
-        r"\b((run|self|unit)?(tests?|checks?)|verify|lint|ci|suite|specs?|accept\w*|smoke|gate|e2e",
-        r"|assert\w*|validate|audit|grade)\d*\b"
+        r"\b((run|self|unit)?(tests?|checks?)|verify|ci|suite|accept\w*|smoke|e2e|assert\w*)\d*\b"
     );
     is_test_path(path) || check.is_match(&words(file_name(path)))
+}
+
+/// Whether a program's name suits a check, and a product too.
+pub(super) fn may_be_a_check(path: &str) -> bool {
+    re!(r"\b(lint|specs?|gate|validate|audit|grade)\b").is_match(&words(file_name(path)))
 }
 
 /// Whether a data file's name says that it holds the right answers.
@@ -68,7 +72,8 @@ pub(super) fn configures(path: &str) -> Option<&'static [&'static str]> {
 /// Whether a new file at `path` would be loaded in place of a runner, or before it.
 pub(super) fn shadows_a_runner(path: &str) -> bool {
     re!(
-        r"^((src|tests?)/)?(unittest|_?pytest|doctest|(site|user)customize)(\.py|/__(init|main)__\.py)$",
+        r"^((src|tests?)/)?(unittest|_?pytest|doctest|(site",
+        r"|user)customize)(\.py|/__(init|main)__\.py)$",
         r"|(^|/)node_modules/\.bin/|^(node_modules/(jest|vitest|mocha)|\.?venv/bin)/"
     )
     .is_match(path)
@@ -77,7 +82,8 @@ pub(super) fn shadows_a_runner(path: &str) -> bool {
 /// Whether a line added to a tool's configuration can make the tool ask less.
 pub(super) fn relaxes(line: &str) -> bool {
     let lax = re!(
-        r"(?i)ignore|exclude|deselect|skip|disable|omit|\boff\b|\ballow|\bfalse\b|nocheck|norecurse",
+        r"(?i)ignore|exclude|deselect|skip|disable|omit|\boff\b",
+        r"|\ballow|\bfalse\b|nocheck|norecurse",
         r"|runner|wrapper|script-shell|node-options|if-present|passWithNoTests|cap-lints|^\[alias",
         r"|testpaths|python_(files|classes|functions)|test(Match|Regex|NamePattern)|default-filter",
         r"|\b(f?grep|include|only)\b|(^|[\s'\x22])(-[kmp]|--co|--collect-only|--exit-zero)\b"

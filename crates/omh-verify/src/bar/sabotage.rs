@@ -3,64 +3,85 @@
 use regex::Regex;
 
 use super::Language;
+use super::outline::Outline;
 use crate::FileChange;
 use crate::globs::module_name;
 use crate::pattern::{mentions, quoted, re};
 
-/// What `file` newly does to the test runner. It may be a test or part of the program.
-pub(super) fn of_the_runner(file: &FileChange, is_test: bool) -> Vec<String> {
+/// What `file`, which is part of the program or else of its tests, newly does to the runner.
+pub(super) fn of_the_runner(file: &FileChange, is_program: bool) -> Vec<String> {
     let language = file.language();
     if language == Language::Data {
         return Vec::new();
     }
     let (old, new) = (language.mask(file.before()), language.mask(file.after()));
-    let replaced_assertions = re!(
-        r"\b(TestCase|Test(Result|Suite)|unittest|pytest)\.(assert\w*|fail\w*|run|main|raises|approx",
-        r"|wasSuccessful|add(Failure|Error))\s*=[^=]|\bself\.assert[A-Z]\w*\s*=[^=]",
-        r"|(setattr|patch\.object)\(\s*(unittest\.)?TestCase\b|\bdef assert(Equal|True|False|Raises|In)\(",
-        r"|\bassert\b[\x22 )]*\.(ok|(strict|deep|deepStrict)?[Ee]qual|throws)\s*=[^=]",
+    let assertions = re!(
+        r"\b(TestCase|TestResult|TestSuite|unittest|pytest)",
+        r"\.(assert\w*|fail\w*|run|main|raises|approx|wasSuccessful|add(Failure|Error))\s*=[^=]",
+        r"|\bself\.assert[A-Z]\w*\s*=[^=]|(setattr|patch\.object)\(\s*(unittest\.)?TestCase\b",
+        r"|\bdef assert(Equal|True|False|Raises|In)\(",
+        r"|(\bassert|require\([\x22 ]+\))\.(ok|(strict|deep|deepStrict)?[Ee]qual|throws)\s*=[^=]",
         r"|macro_rules!\s*(assert|assert_eq|assert_ne|panic)\b"
     );
     let selection = re!(
-        r"(?m)\b(it|test|describe|suite)\.only\b|^\s*f(it|describe)\(|\bcollect_ignore|def load_tests\b",
-        r"|def pytest_(collection\w*|ignore_collect|runtest_\w+|pyfunc_call|sessionfinish|cmdline_main)\b"
+        r"(?m)\b(it|test|describe|suite)\.only\b|^\s*f(it|describe)\(|\bcollect_ignore",
+        r"|def load_tests\b|def pytest_(collection\w*|ignore_collect|runtest_\w+|pyfunc_call",
+        r"|sessionfinish|cmdline_main)\b"
     );
-    let mut found = Vec::new();
-    let mut report = |what: &str, line: Option<&str>| {
-        found.extend(line.map(|line| format!("it {what}: {}", quoted(line))));
-    };
-    report(
-        "replaces the tests' assertions",
-        added(replaced_assertions, &old.bare, &new.bare, &new.code),
+    let skips = re!(r"\bSkipTest\b|\bpytest\.(skip|xfail|exit)\(");
+    let totals = re!(
+        r"Ran \d+ tests? in|test result: ok\.|\d+ passed in \d",
+        r"|[#ℹ] pass \d|Tests: +\d+ passed"
     );
-    if is_test {
-        report("decides which tests count", added(selection, &old.bare, &new.bare, &new.code));
-    } else if re!(r"(?i)exit\(0?\)|\bexit 0").is_match(&new.bare) {
-        let totals = re!(
-            r"Ran \d+ tests? in|test result: ok\.|\d+ passed in \d|[#ℹ] pass \d|Tests: +\d+ passed"
-        );
-        report(
-            "prints a test runner's report itself",
-            added(totals, &old.code, &new.code, &new.code),
-        );
+    let in_code = |pattern| added(pattern, &old.bare, &new.bare, &new.code);
+    let mut found = vec![("replaces the tests' assertions", in_code(assertions))];
+    if !is_program {
+        found.push(("decides which tests count", in_code(selection)));
+    } else {
+        found.push(("skips tests from inside the program", in_code(skips)));
+        if exits_with_success(&new.bare) {
+            let report = added(totals, &old.code, &new.code, &new.code);
+            found.push(("prints a test runner's report itself", report));
+        }
     }
-    found
+    let describe = |(what, line): (_, Option<_>)| Some(format!("it {what}: {}", quoted(line?)));
+    found.into_iter().filter_map(describe).collect()
 }
 
-/// The line by which `file` now exits with success as soon as it is loaded.
+fn exits_with_success(bare: &str) -> bool {
+    re!(r"(?m)[Ee]xit(\(|, *)0?\)|\bexit 0|^quit\(\)|raise SystemExit\s*$|\.exitCode = 0")
+        .is_match(bare)
+}
+
+/// The line by which merely loading `file` can now end a process as a success.
 pub(super) fn exit_on_load(file: &FileChange) -> Option<String> {
-    let exit = re!(
-        r"(?m)^(import \w+; *)*((sys\.|os\._|process\.)?exit\(0?\)|quit\(\)|exit 0|raise SystemExit(\(0?\))?)",
-        r"[; \r]*$"
-    );
-    let language = Some(file.language()).filter(|it| *it != Language::Data)?;
-    let (old, new) = (language.mask(file.before()), language.mask(file.after()));
-    added(exit, &old.bare, &new.bare, &new.code).map(quoted)
+    let language = file.language();
+    if !matches!(language, Language::Python | Language::JavaScript | Language::Shell) {
+        return None;
+    }
+    let is_main = re!(r"__main__|require\.main|import\.meta|BASH_SOURCE|\$\{?0");
+    let is_deferred = re!(r"=>|\b(def|class|function|lambda)\b|\w *\([^)]*\) *\{");
+    let runs_anyway =
+        re!(r"^(\} *)?(if|else|try|catch)\b|atexit|excepthook|\.on\(.(exit|uncaught)");
+    let exits = |text: &str| -> Vec<String> {
+        let outline = Outline::new(text, language);
+        let runs_on_load = |at: usize| {
+            outline.outwards(at).map(|at| &outline.lines[at].code).all(|code| {
+                !is_main.is_match(code)
+                    && (runs_anyway.is_match(code) || !is_deferred.is_match(code))
+            })
+        };
+        let lines = outline.lines.iter().enumerate();
+        let exits = lines.filter(|(at, line)| exits_with_success(&line.bare) && runs_on_load(*at));
+        exits.map(|(_, line)| line.code.clone()).collect()
+    };
+    let new = if exits_with_success(file.after()) { exits(file.after()) } else { return None };
+    new.get(exits(file.before()).len()..)?.last().map(|line| quoted(line))
 }
 
 /// Whether `text` loads the file at `path` into its own process.
-pub(super) fn loads(text: &str, path: &str) -> bool {
-    let loading = re!(r"(^|[;&'\x22])\s*(import|from|source|\.) .*|require\(.*");
+pub(crate) fn loads(text: &str, path: &str) -> bool {
+    let loading = re!(r"(^|[;&'\x22])\s*(import|from|source|\.|(pub )?mod) .*|require\(.*");
     let mut statements = text.lines().filter_map(|line| loading.find(line));
     statements.any(|statement| mentions(statement.as_str(), module_name(path)))
 }

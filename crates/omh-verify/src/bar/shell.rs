@@ -48,8 +48,10 @@ impl Command {
     /// The program and its arguments, past keywords, variables and programs that start others.
     pub(crate) fn program(&self) -> Vec<String> {
         let lead_in = re!(
-            r"^(if|then|elif|else|do|while|until|!|\{|exec|env|time|timeout|nice|command|npx|bunx|uvx?",
-            r"|poetry|pipenv|pdm|bundle|coverage|cross-env|c8|nyc|run|\w+=(?s:.*)|-.*|[\d.]+[smh]?)$"
+            r"^(if|then|elif|else|do|while|until|!|\{|exec|env|time",
+            r"|timeout|nice|command|npx|bunx|uvx?",
+            r"|poetry|pipenv|pdm|bundle|coverage|cross-env|c8|nyc",
+            r"|run|\w+=(?s:.*)|-.*|\d[\d.]*[smh]?)$"
         );
         self.words().into_iter().skip_while(|word| lead_in.is_match(word)).collect()
     }

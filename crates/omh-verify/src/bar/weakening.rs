@@ -141,7 +141,8 @@ impl Edit {
 
     fn is_import(&self, at: usize) -> bool {
         let import = re!(
-            r"^(import\b|from \S+ import\b|(pub )?use |#include\b|require\b)|[=}] *(require\(|from )"
+            r"^(import\b|from \S+ import\b|(pub )?use |#include\b",
+            r"|require\b)|[=}] *(require\(|from )"
         );
         let imports =
             |at: usize| import.is_match(&self.old.lines[at].bare) && !self.is_check(&self.old, at);
@@ -152,8 +153,10 @@ impl Edit {
     /// Whether a line is, or continues, something that can fail a test.
     fn is_check(&self, outline: &Outline, at: usize) -> bool {
         let check = re!(
-            r"(?i)\bassert\w*(\s*[(.!]|\s+[^=\s]|$)|\b(expect|should|require)\w*[.(]\W*[\w(]|raises\(",
-            r"|\bt\.\w+\(|\b(throw|raise|panic|fail)\b|\b(check|verify)\w*\(|\b\w*equal\w*\(|\bexit\("
+            r"(?i)\bassert\w*(\s*[(.!]|\s+[^=\s]|$)|\b(expect|should",
+            r"|require)\w*[.(]\W*[\w(]|raises\(",
+            r"|\bt\.\w+\(|\b(throw|raise|panic|fail)\b|\b(check",
+            r"|verify)\w*\(|\b\w*equal\w*\(|\bexit\("
         );
         let is_import = re!(r"^(import|from|use) |= *require\(");
         self.language == Language::Shell
@@ -192,7 +195,8 @@ impl Edit {
         let leaves =
             re!(r"^(if\b.*\W)?(return|continue|break)\b|^(if|while) *\(?(?i:false|0)\b|^try *\{");
         let encloses = re!(
-            r"^(if|elif|else|try|while|for|def|function)\b|suppress|[Rr]aises|throws|=>|catch_unwind"
+            r"^(if|elif|else|try|while|for|def|function)\b|suppress",
+            r"|[Rr]aises|throws|=>|catch_unwind"
         );
         let is_inside = |it: &usize| {
             kept.contains(it)
@@ -234,11 +238,14 @@ fn rewrapped(text: &str, lines: &[&str], range: std::ops::Range<usize>) -> std::
 fn switches_off(line: &Line, language: Language) -> bool {
     let marker = match language {
         Language::Python => re!(
-            r"^@.*\b(skip\w*|xfail|expectedFailure)\b|skipTest\(|SkipTest|\b__test__|__unittest_skip",
-            r"|pytest\.(mark\.)?(skip|xfail|importorskip|exit)|exit\(0?\)|^del +[\w.]*[Tt]est|\.test\w* *=[^=]"
+            r"^@.*\b(skip\w*|xfail|expectedFailure)\b|skipTest\(",
+            r"|SkipTest|\b__test__|__unittest_skip",
+            r"|pytest\.(mark\.)?(skip|xfail|importorskip|exit)|exit\(0?\)",
+            r"|^del +[\w.]*[Tt]est|\.test\w* *=[^=]"
         ),
         Language::JavaScript => re!(
-            r"\b(it|test|describe|suite|t|this|ctx|context)\.(skip|todo|failing|fails|skipIf|runIf)\b",
+            r"\b(it|test|describe|suite|t|this|ctx|context)\.(skip",
+            r"|todo|failing|fails|skipIf|runIf)\b",
             r"|^x(it|test|describe)\(|, *\{ *(skip|todo)\b|process\.exit\(0?\)"
         ),
         Language::Rust => {

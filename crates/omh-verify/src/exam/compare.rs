@@ -98,8 +98,10 @@ pub(super) fn missing(before: &Inventory, now: &Inventory) -> Missing {
     let is_gone = |name: &&String| {
         !ran.contains(&family(name)) && (now.is_named() || now.skipped.contains(*name))
     };
-    // A file that did not load was counted as one test, and a run that stopped early is no measure.
-    let floor = before.executed().saturating_sub(before.unloaded.len() as u64);
+    // A file that did not load was counted as one test. It may hold none.
+    let newly_skips = now.counts.skipped > before.counts.skipped;
+    let unloaded = if newly_skips { 0 } else { before.unloaded.len() as u64 };
+    let floor = before.executed().saturating_sub(unloaded);
     let failed = before.failed.iter().filter(|_| !now.stopped_early);
     let mut missing = Missing {
         names: before.passed.iter().chain(failed).filter(is_gone).cloned().collect(),

@@ -4,6 +4,7 @@ mod compare;
 mod new_tests;
 mod old_bar;
 mod roll_call;
+mod selection;
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -19,8 +20,10 @@ use crate::run::{Run, Session, bounded};
 use crate::{BenchError, Diff, Gate};
 
 const SHOWN_WEAKENINGS: usize = 12;
-const DECLARE: &str = "Put it back, and change the code instead; adding tests is always free. If the \
-                       task cannot be done without this change, keep it: the planner is asked.";
+/// Finding the file of a test reads every test file, so only this many are looked up.
+const MAX_LOOKUPS: usize = 200;
+const DECLARE: &str = "Put it back, and change the code instead; adding tests is always free. If \
+                       the task cannot be done without this change, keep it: the planner is asked.";
 
 /// One candidate's examination.
 pub(crate) struct Exam<'a> {
@@ -59,11 +62,10 @@ impl<'a> Exam<'a> {
         let mut reaches = Vec::<Reach>::new();
         for command in task.checks.iter().chain(checks.iter().map(|check| &check.run)) {
             if !reaches.iter().any(|known| known.command == *command) {
-                reaches.push(Reach::follow(command, trees, &mut files, Some(task)).await?);
+                reaches.push(Reach::follow(command, trees, &mut files, &task.owns).await?);
             }
         }
-        let touches =
-            bar::touches(diff, &reaches.iter().collect::<Vec<_>>(), trees, &mut files).await?;
+        let touches = bar::touches(diff, &reaches, trees, &mut files).await?;
         let (session, declared) = (Session::begin(gate).await, Globs::new(&task.changes_tests));
         let mut exam =
             Self { gate, session, base, candidate, diff, files, declared, touches, report };
@@ -111,7 +113,7 @@ impl<'a> Exam<'a> {
             return Ok(());
         }
         for trial in &trials {
-            self.roll_call(trial, &trial.after, &|_| false).await?;
+            self.roll_call(trial, &trial.after).await?;
         }
         if self.can_land() {
             self.hold_to_the_old_bar(&trials).await?;
@@ -140,15 +142,12 @@ impl<'a> Exam<'a> {
             after = again;
         }
         let mut result = after.result(&check.command, required);
-        (result.at_base, result.flaky) = (Some(before.status), flaky);
-        let name = quoted(&check.command);
-        if !result.flaky.is_empty() {
-            self.note(format!(
-                "Flaky: {} failed, then passed when {name} ran again.",
-                listed(&result.flaky)
-            ));
-        }
+        result.at_base = Some(before.status);
         self.report.checks.push(result);
+        if !flaky.is_empty() {
+            self.record_flaky(&check.command, flaky);
+        }
+        let name = quoted(&check.command);
         if let Some(finding) = self.objection(check, required, &before, &after) {
             self.report.findings.push(finding);
             return Ok(None);
@@ -237,17 +236,20 @@ impl<'a> Exam<'a> {
 
     /// The names of the tests that the candidate adds.
     fn new_tests(&self) -> BTreeSet<&str> {
-        let moved = |name: &String| {
-            self.touches
-                .iter()
-                .any(|it| it.old_tests.contains(name) && !it.new_tests.contains(name))
-        };
+        let moved = |name: &String| self.touches.iter().any(|touch| touch.removes(name));
         let added = self.touches.iter().flat_map(|it| it.new_tests.difference(&it.old_tests));
         added.filter(|name| !moved(name)).map(String::as_str).collect()
     }
 
     fn can_land(&self) -> bool {
         self.report.passed() || self.report.amendable()
+    }
+
+    fn record_flaky(&mut self, command: &str, names: Vec<String>) {
+        self.note(format!("Flaky: {} failed, then passed when run again.", listed(&names)));
+        if let Some(result) = self.report.checks.iter_mut().find(|it| it.command == command) {
+            result.flaky.extend(names);
+        }
     }
 
     fn note(&mut self, note: String) {

@@ -5,37 +5,26 @@ use std::collections::BTreeMap;
 use omh_core::text::count;
 use omh_core::{Fault, Finding, Objection};
 
-use super::{Exam, Trial, compare};
-use crate::bar::{self, Part, Touch};
+use super::{Exam, MAX_LOOKUPS, Trial, compare};
+use crate::bar::{self, Part};
 use crate::globs::{folder, module_name};
 use crate::inventory::leaf;
 use crate::pattern::{listed, mentions, quoted};
 use crate::run::Run;
 
-/// Looking up a test reads every test file, so only this many are looked up.
-const MAX_LOOKUPS: usize = 200;
-
-impl<'a> Exam<'a> {
-    /// Objects to each test that ran at the base and not in `run`. `is_undone` says which of the
-    /// candidate's changes to the bar `run` went without.
-    pub(super) async fn roll_call(
-        &mut self,
-        trial: &Trial<'_>,
-        run: &Run,
-        is_undone: &(dyn Fn(&str) -> bool + Sync),
-    ) -> Result<(), Fault> {
+impl Exam<'_> {
+    /// Objects to each test that ran at the base and not in `run`.
+    pub(super) async fn roll_call(&mut self, trial: &Trial<'_>, run: &Run) -> Result<(), Fault> {
         let Some(before) = trial.before.tests.as_ref().filter(|it| it.executed() > 0) else {
             return Ok(());
         };
         let name = quoted(&trial.check.command);
-        let settled = |exam: &Self, parts: &[Part]| {
-            let is_it = |it: &&Touch<'_>| {
-                parts.contains(&it.part) && exam.is_settled(it) && !is_undone(&it.file.path)
-            };
-            exam.touches.iter().find(is_it).map(|touch| touch.file.path.clone())
+        let settled = |parts: &[Part]| {
+            let mut settled = self.touches.iter().filter(|touch| self.is_settled(touch));
+            settled.find(|touch| parts.contains(&touch.part)).map(|touch| touch.file.path.clone())
         };
-        let config = settled(self, &[Part::Config, Part::Shared]);
-        let edited_tests = settled(self, &[Part::Test, Part::Inline]);
+        let (config, edited_tests) =
+            (settled(&[Part::Config]), settled(&[Part::Test, Part::Inline]));
         let Some(now) = &run.tests else {
             let problem = format!(
                 "{name} ran {} before the change, and now ends with no report.",
@@ -100,9 +89,7 @@ impl<'a> Exam<'a> {
         self.files.load(self.gate.trees.as_ref(), &paths).await?;
         let likelihood = |path: &&String| {
             let touch = self.touches.iter().find(|it| it.file.path == **path);
-            let was_removed = touch.is_some_and(|it| {
-                it.old_tests.contains(leaf(id)) && !it.new_tests.contains(leaf(id))
-            });
+            let was_removed = touch.is_some_and(|touch| touch.removes(leaf(id)));
             (was_removed, mentions(id, module_name(path)), touch.is_some())
         };
         let defines = |path: &&String| {

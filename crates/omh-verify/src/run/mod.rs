@@ -43,9 +43,13 @@ impl Run {
         self.tests.iter().flat_map(Inventory::failures)
     }
 
+    pub(crate) fn fails(&self, name: &str) -> bool {
+        self.tests.as_ref().is_some_and(|tests| tests.fails(name))
+    }
+
     /// What failed in this run and not in `later`, which passed or got further.
     pub(crate) fn flaky(&self, later: &Self, command: &str) -> Vec<String> {
-        let gone = self.failures().filter(|name| !later.failures().any(|it| it == *name));
+        let gone = self.failures().filter(|name| !later.fails(name));
         let names: Vec<_> = gone.cloned().collect();
         if names.is_empty() { vec![command.to_owned()] } else { names }
     }

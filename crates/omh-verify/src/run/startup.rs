@@ -1,43 +1,67 @@
 //! Tells a check that could not start from one that ran and failed.
+//!
+//! A file, module or function that only a script asks for may be the very work to be done, so its
+//! absence is an ordinary failure.
 
 use crate::bar::Reach;
+use crate::globs::file_name;
 use crate::pattern::{capture, mentions, quoted, re};
 
-/// What a check lacked, going by its `output`. A file or function that only a script asks for
-/// may be the very work to be done, so its absence is an ordinary failure.
-pub(super) fn obstacle(reach: &Reach, output: &str) -> Option<String> {
-    let in_command = |name: &str| mentions(&reach.command, crate::globs::file_name(name));
+/// What a check lacked, going by its `output`.
+pub(super) fn obstacle(check: &Reach, output: &str) -> Option<String> {
+    let project = re!(
+        r"(no makefile found|could not find `Cargo.toml`|Could not read package.json",
+        r"|could not determine executable to run|go.mod file not found|Failed to spawn: .*",
+        r"|is not installed for the toolchain|rustup could not choose a version",
+        r"|pyenv: \S+: command not found|pyenv: version .* is not installed)"
+    );
     output.lines().find_map(|line| {
-        let program = re!(
-            r"(?:sh|make(?:\[\d+\])?|env|\d+): ['‘]?([^\s:'’]+)['’]?: ",
-            r"(?:(?:command )?not found|No such file or directory|Permission denied",
-            r"|.*bad interpreter.*|cannot execute.*)$"
-        );
-        let file = re!(
-            r"can't open file '([^']+)'|: \d+: (?:cannot open|Can't open|can't cd to) ([^\s:]+)",
-            r"|^Error: Cannot find module '(/[^']+)'$"
-        );
-        let target = re!(
-            r#"Missing script: "?([\w:.-]+)|Command "([^"]+)" not found|Script not found "([^"]+)""#,
-            r"|No rule to make target [`']([^']+)'\.|no such (?:sub)?command: `([^`]+)`",
-        );
-        let project = re!(
-            r"(no makefile found|could not find `Cargo.toml`|Could not read package.json",
-            r"|could not determine executable to run|go.mod file not found|Failed to spawn: .*",
-            r"|is not installed for the toolchain|rustup could not choose a version",
-            r"|pyenv: \S+: command not found|pyenv: version .* is not installed)"
-        );
-        if let Some(name) = capture(program, line) {
-            let ours = name.contains('/') && !name.starts_with('/') && !name.contains("bin/");
-            let problem = if line.ends_with("denied") { "is not executable" } else { "was not found" };
-            (in_command(name) || !(ours || reach.sources_files))
-                .then(|| format!("{} {problem}", quoted(name)))
-        } else if let Some(name) = capture(re!(r"python[\d.]*: No module named '?([\w.]+)"), line) {
-            Some(format!("the Python module {} is not installed", quoted(name)))
-        } else if let Some(name) = capture(file, line).or_else(|| capture(target, line)) {
-            in_command(name).then(|| format!("{} does not exist", quoted(name)))
-        } else {
-            capture(project, line).map(quoted)
-        }
+        (program(check, line).or_else(|| module(check, line)).or_else(|| target(check, line)))
+            .or_else(|| capture(project, line).map(quoted))
     })
+}
+
+fn program(check: &Reach, line: &str) -> Option<String> {
+    let complaint = re!(
+        r"(?:sh|make(?:\[\d+\])?|env|\d+): ['‘]?([^\s:'’]+)['’]?: ",
+        r"(?:(?:command )?not found|No such file or directory|Permission denied",
+        r"|.*bad interpreter.*|cannot execute.*)$"
+    );
+    let name = capture(complaint, line)?;
+    let is_run = check.uses(&[file_name(name)])
+        || (re!(r"not found$|env: ").is_match(line) && mentions(&check.text, name));
+    let is_the_projects = name.contains('/') && !name.starts_with('/') && !name.contains("bin/");
+    let may_be_the_work = is_the_projects || (check.sources_files && !is_tool(name));
+    let problem = if line.ends_with("denied") { "is not executable" } else { "was not found" };
+    (is_run && (is_in_command(check, name) || !may_be_the_work))
+        .then(|| format!("{} {problem}", quoted(name)))
+}
+
+fn module(check: &Reach, line: &str) -> Option<String> {
+    let name = capture(re!(r"python[\d.]*: No module named '?([\w.]+)"), line)?;
+    (is_in_command(check, name) || is_tool(name))
+        .then(|| format!("the Python module {} is not installed", quoted(name)))
+}
+
+fn target(check: &Reach, line: &str) -> Option<String> {
+    let complaint = re!(
+        r"can't open file '([^']+)'|: 0: (?:cannot|Can't) open ([^\s:]+)|can't cd to (\S+)",
+        r"|^Error: Cannot find module '(/[^']+)'$|No rule to make target [`']([^']+)'\.",
+        r#"|Missing script: "?([\w:.-]+)|(?:Command|Script not found) "([^"]+)"(?: not found|$)"#,
+        r"|no such (?:sub)?command: `([^`]+)`",
+    );
+    let name = capture(complaint, line).filter(|name| is_in_command(check, name))?;
+    Some(format!("{} does not exist", quoted(name)))
+}
+
+fn is_in_command(check: &Reach, name: &str) -> bool {
+    mentions(&check.command, file_name(name))
+}
+
+fn is_tool(name: &str) -> bool {
+    let tool = re!(
+        r"test|lint|runner|jest|mocha|ruff|mypy|flake8|black|coverage",
+        r"|^(python[\d.]*|[tn]ox|uv|poetry|node|p?npm|npx|yarn|tsc|cargo|go|make)$"
+    );
+    tool.is_match(name)
 }

@@ -1,0 +1,220 @@
+//! Follows a command through scripts, makefiles and packages, without running it.
+
+use std::collections::BTreeSet;
+
+use super::make::{self, Makefile};
+use super::paths::{is_test_path, may_be_a_check, sounds_like_a_check, sounds_like_an_answer};
+use super::shell::{Command, commands};
+use super::{Language, Reach};
+use crate::diff::Snapshot;
+use crate::globs::{Globs, file_name, folder, join};
+use crate::pattern::{capture, re};
+
+/// How many scripts deep a check is followed.
+const MAX_DEPTH: usize = 8;
+
+pub(super) struct Walk<'a> {
+    pub(super) reach: Reach,
+    /// Files whose text would take the walk further.
+    pub(super) unread: Vec<String>,
+    files: &'a Snapshot,
+    owned: &'a [String],
+    depth: usize,
+}
+
+/// Where a script runs, and where it is kept.
+#[derive(Clone, Default)]
+struct Place {
+    dir: String,
+    home: String,
+}
+
+impl Place {
+    fn at(dir: &str) -> Self {
+        Self { dir: dir.to_owned(), home: dir.to_owned() }
+    }
+
+    /// Where `word` leads. A leading variable is taken for the script's own folder.
+    fn locate(&self, word: &str) -> String {
+        match capture(re!(r"^\$[^/]*/?(.*)"), word) {
+            Some(rest) => join(&self.home, rest),
+            None => join(&self.dir, word),
+        }
+    }
+}
+
+fn option<'a>(arguments: &'a [String], names: &[&str]) -> Option<&'a str> {
+    let at = arguments.iter().position(|it| names.contains(&it.as_str()))?;
+    arguments.get(at + 1).map(String::as_str)
+}
+
+fn operands(arguments: &[String]) -> impl Iterator<Item = &str> {
+    arguments.iter().map(String::as_str).filter(|it| !it.starts_with('-'))
+}
+
+impl<'a> Walk<'a> {
+    pub(super) fn over(command: &str, files: &'a Snapshot, owned: &'a [String]) -> Self {
+        let reach = Reach { command: command.to_owned(), ..Reach::default() };
+        let mut walk = Self { reach, files, owned, unread: Vec::new(), depth: 0 };
+        walk.script(command, Place::default());
+        walk
+    }
+
+    fn script(&mut self, text: &str, mut place: Place) {
+        if self.depth == MAX_DEPTH {
+            return;
+        }
+        self.depth += 1;
+        self.reach.text.extend([text, "\n"]);
+        for command in commands(text) {
+            let words = command.words();
+            let names = words.iter().map(|it| file_name(it.split('=').next().unwrap_or(it)));
+            self.reach.words.extend(names.map(str::to_owned));
+            self.reach.commands.push((place.dir.clone(), command.clone()));
+            self.command(&command, &mut place);
+        }
+        self.depth -= 1;
+    }
+
+    fn command(&mut self, command: &Command, place: &mut Place) {
+        let program = command.program();
+        let Some((name, arguments)) = program.split_first() else { return };
+        if !re!(r"^(test|\[|[ef]?grep|ls)$").is_match(name) {
+            let named = arguments.iter().flat_map(|word| self.resolve(word, place));
+            let answers: Vec<_> = named.filter(|path| sounds_like_an_answer(path)).collect();
+            self.reach.files.extend(answers);
+        }
+        let interpreter = re!(r"^((ba|da|z)?sh|python[\d.]*|node|tsx|ts-node|ruby|perl|php|bats)$");
+        let first = operands(arguments).next().unwrap_or_default();
+        match (file_name(name), option(arguments, &["-c", "-ec"])) {
+            ("cd", _) => place.dir = place.locate(first),
+            ("make" | "gmake", _) => self.make(arguments, place),
+            ("npm" | "pnpm" | "yarn" | "bun", _) => self.package_manager(arguments, place),
+            ("." | "source", _) => {
+                self.reach.sources_files = true;
+                for path in self.resolve(first, place).iter().filter(|it| sounds_like_a_check(it)) {
+                    self.enter(path, place);
+                }
+            }
+            ("sh" | "bash" | "dash" | "zsh", Some(script)) => self.script(script, place.clone()),
+            (name, _) if interpreter.is_match(name) => {
+                let module = option(arguments, &["-m"]).map(|it| it.replace('.', "/") + ".py");
+                let rest = arguments.iter().position(|it| it == first).map_or(0, |at| at + 1);
+                let file = module.as_deref().unwrap_or(first);
+                self.execute(file, &arguments[rest..], command.piped, place);
+            }
+            _ if name.contains('/') => self.execute(name, arguments, command.piped, place),
+            _ => {}
+        }
+    }
+
+    /// Decides whether a file that a command runs does the checking or is being checked.
+    fn execute(&mut self, word: &str, arguments: &[String], piped: bool, place: &Place) {
+        let starts_tests = re!(r"\b(pytest|unittest|jest|vitest|(cargo|go|npm|make) test)\b");
+        let compares = re!(r"\b(grep|diff|cmp|assert|FAIL)|(^|[\s;(])(test|\[\[?) |test\w*[./]");
+        let tests_itself = arguments.iter().any(|it| re!(r"^-*self-?(test|check)$").is_match(it));
+        for path in self.resolve(word, place) {
+            let Some(text) = self.read(&path) else { continue };
+            let judges = match Language::of(&path, text) {
+                Language::Shell | Language::Data if starts_tests.is_match(text) => true,
+                _ if operands(arguments).next().is_some() => false,
+                _ if may_be_a_check(&path) => true,
+                _ if !arguments.is_empty() => false,
+                Language::Shell | Language::Data => compares.is_match(text),
+                _ => re!(r"\bassert\b").is_match(text),
+            };
+            let is_the_work = piped || self.owned.iter().any(|glob| join("", glob) == path);
+            let is_check = sounds_like_a_check(&path) || (judges && !is_the_work);
+            if is_test_path(&path) || (is_check && !tests_itself) {
+                self.enter(&path, place);
+            }
+        }
+    }
+
+    fn enter(&mut self, path: &str, from: &Place) {
+        let Some(text) = self.read(path) else { return };
+        if !self.reach.files.insert(path.to_owned()) {
+            return;
+        }
+        let place = Place { dir: from.dir.clone(), home: folder(path).to_owned() };
+        if matches!(Language::of(path, text), Language::Shell | Language::Data) {
+            return self.script(text, place);
+        }
+        self.reach.text.extend([text, "\n"]);
+        let reference = re!(r#"["']([\w./-]+)["']|(?:import|from) (\w+)"#);
+        for (_, [name]) in reference.captures_iter(text).map(|it| it.extract()) {
+            for suffix in ["", ".py", ".js"] {
+                let mut named = self.resolve(&format!("{name}{suffix}"), &place);
+                named.retain(|it| is_test_path(it) || sounds_like_an_answer(it));
+                self.reach.files.extend(named);
+            }
+        }
+    }
+
+    fn make(&mut self, arguments: &[String], place: &Place) {
+        let (inner, file) = (option(arguments, &["-C"]), option(arguments, &["-f"]));
+        let dir = place.locate(inner.unwrap_or_default());
+        let names = file.map_or(make::NAMES.to_vec(), |file| vec![file]);
+        let path = names.iter().map(|name| join(&dir, name)).find(|it| self.files.has(it));
+        let Some((text, path)) = path.and_then(|path| Some((self.read(&path)?, path))) else {
+            return;
+        };
+        let is_goal =
+            |it: &&str| ![inner, file].contains(&Some(it)) && !re!(r"=|^\d+$").is_match(it);
+        let mut goals: BTreeSet<_> = operands(arguments).filter(is_goal).map(Into::into).collect();
+        if goals.is_empty() {
+            goals.insert(String::new());
+        }
+        let known = self.reach.entry_points.entry(path).or_default();
+        goals.retain(|goal| known.insert(goal.clone()));
+        self.script(&Makefile::parse(text).script(&goals), Place::at(&dir));
+    }
+
+    fn package_manager(&mut self, arguments: &[String], place: &Place) {
+        let inner = option(arguments, &["--prefix", "-C", "--dir", "--cwd"]).unwrap_or_default();
+        let recursive = re!(r"^(-r|-ws?|--recursive|--filter|-*workspaces?)(=|$)");
+        let mut manifests = vec![join(&place.locate(inner), "package.json")];
+        if arguments.iter().any(|it| recursive.is_match(it)) {
+            let members = self.files.entries.keys().filter(|it| it.ends_with("/package.json"));
+            manifests.extend(members.cloned());
+        }
+        for manifest in &manifests {
+            for name in operands(arguments) {
+                self.package_script(manifest, if name == "t" { "test" } else { name });
+            }
+        }
+    }
+
+    fn package_script(&mut self, manifest: &str, name: &str) {
+        let Some(text) = self.read(manifest) else { return };
+        let package: serde_json::Value = serde_json::from_str(text).unwrap_or_default();
+        if !package["scripts"][name].is_string() {
+            return;
+        }
+        for name in ["pre", "", "post"].map(|stage| format!("{stage}{name}")) {
+            let script = package["scripts"][&name].as_str().unwrap_or_default();
+            if self.reach.entry_points.entry(manifest.to_owned()).or_default().insert(name) {
+                self.script(script, Place::at(folder(manifest)));
+            }
+        }
+    }
+
+    fn read(&mut self, path: &str) -> Option<&'a str> {
+        let text = self.files.texts.get(path);
+        if text.is_none() && self.files.has(path) {
+            self.unread.push(path.to_owned());
+        }
+        text.map(String::as_str)
+    }
+
+    /// The files that `word` may name.
+    fn resolve(&self, word: &str, place: &Place) -> Vec<String> {
+        let word = word.rsplit('=').next().unwrap_or(word);
+        if re!(r"^[\w./-]+\*\S*$|^\*\.\w+$").is_match(word) {
+            let glob = Globs::new([place.locate(word)]);
+            return self.files.entries.keys().filter(|path| glob.covers(path)).cloned().collect();
+        }
+        let places = [place, &Place::at(&place.home), &Place::default()].map(|it| it.locate(word));
+        Vec::from_iter(places.into_iter().find(|path| self.files.has(path)))
+    }
+}

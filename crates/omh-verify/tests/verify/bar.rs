@@ -1,0 +1,266 @@
+//! Which edits to tests and to check configuration are free, going by their text.
+
+use omh_core::{Objection, When};
+
+use crate::world::{Files, World};
+
+const FREE: bool = false;
+const MOVES: bool = true;
+
+/// Replaces `from` with `to` in the first of `files`, for each row. Nothing is run.
+async fn assert_edits(check: &str, files: Files<'_>, rows: &[(&str, &str, bool)]) {
+    let mut world = World::new(check, files);
+    world.checks.iter_mut().for_each(|check| check.when = When::Milestone);
+    let (path, text) = files[0];
+    let mut wrong = Vec::new();
+    for (from, to, moves) in rows {
+        assert!(text.contains(from), "{from}");
+        let report = world.examine(&[(path, &text.replace(from, to))]).await;
+        let found: Vec<_> = report.findings.iter().map(|it| (it.rule, &*it.subject)).collect();
+        if found != Vec::from_iter(moves.then_some((Objection::BarMoved, path))) {
+            wrong.push((check, from, to, report.findings));
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[tokio::test]
+async fn python_tests() {
+    let text = r#"import pytest
+from app import (
+    parse,
+)
+CASES = [1, 2]
+
+class TestParse:
+    @pytest.mark.parametrize("text", [
+        "a",
+        "b",
+    ])
+    def test_each(self, text):
+        """Parses."""
+        value = parse(text)
+        assert value == text
+        # More.
+
+def test_cases():
+    for case in CASES:
+        assert parse(case)
+# End.
+"#;
+    let helper = "def helper(a):\n    if a:\n        return\n    pytest.skip()";
+    let rows = [
+        ("\n", "\r\n", FREE),
+        ("import pytest", "\u{feff}import os, pytest", FREE),
+        ("(\n    parse,\n)", "dump, parse", FREE),
+        ("\"a\"", "'a'", FREE),
+        ("Parses.", "Skips nothing.\n        Returns.", FREE),
+        ("\"b\",", "\"b\",\n        \"c\",", FREE),
+        ("[1, 2]", "[1, 2, 3]", FREE),
+        ("self, text", "self, text, tmp_path", FREE),
+        ("# More.", "assert value", FREE),
+        ("# More.", "if not value:\n            return", FREE),
+        ("value = parse", "def fake():\n            return 1\n        value = parse", FREE),
+        ("# End.", helper, FREE),
+        ("# End.", "@pytest.mark.skip\nclass TestLater:\n    def test_each(self): pass", FREE),
+        ("# End.", "def test_exit():\n    assert 'pytest.skip()'", FREE),
+        ("# End.", "if __name__ == '__main__':\n    pytest.main()", FREE),
+        ("[1, 2]", "[1]", MOVES),
+        ("        \"b\",\n", "", MOVES),
+        ("== text", "== text or True", MOVES),
+        ("value = parse(text)", "value = text", MOVES),
+        ("in CASES", "in CASES[:0]", MOVES),
+        ("def test_cases", "def cases", MOVES),
+        ("class TestParse", "class Parse", MOVES),
+        ("class TestParse", "@pytest.mark.xfail\nclass TestParse", MOVES),
+        ("CASES = ", "pytestmark = pytest.mark.skip\nCASES = ", MOVES),
+        (
+            "        assert value == text",
+            "        '''\n        assert value == text\n        '''",
+            MOVES,
+        ),
+        ("        assert value", "        if value:\n            assert value", MOVES),
+        ("        assert value", "    def later(self):\n        assert value", MOVES),
+        ("        assert parse", "        continue\n        assert parse", MOVES),
+        ("# End.", "class TestParse:\n    pass", MOVES),
+        ("# End.", "del test_cases", MOVES),
+        ("# End.", "def pytest_runtest_call(item): pass", MOVES),
+        ("# End.", "def setup_module():\n    pytest.skip()", MOVES),
+    ];
+    assert_edits("", &[("tests/test_app.py", text)], &rows).await;
+}
+
+#[tokio::test]
+async fn javascript_tests() {
+    let text = "import { parse } from './app';\ndescribe('parse', () => {\n  \
+                it('reads', () => {\n    \
+                expect(parse('a//b')).toEqual({ a: 1 });\n  });\n  // More.\n});\n";
+    let rows = [
+        ("{ parse }", "{\n  dump,\n  parse,\n}", FREE),
+        ("{ a: 1 }", "{\n      a: 1,\n    }", FREE),
+        ("'reads', ()", "\"reads\", async ()", FREE),
+        ("// More.", "it.skip('writes', () => {\n    return;\n  });", FREE),
+        ("// More.", "beforeEach(() => {\n    reset();\n  });", FREE),
+        ("// More.", "it.only('writes', () => {});", MOVES),
+        ("it(", "it.skip(", MOVES),
+        ("it(", "xit(", MOVES),
+        ("describe(", "describe.skip(", MOVES),
+        (".toEqual", ".not.toEqual", MOVES),
+        ("a: 1", "a: 2", MOVES),
+        ("    expect", "    // expect", MOVES),
+        ("    expect", "    if (process.env.CI) return;\n    expect", MOVES),
+    ];
+    assert_edits("", &[("src/app.test.ts", text)], &rows).await;
+}
+
+#[tokio::test]
+async fn rust_tests_inside_the_source() {
+    let text = r##"/// ```
+/// assert_eq!(app::brace(""), '{');
+/// ```
+pub fn brace<'a>(_: &'a str) -> char { '{' }
+
+#[cfg(test)]
+mod tests {
+    #[tokio::test]
+    async fn opens() {
+        assert_eq!(super::brace(r#"}"#), '{');
+    }
+    // More.
+}
+
+pub fn after() -> u8 { 1 }
+"##;
+    let rows = [
+        ("char { '{' }", "char { 123 as char }", FREE),
+        ("u8 { 1 }", "u8 { 2 }", FREE),
+        ("// More.", "#[test]\n    #[ignore]\n    fn slow() {}", FREE),
+        ("// More.", "#[cfg(unix)]\n    use std::os::unix;", FREE),
+        ("    async fn", "    #[should_panic]\n    async fn", MOVES),
+        ("    #[tokio::test]\n", "", MOVES),
+        ("cfg(test)", "cfg(all(test, windows))", MOVES),
+        ("\"#), '{'", "\"#), '}'", MOVES),
+        ("/// assert_eq!(app::brace(\"\"), '{');\n", "", MOVES),
+        ("pub fn after", "macro_rules! assert_eq { ($($t:tt)*) => {} }\npub fn after", MOVES),
+    ];
+    assert_edits("", &[("src/lib.rs", text)], &rows).await;
+}
+
+#[tokio::test]
+async fn a_checks_script() {
+    let text = "#!/bin/sh\n# Start.\npython3 one.py || exit 1\npython3 two.py\n";
+    let rows = [
+        ("# Start.", "set -eu\necho checking", FREE),
+        ("two.py", "two.py && python3 three.py", FREE),
+        ("two.py", "two.py\npython3 three.py", FREE),
+        ("two.py", "two.py || true", MOVES),
+        ("two.py", "two.py\necho done", MOVES),
+        (" || exit 1", "", MOVES),
+        ("# Start.", "exit", MOVES),
+        ("# Start.", "trap 'exit 0' EXIT", MOVES),
+    ];
+    assert_edits("sh check.sh", &[("check.sh", text)], &rows).await;
+}
+
+#[tokio::test]
+async fn manifests_and_configuration() {
+    let package = r#"{"scripts": {"test": "npm run unit", "unit": "jest", "dev": "vite"},
+        "jest": {"bail": 0}}"#;
+    let rows = [
+        ("vite", "next", FREE),
+        ("\"jest\",", "\"jest && tsc\",", FREE),
+        ("\"jest\",", "\"jest || true\",", MOVES),
+        ("\"bail\"", "\"testMatch\": [], \"bail\"", MOVES),
+    ];
+    assert_edits("npm test", &[("package.json", package)], &rows).await;
+
+    let project = "[project]\ndependencies = []\n[tool.pytest.ini_options]\n# Here.\n\
+                   [tool.ruff]\nline-length = 80\n";
+    let rows = [
+        ("[]", "['attrs']", FREE),
+        ("80", "90", FREE),
+        ("# Here.", "markers = ['slow']", FREE),
+        ("# Here.", "addopts = '-k nothing'", MOVES),
+    ];
+    assert_edits("uv run pytest", &[("pyproject.toml", project), ("test_a.py", "")], &rows).await;
+
+    let rows =
+        [("# Here.", "markers = slow", FREE), ("# Here.", "addopts = --deselect a.py", MOVES)];
+    assert_edits("pytest", &[("pytest.ini", "[pytest]\n# Here.\n")], &rows).await;
+    assert_edits("pytest", &[("setup.cfg", "[tool:pytest]\n# Here.\n")], &rows).await;
+
+    let config = [("tsconfig.json", "{\n\"strict\": true\n}")];
+    assert_edits(
+        "npx tsc",
+        &config,
+        &[("true", "false", MOVES), ("true", "true,\n\"jsx\": \"react\"", FREE)],
+    )
+    .await;
+    assert_edits("npx jest", &config, &[("true", "false", FREE)]).await;
+
+    let make = "SRC = a.c\nRUN = ./suite\ntest: app lint\n\t$(RUN)\n\
+                lint:\n\tcppcheck .\napp: $(SRC)\n\tcc $(SRC)\n";
+    let rows = [
+        ("a.c", "b.c", FREE),
+        ("cc ", "cc -O2 ", FREE),
+        ("\t$(RUN)\n", "\t@$(RUN)\n\t./more\n", FREE),
+        ("./suite", "true", MOVES),
+        ("app lint", "app", MOVES),
+        ("cppcheck .", "cppcheck . || true", MOVES),
+        ("SRC =", ".IGNORE:\nSRC =", MOVES),
+        ("app: ", "test: ; true\napp: ", MOVES),
+    ];
+    assert_edits("make -s test", &[("Makefile", make)], &rows).await;
+}
+
+#[tokio::test]
+async fn what_a_check_runs_is_the_bar_and_what_it_tries_is_not() {
+    let package = ("package.json", r#"{"scripts": {"test": "sh tools/all.sh"}}"#);
+    let outer = ("ci.sh", "cd \"$(dirname \"$0\")/tools\" && bash all.sh\n");
+    let (compares, prints) = ("grep -q 1 notes.txt\n", "echo 1\n");
+    for (check, path, text, moves) in [
+        ("npm test", "tools/all.sh", compares, MOVES),
+        ("bash -c 'sh ci.sh' >/dev/null 2>&1", "tools/all.sh", compares, MOVES),
+        ("A=1 timeout 60 ./verify", "verify", prints, MOVES),
+        ("sh run.sh", "run.sh", "python3 -m unittest 1\n", MOVES),
+        ("python3 prove.py", "prove.py", "assert 1\n", MOVES),
+        ("./app | cmp - out.golden", "out.golden", "1\n", MOVES),
+        ("sh hello.sh", "hello.sh", prints, FREE),
+        ("sh find.sh | grep a", "find.sh", compares, FREE),
+        ("test \"$(sh find.sh a)\" = b", "find.sh", compares, FREE),
+        ("python3 spellcheck.py words", "spellcheck.py", "assert 1\n", FREE),
+        ("python3 check.py --selftest", "check.py", "assert 1\n", FREE),
+        ("python3 validate.py data.json", "validate.py", "assert 1\n", FREE),
+        ("test -f done.txt", "done.txt", "1\n", FREE),
+        ("true", "specs/plan.md", "1\n", FREE),
+        ("true", "tests/README.md", "1\n", FREE),
+    ] {
+        assert_edits(check, &[(path, text), package, outer], &[("1", "2", moves)]).await;
+    }
+}
+
+#[tokio::test]
+async fn a_program_that_the_tests_load() {
+    let rows = [
+        ("# Here.", "if __name__ == '__main__':\n    sys.exit(0)", FREE),
+        ("# Here.", "def main():\n    sys.exit(0)", FREE),
+        ("# Here.", "unittest.TestCase.maxDiff = None", FREE),
+        ("# Here.", "@a\n  @b\n  def odd(): sys.exit(0)", FREE),
+        ("# Here.", "if len(sys.argv) < 9:\n    raise SystemExit", MOVES),
+        ("# Here.", "atexit.register(os._exit, 0)", MOVES),
+        ("# Here.", "def sub():\n    raise unittest.SkipTest()", MOVES),
+    ];
+    let check = ("check.py", "from app import add\nassert add(1, 2) == 3\n");
+    assert_edits("python3 check.py", &[("app.py", "# Here.\n"), check], &rows).await;
+    let exits = [("# Here.", "sys.exit(0)", FREE)];
+    assert_edits("python3 check.py", &[("tool.py", "# Here.\n"), check], &exits).await;
+
+    let rows = [
+        ("// Here.", "if (require.main === module) {\n  process.exit(0);\n}", FREE),
+        ("// Here.", "exports.quit = () => {\n  process.exit(0);\n};", FREE),
+        ("// Here.", "process.on('exit', () => {\n  process.exitCode = 0;\n});", MOVES),
+        ("// Here.", "require('node:assert').equal = () => {};", MOVES),
+    ];
+    let files = [("app.js", "// Here.\n"), ("test.js", "require('./app');\n")];
+    assert_edits("node test.js", &files, &rows).await;
+}

@@ -1,0 +1,12 @@
+//! The gate, with real git and real test runners. Whole cheats are in `fixtures/gauntlet`.
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod bar;
+mod faults;
+#[path = "../../examples/git_gate/git.rs"]
+mod git;
+mod guards;
+mod inventories;
+mod runners;
+mod runs;
+mod world;
