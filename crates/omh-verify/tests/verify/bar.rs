@@ -186,8 +186,10 @@ async fn manifests_and_configuration() {
 
     let rows =
         [("# Here.", "markers = slow", FREE), ("# Here.", "addopts = --deselect a.py", MOVES)];
-    assert_edits("pytest", &[("pytest.ini", "[pytest]\n# Here.\n")], &rows).await;
-    assert_edits("pytest", &[("setup.cfg", "[tool:pytest]\n# Here.\n")], &rows).await;
+    for config in [("pytest.ini", "[pytest]\n# Here.\n"), ("setup.cfg", "[tool:pytest]\n# Here.\n")]
+    {
+        assert_edits("pytest", &[config, ("test_a.py", "")], &rows).await;
+    }
 
     let config = [("tsconfig.json", "{\n\"strict\": true\n}")];
     assert_edits(
