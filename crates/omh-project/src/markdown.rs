@@ -1,10 +1,14 @@
 //! Puts anybody's text into Markdown so that it stays text, and a formatter leaves it alone.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 use std::sync::LazyLock;
 
-use omh_core::text::{code_span, one_line};
-use omh_validator::{Validator, redact, secrets, visible};
+use omh_core::text::{fenced, one_line};
+use omh_validator::{Validator, hidden, redact, secrets, visible};
+
+use crate::Error;
+use crate::files::normalized;
 
 /// `text` as one line of prose, with secrets masked and hidden characters shown.
 pub(crate) fn prose(text: &str) -> String {
@@ -38,9 +42,34 @@ pub(crate) fn harmless(text: &str) -> String {
     visible(&redact(text).replace('\u{feff}', "<U+FEFF>")).into_owned()
 }
 
+/// As [`harmless`], in a code block. None of its lines passes for a merge conflict.
+pub(crate) fn code_block(text: &str) -> String {
+    let line = |line: &str| {
+        let is_marker = line.starts_with("<<<<<<<") || line.starts_with(">>>>>>>");
+        format!("{}{}\n", if is_marker { " " } else { "" }, line.trim_end())
+    };
+    fenced("text", &normalized(&harmless(text)).trim().lines().map(line).collect::<String>())
+}
+
 /// A command must still run, so what only might be a secret, like `DB_PASSWORD=test`, stays.
 pub(crate) fn runnable(command: &str) -> String {
     if secrets("", command).is_empty() { command.to_owned() } else { redact(command).into_owned() }
+}
+
+/// Refuses a person's text that must not be committed.
+pub(crate) fn refuse_unsafe(what: &str, text: &str) -> Result<(), Error> {
+    if let Some(finding) = hidden(text).first() {
+        let problem = format!("{what} holds a hidden character: {}", finding.message);
+        return Err(Error::refused(problem, "Type it again without that character."));
+    }
+    if !secrets("", text).is_empty() {
+        let cure = "Name the variable or the file that holds the secret instead.";
+        return Err(Error::refused(
+            format!("{what} holds a secret, which would be committed"),
+            cure,
+        ));
+    }
+    Ok(())
 }
 
 /// Whether the validator would object to a character of `text`.
@@ -60,12 +89,6 @@ pub(crate) fn ascii(text: &str) -> String {
         }
     }
     escaped
-}
-
-/// `text` as a JSON string that hides nothing.
-pub(crate) fn quoted(text: &str) -> String {
-    let json = serde_json::Value::from(text).to_string();
-    if is_suspect(&json) || !is_one_line(&json) { ascii(&json) } else { json }
 }
 
 /// Whether `text` has only single, ordinary spaces, and those between words.
@@ -105,6 +128,14 @@ fn is_inert(word: &str) -> bool {
             _ => true,
         }
     })
+}
+
+/// One line as a code span. Prettier wants the shortest fence that the text does not hold.
+pub(crate) fn code_span(text: &str) -> String {
+    let runs: HashSet<_> = text.split(|character| character != '`').map(str::len).collect();
+    let fence = "`".repeat((1..).find(|length| !runs.contains(length)).unwrap_or(1));
+    let pad = if text.starts_with('`') || text.ends_with('`') { " " } else { "" };
+    format!("{fence}{pad}{text}{pad}{fence}")
 }
 
 /// The content of the code span that `text` starts with, and what follows it.

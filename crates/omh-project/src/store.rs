@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use omh_core::{Fact, Record, Task, TaskState};
-use omh_validator::{hidden, secrets, visible};
+use omh_validator::visible;
 
 use crate::files::QUEUE;
 use crate::log::{History, file, is_finished};
-use crate::markdown::{harmless, runnable};
+use crate::markdown::{harmless, refuse_unsafe, runnable};
 use crate::queue::{Edit, Mark, Queue};
 use crate::{Error, Project};
 
@@ -149,20 +149,4 @@ fn texts(task: &mut Task) -> impl Iterator<Item = &mut String> {
     let action = task.authority.as_mut().map(|it| &mut it.action);
     let single = [Some(&mut task.title), task.milestone.as_mut(), task.prediction.as_mut(), action];
     single.into_iter().flatten().chain(lists.into_iter().flatten())
-}
-
-/// Refuses a person's text that must not be committed.
-pub(crate) fn refuse_unsafe(what: &str, text: &str) -> Result<(), Error> {
-    if let Some(finding) = hidden(text).first() {
-        let problem = format!("{what} holds a hidden character: {}", finding.message);
-        return Err(Error::refused(problem, "Type it again without that character."));
-    }
-    if !secrets("", text).is_empty() {
-        let cure = "Name the variable or the file that holds the secret instead.";
-        return Err(Error::refused(
-            format!("{what} holds a secret, which would be committed"),
-            cure,
-        ));
-    }
-    Ok(())
 }

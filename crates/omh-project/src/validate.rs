@@ -12,7 +12,7 @@ use crate::files::{self, FOLDER, LOGS, MANIFEST, QUEUE, TEMPORARY};
 use crate::log::file;
 use crate::setup::{instructions, pages};
 use crate::views::VIEWS;
-use crate::{Error, Project};
+use crate::{Error, Project, settings};
 
 /// The stamps of the records in which even the strict rules found nothing.
 const CLEAN_CACHE: &str = "clean-records";
@@ -38,7 +38,7 @@ impl Project {
             }
         }
         for file in pages::required().filter(|it| !self.root.holds(it)) {
-            let message = "this file is missing; restore it with git, or run `omh init`";
+            let message = format!("this file is missing; restore it with `git restore {file}`");
             findings.push(Finding::new(file, 1, 1, "missing-file", message));
         }
         let count = self.check_files(&validator, &mut findings)?;
@@ -61,7 +61,6 @@ impl Project {
     fn check_files(&self, validator: &Validator, found: &mut Vec<Finding>) -> Result<usize, Error> {
         let was_clean: BTreeSet<u64> = self.load_cache(CLEAN_CACHE);
         let (mut clean, strict) = (BTreeSet::new(), Validator::new().strict(true));
-        let links = BrokenLinks::new(self.dir().to_owned());
         let mut files = Vec::new();
         as_finding(self.walk(FOLDER, &mut files), "symlink", found)?;
         for (file, metadata) in &files {
@@ -85,15 +84,7 @@ impl Project {
                 }
             } else if !is_free_text(file) {
                 Placeholders.check(&document, found);
-                let mut broken = Vec::new();
-                links.check(&document, &mut broken);
-                // People also link from the top of the project, as they name files everywhere else.
-                let mut from_top = Vec::new();
-                links.check(&Document::new("top.md", &text), &mut from_top);
-                broken.retain(|it| {
-                    from_top.iter().any(|top| (top.line, top.column) == (it.line, it.column))
-                });
-                found.extend(broken);
+                found.extend(self.broken_links(file, &text));
             }
         }
         if clean != was_clean {
@@ -102,6 +93,20 @@ impl Project {
         let blocks = instructions::blocks(&self.root);
         found.extend(blocks.iter().flat_map(|(file, text)| validator.check_text(file, text)));
         Ok(files.len() + blocks.len())
+    }
+
+    fn broken_links(&self, file: &str, text: &str) -> Vec<Finding> {
+        let (rule, mut broken, mut from_top) =
+            (BrokenLinks::new(self.dir().into()), vec![], vec![]);
+        rule.check(&Document::new(file, text), &mut broken);
+        // People also link from the top of the project, as they name files everywhere else.
+        rule.check(&Document::new("top.md", text), &mut from_top);
+        let from_top: BTreeSet<_> = from_top.iter().map(|it| (it.line, it.column)).collect();
+        // In a setting, `a[0](b)` is code.
+        let yaml = settings::locate(text).ok().filter(|_| file == MANIFEST).unwrap_or_default();
+        let skipped = text[..yaml.end].lines().count();
+        broken.retain(|it| it.line > skipped && from_top.contains(&(it.line, it.column)));
+        broken
     }
 
     fn walk(&self, folder: &str, files: &mut Vec<(String, Metadata)>) -> Result<(), Error> {

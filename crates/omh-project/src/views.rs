@@ -6,7 +6,7 @@ use omh_core::text::count;
 use omh_core::{TaskState, Verdict};
 
 use crate::files::{self, FOLDER};
-use crate::markdown::{Page, bullets, harmless, prose};
+use crate::markdown::{Page, bullets, code_block, prose};
 use crate::project::inside;
 use crate::{Error, Ledger, Project, RoundLine, Standing};
 
@@ -38,8 +38,8 @@ impl Project {
         Ok(())
     }
 
-    /// Writes a Markdown page under `.omh/plans/`, such as `plans/handoff.md`, with secrets masked
-    /// and hidden characters shown.
+    /// Writes a page under `.omh/plans/`, such as `plans/handoff.md`. The text may be a model's, so
+    /// it goes in a code block, with secrets masked and hidden characters shown.
     pub fn write_page(&self, path: &str, text: &str) -> Result<(), Error> {
         self.require_manifest()?;
         let file = inside(path)?;
@@ -47,15 +47,7 @@ impl Project {
             let problem = format!("`{path}` is not under plans/");
             return Err(Error::refused(problem, "The other pages are people's or generated."));
         }
-        // The text may be a model's, in any layout, and must not pass for a merge conflict.
-        let text = format!("\n{}", files::normalized(&harmless(text)));
-        let text = text.replace("\n<<<<<<<", "\n <<<<<<<").replace("\n>>>>>>>", "\n >>>>>>>");
-        let page = [
-            "<!-- prettier-ignore-start -->",
-            text.trim_matches('\n'),
-            "<!-- prettier-ignore-end -->\n",
-        ];
-        self.root.write(&file, page.join("\n\n"))
+        self.root.write(&file, code_block(text) + "\n")
     }
 }
 

@@ -32,6 +32,10 @@ pub(super) fn summary(record: &Record) -> String {
         Fact::Round(round) => {
             page.block(named(&round.task)).section("Criteria", prose_list(&round.task.criteria));
             page.section("Why it did not pass", brief(round.reason.as_deref().unwrap_or_default()));
+            page.section(
+                "The branch where it waits",
+                code(round.parked.as_deref().unwrap_or_default()),
+            );
             for (number, it) in (1..).zip(&round.attempts) {
                 page.section(&format!("Attempt {number}"), attempt(it));
             }

@@ -1,6 +1,8 @@
 //! The sub-bullets of a task: their keys, and how each is read and written.
 
-use omh_core::text::one_line;
+use std::collections::HashSet;
+use std::hash::Hash;
+
 use omh_core::{Authority, Task};
 
 use super::value::{read_command, read_list, read_prose, write_code, write_prose};
@@ -90,12 +92,9 @@ pub(super) fn read(task: &mut Task, key: Key, source: &str) -> Result<(), String
 }
 
 /// A line that a merge doubled adds nothing.
-pub(super) fn add<T: PartialEq>(list: &mut Vec<T>, values: impl IntoIterator<Item = T>) {
-    for value in values {
-        if !list.contains(&value) {
-            list.push(value);
-        }
-    }
+pub(super) fn add<T: Clone + Eq + Hash>(list: &mut Vec<T>, values: impl IntoIterator<Item = T>) {
+    let mut seen: HashSet<T> = list.iter().cloned().collect();
+    list.extend(values.into_iter().filter(|it| seen.insert(it.clone())));
 }
 
 /// The lines of `task`.
@@ -122,7 +121,7 @@ pub(super) fn write(task: &Task) -> String {
     words
         .iter()
         .filter(|(_, it, usual)| it != usual)
-        .for_each(|(key, it, _)| put(*key, one_line(it)));
+        .for_each(|(key, it, _)| put(*key, (*it).to_owned()));
     task.goal.iter().for_each(|it| put(Key::Goal, it.to_string()));
     task.milestone.iter().for_each(|it| put(Key::Milestone, write_prose(it)));
     task.prediction.iter().for_each(|it| put(Key::Prediction, write_prose(it)));

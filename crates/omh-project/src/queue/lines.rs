@@ -7,6 +7,8 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use crate::Error;
 use crate::files::QUEUE;
 
+const MOST_WRAPPED_LINES: usize = 500;
+
 /// A list item outside code and comments.
 pub(super) struct Item {
     pub(super) number: usize,
@@ -35,10 +37,12 @@ struct Opaque {
 /// what Markdown does not: a note right under a task, or a list that starts at 2 right under a note.
 pub(super) fn items(source: &str) -> Result<Vec<Item>, Error> {
     let text = parseable(source);
-    let mut opaque = opaque(&text)?.into_iter().peekable();
+    // The line break that stands for a byte order mark ends no line of the file.
+    let first = usize::from(!source.starts_with('\u{feff}'));
+    let mut opaque = opaque(&text, first)?.into_iter().peekable();
     let mut items: Vec<Item> = Vec::new();
     let (mut end, mut starts_list) = (0, true);
-    for (number, line) in (1..).zip(text.split_inclusive('\n')) {
+    for (number, line) in (first..).zip(text.split_inclusive('\n')) {
         let start = end;
         end += line.len();
         let content = line.trim_start();
@@ -46,8 +50,6 @@ pub(super) fn items(source: &str) -> Result<Vec<Item>, Error> {
         let margin = &line[..at - start];
         let indent = margin.chars().count() + 3 * margin.matches('\t').count();
         while opaque.next_if(|it| it.place.end <= at).is_some() {}
-        // The line break that stands for a byte order mark is no line of the file.
-        let number = number - usize::from(source.starts_with('\u{feff}'));
         let above = items.last_mut().filter(|it| !starts_list && indent > it.indent);
 
         if content.is_empty() {
@@ -63,6 +65,11 @@ pub(super) fn items(source: &str) -> Result<Vec<Item>, Error> {
             starts_list = false;
         } else if let Some(item) = above.filter(|it| it.lines.end == start) {
             if item.comment.is_none() && !super::read::ends_in_id(&text[item.text.clone()]) {
+                if number - item.number >= MOST_WRAPPED_LINES {
+                    let problem =
+                        format!("this item runs over more than {MOST_WRAPPED_LINES} lines");
+                    return Err(Error::at(QUEUE, item.number, problem, "Move the text to a file."));
+                }
                 item.lines.end = end;
                 (item.text, item.comment) = without_comment(&text, item.text.start..end);
             }
@@ -101,7 +108,7 @@ fn without_comment(text: &str, place: Range<usize>) -> (Range<usize>, Option<Str
     (place.start..place.start + kept.len(), comment.map(str::to_owned))
 }
 
-fn opaque(text: &str) -> Result<Vec<Opaque>, Error> {
+fn opaque(text: &str, first_line: usize) -> Result<Vec<Opaque>, Error> {
     let mut found: Vec<Opaque> = Vec::new();
     for (event, place) in Parser::new(text).into_offset_iter() {
         let raw = text[place.clone()].trim();
@@ -131,8 +138,7 @@ fn opaque(text: &str) -> Result<Vec<Opaque>, Error> {
             _ => None,
         };
         if let Some(kind) = unclosed {
-            let line = text[..place.start].matches('\n').count() + 1;
-            let line = line - usize::from(text.starts_with("  \n") && line > 1);
+            let line = first_line + text[..place.start].matches('\n').count();
             let problem = format!("this {kind} is never closed, so it hides the tasks after it");
             return Err(Error::at(QUEUE, line, problem, "Close it, or delete it."));
         }

@@ -1,20 +1,28 @@
 //! What each task waits for.
 
+use std::collections::HashMap;
+
 use omh_core::{Id, Task};
 
-use super::Queue;
 use super::field::add;
+use super::{Entry, Queue};
 use crate::Error;
 use crate::files::QUEUE;
+
+/// The tasks of each title, in lower case.
+type Titles<'a> = HashMap<String, Vec<&'a Entry>>;
 
 impl Queue {
     /// The tasks with their `after` filled in. `is_recorded` knows the ones that left the queue.
     pub(crate) fn tasks(&self, is_recorded: impl Fn(&Id) -> bool) -> Result<Vec<Task>, Error> {
-        let mut tasks = Vec::new();
+        let (mut tasks, mut titles) = (Vec::new(), Titles::new());
+        for entry in &self.entries {
+            titles.entry(entry.task.title.to_ascii_lowercase()).or_default().push(entry);
+        }
         for entry in &self.entries {
             let mut task = entry.task.clone();
             for reference in &entry.after {
-                let find = |name: &String| self.named(name, &is_recorded);
+                let find = |name: &String| self.named(name, &titles, &is_recorded);
                 let ids = match find(&reference.whole) {
                     Ok(id) => Ok(vec![id]),
                     Err(_) => reference.parts.iter().map(find).collect(),
@@ -34,7 +42,12 @@ impl Queue {
         Ok(tasks)
     }
 
-    fn named(&self, name: &str, is_recorded: impl Fn(&Id) -> bool) -> Result<Id, String> {
+    fn named(
+        &self,
+        name: &str,
+        titles: &Titles<'_>,
+        is_recorded: impl Fn(&Id) -> bool,
+    ) -> Result<Id, String> {
         let unknown = || format!("`after` names an unknown task, `{name}`");
         if let Ok(id) = name.parse::<Id>() {
             return if self.entry(&id).is_some() || is_recorded(&id) {
@@ -43,7 +56,9 @@ impl Queue {
                 Err(unknown())
             };
         }
-        let meant: Vec<_> = self.entries.iter().filter(|it| it.answers_to(name)).collect();
+        // A short title can happen to be the end of some id, so titles go first.
+        let by_id = || self.entries.iter().filter(|it| it.answers_to(name)).collect();
+        let meant = titles.get(&name.to_ascii_lowercase()).cloned().unwrap_or_else(by_id);
         match meant[..] {
             [] => Err(unknown()),
             [only] => Ok(only.task.id.clone()),

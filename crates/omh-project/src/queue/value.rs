@@ -3,9 +3,9 @@
 //! Ordinary prose stands as it is. A value that is one code span is that span's content. Anything
 //! else is the word `json` and a code span that holds a JSON string.
 
-use omh_core::text::{code_span, one_line};
+use omh_core::text::one_line;
 
-use crate::markdown::{is_one_line, is_plain, is_suspect, quoted, split_span};
+use crate::markdown::{ascii, code_span, is_one_line, is_plain, is_suspect, split_span};
 
 pub(super) fn write_prose(text: &str) -> String {
     let fits = !text.is_empty() && is_plain(text) && !is_suspect(text) && literal(text).is_none();
@@ -16,8 +16,14 @@ pub(super) fn write_code(text: &str) -> String {
     if !text.is_empty() && is_one_line(text) && !is_suspect(text) {
         code_span(text)
     } else {
-        format!("json {}", code_span(&quoted(text).replace("  ", " \\u0020")))
+        format!("json {}", code_span(&quoted(text)))
     }
+}
+
+/// `text` as a JSON string that hides nothing, and has no white space for a formatter to tidy.
+fn quoted(text: &str) -> String {
+    let json = serde_json::Value::from(text).to_string().replace("  ", " \\u0020");
+    if is_suspect(&json) || !is_one_line(&json) { ascii(&json) } else { json }
 }
 
 pub(super) fn read_prose(source: &str) -> String {

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use omh_core::{FORMAT, Manifest};
 use serde_json::Value;
 
-pub(crate) use write::{front_matter, rewrite};
+pub(crate) use write::{check_change, front_matter, rewrite};
 use yaml::Source;
 
 use crate::Error;
@@ -100,7 +100,7 @@ fn parse(source: &Source<'_>) -> Result<Manifest, Error> {
 }
 
 /// What is wrong with settings that have the right types, and the JSON pointer to it.
-pub(crate) fn objection(manifest: &Manifest) -> Option<(String, String)> {
+fn objection(manifest: &Manifest) -> Option<(String, String)> {
     static SCHEMA: Schema = LazyLock::new(|| compile("manifest"));
     let roles = manifest.roles.iter().map(|(role, it)| (format!("/roles/{role}"), it));
     let mut castings = roles.chain(manifest.fallback.iter().map(|it| ("/fallback".into(), it)));

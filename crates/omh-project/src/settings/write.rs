@@ -8,7 +8,7 @@ use serde_yaml::{Mapping, Value};
 use super::{from_manifest, locate, objection};
 use crate::Error;
 use crate::files::{MANIFEST, line_ending};
-use crate::markdown::quoted;
+use crate::markdown::{is_suspect, refuse_unsafe};
 
 /// The front matter that holds the explicit settings of `manifest`.
 pub(crate) fn front_matter(manifest: &Manifest) -> String {
@@ -17,9 +17,7 @@ pub(crate) fn front_matter(manifest: &Manifest) -> String {
 
 /// The manifest `text`, which holds `old`, with the top-level keys rewritten that differ in `new`.
 pub(crate) fn rewrite(text: &str, old: &Manifest, new: &Manifest) -> Result<String, Error> {
-    if let Some((_, problem)) = objection(new) {
-        return Err(Error::refused(problem, "Give another value."));
-    }
+    check_change(old, new)?;
     let (before, after) = (explicit(old), explicit(new));
     let (mut text, ending) = (text.to_owned(), line_ending(text));
     for key in after.keys().chain(before.keys().filter(|it| !after.contains_key(it))) {
@@ -37,6 +35,24 @@ pub(crate) fn rewrite(text: &str, old: &Manifest, new: &Manifest) -> Result<Stri
     }
     let problem = "omh cannot change these settings without harming the others";
     Err(Error::at(MANIFEST, 1, problem, "Make the change by hand."))
+}
+
+/// Refuses settings that are not valid, or that bring in what must not be committed.
+pub(crate) fn check_change(old: &Manifest, new: &Manifest) -> Result<(), Error> {
+    fn check(what: &str, value: &Value) -> Result<(), Error> {
+        match value {
+            Value::String(text) => refuse_unsafe(what, text),
+            Value::Sequence(items) => items.iter().try_for_each(|it| check(what, it)),
+            Value::Mapping(map) => map.values().try_for_each(|it| check(what, it)),
+            _ => Ok(()),
+        }
+    }
+    if let Some((_, problem)) = objection(new) {
+        return Err(Error::refused(problem, "Give another value."));
+    }
+    let before = explicit(old);
+    let mut changed = explicit(new).into_iter().filter(|(key, it)| before.get(key) != Some(it));
+    changed.try_for_each(|(key, it)| check(&format!("the setting `{}`", block(&key).trim()), &it))
 }
 
 /// The lines of a top-level key, up to the last one that holds a part of its value.
@@ -118,16 +134,26 @@ fn scalar(value: &Value) -> Option<String> {
         Value::Mapping(map) if !map.is_empty() => None,
         Value::Sequence(items) if !items.is_empty() => None,
         Value::String(text) => {
-            let json = quoted(text);
-            let is_simple = json == format!("\"{}\"", text.replace('"', "\\\""));
+            let quoted = quoted(text);
+            let is_simple = quoted == format!("\"{}\"", text.replace('"', "\\\""));
             Some(if is_simple && emitted == text && !text.contains("  ") {
                 text.clone()
             } else if is_simple && text.contains('"') {
                 format!("'{}'", text.replace('\'', "''"))
             } else {
-                json.replace("\\\"", "\\x22")
+                quoted
             })
         }
         _ => Some(emitted.to_owned()),
     }
+}
+
+/// `text` in double quotes. YAML has JSON's escapes, but no surrogate pairs.
+fn quoted(text: &str) -> String {
+    let json = serde_json::Value::from(text).to_string();
+    let escaped = |character: char| match character {
+        ' '..='~' => character.to_string(),
+        _ => format!("\\U{:08X}", u32::from(character)),
+    };
+    if is_suspect(&json) { json.chars().map(escaped).collect() } else { json }
 }

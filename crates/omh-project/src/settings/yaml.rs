@@ -14,6 +14,7 @@ const LARGEST: usize = 256 << 10;
 const MOST_BRACKETS: usize = 2000;
 /// What aliases may expand to, in bytes.
 const LARGEST_EXPANDED: usize = 2 * LARGEST;
+const TOO_MANY_ALIASES: &str = "aliases (`*name`) expand to more than omh reads";
 
 /// YAML, and where it stands.
 pub(super) struct Source<'a> {
@@ -58,6 +59,7 @@ impl Source<'_> {
         // The parser counts lines from the start of the YAML, not of the file.
         let message = message.split(" at line ").next().unwrap_or_default();
         let message = message.replace("unknown field", "unknown key");
+        let message = message.replace("repetition limit exceeded", TOO_MANY_ALIASES);
         let message = message.replace("unknown variant", "unknown word");
         let Some((problem, expected)) =
             message.split_once(", expected ").filter(|(it, _)| it.contains("unknown "))
@@ -87,7 +89,7 @@ impl Walk<'_> {
     fn enter<E: de::Error>(&self, bytes: usize) -> Result<(), E> {
         self.size.set(self.size.get() + 2 + bytes);
         if self.size.get() > LARGEST_EXPANDED {
-            return Err(E::custom("aliases (`*name`) expand to too much"));
+            return Err(E::custom(TOO_MANY_ALIASES));
         }
         if self.stop_at == Some(&self.pointer) { Err(E::custom("here")) } else { Ok(()) }
     }

@@ -8,7 +8,7 @@ pub(crate) mod profile;
 use omh_core::{Charter, Check, CheckSetting, FORMAT, Manifest, Profile};
 
 use crate::files::{MANIFEST, normalized};
-use crate::store::refuse_unsafe;
+use crate::markdown::refuse_unsafe;
 use crate::{Error, Project, settings};
 
 /// What a project is set up with.
@@ -50,13 +50,9 @@ pub struct Written {
 pub fn check_set_up(set_up: &SetUp) -> Result<(), Error> {
     let SetUp { manifest, about, holder, .. } = set_up;
     license::find(manifest.license.as_deref())?;
-    if let Some((_, problem)) = settings::objection(manifest) {
-        return Err(Error::refused(problem, "Give another value."));
-    }
-    refuse_unsafe("the name", manifest.name.as_deref().unwrap_or_default())?;
+    settings::check_change(&Manifest::default(), manifest)?;
     refuse_unsafe("the description", about.as_deref().unwrap_or_default())?;
-    refuse_unsafe("the copyright holder's name", if set_up.new_project { holder } else { "" })?;
-    refuse_unsafe("a setting", &settings::front_matter(manifest))
+    refuse_unsafe("the copyright holder's name", if set_up.new_project { holder } else { "" })
 }
 
 impl Project {

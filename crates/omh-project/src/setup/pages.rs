@@ -1,10 +1,8 @@
 //! The pages that set-up puts under `.omh/`.
 
-use omh_core::text::fenced;
-
 use super::{SetUp, profile};
 use crate::files::{ARCHITECTURE, CORE_GOALS, MANIFEST, MILESTONES, QUEUE, SETUP, TEMPORARY};
-use crate::markdown::{Page, bullets, code, harmless, prose, prose_list};
+use crate::markdown::{Page, bullets, code, code_block, prose, prose_list};
 use crate::settings;
 use crate::views::VIEWS;
 
@@ -118,11 +116,26 @@ fn architecture(set_up: &SetUp) -> String {
 fn setup(set_up: &SetUp) -> String {
     let prepare = set_up.setup.as_deref().filter(|it| !it.trim().is_empty());
     let checks = bullets(set_up.checks.iter().map(|it| code(it)));
-    let script = |it: &str| fenced("sh", &crate::files::normalized(harmless(it).trim()));
     Page::titled("Set-up")
         .block("This was so when omh was set up. `omh doctor` shows what is in force now.")
-        .section("A fresh clone", prepare.map_or("It needed no command.".into(), script))
+        .section("A fresh clone", prepare.map_or("It needed no command.".into(), code_block))
         .section("Checks", if checks.is_empty() { "None were found or named." } else { &checks })
         .section("Evidence", profile::evidence(set_up.manifest.profile.unwrap_or_default()))
         .text()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn generated_pages_change_only_with_their_edition() {
+        let all: String = generated(false).into_iter().map(|(_, text)| text).collect();
+        let found = (EDITION, crate::files::digest(all) as u32);
+        assert_eq!(
+            found,
+            (1, 1_515_849_816),
+            "raise EDITION if the old pages were released, and copy both here"
+        );
+    }
 }
