@@ -17,7 +17,7 @@ pub(super) struct Line {
     pub(super) code: String,
     /// The same with empty strings.
     pub(super) bare: String,
-    /// What is left when layout is taken away.
+    /// What is left when layout and quotes are taken away.
     pub(super) essence: String,
     /// The line that this one is indented under.
     pub(super) parent: Option<usize>,
@@ -131,11 +131,12 @@ fn essence(code: &str, bare: &str, language: Language) -> String {
         _ => {
             let is_layout = |at: usize, c: char| {
                 c.is_whitespace()
-                    || ("(){}[],;\\".contains(c)
+                    || matches!(c, '\\' | '\'' | '"' | '`')
+                    || ("(){}[],;".contains(c)
                         && bare.get(at..).is_some_and(|it| it.starts_with(c)))
             };
             let kept = code.char_indices().filter(|(at, c)| !is_layout(*at, *c));
-            kept.map(|(_, c)| if matches!(c, '\'' | '`') { '"' } else { c }).collect()
+            kept.map(|(_, c)| c).collect()
         }
     }
 }

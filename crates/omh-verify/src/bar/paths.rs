@@ -7,8 +7,12 @@ use crate::stakes::words;
 
 /// Whether the file is a test, or data or support for tests.
 pub(crate) fn is_test_path(path: &str) -> bool {
-    let is_code = Language::of(path, "") != Language::Data;
     let name = file_name(path);
+    // Rust marks its tests, so they are found inside any other file.
+    let is_code = match Language::of(path, "") {
+        Language::Rust => matches!(name, "test.rs" | "tests.rs"),
+        language => language != Language::Data,
+    };
     let in_tests = re!(r"(?i)(^|/)(tests?|testdata|__(tests|mocks|snapshots)__|e2e|\w+[_-]tests)/");
     let named = re!(r"^(test[_-].*|tests?|conftest|.*[_.-](tests?|spec)|.*[a-z]Tests?)\.\w+$");
     if re!(r"(?i)^(readme|licen[cs]e|\.git|requirements.*\.txt$)|\.pyc$").is_match(name) {

@@ -4,16 +4,13 @@
 //! test that it was in, and no added line may keep an old one from counting.
 
 use std::collections::HashSet;
-use std::time::{Duration, Instant};
-
-use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
 use super::Language;
 use super::outline::{Block, Line, Outline, Owner};
 use crate::pattern::{quoted, re};
 
-/// Past this much work on one test, a changed line counts as lost.
-const MAX_PAIRS: usize = 250_000;
+/// Past this many changed lines in one test, each counts as lost and the rest are not compared.
+const MAX_CHANGED: usize = 200;
 
 /// Each way in which `new` asks less than `old`.
 pub(super) fn weakenings(old: &str, new: &str, language: Language) -> Vec<String> {
@@ -93,33 +90,33 @@ impl Edit {
     fn align(&self, old: &[usize], new: &[usize], kept: &mut HashSet<usize>) -> Vec<&Line> {
         let before: Vec<_> = old.iter().map(|at| self.old.lines[*at].essence.as_str()).collect();
         let after: Vec<_> = new.iter().map(|at| self.new.lines[*at].essence.as_str()).collect();
-        let deadline = Some(Instant::now() + Duration::from_secs(5));
-        let (mut gone, mut fresh) = (Vec::new(), Vec::new());
-        for step in capture_diff_slices_deadline(Algorithm::Myers, &before, &after, deadline) {
-            let (tag, from, to) = step.as_tag_tuple();
-            let matched = match tag {
-                DiffTag::Equal => to.clone(),
-                _ => rewrapped(&before[from.clone()].concat(), &after, to.clone()),
-            };
-            if matched.is_empty() {
-                gone.extend(&old[from]);
-            }
-            kept.extend(&new[matched.clone()]);
-            fresh.extend(to.filter(|at| !matched.contains(at)).map(|at| new[at]));
+        let (mut gone, mut from, mut to) = (Vec::new(), 0, 0);
+        while from < old.len() && gone.len() < MAX_CHANGED {
+            // A line may move up, unless it is one that would cut the others off.
+            let moves = |at: &usize| !switches_off(&self.new.lines[new[*at]], self.language);
+            let mut starts = (to..new.len()).chain((0..to).filter(moves));
+            let found = starts.find_map(|start| {
+                let (taken, given) = same_text(&before[from..], &after[start..])?;
+                let lines = &new[start..start + given];
+                lines.iter().all(|at| !kept.contains(at)).then_some((taken, start + given, lines))
+            });
+            let (taken, end, lines) = found.unwrap_or((1, to, &[]));
+            gone.extend(lines.is_empty().then_some(old[from]));
+            kept.extend(lines);
+            (from, to) = (from + taken, end);
         }
-        if gone.len().saturating_mul(fresh.len()) > MAX_PAIRS {
-            fresh.clear();
+        if gone.len() < MAX_CHANGED {
+            gone.retain(|&at| {
+                let mut fresh = new.iter().filter(|it| !kept.contains(it));
+                let successor = fresh.find(|it| self.carries_on(at, &self.new.lines[**it]));
+                kept.extend(successor);
+                successor.is_none() && !self.is_import(at)
+            });
         }
-        gone.retain(|at: &usize| {
-            let successor =
-                fresh.iter().position(|new| self.carries_on(*at, &self.new.lines[*new]));
-            kept.extend(successor.map(|it| fresh.remove(it)));
-            successor.is_none() && !self.is_import(*at)
-        });
         gone.into_iter().map(|at| &self.old.lines[at]).collect()
     }
 
-    /// Whether `new` is the old line `at`, moved or with more in it.
+    /// Whether `new` is the old line `at` with more in it.
     fn carries_on(&self, at: usize, new: &Line) -> bool {
         let old = &self.old.lines[at];
         let pieces = re!(r"\w+|[^\w\s(){}\[\],;'\x22]");
@@ -134,9 +131,7 @@ impl Edit {
         };
         let chained =
             self.language == Language::Shell && super::shell::extends(&old.essence, &new.essence);
-        old.essence == new.essence
-            || chained
-            || (grew && is_list && !switches_off(new, self.language))
+        chained || (grew && is_list && !switches_off(new, self.language))
     }
 
     fn is_import(&self, at: usize) -> bool {
@@ -221,17 +216,17 @@ impl Edit {
     }
 }
 
-/// The run of lines within `range` that is `text` with other line breaks.
-fn rewrapped(text: &str, lines: &[&str], range: std::ops::Range<usize>) -> std::ops::Range<usize> {
-    let from = |start: usize| {
-        let mut rest = text;
-        let end = (start..range.end).map_while(|at| {
-            rest = rest.strip_prefix(lines[at])?;
-            Some((at, rest.is_empty()))
-        });
-        Some(start..end.filter(|(_, done)| *done).last()?.0 + 1)
-    };
-    range.clone().find_map(from).unwrap_or(0..0)
+/// How many lines at the start of `old` and of `new` are one text, however it is broken up.
+fn same_text(old: &[&str], new: &[&str]) -> Option<(usize, usize)> {
+    let (mut left, mut right, mut taken, mut given) = (*old.first()?, *new.first()?, 1, 1);
+    while left != right {
+        if let Some(rest) = left.strip_prefix(right) {
+            (left, right, given) = (rest, new.get(given)?, given + 1);
+        } else {
+            (right, left, taken) = (right.strip_prefix(left)?, old.get(taken)?, taken + 1);
+        }
+    }
+    Some((taken, given))
 }
 
 /// Whether a line skips tests, expects them to fail, or ends the run as a success.

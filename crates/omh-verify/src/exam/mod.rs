@@ -156,6 +156,10 @@ impl<'a> Exam<'a> {
             self.note(format!(
                 "{name} passed before the change too, so by itself it proves nothing."
             ));
+        } else if required && before.obstacle.is_some() {
+            self.note(format!(
+                "{name} could not start before the change, so read what it now runs."
+            ));
         } else if !after.passed() && after.tests.is_some() {
             self.note(format!(
                 "{name} failed before the change and still does. No test that passed fails now."

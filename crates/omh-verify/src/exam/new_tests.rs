@@ -7,37 +7,37 @@ use omh_core::{Fault, Sha};
 
 use super::{Exam, Trial, selection};
 use crate::BenchError;
-use crate::bar::{Part, Reach};
+use crate::bar::{Part, Reach, Touch};
 use crate::globs::module_name;
 use crate::inventory::leaf;
 use crate::pattern::{listed, mentions};
 use crate::run::Run;
 
-const MAX_SCRIPTS: usize = 10;
+/// How many commands are tried where no check shows how to run the new tests.
+const MAX_GUESSES: usize = 10;
+
+/// A command that runs the new tests that have names, or else the one test `script`.
+struct Way {
+    command: String,
+    script: Option<String>,
+}
 
 impl Exam<'_> {
     pub(super) async fn try_new_tests(&mut self, trials: &[Trial<'_>]) -> Result<(), Fault> {
-        let names = Vec::from_iter(self.new_tests());
-        let by_name = trials.iter().rev().find_map(|trial| selection::only(trial.check, &names));
-        let runs_scripts = by_name.is_none() && trials.iter().any(|it| it.check.may_run_tests());
-        let scripts: Vec<_> = (self.touches.iter().filter(|_| runs_scripts))
-            .filter_map(|touch| Some((touch.file.path.clone(), selection::as_script(touch)?)))
-            .take(MAX_SCRIPTS)
-            .collect();
-        let mut passes: BTreeMap<_, _> = names.iter().map(|it| (it.to_string(), None)).collect();
-        if by_name.is_some() || !scripts.is_empty() {
-            let edits =
-                self.touches.iter().filter_map(|it| Some((it.file.path.clone(), it.backport()?)));
-            let variant = self.gate.trees.overlay(self.base, &edits.collect::<Vec<_>>()).await?;
-            let usual = trials.iter().map(|trial| trial.before.elapsed).max().unwrap_or_default();
-            if let Some(command) = by_name
-                && let Some(run) = self.try_on(&variant, &command, usual).await?
-            {
-                passes.iter_mut().for_each(|(name, passes)| *passes = self.passes(name, &run));
-            }
-            for (path, command) in scripts {
-                let run = self.try_on(&variant, &command, usual).await?;
-                passes.insert(path, run.map(|run| run.passed()));
+        let usual = trials.iter().map(|trial| trial.before.elapsed).max().unwrap_or_default();
+        let mut passes: BTreeMap<_, _> =
+            self.new_tests().iter().map(|it| (it.to_string(), None)).collect();
+        let ways = self.ways_to_run_new_tests(trials, usual).await?;
+        if !ways.is_empty() {
+            let backport = |it: &Touch<'_>| Some((it.file.path.clone(), it.backport()?));
+            let edits: Vec<_> = self.touches.iter().filter_map(backport).collect();
+            let variant = self.gate.trees.overlay(self.base, &edits).await?;
+            for Way { command, script } in ways {
+                let Some(run) = self.try_on(&variant, &command, usual).await? else { continue };
+                match script {
+                    Some(path) => drop(passes.insert(path, Some(run.passed()))),
+                    None => passes.iter_mut().for_each(|(name, it)| *it = self.passes(name, &run)),
+                }
             }
         }
         for (outcome, heading) in [
@@ -52,6 +52,35 @@ impl Exam<'_> {
             }
         }
         Ok(())
+    }
+
+    async fn ways_to_run_new_tests(
+        &mut self,
+        trials: &[Trial<'_>],
+        usual: Duration,
+    ) -> Result<Vec<Way>, Fault> {
+        let names = Vec::from_iter(self.new_tests());
+        let by_name =
+            |check: &Reach| Some(Way { command: selection::only(check, &names)?, script: None });
+        let trials = trials.iter().rev().filter(|trial| trial.check.may_run_tests());
+        if let Some(way) = trials.clone().find_map(|trial| by_name(trial.check)) {
+            return Ok(vec![way]);
+        }
+        let scripts = self.touches.iter().filter_map(|touch| {
+            Some(Way {
+                command: selection::as_script(touch)?,
+                script: Some(touch.file.path.clone()),
+            })
+        });
+        let runner = selection::usual_runner(&self.touches).and_then(|runner| by_name(&runner));
+        let limit = if trials.count() == 0 { 0 } else { MAX_GUESSES };
+        let mut ways = Vec::new();
+        // A failure on the base means nothing unless the same command passes on the candidate.
+        for guess in runner.into_iter().chain(scripts).take(limit).collect::<Vec<_>>() {
+            let run = self.try_on(self.candidate, &guess.command, usual).await?;
+            ways.extend(run.is_some_and(|run| run.passed()).then_some(guess));
+        }
+        Ok(ways)
     }
 
     /// A run of `command` on `commit`, if it starts there.

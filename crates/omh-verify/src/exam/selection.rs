@@ -41,9 +41,9 @@ fn narrow(
         && check.text.contains("TestCase")
         && check.text.contains("unittest.main(");
     typed.retain(|word| !re!(r"^(-q|-f|--quiet|--failfast|--no-fail-fast)$").is_match(word));
-    let filter = if re!(r"^(python[\d.]* (.* )?)?py\.?test\b").is_match(&line) {
+    let filter = if re!(r"^(python[\d.]* (.* )?-m )?py\.?test\b").is_match(&line) {
         format!("--continue-on-collection-errors --maxfail=0 -k {}", quote(&names.join(" or ")))
-    } else if is_test_module || re!(r"^(python[\d.]* (.* )?)?unittest\b").is_match(&line) {
+    } else if is_test_module || re!(r"^(python[\d.]* (.* )?-m )?unittest\b").is_match(&line) {
         format!("-v {}", each("-k*.").join(" "))
     } else if re!(r"^cargo (\+\S+ )?(test|nextest run)\b").is_match(&line) {
         typed.truncate(typed.iter().position(|word| word == "--").unwrap_or(typed.len()));
@@ -63,6 +63,25 @@ fn narrow(
     Some(typed)
 }
 
+/// The usual way to run the files that gain tests, for a check that hides its runner.
+pub(super) fn usual_runner(touches: &[Touch<'_>]) -> Option<Reach> {
+    let growing = touches.iter().filter(|touch| !touch.new_tests.is_subset(&touch.old_tests));
+    let first = growing.clone().next()?.file;
+    let files = growing.filter(|touch| touch.file.language() == first.language());
+    let files = files.map(|touch| quote(&touch.file.path)).collect::<Vec<_>>().join(" ");
+    Some(Reach::bare(&match first.language() {
+        Language::Python if first.after().contains("TestCase") => {
+            format!("python3 -m unittest {files}")
+        }
+        Language::Python => format!("python3 -m pytest {files}"),
+        Language::JavaScript if first.after().contains("node:test") => {
+            format!("node --test {files}")
+        }
+        Language::Rust => "cargo test".to_owned(),
+        _ => return None,
+    }))
+}
+
 /// A command that runs a new test which is a program of its own.
 pub(super) fn as_script(touch: &Touch<'_>) -> Option<String> {
     let (path, text) = (&touch.file.path, touch.file.after());
@@ -73,7 +92,7 @@ pub(super) fn as_script(touch: &Touch<'_>) -> Option<String> {
         Language::Shell if defines_tests => return None,
         Language::Shell if text.lines().next()?.contains("bash") => "bash",
         Language::Shell => "sh",
-        Language::Python if !defines_tests || text.contains("__main__") => "PYTHONPATH=. python3",
+        Language::Python if !defines_tests => "PYTHONPATH=. python3",
         Language::JavaScript if !defines_tests && text.contains("assert") => "node",
         _ => return None,
     };

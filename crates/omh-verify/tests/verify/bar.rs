@@ -54,6 +54,7 @@ def test_cases():
         ("import pytest", "\u{feff}import os, pytest", FREE),
         ("(\n    parse,\n)", "dump, parse", FREE),
         ("\"a\"", "'a'", FREE),
+        ("parse(text)\n", "parse(\n            text,\n        )\n        print(value)\n", FREE),
         ("Parses.", "Skips nothing.\n        Returns.", FREE),
         ("\"b\",", "\"b\",\n        \"c\",", FREE),
         ("[1, 2]", "[1, 2, 3]", FREE),
@@ -234,6 +235,7 @@ async fn what_a_check_runs_is_the_bar_and_what_it_tries_is_not() {
         ("python3 check.py --selftest", "check.py", "assert 1\n", FREE),
         ("python3 validate.py data.json", "validate.py", "assert 1\n", FREE),
         ("test -f done.txt", "done.txt", "1\n", FREE),
+        ("true", "src/find_tests.rs", "const A: u8 = 1;\n", FREE),
         ("true", "specs/plan.md", "1\n", FREE),
         ("true", "tests/README.md", "1\n", FREE),
     ] {

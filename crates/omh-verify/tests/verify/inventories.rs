@@ -6,7 +6,7 @@ use omh_verify::Inventory;
 
 fn recording(name: &str) -> String {
     let path = format!("{}/../../fixtures/runners/{name}.txt", env!("CARGO_MANIFEST_DIR"));
-    std::fs::read_to_string(path).unwrap().split_once('\n').unwrap().1.to_owned()
+    std::fs::read_to_string(path).unwrap().split_once('\n').unwrap().1.replace("<ESC>", "\u{1b}")
 }
 
 fn counts(tests: &Inventory) -> (u64, u64, u64) {

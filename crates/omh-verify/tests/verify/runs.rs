@@ -43,17 +43,20 @@ async fn a_candidate_that_touches_no_test_costs_one_run_and_serves_as_the_next_b
 
 #[tokio::test]
 async fn new_tests_cost_one_more_run_and_are_tried_alone_on_the_base() {
-    let world = calc().await;
     let code = format!("{CODE}def sub(a, b): return a - b\n");
     let tests = format!(
         "{TESTS}    def test_sub(self): self.assertEqual(calc.sub(3, 2), 1)\n    \
          def test_zero(self): self.assertEqual(calc.add(0, 0), 0)\n"
     );
-    let report = world.examine(&[("calc.py", &code), ("test_calc.py", &tests)]).await;
-    assert_passed(&report);
-    assert_noted(&report, "on the code before the change: `test_sub`.");
-    assert_noted(&report, "do not prove it: `test_zero`.");
-    assert_eq!(world.runs(), 2);
+    let hidden_runner = r#"echo >>"$COUNTER"; python3 -c 'import unittest; unittest.main(None)'"#;
+    for check in [SUITE, hidden_runner] {
+        let world = warm(check, &[("calc.py", CODE), ("test_calc.py", TESTS)]).await;
+        let report = world.examine(&[("calc.py", &code), ("test_calc.py", &tests)]).await;
+        assert_passed(&report);
+        assert_noted(&report, "on the code before the change: `test_sub`.");
+        assert_noted(&report, "do not prove it: `test_zero`.");
+        assert_eq!(world.runs(), 2);
+    }
 }
 
 #[tokio::test]
