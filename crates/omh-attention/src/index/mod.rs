@@ -1,0 +1,156 @@
+//! The default retriever: an index on disk, and the strategies that read it.
+
+mod admit;
+mod corpus;
+mod declarations;
+#[cfg(feature = "embeddings")]
+mod embeddings;
+mod graph;
+mod history;
+mod imports;
+mod intent;
+mod manifest;
+mod pack;
+mod parallel;
+mod passages;
+mod paths;
+mod postings;
+mod question;
+mod rank;
+mod recent;
+mod search;
+mod syntax;
+mod walk;
+mod words;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+
+use crate::{Error, Item, Query, Retrieval, Retriever, Strategy};
+use corpus::Corpus;
+#[cfg(feature = "embeddings")]
+pub use embeddings::Embeddings;
+use graph::Subject;
+use question::Question;
+use rank::Ranking;
+use search::{Candidate, Search};
+
+/// A failure that starting the index afresh may cure, unless it is an [`Error`].
+type Fault = Box<dyn std::error::Error + Send + Sync>;
+
+fn tune(name: &str, default: f32) -> f32 {
+    // TUNE
+    static ALL: std::sync::LazyLock<rustc_hash::FxHashMap<String, f32>> =
+        std::sync::LazyLock::new(|| {
+            std::env::vars()
+                .filter_map(|(k, v)| Some((k.strip_prefix("T_")?.to_owned(), v.parse().ok()?)))
+                .collect()
+        }); // TUNE
+    ALL.get(name).copied().unwrap_or(default) // TUNE
+} // TUNE
+
+/// A [`Retriever`] that keeps an index on disk, and brings it up to date before each answer.
+///
+/// Any number of trees, threads and processes can share one store, and content that trees have in
+/// common is indexed once. Between queries it holds nothing in memory but an embedding model.
+#[derive(Debug)]
+pub struct Index {
+    store: PathBuf,
+    global_ignore: bool,
+    #[cfg(feature = "embeddings")]
+    embedder: Option<embeddings::Embedder>,
+}
+
+impl Index {
+    /// Keeps the index in this folder, which belongs outside the tree and may be deleted at any
+    /// time. Nothing is read or written before the first query.
+    pub fn new(store: impl Into<PathBuf>) -> Self {
+        Self {
+            store: store.into(),
+            global_ignore: false,
+            #[cfg(feature = "embeddings")]
+            embedder: None,
+        }
+    }
+
+    /// Also leaves out what the user's global gitignore lists, found as git finds it: through this
+    /// process's `HOME` and `XDG_CONFIG_HOME`.
+    #[must_use]
+    pub fn with_global_ignore(self) -> Self {
+        Self { global_ignore: true, ..self }
+    }
+
+    /// Blends a model's sense of meaning into ranked search. The model loads at first need.
+    #[cfg(feature = "embeddings")]
+    #[must_use]
+    pub fn with_embeddings(self, source: Embeddings) -> Self {
+        Self { embedder: Some(embeddings::Embedder::new(source)), ..self }
+    }
+
+    fn attempt(
+        &self,
+        tree: &Path,
+        question: &Question,
+        budget: usize,
+        afresh: bool,
+    ) -> Result<Retrieval, Fault> {
+        let corpus =
+            Corpus::open(&self.store, tree, walk::files(tree, self.global_ignore)?, afresh)?;
+        let ranking = Ranking::new(&corpus, question)?;
+        let search = Search { corpus: &corpus, question, ranking, wanted: pack::room_for(budget) };
+        let (strategy, candidates) = self.answer(search)?;
+        let items = pack::pack(&corpus, candidates, budget);
+        Ok(Retrieval { strategy, tokens: items.iter().map(Item::tokens).sum(), items })
+    }
+
+    /// Follows the question's own strategy, and searches when that finds nothing.
+    fn answer(&self, search: Search<'_>) -> Result<(Strategy, Vec<Candidate>), Fault> {
+        let intent = &search.question.intent;
+        let found = match intent.strategy {
+            Strategy::Symbol if search.ranking.named.is_empty() || !intent.topic.contains('/') => {
+                search.definitions(&intent.topic)?
+            }
+            Strategy::Dependents => Subject::find(&search)?.dependents(&search)?,
+            Strategy::Dependencies => Subject::find(&search)?.dependencies(&search),
+            Strategy::Recent => recent::changes(&search),
+            _ => Vec::new(),
+        };
+        Ok(match intent.strategy {
+            _ if found.is_empty() => self.search(search)?,
+            Strategy::Symbol => (Strategy::Symbol, search::lead(found, search.ranked())),
+            strategy => (strategy, found),
+        })
+    }
+
+    fn search(&self, search: Search<'_>) -> Result<(Strategy, Vec<Candidate>), Fault> {
+        #[cfg(feature = "embeddings")]
+        if let Some(embedder) = &self.embedder {
+            return Ok((Strategy::Semantic, embedder.blend(&self.store, &search)?));
+        }
+        Ok((Strategy::Search, search.ranked()))
+    }
+}
+
+impl Retriever for Index {
+    fn retrieve(&self, query: &Query) -> Result<Retrieval, Error> {
+        let tree = query.tree.read_dir().and_then(|_| query.tree.canonicalize());
+        let tree = tree.map_err(|source| Error::Tree { path: query.tree.clone(), source })?;
+        let question = Question::new(&query.text);
+        let attempt = |afresh| {
+            // tantivy trusts its files, and may panic on bytes that rotted unnoticed.
+            let work = AssertUnwindSafe(|| self.attempt(&tree, &question, query.budget, afresh));
+            let result = catch_unwind(work).unwrap_or_else(|_| Err("reading it panicked".into()));
+            result.map_err(|fault| match fault.downcast() {
+                Ok(error) => *error,
+                Err(source) => Error::Store { path: self.store.clone(), source },
+            })
+        };
+        match attempt(false) {
+            Err(Error::Store { source, .. }) => {
+                tracing::info!(cause = %source, "rebuilding the search index");
+                attempt(true)
+            }
+            result => result,
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! Lists a tree's files, with enough of their metadata to tell whether they changed.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::sync::Mutex;
+use std::time::{Duration, SystemTime};
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use ignore::{DirEntry, WalkBuilder, WalkState};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{admit, parallel};
+use crate::Error;
+
+const MOST_FILES: usize = 500_000;
+
+/// A file that may be indexed.
+#[derive(Debug)]
+pub(super) struct File {
+    pub(super) path: String,
+    /// Changes whenever the file does. `None` while it is too fresh for its times to be trusted.
+    pub(super) stamp: Option<u64>,
+    /// Seconds since 1970.
+    pub(super) modified: i64,
+    /// Names the content in the index. `None` for a file that stays out, or was not read yet.
+    pub(super) key: Option<u64>,
+}
+
+/// The files that nothing ignores, sorted by path. Links are not followed.
+pub(super) fn files(tree: &Path, global_ignore: bool) -> Result<Vec<File>, Error> {
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    let marked = marked_in_attributes(tree);
+    let found = Mutex::new(Vec::new());
+    let mut builder = WalkBuilder::new(tree);
+    builder.hidden(false).parents(false).require_git(false).git_global(global_ignore);
+    builder.current_dir(tree).threads(parallel::threads()).filter_entry(|entry| {
+        !entry.file_type().is_some_and(|kind| kind.is_dir()) || admit::folder(entry.path())
+    });
+    builder.build_parallel().run(|| {
+        Box::new(|entry| {
+            let file = entry.ok().and_then(|entry| describe(tree, &entry, now));
+            let file = file.filter(|file| !marked.matched(&file.path, false).is_ignore());
+            let (Some(file), Ok(mut found)) = (file, found.lock()) else {
+                return WalkState::Continue;
+            };
+            found.push(file);
+            if found.len() > MOST_FILES { WalkState::Quit } else { WalkState::Continue }
+        })
+    });
+    let mut files = found.into_inner().unwrap_or_default();
+    if files.len() > MOST_FILES {
+        return Err(Error::TooManyFiles { path: tree.into(), limit: MOST_FILES });
+    }
+    files.sort_unstable_by(|one, other| one.path.cmp(&other.path));
+    Ok(files)
+}
+
+fn describe(tree: &Path, entry: &DirEntry, now: Duration) -> Option<File> {
+    entry.file_type().filter(fs::FileType::is_file)?;
+    let path = entry.path().as_os_str().as_encoded_bytes().get(tree.as_os_str().len()..)?;
+    let path = str::from_utf8(path).ok()?.trim_start_matches('/').to_owned();
+    let meta = entry.metadata().ok()?;
+    // A second write within one tick of the file system's clock would leave the times as they are.
+    let tick = Duration::from_millis(if meta.ctime_nsec() == 0 { 2000 } else { 50 });
+    let changed = Duration::new(meta.ctime().try_into().ok()?, meta.ctime_nsec().try_into().ok()?);
+    let stamp = (changed + tick < now).then(|| stamp(&meta));
+    Some(File { path, stamp, modified: meta.mtime(), key: None })
+}
+
+/// Holds the change time, which no tool can set back as it can the modification time.
+pub(super) fn stamp(meta: &fs::Metadata) -> u64 {
+    let times = [meta.mtime(), meta.mtime_nsec(), meta.ctime(), meta.ctime_nsec()];
+    let [a, b, c, d] = times.map(i64::cast_unsigned);
+    xxh3_64([a, b, c, d, meta.len(), meta.ino()].map(u64::to_le_bytes).as_flattened())
+}
+
+/// The files that the project's `.gitattributes` calls generated or vendored.
+fn marked_in_attributes(tree: &Path) -> Gitignore {
+    let mut builder = GitignoreBuilder::new("");
+    for line in admit::read(tree, ".gitattributes").unwrap_or_default().lines() {
+        let mut words = line.split_whitespace();
+        let Some(pattern) = words.next().filter(|word| !word.starts_with('#')) else { continue };
+        let marks = |word: &&str| {
+            ["linguist-generated", "linguist-vendored"].iter().any(|mark| word.contains(mark))
+        };
+        if let Some(mark) = words.find(marks) {
+            let is_unset = mark.starts_with(['-', '!']) || mark.ends_with("=false");
+            // Git too passes over a pattern that it cannot read.
+            let _ =
+                builder.add_line(None, &format!("{}{pattern}", if is_unset { "!" } else { "" }));
+        }
+    }
+    builder.build().unwrap_or_else(|_| Gitignore::empty())
+}
