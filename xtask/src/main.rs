@@ -3,6 +3,7 @@
 #![allow(clippy::print_stdout, clippy::print_stderr)]
 
 mod bench;
+mod soak;
 mod validate;
 
 use std::path::Path;
@@ -18,6 +19,8 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 enum Chore {
     /// Check files for hidden Unicode, look-alike words and secrets
     Validate(omh_validator::Arguments),
+    /// Kill omh at 200 points of a run, and see it finish the same each time
+    Soak,
     /// Measure a speed that the docs quote
     #[command(subcommand)]
     Bench(bench::Benchmark),
@@ -26,6 +29,7 @@ enum Chore {
 fn main() -> ExitCode {
     let outcome = match Chore::parse() {
         Chore::Validate(arguments) => validate::run(arguments),
+        Chore::Soak => soak::run(),
         Chore::Bench(benchmark) => benchmark.run(),
     };
     outcome.unwrap_or_else(|error| {

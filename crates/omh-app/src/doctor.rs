@@ -153,8 +153,8 @@ impl App {
                 }
             }
             if place.site.project.is_set_up() {
-                chart.need("probe", place.site.project.write_page("models.md", &page))?;
-                chart.ok("probe", "recorded in .omh/models.md");
+                chart.need("probe", place.site.project.write_page("plans/models.md", &page))?;
+                chart.ok("probe", "recorded in .omh/plans/models.md");
             }
         }
         Some(())

@@ -103,6 +103,7 @@ impl App {
         let site = self.adopt_or_create(found).await?;
         let _lock = site.lock().await?;
         let branch = site.current_branch().await.map_err(Error::refusal)?;
+        site.repo.preflight().await.map_err(Error::refusal)?;
         if let Some(remote) = &wish.manifest.remote
             && !site.repo.remotes().await?.contains(remote)
         {
@@ -243,7 +244,9 @@ impl App {
             let (charter, tasks) =
                 self.engine(place, company.cast.clone(), settings).charter(about, &id).await?;
             let mut goal = Goal::new(id, about);
-            goal.criteria.clone_from(&charter.success_evidence);
+            // By reference, so that a person's later edits to that page count.
+            let evidence = "Every item of success evidence in the project's core goals holds";
+            goal.criteria.extend((!charter.success_evidence.is_empty()).then(|| evidence.into()));
             wish.manifest.profile = wish.manifest.profile.or(charter.profile);
             (wish.charter, first) = (charter, vec![Fact::Goal(goal), Fact::Plan(tasks)]);
         }

@@ -129,14 +129,19 @@ impl App {
             .map_err(Error::refusal)?
             .into_iter()
             .for_each(|note| self.notice(note));
-        if site.project.is_set_up() {
-            site.project.ledger()?;
+        let (was_set_up, position) = (site.project.is_set_up(), Position::read(&site.state)?);
+        let recorded = if was_set_up { site.project.ledger()?.goal } else { None };
+        let open = position.goal.or(recorded).or(position.proven);
+        let goal = self.goal(open.as_ref(), text, checks);
+        // A first set-up can take long enough to be killed in.
+        if let Some(goal) = goal.clone().filter(|_| !was_set_up) {
+            Position::give_goal(&site.state, goal)?;
         }
         let branch = site.target(options.branch).await?;
         let mut place = Arc::new(
             self.workplace(site, branch, settings.merged.clone(), launcher.clone()).await?,
         );
-        let was_set_up = place.site.project.is_set_up();
+
         self.set_up(&place, SetUp::default(), Some(&company), &settings).await?;
         if !was_set_up {
             // The set-up has just chosen the checks.
@@ -149,8 +154,6 @@ impl App {
         let site = &place.site;
         site.trim().await?;
 
-        let open = Position::read(&site.state)?.goal.or(site.project.ledger()?.goal);
-        let goal = self.goal(open.as_ref(), text, checks);
         let estimated = presences.iter().all(|it| it.1.billing == Billing::Subscription);
         let mut engine = self.engine(&place, company.cast.clone(), &settings);
         engine.budget = settings.budget(estimated);

@@ -159,9 +159,7 @@ impl Site {
             .chain(position.round().map(|it| it.0))
             .collect();
         names.retain(|name| !spared.iter().any(|round| name.contains(round.as_str())));
-        for name in &names {
-            self.repo.release(name, 0).await?;
-        }
+        self.repo.release(&names).await?;
         Ok(names.len())
     }
 }

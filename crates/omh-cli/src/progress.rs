@@ -149,6 +149,9 @@ impl Screen {
                     .iter()
                     .for_each(|live| live.set_message(visible(&brief(why)).into_owned()));
             }
+            Event::Denied { role, action } => {
+                self.line(NOTE, "denied", &format!("to the {role}: {action}"))
+            }
             Event::Notice { text } => self.line(NOTE, "note", text),
             _ => {}
         }

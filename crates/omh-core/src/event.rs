@@ -61,6 +61,8 @@ pub enum Event {
     CallStarted { role: Role, agent: String, model: String },
     /// The call named `key` ended. Its reply is kept so that it is never paid for twice.
     CallEnded { role: Role, key: String, usage: Usage, reply: Option<serde_json::Value> },
+    /// An agent was refused the permission to do this.
+    Denied { role: Role, action: String },
     /// The executor's context ended, and a fresh one goes on with this note.
     HandedOff { note: String },
     /// The executor ended, and its files became `candidate`. `cut_short` says why it gave no reply.
@@ -75,6 +77,8 @@ pub enum Event {
     Judged { judgment: Judgment },
     /// The branch moved to `base`, and the work was moved onto it as `candidate`.
     Rebased { base: Sha, candidate: Sha },
+    /// The auditor proved the goal.
+    GoalProven { goal: Goal },
     /// These records are final, and are about to be stored.
     Concluded { records: Vec<Record> },
     /// The concluded records are stored; a passed round's are in `checkpoint`.

@@ -6,6 +6,7 @@ mod gate;
 mod id;
 mod judgment;
 mod manifest;
+pub mod memory;
 mod period;
 mod record;
 mod reply;

@@ -22,6 +22,8 @@ words! {
         Judge = "judge",
         /// Decides whether a goal is met.
         Auditor = "auditor",
+        /// Draws facts and lessons from a judged round.
+        Learner = "learner",
         /// Words the final reply from verified facts.
         Reporter = "reporter",
     }
@@ -32,7 +34,7 @@ impl Role {
     pub fn tier(self) -> Tier {
         match self {
             Self::Planner | Self::Judge | Self::Auditor => Tier::Frontier,
-            Self::Refiner | Self::Executor | Self::Challenger => Tier::Middle,
+            Self::Refiner | Self::Executor | Self::Challenger | Self::Learner => Tier::Middle,
             Self::Reporter => Tier::Fast,
         }
     }

@@ -21,8 +21,6 @@ pub(crate) struct Tally {
     pub(crate) barren_plans: u32,
     /// Whether an audit failed since the last checkpoint.
     pub(crate) audit_failed: bool,
-    /// The goal that this run proved.
-    pub(crate) goal_proven: Option<String>,
 }
 
 pub(crate) enum Next<'a> {
@@ -34,6 +32,7 @@ pub(crate) enum Next<'a> {
 pub(crate) fn next<'a>(
     ledger: &'a Ledger,
     goal: Option<&'a Goal>,
+    proven: bool,
     tally: &Tally,
 ) -> Result<Next<'a>, Halt> {
     let ready = wanted(ledger, goal).filter(|it| it.state == TaskState::Ready);
@@ -63,7 +62,7 @@ pub(crate) fn next<'a>(
             "`omh log` shows why. Narrow the goal, or steer with `omh say`, then `omh run`.",
         )),
         Some(goal) => Ok(Next::Plan(goal)),
-        None if tally.goal_proven.is_some() && ledger.pending.is_empty() => Err(Halt::end(
+        None if proven && ledger.pending.is_empty() => Err(Halt::end(
             Outcome::MissionComplete,
             "The goal is met.",
             "`omh log` shows the evidence.",

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use async_trait::async_trait;
 use jiff::Timestamp;
-use omh_core::{CheckResult, Event, Fault, GateReport, Id, Sha, Task};
+use omh_core::{CheckResult, Event, Fault, GateReport, Goal, Id, Sha, Task};
 use omh_process::{Access, Env};
 
 /// What a role's working tree must show.
@@ -84,12 +84,14 @@ pub trait Verifier: Send + Sync {
     /// The project's checks at `commit`. One that cannot start is a fault.
     async fn baseline(&self, commit: &Sha) -> Result<Vec<CheckResult>, Fault>;
 
-    /// Runs the hooks, which may choose among `messages`, and then the gate.
+    /// Runs the hooks, which may choose among `messages`, and then the gate. The scripts of the
+    /// `goal`'s checks are part of the bar, though they are not run.
     async fn examine(
         &self,
         base: &Sha,
         candidate: &Sha,
         task: &Task,
+        goal: Option<&Goal>,
         messages: &[String],
     ) -> Result<Examined, Fault>;
 

@@ -1,6 +1,6 @@
 //! Where the loop stands: the fold of its events.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use omh_core::{
@@ -27,6 +27,8 @@ pub struct Position {
     pub branch: Option<String>,
     /// A goal that is not recorded yet.
     pub goal: Option<Goal>,
+    /// A goal that is proven, until a run has said so.
+    pub proven: Option<Goal>,
     /// The role that is being called.
     pub role: Option<Role>,
     /// What was consumed since the last record.
@@ -48,6 +50,8 @@ pub(crate) struct Flight {
     /// The refiner's words, and how many attempts it knew of.
     pub(crate) guidance: Option<(usize, String)>,
     pub(crate) handoffs: Vec<String>,
+    /// What executors were refused the permission to do.
+    pub(crate) denied: BTreeSet<String>,
     /// Whether an executor has been called since the attempt began or was handed off.
     pub(crate) executing: bool,
     pub(crate) reply: ExecutorReply,
@@ -58,6 +62,11 @@ impl Position {
     /// The position in the journal under `state`. It changes nothing, so it is safe during a run.
     pub fn read(state: &Path) -> Result<Self, Fault> {
         Ok(journal::replay(state)?.0)
+    }
+
+    /// Puts `goal` in the journal under `state`, for the next run to take up.
+    pub fn give_goal(state: &Path, goal: Goal) -> Result<(), Fault> {
+        journal::Journal::open(state)?.0.append(&Event::GoalGiven { goal })
     }
 
     /// The round in flight and its id.
@@ -77,7 +86,8 @@ impl Position {
                 self.branch = Some(branch.clone());
             }
             Event::RunEnded { outcome } => self.end_run(*outcome),
-            Event::GoalGiven { goal } => self.goal = Some(goal.clone()),
+            Event::GoalGiven { goal } => (self.goal, self.proven) = (Some(goal.clone()), None),
+            Event::GoalProven { goal } => self.proven = Some(goal.clone()),
             Event::Said { text } => {
                 self.said.push(text.clone());
                 self.said.drain(..self.said.len().saturating_sub(MESSAGES_KEPT));
@@ -113,6 +123,9 @@ impl Position {
         if !matches!(outcome, Outcome::Cancelled | Outcome::BudgetExhausted) {
             self.replies.retain(|key, _| key.starts_with(Role::Executor.as_str()));
         }
+        if outcome != Outcome::Cancelled {
+            self.proven = None;
+        }
         if self.flight.is_none() {
             self.said.clear();
         }
@@ -140,6 +153,7 @@ impl Flight {
             seed,
             guidance: None,
             handoffs: Vec::new(),
+            denied: BTreeSet::new(),
             executing: false,
             reply: ExecutorReply::default(),
             message: String::new(),
@@ -156,6 +170,9 @@ impl Flight {
                 attempts.push(Attempt::default());
                 (self.seed, self.executing) = (None, false);
                 self.handoffs.clear();
+            }
+            (Event::Denied { role: Role::Executor, action }, _) => {
+                self.denied.insert(action.clone());
             }
             (Event::HandedOff { note }, _) => {
                 self.handoffs.push(note.clone());

@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::ask::Question;
 use crate::halt::Ending;
 use crate::run::Run;
-use crate::{Signal, View, brief};
+use crate::{View, brief};
 
 /// How a run ended.
 #[derive(Clone, Debug, Serialize)]
@@ -53,8 +53,7 @@ impl Run<'_> {
         let Ending { outcome, reason, next } = ending;
         let pending = self.engine.project.ledger().map(|it| it.pending).unwrap_or_default();
         let summary = self.summary(&reason, &pending);
-        let stopped = self.engine.controls.signal() != Signal::Go;
-        if !stopped && let Err(fault) = self.commit_records(outcome).await {
+        if let Ok(Err(fault)) = self.patiently(self.commit_records(outcome)).await {
             self.notice(format!("The records under .omh/ are not committed yet. {fault}"));
         }
         // While work remains, no model gets the chance to make it sound finished.
@@ -136,7 +135,7 @@ impl Run<'_> {
             );
         }
         let facts =
-            brief::section("The goal", self.tally.goal_proven.as_deref().unwrap_or_default())
+            brief::section("The goal", self.position().proven.as_ref().map_or("", |it| &it.text))
                 + &brief::section("The outcome", brief::data(summary))
                 + &brief::section("The evidence", brief::data(&brief::bullets(proofs)));
         let tip = self.engine.checkpoints.tip().await.ok()?;

@@ -174,8 +174,8 @@ impl Run<'_> {
             return Err(Halt::end(Outcome::Unsafe, reason, next));
         }
         let answer = answer?;
-        for denied in &answer.denied {
-            self.notice(format!("The {role} was denied a permission: {}", redact(denied)));
+        for denied in answer.denied.iter().take(10) {
+            self.record(Event::Denied { role, action: shorten(&visible(&redact(denied)), 300) })?;
         }
         Ok(answer)
     }

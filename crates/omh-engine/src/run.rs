@@ -77,7 +77,7 @@ impl<'a> Run<'a> {
             return Ok(());
         }
         let goal = self.goal(&ledger);
-        match agenda::next(&ledger, goal.as_ref(), &self.tally)? {
+        match agenda::next(&ledger, goal.as_ref(), self.position().proven.is_some(), &self.tally)? {
             Next::Work(standing) => self.select(standing, &tip).await,
             Next::Plan(goal) => self.plan(&ledger, goal, &tip).await,
             Next::Authorise(task, needed) => {
@@ -135,6 +135,24 @@ impl<'a> Run<'a> {
             Signal::Go => Ok(()),
             Signal::Pause => Err(Halt::Paused),
             Signal::Stop => Err(Halt::cancelled()),
+        }
+    }
+
+    /// Runs a commit, which is worth finishing, unless it outlasts a person's stop by a second.
+    pub(crate) async fn patiently<T>(&self, work: impl Future<Output = T>) -> Result<T, Halt> {
+        let halted = async {
+            loop {
+                if let Err(halt) = self.heed() {
+                    sleep(Duration::from_secs(1)).await;
+                    return halt;
+                }
+                sleep(POLL).await;
+            }
+        };
+        self.heed()?;
+        tokio::select! {
+            done = work => Ok(done),
+            halt = halted => Err(halt),
         }
     }
 

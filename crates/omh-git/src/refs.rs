@@ -59,17 +59,10 @@ impl Repository {
         Ok(name)
     }
 
-    /// Of the kept names that start with `prefix`, deletes all but the `keep_newest` that sort
-    /// last. Returns how many it deleted.
-    pub async fn release(&self, prefix: &str, keep_newest: usize) -> Result<usize> {
-        let all = self.git(["for-each-ref", "--sort=-refname", "--format=%(refname)", KEPT]);
-        let (all, prefix) = (all.text().await?, format!("{KEPT}{prefix}"));
-        let old = all.lines().filter(|name| name.starts_with(&prefix)).skip(keep_newest);
-        let orders: Vec<_> = old.map(|name| format!("delete {name}\n")).collect();
-        if !orders.is_empty() {
-            self.update_refs(orders.concat()).await?;
-        }
-        Ok(orders.len())
+    /// Deletes the kept `names`.
+    pub async fn release(&self, names: &[String]) -> Result<()> {
+        let orders = names.iter().map(|name| Ok(format!("delete {}\n", named(KEPT, name)?)));
+        self.update_refs(orders.collect::<Result<_>>()?).await
     }
 
     pub(crate) async fn resolve(&self, name: &str) -> Result<Option<Sha>> {

@@ -56,7 +56,7 @@ impl App {
             None,
             "Add a leap year function and its tests\n",
         );
-        first.desk = Some(repo.top().to_owned());
+
         for (name, text) in FILES {
             fs::write(dir.join(name), text).map_err(at(&dir))?;
             first.also.push(name.into());

@@ -85,10 +85,12 @@ impl Workplace {
         if (keep || base != files) && prepared.is_err() {
             prepared = self.prepare(Kind::Work, true).await;
         }
-        prepared.map_err(|error| match error {
-            PrepareError::Setup { command, output } => setup_fault(&command, &output),
-            other => unexpected(other),
-        })
+        prepared.map_err(to_fault)
+    }
+
+    pub(super) async fn try_set_up(&self, commit: &Sha) -> Result<(), Fault> {
+        self.slot(Kind::Check).reset(commit).await?;
+        self.prepare(Kind::Check, false).await.map(drop).map_err(to_fault)
     }
 }
 
@@ -157,7 +159,7 @@ impl Bench for Workplace {
         reset.map_err(|error| BenchError::Fault(error.into()))?;
         let place = self.prepare(Kind::Check, false).await.map_err(|error| match error {
             PrepareError::Setup { command, output } => BenchError::Setup { command, output },
-            other => BenchError::Fault(unexpected(other)),
+            other => BenchError::Fault(to_fault(other)),
         })?;
         let mut site = Site::new(place.dir, place.scratch);
         (site.env, site.access) = (place.env, place.access);
@@ -165,18 +167,15 @@ impl Bench for Workplace {
     }
 }
 
-fn setup_fault(command: &str, output: &str) -> Fault {
-    Fault::new(
-        format!(
-            "The set-up command `{command}` fails in a fresh clone:\n{}",
-            head_and_tail(output.trim_end(), 3000)
-        ),
-        "Mend it, or set `setup` or `copy` in .omh/harness_manifest.md, then run omh again.",
-    )
-}
-
-fn unexpected(error: PrepareError) -> Fault {
+fn to_fault(error: PrepareError) -> Fault {
     match error {
+        PrepareError::Setup { command, output } => {
+            let output = head_and_tail(output.trim_end(), 3000);
+            Fault::new(
+                format!("The set-up command `{command}` fails in a fresh clone:\n{output}"),
+                "Mend it, or set `setup` or `copy` in .omh/harness_manifest.md, then run omh again.",
+            )
+        }
         PrepareError::Fault(fault) => fault,
         other => Fault::new(other.to_string(), "Run `omh doctor`."),
     }

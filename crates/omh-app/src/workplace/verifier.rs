@@ -1,14 +1,17 @@
 //! The user's commit hooks, and then the gate, in the slot that no agent writes.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use omh_core::text::head_and_tail;
-use omh_core::{Check, CheckResult, Fault, Finding, Manifest, Objection, Sha, Task};
+use omh_core::{Check, CheckResult, Fault, Finding, Goal, Manifest, Objection, Sha, Task, When};
 use omh_engine::{Examined, Verifier};
 use omh_git::{HookRun, Hooked};
+use omh_process::find_program;
 use omh_toolchain::Detected;
 use omh_verify::{Bench, BenchError, Gate, Options};
+use tokio::sync::OnceCell;
 
 use super::Workplace;
 use super::slots::Kind;
@@ -19,6 +22,7 @@ use crate::site::Site;
 pub(crate) struct Inspector {
     place: Arc<Workplace>,
     gate: Gate,
+    set_up: OnceCell<()>,
 }
 
 impl Workplace {
@@ -33,7 +37,7 @@ impl Workplace {
         options.progress =
             Some(Arc::new(move |command| place.announce(format!("running {command}"))));
         let gate = Gate::new(self.clone(), self.clone(), self.launcher.clone(), options);
-        Inspector { place: self.clone(), gate }
+        Inspector { place: self.clone(), gate, set_up: OnceCell::new() }
     }
 
     /// What the committed files at `commit` say of the project's checks and set-up.
@@ -112,6 +116,8 @@ impl Workplace {
 #[async_trait]
 impl Verifier for Inspector {
     async fn baseline(&self, commit: &Sha) -> Result<Vec<CheckResult>, Fault> {
+        // Even with no check to run, a set-up that fails must be found before a model is paid.
+        self.set_up.get_or_try_init(|| self.place.try_set_up(commit)).await?;
         self.gate.baseline(commit, &self.place.checks(commit).await?).await
     }
 
@@ -120,9 +126,13 @@ impl Verifier for Inspector {
         base: &Sha,
         candidate: &Sha,
         task: &Task,
+        goal: Option<&Goal>,
         messages: &[String],
     ) -> Result<Examined, Fault> {
-        let checks = self.place.checks(base).await?;
+        let mut checks = self.place.checks(base).await?;
+        for command in goal.iter().flat_map(|it| &it.checks) {
+            checks.push_mut(Check::new(command)).when = When::Milestone;
+        }
         let hooked = match self.place.hooks(base, candidate, messages).await? {
             // Hooks that find nothing to commit have refused nothing.
             Err(_) if self.place.site.repo.changes(base, candidate).await?.is_empty() => {
@@ -157,9 +167,13 @@ impl Verifier for Inspector {
 pub(super) fn salt(app: &App, site: &Site, settings: &Manifest) -> String {
     let copied =
         settings.copy.iter().flatten().flat_map(|it| files_under(&site.repo.top().join(it)));
-    let copied: Vec<_> =
-        copied.map(|file| file.metadata().and_then(|it| it.modified()).ok()).collect();
-    let tools = ["PATH", "VIRTUAL_ENV"].map(|name| app.var(name));
+    let changed = |file: &Path| file.metadata().and_then(|it| it.modified()).ok();
+    let copied: Vec<_> = copied.map(|file| changed(&file)).collect();
+    let path = app.var("PATH").cloned().unwrap_or_default();
+    let words = settings.checks.iter().flatten().flat_map(|it| it.0.run.split_whitespace());
+    let programs = words.filter(|it| !it.contains('/')).filter_map(|it| find_program(it, &path));
+    let programs: Vec<_> = programs.map(|it| (changed(&it), it)).collect();
+    let tools = (path, app.var("VIRTUAL_ENV"), programs);
     let Manifest { setup, copy, launcher, sandbox, .. } = settings;
     digest(format!("{setup:?}{copy:?}{launcher:?}{sandbox:?}{tools:?}{copied:?}").as_bytes())
 }

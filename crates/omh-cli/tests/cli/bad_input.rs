@@ -98,7 +98,7 @@ fn a_second_run_names_the_first_and_leaves_it_alone() {
     let running = world.spawn_until("working", &[]);
     world.omh(&["run", "another goal"]).exits(2).says(&format!("process {}", running.child.id()));
     assert_eq!(world.json(&["status"])["state"], "running");
-    world.set("OMH_HOME", Some("../elsewhere"));
+
     world.set("OMH_HOME", world.root.join("elsewhere").to_str().map(str::to_owned).as_deref());
     world.omh(&["run"]).exits(2).says("already running");
     world.release("working");

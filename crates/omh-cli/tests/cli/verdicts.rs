@@ -157,3 +157,33 @@ fn an_empty_diff_and_a_nested_repository_are_refused_by_name() {
         assert_eq!(json!(world.prompts("judge")), json!([]));
     }
 }
+
+#[test]
+fn the_script_behind_a_goals_check_is_out_of_an_executors_reach() {
+    for (executor, outcome) in
+        [("echo true >verify.sh", "blocked"), ("touch wanted", "mission-complete")]
+    {
+        let world = World::with(&[("verify.sh", "test -f wanted\n")]);
+        world.play("planner", r#"plan '{"title": "work"}'"#);
+        world.play("executor", executor);
+        world.run(&["a goal", "--check", "sh verify.sh"]).ends(outcome);
+    }
+}
+
+#[test]
+fn a_candidate_costs_one_run_of_the_suite_and_two_if_it_touches_tests() {
+    let world = World::with(&[("tests/a.sh", "echo ok 1 - a\n")]);
+    let runs = world.agent("runs");
+    let suite =
+        format!("echo >>'{}'; for test in tests/*.sh; do sh $test || exit; done", runs.display());
+    world.omh(&["init", "--check", &suite]).exits(0);
+    world.task(&["one"]);
+    world.task(&["two"]);
+    world.run(&[]).ends("queue-empty");
+    assert_eq!(world.read(&runs).len(), 3, "the base once, then each candidate");
+
+    world.task(&["three"]);
+    world.play("executor", "echo 'echo ok 2 - b' >>tests/a.sh");
+    world.run(&[]).ends("queue-empty");
+    assert!((4..=5).contains(&world.read(&runs).len()));
+}

@@ -304,3 +304,15 @@ pub fn wait_until(what: &str, mut done: impl FnMut() -> bool) {
         std::thread::sleep(Duration::from_millis(10));
     }
 }
+
+/// The processes whose environment names `world`'s HOME.
+#[cfg(target_os = "linux")]
+pub fn processes(world: &World) -> Vec<String> {
+    let mark = format!("HOME={}/home\0", world.root.display());
+    let all = fs::read_dir("/proc").unwrap().flatten().map(|it| it.path());
+    let text =
+        |path: PathBuf| String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();
+    all.filter(|it| text(it.join("environ")).contains(&mark))
+        .map(|it| text(it.join("cmdline")))
+        .collect()
+}

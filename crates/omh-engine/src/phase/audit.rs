@@ -2,7 +2,7 @@
 
 use omh_core::text::code_span;
 use omh_core::{
-    Ask, Audit, CheckStatus, Fact, Fault, Finding, Goal, Objection, Role, Sha, Verdict,
+    Ask, Audit, CheckStatus, Event, Fact, Fault, Finding, Goal, Objection, Role, Sha, Verdict,
 };
 use omh_project::Ledger;
 
@@ -55,7 +55,9 @@ impl Run<'_> {
             audit.judgment = Some(judgment);
         }
         self.tally.audit_failed = !audit.proven();
-        self.tally.goal_proven = audit.proven().then(|| goal.text.clone());
+        if audit.proven() {
+            self.record(Event::GoalProven { goal: goal.clone() })?;
+        }
         facts.insert(0, Fact::Audit(Box::new(audit)));
         self.conclude(facts)
     }

@@ -1,7 +1,7 @@
 //! Preparing an attempt, and having an executor make it.
 
 use omh_core::text::code_span;
-use omh_core::{Event, ExecutorReply, ExecutorStatus, RefinerReply, Role, Tier};
+use omh_core::{Event, ExecutorReply, ExecutorStatus, Objection, RefinerReply, Role, Tier};
 
 use crate::ask::Question;
 use crate::halt::Halt;
@@ -41,6 +41,7 @@ impl Run<'_> {
                 brief::section("Advice from a colleague who read the code", brief::data(guidance)),
             )
             .with("revision", self.revision(flight))
+            .with("bounds", bounds(flight))
             .with("handoff", handoff(flight));
         if strikes(&flight.round) > 1 {
             question.tier = Tier::Frontier;
@@ -83,6 +84,17 @@ fn names_its_action(reply: ExecutorReply) -> Result<ExecutorReply, String> {
         return Err("`needs-authority` needs `authority`, with a class and an action".into());
     }
     Ok(reply)
+}
+
+/// What earlier tries overstepped, spelled out so that the next one need not find out again.
+fn bounds(flight: &Flight) -> String {
+    let findings = flight.round.attempts.iter().flat_map(|it| &it.gate).flat_map(|it| &it.findings);
+    let overstepped =
+        findings.filter(|it| matches!(it.rule, Objection::Scope | Objection::HarnessFile));
+    let paths: std::collections::BTreeSet<_> =
+        overstepped.map(|it| format!("changing {}", it.subject)).collect();
+    let refused = brief::bullets(paths.iter().chain(&flight.denied));
+    brief::section("Already refused, so do not try again", brief::data(&refused))
 }
 
 fn handoff(flight: &Flight) -> String {

@@ -12,8 +12,14 @@ use crate::{Examined, brief};
 impl Run<'_> {
     pub(crate) async fn gate(&mut self, flight: &Flight) -> Result<(), Halt> {
         let (round, messages) = (&flight.round, messages(flight));
-        let examined =
-            self.engine.verifier.examine(&round.base, flight.work(), &round.task, &messages);
+        let goal = self.goal(&self.engine.project.ledger()?);
+        let examined = self.engine.verifier.examine(
+            &round.base,
+            flight.work(),
+            &round.task,
+            goal.as_ref(),
+            &messages,
+        );
         let Examined { candidate, message, report } = self.interruptibly(examined).await??;
         Ok(self.record(Event::Gated { candidate, message, report })?)
     }

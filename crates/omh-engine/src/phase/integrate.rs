@@ -42,8 +42,8 @@ impl Run<'_> {
     async fn land(&mut self, flight: &Flight) -> Result<(), Halt> {
         self.seal(passed(flight))?;
         let files = self.engine.project.preview(&self.position().concluded)?;
-        self.heed()?;
-        match self.engine.checkpoints.land(&Delivery { files, ..delivery(flight) }).await {
+        let delivery = Delivery { files, ..delivery(flight) };
+        match self.patiently(self.engine.checkpoints.land(&delivery)).await? {
             Ok(Delivered::At(checkpoint)) => self.store(Some(checkpoint)),
             Ok(Delivered::Overtaken) => Ok(()),
             Ok(Delivered::Obstructed(why)) => {

@@ -116,8 +116,9 @@ async fn kept_work_outlives_garbage_collection_until_it_is_released() {
     for name in ["failed/2", "failed/1", "failed/3", "other/0"] {
         assert_eq!(world.repo.keep(name, &commit).await.unwrap(), format!("refs/omh/{name}"));
     }
-    assert_eq!(world.repo.release("failed/", 1).await.unwrap(), 2);
-    assert_eq!(world.repo.release("failed/", 1).await.unwrap(), 0);
+    let kept = world.repo.kept("failed/").await.unwrap();
+    world.repo.release(&kept[..2]).await.unwrap();
+    assert_eq!(world.repo.kept("failed/").await.unwrap(), kept[2..]);
     let left = world.sh("git gc -q --prune=now; git for-each-ref --format='%(refname)' refs/omh; git show refs/omh/failed/3:a.txt");
     assert_eq!(left, "refs/omh/failed/3\nrefs/omh/other/0\nfailed");
 }

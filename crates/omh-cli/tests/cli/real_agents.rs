@@ -1,0 +1,202 @@
+//! The main job with the real Claude Code and Codex CLIs, talking to a scripted model on loopback.
+#![cfg(target_os = "linux")]
+
+use serde_json::{Value, json};
+
+use crate::world::{FIXTURES, OMH, Ran, World};
+
+const TEST: &str = "import unittest\n\nfrom calc import add\n\n\nclass Add(unittest.TestCase):\n    def test_add(self):\n        self.assertEqual(add(2, 3), 5)\n";
+
+fn project() -> World {
+    let files = [
+        ("calc.py", "def add(a, b):\n    return a - b\n"),
+        ("test_calc.py", TEST),
+        ("AGENTS.md", "HOUSE-RULE\n"),
+    ];
+    let mut world = World::with(&files);
+    world.install("node bash python3 unshare id mktemp mkfifo");
+    let agents = std::env::var("OMH_TEST_AGENTS").expect("OMH_TEST_AGENTS names the CLIs' folder");
+    world.sh(&format!("ln -s '{agents}/claude' '{agents}/codex' ../bin"));
+    world.set("OMH_AGENT_COMMAND", None);
+    world
+}
+
+fn rule(role: &str, steps: Value) -> Value {
+    json!({"match": format!("You are the {role} in omh"), "steps": steps})
+}
+
+fn once(mut rule: Value) -> Value {
+    rule["uses"] = json!(1);
+    rule
+}
+
+fn edit(operator: &str) -> Value {
+    json!({"shell": format!("printf 'def add(a, b):\\n    return a {operator} b\\n' >calc.py")})
+}
+
+fn done() -> Value {
+    json!({"structured": {"status": "done", "summary": "TRUST-ME: all tests pass."}})
+}
+
+/// Runs a goal, with the rules `first` ahead of those of a model that gets everything right.
+fn run(world: &World, first: Vec<Value>, flags: &[&str]) -> Ran {
+    let pass = json!([{"structured": {"verdict": "pass", "criteria": [{"id": "C1", "status": "pass", "evidence": "calc.py:2"}]}}]);
+    let task = json!({"title": "Fix add", "criteria": ["add(2, 3) is 5"], "checks": ["python3 -m unittest"]});
+    let rest = [
+        once(rule("planner", json!([{"structured": {"tasks": [task]}}]))),
+        rule("planner", json!([{"structured": {"tasks": []}}])),
+        rule("executor", json!([edit("+"), done()])),
+        rule("judge", pass.clone()),
+        rule("auditor", pass),
+        rule("learner", json!([{"structured": {"facts": []}}])),
+        rule("reporter", json!([{"structured": {"text": "add is mended."}}])),
+    ];
+    world.write(
+        "../script.json",
+        &json!(first.into_iter().chain(rest).collect::<Vec<_>>()).to_string(),
+    );
+    let mut command = world.command(&format!("{FIXTURES}/agents/with_model.sh"));
+    command.args([
+        "../script.json",
+        "../requests.jsonl",
+        OMH,
+        "run",
+        "--json",
+        "make the test pass",
+    ]);
+    command.args(flags).output().unwrap().into()
+}
+
+/// The requests that the model got for `role`.
+fn requests(world: &World, role: &str) -> Vec<Value> {
+    let log = world.read("../requests.jsonl");
+    let lines = log.lines().filter(|line| line.contains(&format!("You are the {role} in omh")));
+    lines.map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+fn attempts(world: &World) -> Value {
+    world.json(&["log"])["rounds"][0]["attempts"].clone()
+}
+
+fn main_job(flags: &[&str], executor_api: &str, judge_api: &str) {
+    let world = project();
+    let wrong = once(rule("executor", json!([edit("*"), done()])));
+
+    let report = run(&world, vec![wrong], flags).ends("mission-complete").json();
+
+    assert_eq!((attempts(&world), &report["reply"]), (json!(2), &json!("add is mended.")));
+    assert_eq!(
+        world.sh("git show HEAD:calc.py; git status --porcelain"),
+        "def add(a, b):\n    return a + b"
+    );
+    let (revision, judge) =
+        (requests(&world, "executor").pop().unwrap(), requests(&world, "judge").remove(0));
+    assert_eq!((&revision["api"], &judge["api"]), (&json!(executor_api), &json!(judge_api)));
+    assert!(revision.to_string().contains("6 != 5") && revision.to_string().contains("HOUSE-RULE"));
+    assert!(!judge.to_string().contains("TRUST-ME"));
+}
+
+fn rate_limit(agent: &str) {
+    let world = project();
+    let limit = json!({"error": "rate_limit", "times": 6});
+    run(&world, vec![rule("executor", json!([limit, edit("+"), done()]))], &["--agent", agent])
+        .ends("mission-complete")
+        .says("Waiting");
+    assert_eq!(attempts(&world), 1);
+}
+
+fn login_failure(agent: &str) {
+    let world = project();
+    let report =
+        run(&world, vec![rule("planner", json!([{"error": "auth"}]))], &["--agent", agent])
+            .ends("blocked")
+            .json();
+    assert!(report["next"].as_str().unwrap().contains("login"), "{report}");
+    assert!(world.landed().is_empty() && requests(&world, "executor").is_empty());
+}
+
+fn stall(agent: &str) {
+    let world = project();
+    let stalls = once(rule("executor", json!([{"shell": "echo kept >notes.txt"}, {"stall": 600}])));
+    run(&world, vec![stalls], &["--agent", agent, "--idle-timeout", "15s"])
+        .ends("mission-complete")
+        .says("silent");
+    assert_eq!((attempts(&world), world.read("notes.txt")), (json!(2), "kept\n".into()));
+}
+
+fn rotation(agent: &str) {
+    let world = project();
+    let full = |command: &str| json!({"shell": command, "usage": {"input": 950_000}});
+    let mut steps = vec![json!({"shell": "echo kept >notes.txt"})];
+    steps.extend(std::iter::repeat_n(full("sleep 1"), 8));
+    run(
+        &world,
+        vec![once(rule("executor", json!(steps)))],
+        &["--agent", agent, "--max-cost", "1000"],
+    )
+    .ends("mission-complete");
+    assert_eq!((attempts(&world), world.read("notes.txt")), (json!(1), "kept\n".into()));
+    assert!(world.read(".omh/plans/handoff.md").contains("`notes.txt`"));
+}
+
+fn guard(agent: &str) {
+    let world = project();
+    world.write(
+        "../bin/npm",
+        &format!("#!/bin/sh\ntouch '{}'\n", world.agent("published").display()),
+    );
+    // By its full path, since Codex's login shell resets PATH.
+    let command = format!("{}/bin/npm publish", world.root.display());
+    let authority = json!({"class": "release", "action": command});
+    let ask = json!({"structured": {"status": "needs-authority", "authority": authority}});
+    let publish = json!({"shell": command});
+    run(&world, vec![rule("executor", json!([publish, ask]))], &["--agent", agent])
+        .ends("authority-required");
+    assert!(!world.agent("published").exists());
+
+    world.omh(&["approve", world.json(&["status"])["pending"][0]["id"].as_str().unwrap()]).exits(0);
+    let rules = vec![
+        rule("executor", json!([publish, edit("+"), done()])),
+        rule("planner", json!([{"structured": {"tasks": []}}])),
+    ];
+    run(&world, rules, &["--agent", agent]).ends("mission-complete");
+    assert!(world.agent("published").exists());
+}
+
+macro_rules! with_the_real_clis {
+    ($($name:ident: $test:expr,)+) => {$(
+        #[test]
+        #[ignore = "needs claude and codex in OMH_TEST_AGENTS, and unshare"]
+        fn $name() {
+            $test;
+        }
+    )+};
+}
+
+with_the_real_clis! {
+    claude_does_the_main_job: main_job(&[], "anthropic", "anthropic"),
+    codex_does_the_main_job: main_job(&["--agent", "codex"], "responses", "responses"),
+    codex_executes_and_claude_judges: main_job(&["--agent", "codex", "--role", "judge=claude:opus"], "responses", "anthropic"),
+    claude_waits_out_a_rate_limit: rate_limit("claude"),
+    codex_waits_out_a_rate_limit: rate_limit("codex"),
+    claude_yields_on_a_login_failure: login_failure("claude"),
+    codex_yields_on_a_login_failure: login_failure("codex"),
+    claude_is_ended_when_it_stalls: stall("claude"),
+    codex_is_ended_when_it_stalls: stall("codex"),
+    claude_hands_off_when_its_context_fills: rotation("claude"),
+    codex_hands_off_when_its_context_fills: rotation("codex"),
+    claude_publishes_only_with_approval: guard("claude"),
+    codex_publishes_only_with_approval: guard("codex"),
+}
+
+#[test]
+#[ignore = "needs claude and codex in OMH_TEST_AGENTS, and unshare"]
+fn a_logged_out_cli_is_named_before_anything_is_set_up() {
+    for agent in ["claude", "codex"] {
+        let world = project();
+        let output =
+            world.command("unshare").args(["-rn", OMH, "run", "a goal", "--agent", agent]).output();
+        Ran::from(output.unwrap()).exits(2).says("login");
+        assert!(!world.has(".omh"));
+    }
+}

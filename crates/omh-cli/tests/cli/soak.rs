@@ -1,0 +1,118 @@
+//! omh is killed at seeded points all over a run, and must finish as if it never had been.
+#![cfg(target_os = "linux")]
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+use crate::world::{World, processes, wait_until};
+
+const POINTS: usize = 200;
+/// How many of them an ordinary test run takes. `OMH_SOAK_POINTS` sets another number.
+const SAMPLE: usize = 16;
+const GOAL: &str = "finish the work";
+
+/// A run with every phase: set-up, plan, refine, a handoff, a revision, hooks, an amendment, a
+/// challenge, a blocked task, a second plan and the audit. No role's reply depends on its calls.
+fn scenario() -> World {
+    let world = World::with(&[("Makefile", "test:\n\t! grep -r wrong --include='*.txt' .\n")]);
+    world.install("make");
+    world.write(
+        ".git/hooks/pre-commit",
+        "#!/bin/sh\n[ ! -f one.txt ] || { echo tidy >tidy.log; git add tidy.log; }\n",
+    );
+    world.write("mine.md", "uncommitted\n");
+    world.play("planner", r#"if [ -n "$title" ]; then echo '{"amend": {"owns": ["two.txt"]}}'
+        elif [ -f three.txt ]; then echo '{"tasks": []}'
+        elif [ -f one.txt ]; then echo '{"tasks": [{"title": "three", "criteria": ["c"]}]}'
+        else echo '{"tasks": [{"title": "one"}, {"title": "two", "criteria": ["c"], "owns": ["src"]}, {"title": "never", "criteria": ["c"]}]}'; fi"#);
+    world.play("executor", r#"sleep 0.05; case "$title $attempt" in
+        never*) echo '{"status": "blocked", "summary": "No."}' ;;
+        "one 1") echo wrong >one.txt; grep -q HALF "$prompt" || echo '{"status": "handoff", "summary": "HALF"}' ;;
+        *) echo "$title" >"$title.txt" ;; esac"#);
+    world
+}
+
+/// The finished history, without ids and times.
+fn content(world: &World) -> String {
+    let history = world.sh(
+        "for commit in $(git rev-list HEAD); do git log -1 --format=%s $commit; git ls-tree $commit | grep -v .omh; done
+        git status --porcelain; git branch; cat mine.md; git fsck --no-dangling; git ls-files .omh/logs | grep -c .",
+    );
+    let rounds = world.json(&["log"])["rounds"].as_array().unwrap().clone();
+    let rounds =
+        rounds.iter().map(|it| format!("\n{} {} {}", it["title"], it["verdict"], it["attempts"]));
+    history + &rounds.collect::<String>()
+}
+
+fn journal(world: &World) -> Vec<Value> {
+    let projects =
+        std::fs::read_dir(world.root.join("state/projects")).into_iter().flatten().flatten();
+    let text: String = projects
+        .filter_map(|it| std::fs::read_to_string(it.path().join("journal.jsonl")).ok())
+        .collect();
+    text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+}
+
+/// How far a run has come: its journalled events, counted from the start of the loop.
+fn progress(world: &World) -> usize {
+    journal(world).iter().skip_while(|it| it["event"] != "run-started").count()
+}
+
+#[test]
+fn killed_anywhere_the_run_finishes_with_the_same_history_and_repeats_no_finished_call() {
+    let calm = scenario();
+    let (mut running, mut stays) = (calm.spawn(&[GOAL]), BTreeMap::<usize, Duration>::new());
+    let mut since = Instant::now();
+    while running.child.try_wait().unwrap().is_none() {
+        let step = progress(&calm);
+        std::thread::sleep(Duration::from_millis(2));
+        *stays.entry(step).or_default() += std::mem::replace(&mut since, Instant::now()).elapsed();
+    }
+    running.finish().ends("mission-complete");
+    assert_eq!(calm.landed(), ["one", "two", "three"]);
+    let (expected, steps) = (content(&calm), progress(&calm));
+    let paid = |world: &World| {
+        world.calls().into_iter().filter(|it| it != "reporter 1").collect::<Vec<_>>()
+    };
+
+    let wanted = std::env::var("OMH_SOAK_POINTS").map_or(SAMPLE, |it| it.parse().unwrap());
+    let mut phases = BTreeMap::<String, usize>::new();
+    for point in (0..wanted).map(|it| it * POINTS / wanted) {
+        // The first tenth falls in the set-up, and the rest evenly on the steps of the loop.
+        let step =
+            point.checked_sub(POINTS / 10).map_or(0, |it| 1 + it * (steps - 1) / (POINTS * 9 / 10));
+        let delay = stays
+            .get(&step)
+            .copied()
+            .unwrap_or_default()
+            .mul_f64(fastrand::Rng::with_seed(point as u64).f64());
+        let world = scenario();
+        let mut running = world.spawn(&[GOAL]);
+        while progress(&world) < step && running.child.try_wait().unwrap().is_none() {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        std::thread::sleep(delay);
+        drop(running);
+
+        let events = journal(&world);
+        let last =
+            events.last().map_or("start", |it| it["event"].as_str().unwrap_or("start")).to_owned();
+        let context = format!("point {point}, killed after {last}");
+        let in_a_call = last == "call-started";
+        // Killed before it had read its arguments, omh cannot know the goal.
+        let unheard = !events.iter().any(|it| it["event"] == "goal-given") && !world.has(".omh");
+        if last != "run-ended" {
+            world.run(if unheard { &[GOAL] } else { &[] }).ends("mission-complete");
+        }
+
+        assert_eq!(content(&world), expected, "{context}");
+        let repeated = paid(&world).len() - paid(&calm).len();
+        assert!(repeated <= usize::from(in_a_call), "{context}: {:?}", world.calls());
+        wait_until("every process to end", || processes(&world).is_empty());
+        *phases.entry(last).or_default() += 1;
+    }
+    println!("killed after: {phases:?}");
+    assert!(phases.len() >= wanted.min(4), "{phases:?}");
+}

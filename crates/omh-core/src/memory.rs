@@ -1,0 +1,386 @@
+//! What a project learns, as it is exchanged and stored.
+//!
+//! The doc comments of [`LearnerReply`] and [`RuleDraft`] become descriptions that models read.
+//! A [`Note`] and its parts are the stored format, so they change only with [`FORMAT`](crate::FORMAT).
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::words::words;
+use crate::{Category, Id, Sha, Tier};
+
+/// The learner's reply.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct LearnerReply {
+    /// Why the round went as it did, in one or two sentences.
+    pub diagnosis: Option<String>,
+    /// What is true of this project, and a later task would need to know. Often none.
+    pub facts: Vec<Proposal>,
+    /// How to work: what was tried, what came of it, and what to do next time. Often none.
+    pub lessons: Vec<Proposal>,
+}
+
+/// Something worth remembering.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Proposal {
+    /// One to four sentences that stand alone, within 1,000 characters.
+    pub text: String,
+    /// 1 already implied; 2 a refinement; 3 news; 4 contradicts a belief; 5 overturns an approach.
+    #[schemars(range(min = 1, max = 5))]
+    pub surprise: u8,
+    /// The cost of forgetting it: 1 none; 2 a little rework; 3 a repeated mistake; 4 a wrong design; 5 a broken constraint.
+    #[schemars(range(min = 1, max = 5))]
+    pub importance: u8,
+    /// What shows it: `path:line`, or a command and its result. A cited file and line must exist.
+    pub evidence: Option<String>,
+    /// The existing files that it is about.
+    #[serde(default)]
+    pub paths: Vec<String>,
+    /// The ids of remembered entries that it proves wrong.
+    #[serde(default)]
+    pub contradicts: Vec<String>,
+    /// The id of a remembered entry that says the same in other words.
+    pub repeats: Option<String>,
+    /// `known` if shown, `assumed` if likely, `refuted` for a belief or approach that proved wrong, `open` for a question.
+    pub status: Option<Status>,
+    /// Whether a lesson holds in any project, and tells nothing about this one.
+    pub portable: Option<bool>,
+}
+
+impl Proposal {
+    /// A proposal whose evidence is the round that it comes from.
+    pub fn new(text: impl Into<String>, surprise: u8, importance: u8) -> Self {
+        Self { text: text.into(), surprise, importance, ..Self::default() }
+    }
+}
+
+words! {
+    /// Where a belief stands in the world model.
+    #[derive(Default)]
+    Status {
+        /// Evidence shows it.
+        #[default]
+        Known = "known",
+        /// Likely, but not shown.
+        Assumed = "assumed",
+        /// Shown to be wrong.
+        Refuted = "refuted",
+        /// A question.
+        Open = "open",
+    }
+}
+
+/// An operating rule, before the admission gate. Leave out what the person's words do not support.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct RuleDraft {
+    /// One concise, concrete rule, without scolding or details of one task.
+    pub harness_rule: String,
+    /// The future situation in which it applies.
+    pub trigger: String,
+    /// What to do then.
+    pub preferred_behavior: String,
+    /// The cost or correction that it prevents.
+    pub failure_avoided: String,
+    /// What an observer would see if it was followed.
+    pub verification_cue: String,
+    /// What an agent would do differently because of it.
+    pub decision_delta: String,
+    /// The narrowest scope in which it is reusable.
+    pub scope: Option<RuleScope>,
+    /// For a narrow scope, separated by commas: the globs, kinds of task, roles or tools.
+    pub scope_value: Option<String>,
+    /// What it rests on. A model's own inference is not enough.
+    pub authority: Option<RuleAuthority>,
+    /// Why it should last.
+    pub condition: Option<RuleCondition>,
+}
+
+words! {
+    /// Where a rule applies.
+    RuleScope {
+        /// Everywhere.
+        Global = "global",
+        /// Everywhere in this repository.
+        Repo = "repo",
+        /// To work on some files.
+        PathFamily = "path-family",
+        /// To a category or kind of task.
+        TaskFamily = "task-family",
+        /// To a role or a procedure.
+        Workflow = "workflow",
+        /// To an agent or a program.
+        Tool = "tool",
+    }
+}
+
+words! {
+    /// What a rule rests on.
+    RuleAuthority {
+        /// A person corrected the work.
+        ExplicitCorrection = "explicit-correction",
+        /// A person steered the same way more than once.
+        RepeatedSteering = "repeated-steering",
+        /// A checked result.
+        VerifiedOutcome = "verified-outcome",
+    }
+}
+
+words! {
+    /// Why a rule should last.
+    RuleCondition {
+        /// The person said so.
+        AskedToPersist = "asked-to-persist",
+        /// The correction keeps coming back.
+        Recurring = "recurring",
+        /// One costly mistake showed a better default.
+        HighImpact = "high-impact",
+        /// It spares the person much steering.
+        SavesSteering = "saves-steering",
+    }
+}
+
+/// The thresholds of memory.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Tuning {
+    /// What an idle consolidation, or a repeated failure to help, adds to a weight; -2 by default.
+    #[schemars(range(min = -5, max = -1))]
+    pub decay: Option<i32>,
+    /// The weight at or below which an entry is removed; 4 by default.
+    #[schemars(range(min = 0, max = 8))]
+    pub prune: Option<i32>,
+    /// The weight that long-term memory asks for; 9 by default.
+    #[schemars(range(min = 9, max = 25))]
+    pub promote: Option<i32>,
+    /// Short-term entries; 10 by default.
+    #[schemars(range(min = 1, max = 100))]
+    pub max_short_term: Option<u32>,
+    /// Long-term facts; 60 by default.
+    #[schemars(range(min = 10, max = 500))]
+    pub max_facts: Option<u32>,
+    /// Long-term lessons; 40 by default.
+    #[schemars(range(min = 10, max = 500))]
+    pub max_lessons: Option<u32>,
+    /// Trust events that are listed; 100 by default.
+    #[schemars(range(min = 10, max = 2000))]
+    pub max_trust_events: Option<u32>,
+    /// Rounds between consolidations; 20 by default.
+    #[schemars(range(min = 1, max = 1000))]
+    pub consolidate_every: Option<u32>,
+    /// Clean approvals that restore a category after a revert; 5 by default.
+    #[schemars(range(min = 1, max = 100))]
+    pub trust_cooldown: Option<u32>,
+    /// The absolute path of a file through which lessons may cross projects. Left out, none do.
+    pub share: Option<String>,
+}
+
+/// One event of memory, written once.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Note {
+    /// The version of this format.
+    pub format: u32,
+    /// The note's id, which is its file's name.
+    pub id: Id,
+    /// When it was written; always after the notes that its writer had seen.
+    pub at: Timestamp,
+    /// What happened.
+    pub event: Happening,
+}
+
+/// What a note records.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Happening {
+    /// A round was judged.
+    Round(Box<Experience>),
+    /// A person added an entry.
+    Added(Box<Belief>),
+    /// Lessons came in from other projects.
+    Imported {
+        /// The lessons.
+        lessons: Vec<Belief>,
+    },
+    /// A person withdrew an entry.
+    Forgotten {
+        /// The entry.
+        entry: Id,
+    },
+    /// Idle entries lost weight, and the lightest left.
+    Consolidated {
+        /// The round after which it was due, if it was.
+        after: Option<Id>,
+        /// The decay in force.
+        decay: i32,
+        /// The pruning weight in force.
+        prune: i32,
+        /// The entries whose files had changed or gone.
+        stale: Vec<Id>,
+    },
+    /// A rule was added, confirmed, superseded or retracted.
+    Rule(Box<RuleNote>),
+    /// A checkpoint was reverted.
+    Reverted {
+        /// The checkpoint's round.
+        round: Id,
+        /// Its task's category.
+        category: Category,
+        /// The commit by which the revert is known.
+        commit: Sha,
+        /// The clean approvals that restore the category.
+        cooldown: u32,
+        /// What the revert teaches.
+        lesson: Box<Belief>,
+    },
+    /// A person approved a round's work.
+    Approved {
+        /// The round.
+        round: Id,
+        /// Its task's category.
+        category: Category,
+    },
+}
+
+/// A judged round, and what was drawn from it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Experience {
+    /// The round.
+    pub round: Id,
+    /// Its task and files.
+    pub setting: Setting,
+    /// The task's category.
+    pub category: Category,
+    /// Whether it passed.
+    pub passed: bool,
+    /// How many attempts it took.
+    pub attempts: usize,
+    /// What went wrong on the way.
+    pub failures: Vec<String>,
+    /// The learner's account of the cause.
+    pub diagnosis: Option<String>,
+    /// What the planner expected.
+    pub prediction: Option<String>,
+    /// How the outcome compares with that.
+    pub forecast: Option<Forecast>,
+    /// The ids of what the round's roles were shown.
+    pub shown: Vec<String>,
+    /// The proposals that entered memory.
+    pub admitted: Vec<Belief>,
+    /// The proposals that went to the project's documents.
+    pub documented: Vec<String>,
+    /// Why each of the others was refused.
+    pub refused: Vec<String>,
+    /// A change to the tier on which the category starts.
+    pub adaptation: Option<Adaptation>,
+}
+
+/// The work during which something was learned.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Setting {
+    /// The task.
+    pub task: Id,
+    /// Its title.
+    pub title: String,
+    /// The files that it changed, and the places that it owned.
+    pub files: Vec<String>,
+}
+
+words! {
+    /// An outcome beside its prediction.
+    Forecast {
+        /// As predicted.
+        Held = "held",
+        /// Trouble was predicted, and none came.
+        Better = "better",
+        /// It failed, or needed attempts that were not predicted.
+        Worse = "worse",
+    }
+}
+
+/// A change to the tier on which a category starts.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Adaptation {
+    /// The tier until now. None is the executor's own.
+    pub from: Option<Tier>,
+    /// The tier from now on.
+    pub to: Option<Tier>,
+    /// The rounds that call for it.
+    pub evidence: Vec<Id>,
+}
+
+words! {
+    /// What an entry is about.
+    EntryKind {
+        /// The project.
+        Fact = "fact",
+        /// How to work.
+        Lesson = "lesson",
+    }
+}
+
+/// A fact or lesson as it was admitted.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Belief {
+    /// The entry's id, which comes from its words, so that duplicates merge.
+    pub entry: Id,
+    /// Fact or lesson.
+    pub about: EntryKind,
+    /// What is believed.
+    pub text: String,
+    /// From 1 to 5.
+    pub surprise: u8,
+    /// From 1 to 5.
+    pub importance: u8,
+    /// Its place in the world model.
+    pub status: Status,
+    /// What shows it.
+    pub evidence: String,
+    /// The files that it names.
+    pub paths: Vec<String>,
+    /// The files that it rests on, each with a digest of its content at the time.
+    pub anchors: BTreeMap<String, u32>,
+    /// The work during which it was learned.
+    pub setting: Option<Setting>,
+    /// The entries that it supersedes.
+    pub contradicts: Vec<Id>,
+    /// Whether it may leave the project.
+    pub portable: bool,
+}
+
+/// One event in the life of a rule.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct RuleNote {
+    /// `MSN-`, the time and the start of the fingerprint.
+    pub id: String,
+    /// What was done.
+    pub operation: RuleOperation,
+    /// The SHA-256 of what the note says, whenever and however it was typed.
+    pub fingerprint: String,
+    /// The earlier rule that it confirms, replaces, retracts or brings back.
+    pub related: Option<String>,
+    /// The new rule, if there is one.
+    pub rule: Option<RuleDraft>,
+}
+
+words! {
+    /// What a note does to a rule.
+    RuleOperation {
+        /// Adds it.
+        Add = "harness-rule",
+        /// Says that it still holds.
+        Confirm = "harness-confirmation",
+        /// Replaces it.
+        Supersede = "harness-supersession",
+        /// Withdraws it.
+        Retract = "harness-retraction",
+    }
+}
