@@ -384,3 +384,11 @@ words! {
         Retract = "harness-retraction",
     }
 }
+
+/// The git-ignored pages under `.omh/` that show what memory holds.
+pub const VIEWS: [&str; 4] = [
+    "memory/short_term.md",
+    "memory/long_term.md",
+    "memory/meta_learning.md",
+    "memory/trust_ledger.md",
+];
