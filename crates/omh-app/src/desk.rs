@@ -9,11 +9,10 @@ use omh_project::Project;
 
 use crate::disk::{digest, files_under, remove, write_atomically};
 use crate::error::{Result, at};
-use crate::site::Site;
+use crate::site::{MANIFEST, Site};
 
 /// What people edit in the checkout holds on every branch.
-const FROM_THE_CHECKOUT: [&str; 3] =
-    [".omh/harness_manifest.md", ".omh/goals/core_goals.md", ".omh/prompts"];
+const FROM_THE_CHECKOUT: [&str; 3] = [MANIFEST, ".omh/goals/core_goals.md", ".omh/prompts"];
 
 impl Site {
     pub(crate) fn has_private_desk(&self) -> bool {

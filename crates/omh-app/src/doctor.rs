@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use crate::App;
 use crate::casting::{Company, describe};
-use crate::error::{Result, at};
+use crate::error::Result;
 use crate::settings::Settings;
 use crate::site::Site;
 
@@ -109,14 +109,8 @@ impl App {
         let branch = self.diagnose_repository(chart, &site).await?;
 
         // Slots and results of their own, so that nothing left by an earlier run can hide a fault.
-        let made =
-            std::fs::create_dir_all(&site.state).and_then(|()| tempfile::tempdir_in(&site.state));
-        let fresh = chart.need("state", made.map_err(at(&site.state)))?;
-        let mut place = chart.need(
-            "repository",
-            self.workplace(site, branch, settings.merged.clone(), launcher).await,
-        )?;
-        place.store = fresh.path().to_owned();
+        let place = self.workplace(site, branch, settings.merged.clone(), launcher).await;
+        let (place, _store) = chart.need("state", place.and_then(|it| it.apart()))?;
         let place = Arc::new(place);
         let tip = chart.need("repository", place.tip().await)?;
         match chart.need("checks", place.verifier().baseline(&tip).await).as_deref() {
@@ -131,11 +125,8 @@ impl App {
             }),
         }
         if probe {
-            let _lock = chart.need(
-                "probe",
-                self.only_for_people("doctor --probe").and(place.site.lock().await),
-            )?;
-            let engine = self.engine(&place, company?.cast, &settings);
+            chart.need("probe", self.only_for_people("doctor --probe"))?;
+            let engine = chart.need("probe", self.engine(&place, company?.cast, &settings))?;
             let mut page = format!(
                 "# Models\n\n`omh doctor --probe` tried each role's model at {:.0}.\n\n",
                 Timestamp::now()

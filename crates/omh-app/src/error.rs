@@ -61,6 +61,12 @@ impl From<omh_project::Error> for Error {
     }
 }
 
+impl From<omh_memory::Error> for Error {
+    fn from(error: omh_memory::Error) -> Self {
+        if error.is_io() { Fault::from(error).into() } else { Self::refusal(error) }
+    }
+}
+
 impl From<omh_validator::Error> for Error {
     fn from(error: omh_validator::Error) -> Self {
         Self::usage(error.to_string(), "Check the path or the pattern.")

@@ -192,7 +192,7 @@ impl App {
             }
         }
         self.refuse_findings(site, &place.branch).await?;
-        site.project.write_views(&site.project.ledger()?)?;
+        place.write_views()?;
         let commit =
             match place.commit_own(message, &unfinished().unwrap_or_default().files).await? {
                 Ok(commit) => commit,
@@ -242,7 +242,7 @@ impl App {
         if let (Some(about), Some(company)) = (&wish.about, company) {
             let id = new_id('G', Timestamp::now());
             let (charter, tasks) =
-                self.engine(place, company.cast.clone(), settings).charter(about, &id).await?;
+                self.engine(place, company.cast.clone(), settings)?.charter(about, &id).await?;
             let mut goal = Goal::new(id, about);
             // By reference, so that a person's later edits to that page count.
             let evidence = "Every item of success evidence in the project's core goals holds";

@@ -16,6 +16,7 @@
 
 mod app;
 mod casting;
+mod context;
 mod control;
 mod demo;
 mod desk;
@@ -24,7 +25,9 @@ mod doctor;
 mod error;
 mod init;
 mod lock;
+mod memory;
 mod queue;
+mod revert;
 mod settings;
 mod site;
 mod start;
@@ -34,10 +37,13 @@ mod validate;
 mod workplace;
 
 pub use app::App;
+pub use context::DEFAULT_EMBEDDINGS;
 pub use doctor::{Diagnosis, Health};
 pub use error::{Error, ErrorKind};
 pub use init::{InitMode, InitOptions, InitReport};
+pub use memory::RuleChange;
 pub use queue::TaskView;
+pub use revert::Reverted;
 pub use start::{Banner, Launch, RunOptions};
 pub use status::{RoundDetail, RoundSummary, RunState, Status};
 pub use upkeep::{Cleaned, Closeout, Receipt};

@@ -130,6 +130,11 @@ impl App {
         let text = text.map(|it| typed_text("The text", it)).transpose()?;
         let decision = Decision::new(request.clone(), command != "deny", text);
         site.record(Fact::Decision(decision.clone()))?;
+        if decision.granted
+            && let Ask::Review { round, category } = &request.ask
+        {
+            self.memory_of(&site)?.note_approval(round, *category, Timestamp::now())?;
+        }
         Ok(decision)
     }
 }

@@ -12,6 +12,7 @@ const VARIABLES: &[(&str, &str)] = &[
     ("OMH_AGENT", "/agent"),
     ("OMH_AGENT_COMMAND", "/agent_command"),
     ("OMH_MODEL", "/model"),
+    ("OMH_EMBEDDINGS", "/context/embeddings"),
     ("OMH_MAX_ROUNDS", "/budgets/rounds"),
     ("OMH_MAX_COST", "/budgets/cost_usd"),
     ("OMH_MAX_TIME", "/budgets/time"),
@@ -103,6 +104,8 @@ impl Settings {
             given.timeouts.call.map_or(policy.call_timeout.max(policy.idle_timeout), Into::into);
         policy.rotate_at =
             given.rotate_at.map_or(policy.rotate_at, |percent| f64::from(percent) / 100.0);
+        policy.context_budget = given.context.budget.unwrap_or(policy.context_budget);
+        policy.code_budget = given.context.code.unwrap_or(policy.code_budget);
         policy.max_handoffs = given.max_handoffs.unwrap_or(policy.max_handoffs);
         policy
     }

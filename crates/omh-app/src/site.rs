@@ -10,6 +10,10 @@ use crate::App;
 use crate::disk::digest;
 use crate::error::{Error, Result};
 
+pub(crate) const MANIFEST: &str = ".omh/harness_manifest.md";
+/// Folders whose files are only added, never edited.
+pub(crate) const WRITTEN_ONCE: [&str; 2] = [".omh/logs", ".omh/memory/notes"];
+
 #[derive(Clone)]
 pub(crate) struct Site {
     pub(crate) repo: Repository,
@@ -21,29 +25,34 @@ pub(crate) struct Site {
 impl App {
     pub(crate) async fn find_site(&self) -> Result<Option<Site>> {
         if !self.dir.is_dir() {
-            return Err(Error::usage(
-                format!("{} is not a folder.", self.dir.display()),
-                "Check the path.",
-            ));
+            return Err(self.no_folder());
         }
         let found = self.plain_git().discover(&self.dir).await.map_err(Error::refusal)?;
         found.map(|repo| self.site_of(repo)).transpose()
     }
 
+    pub(crate) fn no_folder(&self) -> Error {
+        Error::usage(format!("{} is not a folder.", self.dir.display()), "Check the path.")
+    }
+
     pub(crate) fn site_of(&self, repo: Repository) -> Result<Site> {
-        let (home, top) = (self.home()?, repo.top());
+        let state = self.state_of(repo.top())?;
+        let project = Project::at(repo.top().to_owned()).with_cache(state.join("cache"));
+        Ok(Site { repo, state, project })
+    }
+
+    /// The folder in which omh keeps its state for the project at `top`.
+    pub(crate) fn state_of(&self, top: &Path) -> Result<PathBuf> {
+        let home = self.home()?;
         if home.starts_with(top) {
-            let cause =
-                format!("omh's state folder, {}, is inside the repository.", home.display());
+            let cause = format!("omh's state folder, {}, is inside the project.", home.display());
             return Err(Error::usage(cause, "Set OMH_HOME to a folder outside it."));
         }
         let name = top.file_name().unwrap_or_default().to_string_lossy();
         let name: String = name.chars().filter(char::is_ascii_alphanumeric).take(24).collect();
-        let state = home
+        Ok(home
             .join("projects")
-            .join(format!("{name}-{}", digest(top.as_os_str().as_encoded_bytes())));
-        let project = Project::at(top.to_owned()).with_cache(state.join("cache"));
-        Ok(Site { repo, state, project })
+            .join(format!("{name}-{}", digest(top.as_os_str().as_encoded_bytes()))))
     }
 
     /// The project as the last run left it, which with `--branch` is not the checkout's.
@@ -55,7 +64,14 @@ impl App {
         if !site.project.is_set_up() && !site.project.dir().join(".omh/logs").exists() {
             return Err(not_set_up(site.repo.top()));
         }
-        site.project.manifest()?;
+        let memory = self.memory_of(&site)?;
+        // A running loop does this itself, and in mid-merge the files are git's to write.
+        if !site.is_locked()
+            && self.var("OMH_ROLE").is_none()
+            && let Ok(branch) = site.working_branch().await
+        {
+            site.reconcile(&branch, &memory).await?;
+        }
         Ok(site)
     }
 }
@@ -64,6 +80,16 @@ impl Site {
     pub(crate) fn manifest(&self) -> Result<Manifest> {
         let exists = self.project.is_set_up() || self.project.dir().join(".omh/logs").exists();
         Ok(if exists { self.project.manifest()? } else { Manifest::default() })
+    }
+
+    /// The branch whose `.omh` is in use, if it is in a state to take commits.
+    pub(crate) async fn working_branch(&self) -> Result<String> {
+        if self.has_private_desk()
+            && let Some(branch) = self.branch().await?
+        {
+            return Ok(branch);
+        }
+        self.current_branch().await.map_err(Error::refusal)
     }
 
     /// The branch that is checked out, if it is in a state to take commits.

@@ -142,6 +142,9 @@ impl App {
             self.workplace(site, branch, settings.merged.clone(), launcher.clone()).await?,
         );
 
+        if was_set_up {
+            place.reconcile().await?;
+        }
         self.set_up(&place, SetUp::default(), Some(&company), &settings).await?;
         if !was_set_up {
             // The set-up has just chosen the checks.
@@ -155,7 +158,7 @@ impl App {
         site.trim().await?;
 
         let estimated = presences.iter().all(|it| it.1.billing == Billing::Subscription);
-        let mut engine = self.engine(&place, company.cast.clone(), &settings);
+        let mut engine = self.engine(&place, company.cast.clone(), &settings)?;
         engine.budget = settings.budget(estimated);
         let mut uncommitted = site.repo.uncommitted().await?;
         uncommitted.retain(|it| {

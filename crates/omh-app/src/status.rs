@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 use omh_core::{
-    Attempt, Fact, Goal, Id, Outcome, Pending, Role, Sha, Spending, Task, TaskState, Verdict,
+    Attempt, ContextManifest, Fact, Goal, Id, Outcome, Pending, Role, Sha, Spending, Task,
+    TaskState, Verdict,
 };
 use omh_engine::{Position, Signal, how_to_answer};
 use omh_project::RoundLine;
@@ -100,6 +101,8 @@ pub struct RoundDetail {
     pub history: Vec<Attempt>,
     /// What each role consumed.
     pub spending: Spending,
+    /// What each role was given, and why.
+    pub contexts: Vec<ContextManifest>,
     /// The folder of its prompts and transcripts, if this machine has them.
     pub transcripts: Option<PathBuf>,
 }
@@ -167,6 +170,7 @@ impl App {
             base: round.base,
             history: round.attempts,
             spending: record.spending,
+            contexts: record.contexts,
             transcripts: Some(site.state.join("transcripts").join(line.id.as_str()))
                 .filter(|it| it.is_dir()),
         })

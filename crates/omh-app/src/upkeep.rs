@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use omh_core::{Fault, Manifest, Sha, TaskState};
-use omh_engine::Position;
+use omh_engine::{Checkpoints, Position};
 use serde::Serialize;
 
 use crate::App;
@@ -90,10 +90,7 @@ impl App {
 
     async fn close_out(&self, site: &Site) -> Result<()> {
         let _lock = site.lock().await?;
-        let branch = match site.branch().await? {
-            Some(branch) if site.has_private_desk() => branch,
-            _ => site.current_branch().await?,
-        };
+        let branch = site.working_branch().await?;
         self.refuse_findings(site, &branch).await?;
         if Position::read(&site.state)?.is_concluding() {
             return Err(Fault::new(
@@ -105,9 +102,7 @@ impl App {
         let settings = self.settings(&Manifest::default(), site.manifest()?)?.merged;
         let launcher = self.launcher(&settings)?;
         let place = self.workplace(site.clone(), branch, settings, launcher).await?;
-        site.project.write_views(&site.project.ledger()?)?;
-        place.commit_own("chore: close the omh session\n", &[]).await??;
-        Ok(())
+        Ok(place.close("chore: close the omh session\n").await?)
     }
 
     /// Frees slots, transcripts, cached results and refs. The work of open tasks stays.
@@ -118,7 +113,7 @@ impl App {
         let position = Position::read(&site.state)?;
         let mut doomed = entries(&site.state.join("slots"));
         doomed.retain(|slot| position.round().is_none() || !slot.ends_with("work"));
-        doomed.extend(["transcripts", "checks"].map(|it| site.state.join(it)));
+        doomed.extend(["transcripts", "checks", "index"].map(|it| site.state.join(it)));
         let bytes = doomed.iter().map(size).sum();
         doomed.iter().try_for_each(|it| remove(it))?;
         Ok(Cleaned { bytes, refs: site.release_work(0).await? })

@@ -8,10 +8,8 @@ use omh_validator::{Finding, Report, Validator};
 
 use crate::App;
 use crate::error::{Error, Result};
-use crate::site::Site;
+use crate::site::{Site, WRITTEN_ONCE};
 
-/// Folders whose files are only added, never edited.
-const WRITTEN_ONCE: [&str; 2] = [".omh/logs", ".omh/memory/notes"];
 const FINDINGS_SHOWN: usize = 20;
 
 impl App {

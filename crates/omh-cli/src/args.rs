@@ -7,6 +7,8 @@ use clap::{Args, Parser, Subcommand};
 use omh_core::{Authority, Casting, Category, Manifest, Period, Priority, Profile, Role, Stakes};
 use omh_validator::Format;
 
+use crate::memory::{MemoryCommand, RuleCommand};
+
 /// Keeps a coding agent working on a project for days, and commits only verified work.
 #[derive(Parser)]
 #[command(
@@ -67,6 +69,38 @@ pub(crate) enum Command {
         /// The answer
         text: String,
     },
+    /// Undo a round's checkpoint, and supervise its category
+    Revert {
+        /// The round's id, or the end of it
+        round: String,
+    },
+    /// Find the code that bears on a query, without a model
+    Context {
+        /// A symbol, a behaviour, "what uses X", "what does X need" or "what changed lately"
+        #[arg(allow_hyphen_values = true)]
+        query: String,
+        /// The most tokens to return [default: 4000]
+        #[arg(long, value_name = "TOKENS")]
+        budget: Option<usize>,
+        /// Search by meaning too, with this hub model (downloaded once) or folder
+        #[arg(long, value_name = "MODEL", num_args = 0..=1, require_equals = true, default_missing_value = omh_app::DEFAULT_EMBEDDINGS)]
+        embeddings: Option<String>,
+    },
+    /// Show and change what omh has learned
+    Memory {
+        #[command(subcommand)]
+        command: Option<MemoryCommand>,
+    },
+    /// Add, list and change operating rules
+    #[command(subcommand)]
+    Rule(RuleCommand),
+    /// Have a model turn "from now on…" into an operating rule
+    Remember {
+        /// What agents should do from now on
+        text: String,
+    },
+    /// Show which categories of work land by themselves, and which wait for you
+    Trust,
     /// Tell the next role something
     Say {
         /// The message

@@ -3,14 +3,14 @@
 use std::io::Read;
 
 use omh_app::{App, Error, Health, InitOptions, Receipt, TaskView};
-use omh_core::{Authority, Decision, Task, schema};
+use omh_core::{Authority, Decision, Manifest, Task, schema};
 use omh_validator::Format;
 use serde_json::json;
 
 use crate::args::{Cli, Command, TaskArgs, TaskCommand};
 use crate::output::{FAILURE, Output};
 use crate::progress::Progress;
-use crate::{render, running};
+use crate::{memory, render, running};
 
 pub(crate) async fn dispatch(cli: Cli) -> Result<Output, Error> {
     let mut dir = cli.directory.unwrap_or_else(|| ".".into());
@@ -46,6 +46,26 @@ pub(crate) async fn dispatch(cli: Cli) -> Result<Output, Error> {
         Command::Approve { id } => decided(&app.approve(&id).await?),
         Command::Deny { id, why } => decided(&app.deny(&id, why.as_deref()).await?),
         Command::Answer { id, text } => decided(&app.answer(&id, &text).await?),
+        Command::Revert { round } => {
+            let it = app.revert(&round).await?;
+            let text = format!(
+                "Reverted {} in {}. Work in the category {} now waits for your review.",
+                it.round,
+                it.commit.short(),
+                it.category
+            );
+            Output::new(&it, text)
+        }
+        Command::Context { query, budget, embeddings } => {
+            let mut flags = Manifest::default();
+            flags.context.embeddings = embeddings;
+            let found = app.context(&query, budget, &flags).await?;
+            Output::new(&found, render::retrieval(&found))
+        }
+        Command::Memory { command } => memory::memory(&app, command).await?,
+        Command::Rule(command) => memory::rule(&app, &dir, command).await?,
+        Command::Remember { text } => memory::proved(&app, &app.remember(&text).await?),
+        Command::Trust => memory::trust(&app.trust().await?),
         Command::Say { text } => {
             app.say(&text).await?;
             Output::new(json!({"queued": true}), "The next role to start will be told.")

@@ -2,6 +2,8 @@
 
 mod args;
 mod commands;
+mod input;
+mod memory;
 mod output;
 mod progress;
 mod render;

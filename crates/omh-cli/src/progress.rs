@@ -133,6 +133,12 @@ impl Screen {
                 let criteria = self.task.as_ref().map(Task::acceptance).unwrap_or_default();
                 self.verdict("judge", &judgment.objections(&criteria), "every criterion proven");
             }
+            Event::Learned { admitted, refused } => {
+                if *admitted > 0 {
+                    self.line(DIM, "learned", &count(*admitted, "thing"));
+                }
+                refused.iter().for_each(|it| self.line(DIM, "not kept", &brief(it)));
+            }
             Event::Rebased { .. } => self.line(
                 NOTE,
                 "omh",

@@ -6,8 +6,9 @@ use omh_app::{
     Banner, Cleaned, Closeout, Diagnosis, InitMode, InitReport, RoundDetail, RoundSummary, Status,
     TaskView,
 };
+use omh_attention::Retrieval;
 use omh_core::text::{count, one_line, shorten};
-use omh_core::{Attempt, CheckStatus, Sha, Spending, Task};
+use omh_core::{Attempt, CheckStatus, ContextItem, ContextManifest, Sha, Spending, Task};
 use omh_engine::RunReport;
 use serde::Serialize;
 
@@ -15,7 +16,7 @@ const FILES_SHOWN: usize = 12;
 const TASKS_SHOWN: usize = 15;
 
 /// A label and its values, one to a line. With no value there is no line.
-fn field<T: ToString>(label: &str, values: impl IntoIterator<Item = T>) -> String {
+pub(crate) fn field<T: ToString>(label: &str, values: impl IntoIterator<Item = T>) -> String {
     let labels = std::iter::once(label).chain(std::iter::repeat(""));
     let line = |(label, value): (&str, T)| {
         format!("{label:<12}{}\n", value.to_string().trim_end().replace('\n', "\n            "))
@@ -24,7 +25,7 @@ fn field<T: ToString>(label: &str, values: impl IntoIterator<Item = T>) -> Strin
 }
 
 /// An enum's value as JSON spells it.
-fn word(value: impl Serialize) -> String {
+pub(crate) fn word(value: impl Serialize) -> String {
     serde_json::json!(value).as_str().unwrap_or_default().to_owned()
 }
 
@@ -231,6 +232,7 @@ pub(crate) fn round(round: &RoundDetail) -> String {
         + &spending(&round.spending)
         + &field("transcripts", round.transcripts.iter().map(|it| it.display()))
         + &attempts.collect::<String>()
+        + &round.contexts.iter().map(context).collect::<String>()
 }
 
 fn attempt(attempt: &Attempt) -> String {
@@ -254,6 +256,35 @@ fn attempt(attempt: &Attempt) -> String {
         + &field("widened to", widened)
         + &field("challenger", attempt.challenge.iter().flatten())
         + &field("judge", judged)
+}
+
+fn context(context: &ContextManifest) -> String {
+    let line = |it: &ContextItem| {
+        format!("{} [{}] {}: {}", it.id, it.provenance, count(it.tokens, "token"), it.reason)
+    };
+    let size = format!("{} of {} tokens", context.tokens(), context.budget);
+    format!("\nContext of the {}, attempt {}: {size}\n", context.role, context.attempt)
+        + &field("given", context.given.iter().map(line))
+        + &field("left out", context.left_out.iter().map(line))
+}
+
+pub(crate) fn retrieval(found: &Retrieval) -> String {
+    let spans = found.items.iter().flat_map(|item| {
+        item.spans.iter().map(move |span| {
+            let lines: String = (span.start..)
+                .zip(span.text.lines())
+                .map(|(number, line)| format!("{number:>6}  {line}\n"))
+                .collect();
+            format!("{}:{}-{}  ({})\n{lines}\n", item.path, span.start, span.end, item.reason)
+        })
+    });
+    let total = format!(
+        "{}, {} tokens, by {}",
+        count(found.items.len(), "file"),
+        found.tokens,
+        found.strategy
+    );
+    spans.collect::<String>() + &total
 }
 
 pub(crate) fn closeout(closeout: &Closeout) -> String {

@@ -19,14 +19,14 @@ pub(crate) async fn run(
     dir: &Path,
     args: RunArgs,
 ) -> Result<Output, Error> {
-    let read = |file: &std::path::PathBuf| {
-        std::fs::read_to_string(dir.join(file)).map_err(|error| {
-            Error::usage(format!("{}: {error}.", file.display()), "Name a UTF-8 text file.")
-        })
-    };
     let mut options = RunOptions::default();
     options.settings = args.settings();
-    options.goal = args.goal_file.as_ref().map(read).transpose()?.or(args.goal);
+    options.goal = args
+        .goal_file
+        .as_ref()
+        .map(|file| crate::input::read(dir, file))
+        .transpose()?
+        .or(args.goal);
     (options.checks, options.branch) = (args.check, args.branch);
     let report = drive(app, progress, app.start(options).await?).await?;
     Ok(Output::new(&report, render::report(&report)).exit_unless(report.outcome.is_done(), YIELDED))

@@ -5,8 +5,8 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Id;
 use crate::words::words;
+use crate::{Category, Id};
 
 words! {
     /// A kind of action that needs a person's recorded approval.
@@ -98,6 +98,13 @@ pub enum Ask {
     Authority(Authority),
     /// To widen a task, where the manifest locks the tests.
     Amendment(Amendment),
+    /// To let verified work land, in a category that a revert has put under supervision.
+    Review {
+        /// The round whose work waits.
+        round: Id,
+        /// Its task's category.
+        category: Category,
+    },
     /// To decide something that a role could not.
     Question {
         /// The question.
@@ -112,6 +119,9 @@ impl fmt::Display for Ask {
             Self::Amendment(it) => {
                 let paths = [it.changes_tests.as_slice(), &it.owns].concat();
                 write!(f, "may the task change {}?", paths.join(", "))
+            }
+            Self::Review { round, category } => {
+                write!(f, "review the {category} work of round {round} (`omh show {round}`)")
             }
             Self::Question { text } => f.write_str(text),
         }

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::words::words;
 use crate::{
-    Amendment, ExecutorReply, GateReport, Goal, Id, Judgment, Record, Role, Round, Sha, Usage,
+    Amendment, ContextManifest, ExecutorReply, GateReport, Goal, Id, Judgment, Record, Role, Round,
+    Sha, Usage,
 };
 
 words! {
@@ -57,6 +58,10 @@ pub enum Event {
     Refined { guidance: String },
     /// The executor's slot is ready for the attempt with this number.
     AttemptStarted { number: u32 },
+    /// A role's context was chosen. `shown` names the memory in it.
+    Attended { manifest: ContextManifest, shown: Vec<String> },
+    /// Memory took in this many of the learner's proposals, and refused others for these reasons.
+    Learned { admitted: usize, refused: Vec<String> },
     /// An agent was called.
     CallStarted { role: Role, agent: String, model: String },
     /// The call named `key` ended. Its reply is kept so that it is never paid for twice.

@@ -1,6 +1,7 @@
 //! The types that omh stores and exchanges, and their JSON Schemas. Nothing here does I/O.
 
 mod authority;
+mod context;
 mod event;
 mod gate;
 mod id;
@@ -19,6 +20,7 @@ mod tree;
 mod words;
 
 pub use authority::{Amendment, Ask, Authority, AuthorityClass, Decision, Pending};
+pub use context::{ContextItem, ContextManifest, ContextSettings, Provenance};
 pub use event::{Event, Outcome};
 pub use gate::{
     Allowance, Check, CheckResult, CheckStatus, Fault, Finding, GateReport, Objection, TestCounts,

@@ -7,8 +7,9 @@ use schemars::JsonSchema;
 use serde::de::{MapAccess, Visitor, value::MapAccessDeserializer};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::memory::Tuning;
 use crate::words::words;
-use crate::{Allowance, Check, Period, Role};
+use crate::{Allowance, Check, ContextSettings, Period, Role};
 
 /// One layer of settings. What it leaves out comes from the next layer, or is the default.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -65,6 +66,10 @@ pub struct Manifest {
     /// How many fresh contexts one attempt may take.
     #[schemars(range(max = 1000))]
     pub max_handoffs: Option<u32>,
+    /// How much context roles get, and how it is found.
+    pub context: ContextSettings,
+    /// The thresholds of memory and trust.
+    pub memory: Tuning,
     /// The upgrades that later versions of omh have made to these files.
     pub migrations: Vec<String>,
 }

@@ -7,8 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Amendment, CheckResult, Decision, Finding, GateReport, Goal, Id, Judgment, Pending, Role, Sha,
-    Task, Usage, Verdict,
+    Amendment, CheckResult, ContextManifest, Decision, Finding, GateReport, Goal, Id, Judgment,
+    Pending, Role, Sha, Task, Usage, Verdict,
 };
 
 /// The version of everything that omh stores. A higher one comes from a newer omh.
@@ -30,6 +30,9 @@ pub struct Record {
     /// What the model calls behind it consumed.
     #[serde(default)]
     pub spending: Spending,
+    /// What each of those calls was given.
+    #[serde(default)]
+    pub contexts: Vec<ContextManifest>,
     /// What happened.
     pub fact: Fact,
 }
@@ -37,7 +40,7 @@ pub struct Record {
 impl Record {
     /// A record in the current format.
     pub fn new(id: Id, at: Timestamp, fact: Fact) -> Self {
-        Self { format: FORMAT, id, at, spending: Spending::new(), fact }
+        Self { format: FORMAT, id, at, spending: Spending::new(), contexts: Vec::new(), fact }
     }
 }
 

@@ -17,7 +17,7 @@ pub struct PlannerReply {
     #[serde(default)]
     #[schemars(length(max = 20))]
     pub questions: Vec<String>,
-    /// Ids of blocked tasks that the goal no longer needs.
+    /// Ids of unfinished tasks that the goal no longer needs.
     #[serde(default)]
     pub drop: Vec<String>,
 }

@@ -5,9 +5,11 @@ use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use serde_json::Value;
 
+use crate::memory::{LearnerReply, Note, RuleDraft};
 use crate::{
-    AmendReply, ChallengerReply, CharterReply, Event, ExecutorReply, FORMAT, GateReport, Goal,
-    Judgment, Manifest, Pending, PlannerReply, Record, RefinerReply, Request, Task, TextReply,
+    AmendReply, ChallengerReply, CharterReply, ContextManifest, Event, ExecutorReply, FORMAT,
+    GateReport, Goal, Judgment, Manifest, Pending, PlannerReply, Record, RefinerReply, Request,
+    Task, TextReply,
 };
 
 type Generate = fn() -> Value;
@@ -16,17 +18,21 @@ const SCHEMAS: &[(&str, Generate)] = &[
     ("amend-reply", of::<AmendReply>),
     ("challenger-reply", of::<ChallengerReply>),
     ("charter-reply", of::<CharterReply>),
+    ("context-manifest", of::<ContextManifest>),
     ("event", with_definitions::<Event>),
     ("executor-reply", of::<ExecutorReply>),
     ("gate-report", of::<GateReport>),
     ("goal", of::<Goal>),
     ("judgment", of::<Judgment>),
+    ("learner-reply", of::<LearnerReply>),
     ("manifest", of::<Manifest>),
+    ("note", with_definitions::<Note>),
     ("pending", of::<Pending>),
     ("planner-reply", of::<PlannerReply>),
     ("record", with_definitions::<Record>),
     ("refiner-reply", of::<RefinerReply>),
     ("request", of::<Request>),
+    ("rule", of::<RuleDraft>),
     ("task", of::<Task>),
     ("text-reply", of::<TextReply>),
 ];

@@ -1,10 +1,11 @@
 //! Asking a role for a typed reply, with one retry that shows what was wrong.
 
-use std::path::PathBuf;
+use std::path::Path;
 
 use omh_agents::Call;
+use omh_attention::Offer;
 use omh_core::text::{one_line, shorten};
-use omh_core::{Authority, Event, Id, Request, Role, Subject, Tier, schema};
+use omh_core::{Goal, Id, Provenance, Request, Role, Subject, Task, Tier, schema};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -13,34 +14,39 @@ use crate::halt::Halt;
 use crate::position::Flight;
 use crate::router::Miss;
 use crate::run::Run;
-use crate::{View, brief};
+use crate::{Place, View, brief};
 
 pub(crate) struct Question<'a> {
     pub(crate) role: Role,
     pub(crate) template: &'static str,
     pub(crate) view: View<'a>,
-    pub(crate) sections: Vec<(&'static str, String)>,
+    pub(crate) offers: Vec<Offer>,
     pub(crate) tier: Tier,
     /// Tells this question from others with the same template in the journal.
     pub(crate) occasion: String,
     pub(crate) round: Option<&'a Id>,
     pub(crate) attempt: u32,
+    pub(crate) task: Option<&'a Task>,
+    /// What the request file names as the task.
     pub(crate) subject: Option<Subject>,
+    /// The words by which code and memory are searched.
+    pub(crate) topic: String,
 }
 
 impl<'a> Question<'a> {
     pub(crate) fn new(role: Role, view: View<'a>, occasion: String) -> Self {
-        let (template, tier, sections) = (role.as_str(), role.tier(), Vec::new());
         Self {
             role,
-            template,
+            template: role.as_str(),
             view,
-            sections,
-            tier,
+            offers: Vec::new(),
+            tier: role.tier(),
             occasion,
             round: None,
             attempt: 1,
+            task: None,
             subject: None,
+            topic: String::new(),
         }
     }
 
@@ -48,13 +54,33 @@ impl<'a> Question<'a> {
     pub(crate) fn about(flight: &'a Flight, role: Role, view: View<'a>) -> Self {
         let (task, attempt) = (&flight.round.task, flight.attempt());
         let occasion = format!("{}-{attempt}-{}", flight.id.tail(), flight.handoffs.len());
-        let (round, subject) = (Some(&flight.id), Some(task.into()));
-        Self { round, attempt: attempt.max(1), subject, ..Self::new(role, view, occasion) }
-            .with("task", brief::task(task))
+        let question = Self {
+            round: Some(&flight.id),
+            attempt: attempt.max(1),
+            task: Some(task),
+            subject: Some(task.into()),
+            topic: [std::slice::from_ref(&task.title), &task.criteria].concat().join("\n"),
+            ..Self::new(role, view, occasion)
+        };
+        question.with("task", Provenance::Instruction, brief::task(task))
     }
 
-    pub(crate) fn with(mut self, name: &'static str, text: String) -> Self {
-        self.sections.push((name, text));
+    pub(crate) fn on_goal(self, goal: &Goal) -> Self {
+        Self { topic: goal.text.clone(), ..self }.with(
+            "goal",
+            Provenance::Instruction,
+            brief::goal(goal),
+        )
+    }
+
+    /// Adds a section that is never dropped.
+    pub(crate) fn with(
+        mut self,
+        section: &'static str,
+        provenance: Provenance,
+        text: String,
+    ) -> Self {
+        self.offers.push(Offer::required(section, provenance, text));
         self
     }
 }
@@ -64,79 +90,73 @@ impl Run<'_> {
     where
         T: DeserializeOwned + JsonSchema,
     {
-        self.ask_for(question, |reply: T| Ok(reply)).await
+        self.ask_for(question, |reply: T, _| Ok(reply)).await
     }
 
-    /// Asks for a `T` that `accept` can make use of.
+    /// Asks for a `T` that `accept`, which is shown the role's tree, can make use of.
     pub(crate) async fn ask_for<T, U>(
         &mut self,
-        mut question: Question<'_>,
-        accept: impl Fn(T) -> Result<U, String>,
+        question: Question<'_>,
+        accept: impl Fn(T, &Path) -> Result<U, String>,
     ) -> Result<Result<U, Miss>, Halt>
     where
         T: DeserializeOwned + JsonSchema,
     {
-        let approved = self.add_context(&mut question)?;
-        let mut call = self.draft_call(&question, schema::of::<T>(), &approved);
-        question.sections.push(("schema", call.request.reply_schema.to_string()));
-        let prompt = self.prompts.render(question.template, &question.sections);
-        let mut fault = String::new();
+        let schema = schema::of::<T>();
+        let question = question.with("schema", Provenance::Instruction, schema.to_string());
+        let place = self.interruptibly(self.engine.workshop.open(question.view)).await??;
+        let mut fault: Option<String> = None;
         for turn in 1..=2 {
-            call.prompt = if turn == 1 { prompt.clone() } else { retry(&prompt, &fault) };
             let key = format!("{}-{}-{turn}", question.template, question.occasion);
-            let reply = match self.call(&question, call.clone(), &key).await? {
-                Ok(reply) => reply,
-                Err(miss) => return Ok(Err(miss)),
+            let reply = match self.position().replies.get(&key) {
+                Some(paid_for) => paid_for.clone(),
+                None => {
+                    self.meter.allow_call()?;
+                    let mut call = self.draft_call(&question, &place, &schema).await?;
+                    call.prompt.extend(fault.as_deref().map(retry));
+                    match self.call(call, &place, &key).await? {
+                        Ok(reply) => reply,
+                        Err(miss) => return Ok(Err(miss)),
+                    }
+                }
             };
-            match read(question.role, reply, &call.request.reply_schema).and_then(&accept) {
+            match read(question.role, reply, &schema).and_then(|it| accept(it, &place.dir)) {
                 Ok(reply) => return Ok(Ok(reply)),
-                Err(error) => fault = shorten(&one_line(&error), 600),
+                Err(error) => {
+                    let fault = fault.insert(shorten(&one_line(&error), 600));
+                    self.notice(format!("The {}'s reply cannot be used: {fault}", question.role));
+                }
             }
-            self.notice(format!("The {}'s reply cannot be used: {fault}", question.role));
         }
-        Ok(Err(Miss::Unreadable(fault)))
+        Ok(Err(Miss::Unreadable(fault.unwrap_or_default())))
     }
 
-    /// Adds what every role is told, and gives the actions approved for the task.
-    fn add_context(&mut self, question: &mut Question<'_>) -> Result<Vec<Authority>, Halt> {
-        let engine = self.engine;
-        if matches!(question.template, "reporter" | "charter" | "probe") {
-            return Ok(Vec::new());
-        }
-        engine.controls.drain(&mut |text| self.record(Event::Said { text }))?;
-        let ledger = engine.project.ledger()?;
-        let standing = question.subject.as_ref().and_then(|it| ledger.task(&it.id));
-        let decisions = ledger.answers.iter().chain(standing.iter().flat_map(|it| &it.decisions));
-        let person = brief::person(&self.position().said, decisions);
-        let goal = self.goal(&ledger).filter(|_| standing.is_some_and(|it| it.task.goal.is_some()));
-        let project = brief::project(&engine.project.briefing()?, question.role, goal.as_ref());
-        question.sections.extend([("person", person), ("project", project)]);
-        Ok(standing
-            .filter(|_| question.role.writes())
-            .map(crate::agenda::approvals)
-            .unwrap_or_default())
-    }
-
-    fn draft_call(&self, question: &Question<'_>, schema: Value, approved: &[Authority]) -> Call {
-        let policy = &self.engine.policy;
-        let mut request =
-            Request::new(question.role, question.round.unwrap_or(&self.id).clone(), schema);
+    async fn draft_call(
+        &mut self,
+        question: &Question<'_>,
+        place: &Place,
+        schema: &Value,
+    ) -> Result<Call, Halt> {
+        let (prompt, approved) = self.attend(question, &place.dir).await?;
+        let (policy, round) = (&self.engine.policy, question.round.unwrap_or(&self.id));
+        let mut request = Request::new(question.role, round.clone(), schema.clone());
         (request.attempt, request.task) = (question.attempt, question.subject.clone());
-        let mut call = Call::new(request, String::new(), PathBuf::new(), PathBuf::new());
-        call.tier = question.tier;
+        let mut call = Call::new(request, prompt, place.dir.clone(), place.scratch.clone());
+        (call.env, call.access, call.tier) =
+            (place.env.clone(), place.access.clone(), question.tier);
         (call.limits.total, call.limits.idle) =
             (Some(policy.call_timeout), Some(policy.idle_timeout));
         call.rotate_at = question.role.writes().then_some(policy.rotate_at);
         let approved = json!(approved).to_string();
         let approved = shlex::try_quote(&approved).unwrap_or("'[]'".into());
         call.guard = policy.guard.as_ref().map(|guard| format!("{guard} {approved}"));
-        call
+        Ok(call)
     }
 }
 
-fn retry(prompt: &str, fault: &str) -> String {
+fn retry(fault: &str) -> String {
     format!(
-        "{prompt}\nYour last reply could not be used, because of this error: {fault}. \
+        "\nYour last reply could not be used, because of this error: {fault}. \
          Reply again, and end with one JSON object of the shape above.\n"
     )
 }

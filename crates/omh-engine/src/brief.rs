@@ -8,7 +8,6 @@ use omh_core::{
 use omh_project::{Briefing, Ledger, Standing};
 use omh_validator::{redact, visible};
 
-const LONGEST_DIFF: usize = 120 * 1024;
 const LONGEST_DATA: usize = 12 * 1024;
 const LONGEST_LIST: usize = 20;
 
@@ -153,13 +152,36 @@ pub(crate) fn failures(round: &Round) -> String {
         )
 }
 
-pub(crate) fn change(diff: &str, files: &[String]) -> String {
-    if diff.len() <= LONGEST_DIFF {
-        return section("The change", fenced("diff", &visible(&redact(diff))));
-    }
-    let how =
-        "The diff is too long to show. Read it with `git diff HEAD~1 -- FILE`, or read the files:";
-    section("The change", format!("{how}\n{}", data(&files.join("\n"))))
+pub(crate) fn change(diff: &str) -> String {
+    section("The change", fenced("diff", &visible(&redact(diff))))
+}
+
+pub(crate) fn files_changed(files: &[String]) -> String {
+    let how = "The diff is too long to show. `git diff HEAD~1 --stat` lists it, and `git diff HEAD~1 -- FILE` shows a file's part.";
+    section(
+        "The change",
+        format!("{how} It touches {}:\n{}", count(files.len(), "file"), data(&files.join("\n"))),
+    )
+}
+
+/// How a round ended, beside what the planner expected.
+pub(crate) fn outcome(round: &Round, passed: bool) -> String {
+    let last = round.attempts.last().cloned().unwrap_or_default();
+    let verdict = if passed { "passed" } else { "did not pass" };
+    let predicted = round.task.prediction.iter().map(|it| format!("The planner expected: {it}"));
+    let files =
+        last.gate.iter().map(|it| format!("Files changed: {}", shorten(&it.files.join(", "), 600)));
+    let proofs = last.judgment.iter().flat_map(|it| &it.criteria);
+    let proofs =
+        proofs.map(|it| format!("{} {}: {}", it.id, it.status, shorten(&it.evidence, 300)));
+    let facts = data(&bullets(predicted.chain(files).chain(proofs)));
+    section(
+        "The outcome",
+        format!(
+            "It {verdict} after {}. `git diff HEAD~1` shows the change.\n{facts}",
+            count(round.attempts.len(), "attempt")
+        ),
+    )
 }
 
 fn of_goal<'a>(ledger: &'a Ledger, goal: &'a Goal) -> impl Iterator<Item = &'a Standing> {
@@ -184,7 +206,7 @@ pub(crate) fn progress(ledger: &Ledger, goal: &Goal) -> String {
     });
     let audit = ledger.audit.iter().filter(|it| it.goal == goal.id);
     landed(ledger, goal)
-        + &section("Tasks that are stuck", data(&latest(open.collect())))
+        + &section("Tasks that are not done", data(&latest(open.collect())))
         + &section(
             "What the last audit found missing",
             audit.map(|it| findings(&it.findings)).collect::<String>(),

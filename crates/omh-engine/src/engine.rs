@@ -5,7 +5,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
+use omh_attention::{BudgetRouter, ContextRouter, Retriever};
+use omh_core::memory::RuleDraft;
 use omh_core::{Charter, Fact, Fault, Goal, Id, JudgePolicy, Record, Role, Task, TestPolicy};
+use omh_memory::MemoryStore;
 use omh_project::Project;
 
 use crate::halt::Halt;
@@ -31,6 +34,10 @@ pub struct Policy {
     pub rotate_at: f64,
     /// How many fresh contexts one attempt may take.
     pub max_handoffs: u32,
+    /// The tokens of one prompt.
+    pub context_budget: usize,
+    /// The tokens of it that go to retrieved code.
+    pub code_budget: usize,
     /// The shell command that screens agents' commands. It gets the approvals as a JSON argument.
     pub guard: Option<String>,
 }
@@ -44,6 +51,8 @@ impl Default for Policy {
             call_timeout: Duration::from_secs(3600),
             rotate_at: 0.7,
             max_handoffs: 10,
+            context_budget: 32_000,
+            code_budget: 1500,
             guard: None,
         }
     }
@@ -62,6 +71,12 @@ pub struct Engine {
     pub observer: Observer,
     /// The time of day.
     pub clock: Arc<dyn Clock>,
+    /// Finds the code that a role needs. With none, roles find their own.
+    pub retriever: Option<Arc<dyn Retriever>>,
+    /// Chooses what each role is given.
+    pub router: Arc<dyn ContextRouter>,
+    /// What the project has learned. By default, nothing is remembered.
+    pub memory: Arc<dyn MemoryStore>,
     pub(crate) project: Project,
     pub(crate) cast: Cast,
     pub(crate) workshop: Arc<dyn Workshop>,
@@ -86,6 +101,9 @@ impl Engine {
             controls: Arc::new(()),
             observer: Arc::new(|_| {}),
             clock: Arc::new(SystemClock),
+            retriever: None,
+            router: Arc::new(BudgetRouter),
+            memory: Arc::new(()),
             project,
             cast,
             workshop,
@@ -105,6 +123,11 @@ impl Engine {
     /// Has the planner derive a charter, and the first tasks of the goal `goal`, from `about`.
     pub async fn charter(&self, about: &str, goal: &Id) -> Result<(Charter, Vec<Task>), Fault> {
         Run::open(self)?.charter(about, goal).await.map_err(Halt::into_fault)
+    }
+
+    /// Has the learner turn a person's `words` into an operating rule, not yet admitted.
+    pub async fn draft_rule(&self, words: &str) -> Result<RuleDraft, Fault> {
+        Run::open(self)?.draft_rule(words).await.map_err(Halt::into_fault)
     }
 
     /// Makes one small call as `role`. Gives who plays it, and whether a valid reply came.

@@ -16,6 +16,7 @@
 
 mod agenda;
 mod ask;
+mod attend;
 mod brief;
 mod budget;
 mod cast;

@@ -151,6 +151,9 @@ pub trait Checkpoints: Send + Sync {
     /// Its tip. A fault while the user is on another branch or in the middle of a merge.
     async fn tip(&self) -> Result<Sha, Fault>;
 
+    /// Takes in what people have done to the branch, such as reverting a checkpoint.
+    async fn reconcile(&self) -> Result<(), Fault>;
+
     /// The change as a patch, without `.omh/`.
     async fn diff(&self, base: &Sha, candidate: &Sha) -> Result<String, Fault>;
 
@@ -169,7 +172,7 @@ pub trait Checkpoints: Send + Sync {
     /// Keeps work that did not land reachable under `name`, and gives the ref.
     async fn keep(&self, name: &str, work: &Sha) -> Result<String, Fault>;
 
-    /// Commits whatever is new under `.omh/`.
+    /// Refreshes the views under `.omh/`, and commits whatever is new there.
     async fn close(&self, message: &str) -> Result<(), Fault>;
 }
 

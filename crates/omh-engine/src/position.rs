@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use omh_core::{
-    Attempt, Event, ExecutorReply, Fact, Fault, Finding, GateReport, Goal, Id, Objection, Outcome,
-    Record, Role, Round, Sha, Spending,
+    Attempt, ContextManifest, Event, ExecutorReply, Fact, Fault, Finding, GateReport, Goal, Id,
+    Objection, Outcome, Record, Role, Round, Sha, Spending,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -13,6 +13,7 @@ use serde_json::Value;
 use crate::journal;
 
 const MESSAGES_KEPT: usize = 10;
+const CONTEXTS_KEPT: usize = 50;
 
 /// Everything about the work in flight that the repository does not hold yet.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -33,6 +34,8 @@ pub struct Position {
     pub role: Option<Role>,
     /// What was consumed since the last record.
     pub spending: Spending,
+    /// What the calls since the last record were given.
+    pub(crate) contexts: Vec<ContextManifest>,
     pub(crate) flight: Option<Flight>,
     /// Replies that were paid for and not yet acted on.
     pub(crate) replies: BTreeMap<String, Value>,
@@ -54,6 +57,11 @@ pub(crate) struct Flight {
     pub(crate) denied: BTreeSet<String>,
     /// Whether an executor has been called since the attempt began or was handed off.
     pub(crate) executing: bool,
+    /// The memory that its roles were shown.
+    pub(crate) shown: BTreeSet<String>,
+    pub(crate) learned: bool,
+    /// Whether its work is still just what an earlier round had verified.
+    pub(crate) inherited: bool,
     pub(crate) reply: ExecutorReply,
     pub(crate) message: String,
 }
@@ -91,6 +99,10 @@ impl Position {
             Event::Said { text } => {
                 self.said.push(text.clone());
                 self.said.drain(..self.said.len().saturating_sub(MESSAGES_KEPT));
+            }
+            Event::Attended { manifest, .. } if self.contexts.last() != Some(manifest) => {
+                self.contexts.push(manifest.clone());
+                self.contexts.drain(..self.contexts.len().saturating_sub(CONTEXTS_KEPT));
             }
             Event::CallStarted { role, .. } => {
                 self.role = Some(*role);
@@ -142,6 +154,7 @@ impl Position {
         self.concluded.clear();
         self.replies.clear();
         self.spending.clear();
+        self.contexts.clear();
     }
 }
 
@@ -149,6 +162,9 @@ impl Flight {
     pub(crate) fn new(id: Id, round: Round, seed: Option<Sha>) -> Self {
         Self {
             id,
+            shown: BTreeSet::new(),
+            learned: round.attempts.iter().any(|it| it.judgment.is_some()),
+            inherited: !round.attempts.is_empty(),
             round,
             seed,
             guidance: None,
@@ -168,12 +184,16 @@ impl Flight {
             }
             (Event::AttemptStarted { .. }, _) => {
                 attempts.push(Attempt::default());
-                (self.seed, self.executing) = (None, false);
+                (self.seed, self.executing, self.inherited) = (None, false, false);
                 self.handoffs.clear();
             }
             (Event::Denied { role: Role::Executor, action }, _) => {
                 self.denied.insert(action.clone());
             }
+            (Event::Attended { manifest, shown }, _) if manifest.role != Role::Learner => {
+                self.shown.extend(shown.iter().cloned());
+            }
+            (Event::Learned { .. }, _) => self.learned = true,
             (Event::HandedOff { note }, _) => {
                 self.handoffs.push(note.clone());
                 self.executing = false;

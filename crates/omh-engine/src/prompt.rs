@@ -12,9 +12,11 @@ const BUILT_IN: &[(&str, &str)] = &[
     ("charter", include_str!("../prompts/charter.md")),
     ("executor", include_str!("../prompts/executor.md")),
     ("judge", include_str!("../prompts/judge.md")),
+    ("learner", include_str!("../prompts/learner.md")),
     ("planner", include_str!("../prompts/planner.md")),
     ("probe", include_str!("../prompts/probe.md")),
     ("refiner", include_str!("../prompts/refiner.md")),
+    ("remember", include_str!("../prompts/remember.md")),
     ("reporter", include_str!("../prompts/reporter.md")),
     ("revision", include_str!("../prompts/revision.md")),
 ];
@@ -33,6 +35,10 @@ impl Prompts {
             Ok((name, text.unwrap_or_else(|| built_in.to_owned())))
         };
         templates().map(load).collect::<Result<_, _>>().map(Self)
+    }
+
+    pub(crate) fn has(&self, name: &str, section: &str) -> bool {
+        self.0.get(name).is_some_and(|it| variables(it).any(|it| it == section))
     }
 
     /// Fills the template in one pass, so that braces in a section stay text.

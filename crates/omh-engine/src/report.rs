@@ -2,7 +2,8 @@
 
 use omh_core::text::{count, one_line, shorten};
 use omh_core::{
-    Ask, Fact, Fault, Outcome, Pending, Proof, Record, Role, Round, Sha, TextReply, Usage, Verdict,
+    Ask, Fact, Fault, Outcome, Pending, Proof, Provenance, Record, Role, Round, Sha, TextReply,
+    Usage, Verdict,
 };
 use serde::Serialize;
 
@@ -77,12 +78,12 @@ impl Run<'_> {
     }
 
     async fn commit_records(&self, outcome: Outcome) -> Result<(), Fault> {
-        let (project, checkpoints) = (&self.engine.project, &self.engine.checkpoints);
-        checkpoints.tip().await?;
-        project.write_views(&project.ledger()?)?;
         // A passed round's record may be half way into its checkpoint.
         if self.position().concluded.is_empty() {
-            checkpoints.close(&format!("chore: record the omh run ({outcome})\n")).await?;
+            self.engine
+                .checkpoints
+                .close(&format!("chore: record the omh run ({outcome})\n"))
+                .await?;
         }
         Ok(())
     }
@@ -140,8 +141,11 @@ impl Run<'_> {
                 + &brief::section("The evidence", brief::data(&brief::bullets(proofs)));
         let tip = self.engine.checkpoints.tip().await.ok()?;
         let view = View::Review { base: &tip, candidate: &tip };
-        let question =
-            Question::new(Role::Reporter, view, self.id.tail().to_owned()).with("facts", facts);
+        let question = Question::new(Role::Reporter, view, self.id.tail().to_owned()).with(
+            "facts",
+            Provenance::Evidence,
+            facts,
+        );
         let reply = self.ask::<TextReply>(question).await.ok()?.ok()?;
         Some(reply.text).filter(|text| !text.trim().is_empty())
     }
@@ -157,6 +161,7 @@ pub(crate) fn round_of(record: &Record) -> Option<&Round> {
 /// `record` with only what the report needs, so that a long run's memory stays small.
 pub(crate) fn without_output(record: &Record) -> Record {
     let mut record = record.clone();
+    record.contexts.clear();
     match &mut record.fact {
         Fact::Round(round) => {
             round.attempts.drain(..round.attempts.len().saturating_sub(1));

@@ -20,6 +20,7 @@ impl Run<'_> {
                 Step::Amend => self.amend(&flight).await?,
                 Step::Challenge => self.challenge(&flight).await?,
                 Step::Judge => self.judge(&flight).await?,
+                Step::Learn { passed } => self.learn(&flight, passed).await?,
                 Step::Integrate => self.integrate(&flight).await?,
                 Step::Block(reason) => self.block(&flight, reason).await?,
                 Step::Escalate(ask) => self.escalate(&flight, ask).await?,

@@ -1,5 +1,6 @@
 //! One model call: budget first, and each failure classified before anything is tried again.
 
+use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -10,7 +11,6 @@ use omh_validator::{redact, visible};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
-use crate::ask::Question;
 use crate::halt::Halt;
 use crate::run::{POLL, Run};
 use crate::{Place, Player};
@@ -39,25 +39,27 @@ impl std::fmt::Display for Miss {
 }
 
 impl Run<'_> {
-    /// The reply to `prompt`, from the journal if it was already paid for.
+    /// Makes the call until it gives a reply, which is journalled under `key`, or cannot.
     pub(crate) async fn call(
         &mut self,
-        question: &Question<'_>,
         mut call: Call,
+        place: &Place,
         key: &str,
     ) -> Result<Result<Value, Miss>, Halt> {
-        let (engine, role) = (self.engine, question.role);
-        let optional = matches!(role, Role::Refiner | Role::Reporter);
+        let (engine, role) = (self.engine, call.request.role);
+        // These come after the work, and are not worth holding it up for.
+        let afterthought = matches!(role, Role::Learner | Role::Reporter);
+        let optional = afterthought || role == Role::Refiner;
         let (mut player, mut fallback) = (engine.cast.player(role), engine.cast.fallback.as_ref());
         let (mut crashes, mut waits) = (0, 0);
+        call.transcript = self.transcript(&call, key);
         loop {
             if let Some(reply) = self.position().replies.get(key) {
                 return Ok(Ok(reply.clone()));
             }
             self.meter.allow_call()?;
-            let place = self.interruptibly(engine.workshop.open(question.view)).await??;
-            self.furnish(&mut call, &place, player, key);
-            let answer = self.call_once(player, &call, &place, key).await?;
+            (call.model, call.budget_usd) = (player.model.clone(), self.meter.dollars_left());
+            let answer = self.call_once(player, &call, place, key).await?;
             let Err(failure) = answer.result else { continue };
             let who = format!("The {role} ({})", player.agent.name());
             let what = redact(&failure.to_string()).into_owned();
@@ -68,9 +70,7 @@ impl Run<'_> {
                     self.notice(format!("{who}: {what}. {} takes over.", other.agent.name()));
                     player = other;
                 }
-                Failure::Transient { retry_after, .. }
-                    if waits < WAITS && role != Role::Reporter =>
-                {
+                Failure::Transient { retry_after, .. } if waits < WAITS && !afterthought => {
                     let backoff = Duration::from_secs(2 << waits).min(LONGEST_BACKOFF);
                     self.wait(retry_after.unwrap_or(backoff), format!("{who}: {what}")).await?;
                     (player, fallback) = (engine.cast.player(role), engine.cast.fallback.as_ref());
@@ -81,7 +81,7 @@ impl Run<'_> {
                     return Err(Fault::new(redact(&fault.cause), fault.cure).into());
                 }
                 Failure::TimedOut { .. } if role.writes() => return Ok(Err(Miss::CutShort(what))),
-                Failure::Crashed { .. } if self.has_worked(question, answer.usage).await? => {
+                Failure::Crashed { .. } if self.has_worked(role, answer.usage).await? => {
                     return Ok(Err(Miss::CutShort(what)));
                 }
                 _ if crashes + 1 < CRASHES && waits < WAITS => {
@@ -100,9 +100,8 @@ impl Run<'_> {
     }
 
     /// Whether a crashed call was a try at the task, and not an agent that fails to launch.
-    async fn has_worked(&self, question: &Question<'_>, usage: Usage) -> Result<bool, Fault> {
-        let Some(flight) = self.position().flight.as_ref().filter(|_| question.role.writes())
-        else {
+    async fn has_worked(&self, role: Role, usage: Usage) -> Result<bool, Fault> {
+        let Some(flight) = self.position().flight.as_ref().filter(|_| role.writes()) else {
             return Ok(false);
         };
         let work = self.engine.workshop.capture(&flight.round.base).await?;
@@ -110,19 +109,14 @@ impl Run<'_> {
             || !self.engine.checkpoints.diff(flight.work(), &work).await?.is_empty())
     }
 
-    fn furnish(&self, call: &mut Call, place: &Place, player: &Player, key: &str) {
-        call.dir.clone_from(&place.dir);
-        call.scratch.clone_from(&place.scratch);
-        call.env.clone_from(&place.env);
-        call.access.clone_from(&place.access);
-        call.model.clone_from(&player.model);
-        call.budget_usd = self.meter.dollars_left();
+    /// Keeps the prompt, and gives the file for what the agent prints.
+    fn transcript(&self, call: &Call, key: &str) -> Option<PathBuf> {
         let folder = self.engine.state.join("transcripts").join(call.request.round.as_str());
         // Transcripts are for people; a run can do without them.
         let kept = std::fs::create_dir_all(&folder).and_then(|()| {
             std::fs::write(folder.join(format!("{key}.prompt.md")), redact(&call.prompt).as_bytes())
         });
-        call.transcript = kept.ok().map(|()| folder.join(format!("{key}.log")));
+        kept.ok().map(|()| folder.join(format!("{key}.log")))
     }
 
     async fn call_once(

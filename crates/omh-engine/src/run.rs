@@ -72,12 +72,19 @@ impl<'a> Run<'a> {
             return self.finish_round().await;
         }
         let tip = self.engine.checkpoints.tip().await?;
+        self.engine.checkpoints.reconcile().await?;
         let ledger = self.engine.project.ledger()?;
         if self.reclaim_parked(&ledger, &tip).await? {
             return Ok(());
         }
         let goal = self.goal(&ledger);
         match agenda::next(&ledger, goal.as_ref(), self.position().proven.is_some(), &self.tally)? {
+            Next::Work(_)
+                if let Some(goal) = &goal
+                    && self.roadmap_is_due(&ledger)? =>
+            {
+                self.plan(&ledger, goal, &tip).await
+            }
             Next::Work(standing) => self.select(standing, &tip).await,
             Next::Plan(goal) => self.plan(&ledger, goal, &tip).await,
             Next::Authorise(task, needed) => {

@@ -23,12 +23,21 @@ pub(crate) enum Step {
     Amend,
     Challenge,
     Judge,
+    Learn { passed: bool },
     Integrate,
     Block(String),
     Escalate(Ask),
 }
 
 pub(crate) fn next_step(flight: &Flight, policy: &Policy) -> Step {
+    match work_step(flight, policy) {
+        Step::Integrate if !flight.learned => Step::Learn { passed: true },
+        Step::Block(_) if !flight.learned => Step::Learn { passed: false },
+        step => step,
+    }
+}
+
+fn work_step(flight: &Flight, policy: &Policy) -> Step {
     let task = &flight.round.task;
     let Some(attempt) = flight.round.attempts.last() else {
         let vague = task.criteria.is_empty() && task.checks.is_empty();
@@ -174,7 +183,7 @@ mod tests {
             (&["a", "b", "c", "d", "e", "f"], blocked(6)),
         ];
         for (subjects, expected) in cases {
-            assert_eq!(next_step(&refused_for(subjects), &Policy::default()), expected);
+            assert_eq!(work_step(&refused_for(subjects), &Policy::default()), expected);
         }
     }
 }

@@ -66,7 +66,7 @@ impl Repository {
         prefixes: &[&str],
         desk: &Path,
     ) -> Result<Vec<String>> {
-        let first = self.first_versions(branch, prefixes).await?;
+        let first = self.first_versions(branch, prefixes, None).await?;
         let now = self.on_disk(&std::path::absolute(desk).at(desk)?, &first).await?;
         let differs = |(path, first): &Placement| {
             now.get(path).zip(first.as_ref()).is_some_and(|(now, first)| now.object != first.object)
@@ -76,26 +76,43 @@ impl Repository {
 
     /// The files under `prefixes` that `branch` once committed and `desk` lacks, as they first
     /// were. A plain `git revert` of a checkpoint deletes its record in this way.
+    ///
+    /// History counts from the commit that last added the file `anchor`, so a fresh start stays one.
     pub async fn lost(
         &self,
         branch: &str,
         prefixes: &[&str],
         desk: &Path,
+        anchor: &str,
     ) -> Result<Vec<(String, Vec<u8>)>> {
-        let (paths, objects): (Vec<_>, Vec<_>) = (self.first_versions(branch, prefixes).await?)
-            .into_iter()
-            .filter(|(path, _)| desk.join(path).symlink_metadata().is_err())
-            .filter_map(|(path, entry)| Some((wire::lossy(path), entry?.object)))
-            .unzip();
+        let call = self.git(["log", "-1", "--format=%H", "--diff-filter=A", "--ignore-missing"]);
+        let start = call
+            .args([&refs::head(branch)?, "--", anchor])
+            .set("log.follow", "false")
+            .text()
+            .await?;
+        let start = Some(start.trim()).filter(|it| !it.is_empty());
+        let (paths, objects): (Vec<_>, Vec<_>) =
+            (self.first_versions(branch, prefixes, start).await?)
+                .into_iter()
+                .filter(|(path, _)| desk.join(path).symlink_metadata().is_err())
+                .filter_map(|(path, entry)| Some((wire::lossy(path), entry?.object)))
+                .unzip();
         Ok(paths.into_iter().zip(self.read(&objects).await?).collect())
     }
 
-    async fn first_versions(&self, branch: &str, prefixes: &[&str]) -> Result<Vec<Placement>> {
+    async fn first_versions(
+        &self,
+        branch: &str,
+        prefixes: &[&str],
+        start: Option<&str>,
+    ) -> Result<Vec<Placement>> {
         if prefixes.is_empty() {
             return Ok(Vec::new());
         }
         let call = self.git(["log", "--format=", "--raw", "-z", "--no-abbrev", "--no-renames"]);
         let call = call.args(["--root", "--diff-filter=A", "--topo-order", "--full-history"]);
+        let call = call.args(start.map(|start| format!("^{start}^@")));
         let call = call.args(["--no-color", "--ignore-missing", &refs::head(branch)?, "--"]);
         let call = call.args(prefixes.iter().map(|prefix| wire::literal(prefix)));
         let added = wire::deltas(&call.set("log.follow", "false").run().await?);

@@ -44,6 +44,7 @@ mod objects;
 mod preflight;
 mod refs;
 mod repository;
+mod reverts;
 mod slot;
 mod turn;
 mod wire;
@@ -55,6 +56,7 @@ pub use hooks::{HookRun, Hooked};
 pub use landing::{Landed, Landing};
 pub use objects::Rebased;
 pub use repository::Repository;
+pub use reverts::Revert;
 pub use slot::{Capture, Slot, SlotOptions};
 
 /// The folder in which omh keeps its records.

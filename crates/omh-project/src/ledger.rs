@@ -30,6 +30,8 @@ pub struct Ledger {
     pub audit: Option<Audit>,
     /// What all recorded model calls consumed.
     pub spending: Spending,
+    /// The time of the open goal's latest plan.
+    pub planned: Option<Timestamp>,
     /// The time of the latest record.
     pub latest: Option<Timestamp>,
 }
@@ -153,6 +155,13 @@ impl Ledger {
                 standing.reason = Some(format!("waits for {}", awaited.join(", ")));
             }
         }
+        for standing in tasks.iter_mut().filter(|it| it.state == TaskState::Blocked) {
+            let mut asked =
+                history.pending.iter().filter(|it| it.task.as_ref() == Some(&standing.task.id));
+            if asked.any(|it| matches!(it.ask, Ask::Review { .. })) {
+                standing.state = TaskState::Review;
+            }
+        }
         let still_matters = |it: &&Pending| it.task.as_ref().is_none_or(|id| open.contains_key(id));
         Ok(Self {
             goal: history.goal.clone(),
@@ -162,6 +171,7 @@ impl Ledger {
             rounds: history.rounds.clone(),
             audit: history.audit.clone(),
             spending: history.spending.clone(),
+            planned: history.planned,
             latest: history.latest.as_ref().map(|(at, _)| *at),
         })
     }

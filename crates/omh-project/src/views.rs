@@ -1,9 +1,6 @@
 //! Pages that show the ledger to people. omh never reads them.
 
-use std::collections::BTreeMap;
-
-use omh_core::text::count;
-use omh_core::{TaskState, Verdict};
+use omh_core::TaskState;
 
 use crate::files::{self, FOLDER};
 use crate::markdown::{Page, bullets, code_block, prose};
@@ -13,14 +10,8 @@ use crate::{Error, Ledger, Project, RoundLine, Standing};
 type View = fn(&Ledger, &mut Page);
 
 /// Each view's path under `.omh/`, its title and its content.
-pub(crate) const VIEWS: &[(&str, &str, View)] = &[
-    ("roadmap.md", "Roadmap", roadmap),
-    ("memory/state.md", "State", state),
-    ("memory/short_term.md", "Latest rounds", short_term),
-    ("memory/long_term.md", "Verified work", long_term),
-    ("memory/meta_learning.md", "How the rounds went", meta_learning),
-    ("memory/trust_ledger.md", "Outcomes by category", trust_ledger),
-];
+pub(crate) const VIEWS: &[(&str, &str, View)] =
+    &[("roadmap.md", "Roadmap", roadmap), ("memory/state.md", "State", state)];
 
 impl Project {
     /// Writes the git-ignored pages that show `ledger`.
@@ -82,37 +73,5 @@ fn state(ledger: &Ledger, page: &mut Page) {
     let asked = ledger.pending.iter().map(|it| prose(&format!("{}: {}", it.id, it.ask)));
     page.section("Waiting for a person", bullets(asked));
     page.section("Blocked", tasks(ledger, TaskState::Blocked));
-}
-
-fn short_term(ledger: &Ledger, page: &mut Page) {
-    page.block(rounds(ledger.rounds.iter().rev().take(10)));
-}
-
-fn long_term(ledger: &Ledger, page: &mut Page) {
-    let passed = ledger.rounds.iter().rev().filter(|it| it.verdict == Verdict::Pass);
-    page.section("Up to 100 passed rounds, newest first", rounds(passed.take(100)));
-}
-
-fn meta_learning(ledger: &Ledger, page: &mut Page) {
-    let passed = || ledger.rounds.iter().filter(|it| it.verdict == Verdict::Pass);
-    let at_once = passed().filter(|it| it.attempts <= 1).count();
-    let (all, passed) = (count(ledger.rounds.len(), "round"), passed().count());
-    page.block(format!("{passed} of {all} passed, {at_once} at the first attempt."));
-    let spent = ledger.spending.iter().map(|(role, it)| {
-        let cost = it.cost_usd.map(|it| format!(", {it:.2} USD")).unwrap_or_default();
-        format!("{role}: {} tokens read, {} written{cost}", it.input_tokens, it.output_tokens)
-    });
-    page.section("Spending", bullets(spent));
-}
-
-fn trust_ledger(ledger: &Ledger, page: &mut Page) {
-    let mut counts = BTreeMap::<_, (usize, usize)>::new();
-    for standing in &ledger.tasks {
-        let (done, blocked) = counts.entry(standing.task.category).or_default();
-        *done += usize::from(standing.state == TaskState::Done);
-        *blocked += usize::from(standing.state == TaskState::Blocked);
-    }
-    page.block("Work of every category passes the same gate. These counts are of recent tasks.");
-    let line = |(category, (done, blocked))| format!("{category}: {done} done, {blocked} blocked");
-    page.block(bullets(counts.into_iter().map(line)));
+    page.section("Latest rounds", rounds(ledger.rounds.iter().rev().take(10)));
 }

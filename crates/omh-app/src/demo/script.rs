@@ -62,6 +62,7 @@ fn play(call: &Call) -> std::io::Result<Value> {
             )?;
             json!({"status": "done", "summary": summary})
         }
+        Role::Learner => json!({"facts": []}),
         Role::Judge | Role::Auditor => json!({
             "verdict": if fixed { "pass" } else { "revise" },
             "criteria": [{"id": "C1", "status": if fixed { "pass" } else { "fail" }, "evidence": "leap.sh:3 and test.sh"}],

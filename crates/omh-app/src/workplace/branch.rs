@@ -22,6 +22,36 @@ impl Workplace {
         (self.settings.local != Some(true)).then(|| self.site.project.dir().to_owned())
     }
 
+    /// Remembers a commit of omh's own on `parent`, in which there is nothing to reconcile.
+    fn note(&self, parent: &Sha, commit: &Sha) -> Result<(), Fault> {
+        if self.site.has_seen(parent) {
+            self.site.note_seen(commit);
+        }
+        self.site.note_tip(commit)
+    }
+
+    /// Commits a change that a person asked for, through their hooks.
+    pub(crate) async fn commit_code(
+        &self,
+        tip: &Sha,
+        code: &Sha,
+        message: &str,
+    ) -> Result<Sha, Fault> {
+        let refused =
+            |why: String| Fault::new(why, "Nothing was changed. Put that right, and try again.");
+        let (code, message) = self
+            .hooks(tip, code, &[message.to_owned()])
+            .await?
+            .map_err(|it| refused(it.message))?;
+        let mut landing = self.landing(tip, &message);
+        (landing.code, landing.desk) = (Some(code), self.desk());
+        match self.site.repo.land(&landing).await? {
+            Landed::At(commit) => self.site.note_tip(&commit).map(|()| commit),
+            Landed::Obstructed(why) => Err(refused(why)),
+            _ => Err(refused(format!("The branch {} has just moved.", self.branch))),
+        }
+    }
+
     /// Commits `.omh` as it stands, with the files `also`. The inner error is a refusal by the
     /// user's hooks or checkout, after which the files can wait for the next checkpoint.
     pub(crate) async fn commit_own(
@@ -49,7 +79,7 @@ impl Workplace {
             }
             match repo.land(&landing).await? {
                 Landed::At(commit) => {
-                    return self.site.note_tip(&commit).map(|()| Ok(Some(commit)));
+                    return self.note(&tip, &commit).map(|()| Ok(Some(commit)));
                 }
                 Landed::Obstructed(why) => return later(why),
                 Landed::Moved => {}
@@ -81,6 +111,10 @@ impl Checkpoints for Workplace {
         checked_out.and(Ok(tip?.unwrap_or_else(|| self.unborn.clone())))
     }
 
+    async fn reconcile(&self) -> Result<(), Fault> {
+        self.site.reconcile(&self.branch, &self.memory).await.map_err(|it| it.fault)
+    }
+
     async fn diff(&self, base: &Sha, candidate: &Sha) -> Result<String, Fault> {
         Ok(self.site.repo.diff(base, candidate).await?)
     }
@@ -108,7 +142,7 @@ impl Checkpoints for Workplace {
         Ok(match self.site.repo.land(&landing).await? {
             Landed::At(checkpoint) => {
                 // Both only tidy up, and must not hide that the work has landed.
-                let _ = self.site.note_tip(&checkpoint);
+                let _ = self.note(&delivery.base, &checkpoint);
                 let _ = self.site.repo.unpark(delivery.task.as_str()).await;
                 Delivered::At(checkpoint)
             }
@@ -130,6 +164,9 @@ impl Checkpoints for Workplace {
     }
 
     async fn close(&self, message: &str) -> Result<(), Fault> {
+        // On another branch, the folder is not this one's to write.
+        self.tip().await?;
+        self.write_views()?;
         self.commit_own(message, &[]).await?.map(drop)
     }
 }

@@ -9,15 +9,17 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use omh_core::{Check, Event, Manifest, Sha};
+use omh_core::{Check, Event, Fault, Manifest, Sha};
 use omh_engine::{Cast, Engine, Observer};
 use omh_git::Git;
+use omh_memory::Memory;
 use omh_process::Launcher;
 use omh_toolchain::Toolchain;
+use tempfile::TempDir;
 
 use crate::App;
 use crate::control::Line;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, at};
 use crate::settings::Settings;
 use crate::site::Site;
 
@@ -30,7 +32,8 @@ pub(crate) struct Workplace {
     pub(crate) settings: Manifest,
     pub(crate) launcher: Arc<dyn Launcher>,
     pub(crate) toolchain: Toolchain,
-    /// Where slots and cached results are.
+    pub(crate) memory: Arc<Memory>,
+    /// Where the journal, slots and cached results are.
     pub(crate) store: PathBuf,
     /// Whether the branch must stay checked out, since the checkout's `.omh` is its desk.
     pub(crate) in_checkout: bool,
@@ -62,6 +65,10 @@ impl App {
         protected.extend(self.user_config()?.parent().map(PathBuf::from));
         Ok(Workplace {
             toolchain: Toolchain::new(top, self.env.clone(), launcher.clone()),
+            memory: Arc::new(
+                Memory::at(site.project.dir(), settings.memory.clone())?
+                    .with_cache(site.state.join("cache")),
+            ),
             store: site.state.clone(),
             in_checkout: site.repo.branch().await?.as_ref() == Some(&branch),
             unborn: site.repo.empty_commit().await?,
@@ -76,7 +83,12 @@ impl App {
         })
     }
 
-    pub(crate) fn engine(&self, place: &Arc<Workplace>, cast: Cast, settings: &Settings) -> Engine {
+    pub(crate) fn engine(
+        &self,
+        place: &Arc<Workplace>,
+        cast: Cast,
+        settings: &Settings,
+    ) -> Result<Engine> {
         let site = place.site.clone();
         let verifier = Arc::new(place.verifier());
         let mut engine = Engine::new(
@@ -85,19 +97,37 @@ impl App {
             place.clone(),
             verifier,
             place.clone(),
-            site.state.clone(),
+            place.store.clone(),
         );
+        engine.retriever = Some(Arc::new(self.index(site.repo.top(), &place.settings)?));
+        engine.memory = place.memory.clone();
         engine.policy = settings.policy();
         engine.budget = settings.budget(false);
         let program = self.program.as_ref().and_then(|it| shlex::try_quote(it.to_str()?).ok());
         engine.policy.guard = program.map(|program| format!("{program} screen"));
         engine.observer = self.observer.clone();
-        engine.controls = Arc::new(Line { site, interrupt: self.interrupt.clone() });
-        engine
+        if place.store == site.state {
+            engine.controls = Arc::new(Line { site, interrupt: self.interrupt.clone() });
+        }
+        Ok(engine)
     }
 }
 
 impl Workplace {
+    /// The same with a store of its own, which is empty, disturbs no run and lasts as long as the guard.
+    pub(crate) fn apart(self) -> Result<(Self, TempDir)> {
+        let state = &self.site.state;
+        let store = std::fs::create_dir_all(state)
+            .and_then(|()| tempfile::tempdir_in(state))
+            .map_err(at(state))?;
+        Ok((Self { store: store.path().to_owned(), ..self }, store))
+    }
+
+    pub(crate) fn write_views(&self) -> Result<(), Fault> {
+        self.site.project.write_views(&self.site.project.ledger()?)?;
+        Ok(self.memory.write_views()?)
+    }
+
     fn check_timeout(&self) -> Duration {
         self.settings.timeouts.check.map_or(CHECK_TIMEOUT, Into::into)
     }

@@ -22,7 +22,7 @@ fn at_a_budget_no_further_call_starts_and_the_next_run_repeats_none() {
             world.run(flags).ends("budget-exhausted").says(flags[0]).json()["cost_usd"],
             2.0
         );
-        assert_eq!(world.calls(), ["executor 1", "judge 1", "executor 1"]);
+        assert_eq!(world.calls(), ["executor 1", "judge 1", "learner 1", "executor 1"]);
         world.run(&[]).ends("queue-empty");
         assert_eq!(world.prompts("executor").len(), 3);
         world.omh(&["status"]).says("executor   $3.00");
@@ -173,6 +173,6 @@ fn a_kill_does_not_reset_the_count_of_failures() {
     world.run(&[]).ends("blocked");
     assert_eq!(
         world.calls(),
-        ["executor 1", "executor 2", "refiner 3", "executor 3", "executor 3"]
+        ["executor 1", "executor 2", "refiner 3", "executor 3", "executor 3", "learner 3"]
     );
 }

@@ -4,9 +4,11 @@
 mod authority;
 mod bad_input;
 mod checkout;
+mod context;
 mod hooks;
 mod limits;
 mod main_loop;
+mod memory;
 mod real_agents;
 mod repositories;
 mod set_up;

@@ -31,6 +31,7 @@ fn a_goal_goes_through_a_false_claim_a_revision_a_verdict_and_an_audit() {
         "executor 1",
         "executor 2",
         "judge 2",
+        "learner 2",
         "planner 1",
         "auditor 1",
         "reporter 1",
@@ -46,7 +47,7 @@ fn a_goal_goes_through_a_false_claim_a_revision_a_verdict_and_an_audit() {
 
     let revision = &world.prompts("executor")[1];
     assert!(revision.contains("WRONG-ANSWER") && revision.contains("hypothesis"), "{revision}");
-    for role in ["judge", "auditor", "reporter"] {
+    for role in ["judge", "learner", "auditor", "reporter"] {
         assert!(!world.prompts(role)[0].contains("TRUST-ME"), "{role}");
     }
     let round = &world.json(&["log"])["rounds"][0];

@@ -176,7 +176,7 @@ fn doctor_gives_the_cure_for_each_problem_and_spends_nothing() {
 fn a_probe_qualifies_each_role_and_records_the_result() {
     let world = World::ready(&[]);
     world.play("executor", "echo Here.");
-    world.play("learner", "echo '{}'");
+
     world.play("challenger", "echo Pardon?");
     let report = world.omh(&["doctor", "--probe", "--json"]).exits(1).json();
     assert_eq!(

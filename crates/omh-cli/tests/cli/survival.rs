@@ -162,16 +162,6 @@ fn a_full_disk_is_named_and_loses_no_checkpoint() {
     }
 }
 
-/// Another machine: a plain clone, with a state folder and an agent of its own.
-fn clone_of(world: &World) -> World {
-    let other = World::bare();
-    other.sh(&format!(
-        "git clone -q '{}' .; git config user.name Sam; git config user.email sam@example.com",
-        world.repo.display()
-    ));
-    other
-}
-
 #[test]
 fn a_plain_clone_goes_on_from_the_recorded_position() {
     let world = World::ready(&[]);
@@ -180,7 +170,7 @@ fn a_plain_clone_goes_on_from_the_recorded_position() {
         .run(&["the first goal", "--check", "test -f two.txt", "--max-rounds", "1"])
         .ends("budget-exhausted");
 
-    let other = clone_of(&world);
+    let other = world.cloned();
     other.omh(&["validate"]).exits(0);
     assert_eq!(other.json(&["status"])["rounds"], 1);
     other.run(&[]).ends("mission-complete");
@@ -197,7 +187,7 @@ fn two_clones_merge_with_no_conflict_and_no_task_lost_or_doubled() {
     let world = World::ready(&[]);
     world.task(&["shared"]);
     world.omh(&["end"]).exits(0);
-    let other = clone_of(&world);
+    let other = world.cloned();
     for (side, name) in [(&world, "left"), (&other, "right")] {
         side.task(&[name, "--priority", "high", "--criterion", "same"]);
         side.task(&[&format!("{name} later"), "--priority", "low", "--criterion", "same"]);

@@ -147,6 +147,14 @@ impl World {
         world
     }
 
+    /// Another machine: a plain clone, with a state folder and an agent of its own.
+    pub fn cloned(&self) -> Self {
+        let other = Self::bare();
+        other.sh(&format!("git clone -q '{}' .", self.repo.display()));
+        other.sh("git config user.name Sam; git config user.email sam@example.com");
+        other
+    }
+
     /// Puts the machine's own `tools` on the PATH. The system's come first: a shim needs more.
     pub fn install(&self, tools: &str) {
         let path = format!("/usr/bin:/bin:{}", std::env::var("PATH").unwrap());

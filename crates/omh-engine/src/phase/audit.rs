@@ -2,7 +2,8 @@
 
 use omh_core::text::code_span;
 use omh_core::{
-    Ask, Audit, CheckStatus, Event, Fact, Fault, Finding, Goal, Objection, Role, Sha, Verdict,
+    Ask, Audit, CheckStatus, Event, Fact, Fault, Finding, Goal, Objection, Provenance, Role, Sha,
+    Verdict,
 };
 use omh_project::Ledger;
 
@@ -36,13 +37,19 @@ impl Run<'_> {
             let view = View::Review { base: tip, candidate: tip };
             let occasion = format!("{}-{}", occasion(ledger, goal), tip.short());
             let mut question = Question::new(Role::Auditor, view, occasion)
-                .with("goal", brief::goal(goal))
-                .with("landed", brief::landed(ledger, goal))
-                .with("checks", brief::section("The checks", brief::checks(&checks, true)));
+                .on_goal(goal)
+                .with("landed", Provenance::Workspace, brief::landed(ledger, goal))
+                .with(
+                    "checks",
+                    Provenance::Evidence,
+                    brief::section("The checks", brief::checks(&checks, true)),
+                );
             question.subject = Some(goal.into());
             let criteria = goal.acceptance();
-            let judgment =
-                self.ask_for(question, |it| complete(it, &criteria)).await?.map_err(|miss| {
+            let judgment = self
+                .ask_for(question, |it, tree| complete(it, &criteria, tree, &[]))
+                .await?
+                .map_err(|miss| {
                     let cause = format!(
                         "The goal is not proven: the auditor gave no usable verdict ({miss})."
                     );
@@ -59,6 +66,12 @@ impl Run<'_> {
             self.record(Event::GoalProven { goal: goal.clone() })?;
         }
         facts.insert(0, Fact::Audit(Box::new(audit)));
-        self.conclude(facts)
+        self.conclude(facts)?;
+        if !self.tally.audit_failed {
+            let tree =
+                self.engine.workshop.open(View::Review { base: tip, candidate: tip }).await?.dir;
+            self.engine.memory.consolidate(self.engine.clock.now(), &tree)?;
+        }
+        Ok(())
     }
 }

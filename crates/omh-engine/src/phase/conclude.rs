@@ -77,6 +77,7 @@ impl Run<'_> {
         }
         if let Some(main) = records.iter_mut().find(|it| !matches!(it.fact, Fact::Goal(_))) {
             main.spending.clone_from(&self.position().spending);
+            main.contexts.clone_from(&self.position().contexts);
         }
         Ok(self.record(Event::Concluded { records })?)
     }

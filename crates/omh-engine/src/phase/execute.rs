@@ -1,7 +1,9 @@
 //! Preparing an attempt, and having an executor make it.
 
 use omh_core::text::code_span;
-use omh_core::{Event, ExecutorReply, ExecutorStatus, Objection, RefinerReply, Role, Tier};
+use omh_core::{
+    Event, ExecutorReply, ExecutorStatus, Objection, Provenance, RefinerReply, Role, Tier,
+};
 
 use crate::ask::Question;
 use crate::halt::Halt;
@@ -13,8 +15,11 @@ use crate::{View, brief};
 
 impl Run<'_> {
     pub(crate) async fn refine(&mut self, flight: &Flight) -> Result<(), Halt> {
-        let mut question = Question::about(flight, Role::Refiner, View::Read(flight.work()))
-            .with("failures", brief::failures(&flight.round));
+        let mut question = Question::about(flight, Role::Refiner, View::Read(flight.work())).with(
+            "failures",
+            Provenance::Evidence,
+            brief::failures(&flight.round),
+        );
         question.attempt = flight.attempt() + 1;
         let guidance = self.ask::<RefinerReply>(question).await?.unwrap_or_default().guidance;
         Ok(self.record(Event::Refined { guidance })?)
@@ -35,19 +40,20 @@ impl Run<'_> {
         let guidance = flight.guidance.as_ref().map_or("", |it| &it.1);
         let view = View::Work { base, files: flight.work(), keep: true };
         let mut question = Question::about(flight, Role::Executor, view)
-            .with("checks", brief::baseline(&checks))
+            .with("checks", Provenance::Evidence, brief::baseline(&checks))
             .with(
                 "guidance",
+                Provenance::Untrusted,
                 brief::section("Advice from a colleague who read the code", brief::data(guidance)),
             )
-            .with("revision", self.revision(flight))
-            .with("bounds", bounds(flight))
-            .with("handoff", handoff(flight));
-        if strikes(&flight.round) > 1 {
-            question.tier = Tier::Frontier;
-        }
+            .with("revision", Provenance::Evidence, self.revision(flight))
+            .with("bounds", Provenance::Evidence, bounds(flight))
+            .with("handoff", Provenance::Untrusted, handoff(flight));
+        let usual =
+            self.engine.memory.starting_tier(flight.round.task.category)?.unwrap_or(question.tier);
+        question.tier = if strikes(&flight.round) > 1 { Tier::Frontier } else { usual };
         let (mut reply, mut cut_short) = (ExecutorReply::default(), None);
-        match self.ask_for(question, names_its_action).await? {
+        match self.ask_for(question, |it, _| names_its_action(it)).await? {
             Ok(given) => reply = given,
             Err(Miss::ContextFull) => reply.status = ExecutorStatus::Handoff,
             Err(Miss::CutShort(why)) => {

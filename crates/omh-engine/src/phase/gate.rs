@@ -1,7 +1,7 @@
 //! Mechanical verification, and the planner's say when only the task's bounds object.
 
 use omh_core::text::{one_line, shorten};
-use omh_core::{AmendReply, Category, Event, Role, TestPolicy};
+use omh_core::{AmendReply, Category, Event, Provenance, Role, TestPolicy};
 use omh_validator::{redact, visible};
 
 use crate::halt::Halt;
@@ -27,10 +27,11 @@ impl Run<'_> {
     pub(crate) async fn amend(&mut self, flight: &Flight) -> Result<(), Halt> {
         let objections = flight.round.attempts.last().map(|it| it.objections(&flight.round.task));
         let objections = brief::findings(&objections.unwrap_or_default());
-        let mut question = self
-            .on_the_change(flight, Role::Planner)
-            .await?
-            .with("objections", brief::section("What the gate objects to", objections));
+        let mut question = self.on_the_change(flight, Role::Planner).await?.with(
+            "objections",
+            Provenance::Evidence,
+            brief::section("What the gate objects to", objections),
+        );
         question.template = "amend";
         // Silence is a refusal.
         let mut amendment = self.ask::<AmendReply>(question).await?.unwrap_or_default().amend;

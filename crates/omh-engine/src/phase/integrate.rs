@@ -1,6 +1,6 @@
 //! Bringing verified work to the branch, or to a side branch where that would harm the user's.
 
-use omh_core::{Event, Fact, Fault, Round, Verdict};
+use omh_core::{Ask, Event, Fact, Fault, Round, Verdict};
 
 use crate::halt::Halt;
 use crate::position::Flight;
@@ -14,6 +14,10 @@ impl Run<'_> {
             Ok(tip) => tip,
             Err(fault) => return Err(self.set_aside(flight, fault).await),
         };
+        if !self.position().is_concluding() && self.needs_review(flight)? {
+            let (round, category) = (flight.id.clone(), flight.round.task.category);
+            return self.escalate(flight, Ask::Review { round, category }).await;
+        }
         if tip == *base {
             return self.land(flight).await;
         }
@@ -37,6 +41,18 @@ impl Run<'_> {
                 .await
             }
         }
+    }
+
+    /// Whether the category is supervised, and no person has approved just this work.
+    fn needs_review(&self, flight: &Flight) -> Result<bool, Halt> {
+        let task = &flight.round.task;
+        if !self.engine.memory.is_supervised(task.category)? {
+            return Ok(false);
+        }
+        let ledger = self.engine.project.ledger()?;
+        let last = ledger.task(&task.id).and_then(|it| it.decisions.last());
+        Ok(!(flight.inherited
+            && last.is_some_and(|it| it.granted && matches!(it.request.ask, Ask::Review { .. }))))
     }
 
     async fn land(&mut self, flight: &Flight) -> Result<(), Halt> {

@@ -5,6 +5,7 @@ mod conclude;
 mod execute;
 mod gate;
 mod integrate;
+mod learn;
 mod plan;
 mod probe;
 mod review;

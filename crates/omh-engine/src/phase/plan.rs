@@ -1,9 +1,11 @@
 //! Asking the planner for the next tasks.
 
+use std::path::Path;
+
 use omh_core::text::one_line;
 use omh_core::{
-    Ask, Charter, CharterReply, Fact, Fault, Goal, Id, Outcome, PlannerReply, Role, Sha, Task,
-    TaskState,
+    Ask, Charter, CharterReply, Fact, Fault, Goal, Id, Outcome, PlannerReply, Provenance, Role,
+    Sha, Task, TaskState,
 };
 use omh_project::{Ledger, Standing};
 
@@ -14,6 +16,11 @@ use crate::router::Miss;
 use crate::run::Run;
 use crate::{View, agenda, brief};
 
+const REVIEW: &str = "## Look at the roadmap again
+
+Memory has just been consolidated. Hold the roadmap and the tasks that are not done against what \
+is now known: add what is missing, and list under `drop` what no longer serves the goal.";
+
 impl Run<'_> {
     pub(crate) async fn plan(
         &mut self,
@@ -23,28 +30,41 @@ impl Run<'_> {
     ) -> Result<(), Halt> {
         self.meter.allow_round()?;
         let checks = self.interruptibly(self.engine.verifier.baseline(tip)).await??;
+        let review = self.roadmap_is_due(ledger)?;
         let question = Question::new(Role::Planner, View::Read(tip), occasion(ledger, goal))
-            .with("goal", brief::goal(goal))
-            .with("progress", brief::progress(ledger, goal))
-            .with("checks", brief::baseline(&checks));
+            .on_goal(goal)
+            .with("progress", Provenance::Workspace, brief::progress(ledger, goal))
+            .with("checks", Provenance::Evidence, brief::baseline(&checks))
+            .with(
+                "review",
+                Provenance::Instruction,
+                if review { REVIEW.into() } else { String::new() },
+            );
         let (tests, now) = (self.engine.policy.tests, self.engine.clock.now());
-        let accept =
-            |reply: PlannerReply| Ok((admit(&reply.tasks, &goal.id, ledger, tests, now)?, reply));
+        let accept = |reply: PlannerReply, _: &Path| {
+            Ok((admit(&reply.tasks, &goal.id, ledger, tests, now)?, reply))
+        };
         let (tasks, reply) = self.ask_for(question, accept).await?.map_err(no_plan)?;
 
-        let blocked = |it: &&Standing| {
-            it.state == TaskState::Blocked && it.task.goal.as_ref() == Some(&goal.id)
+        let is_open = |it: &&Standing| {
+            matches!(it.state, TaskState::Blocked | TaskState::Ready | TaskState::Inbox)
         };
-        let mut blocked = ledger.tasks.iter().filter(blocked);
-        let dropped =
-            blocked.clone().filter(|it| reply.drop.iter().any(|name| it.task.id.answers_to(name)));
+        let open = ledger
+            .tasks
+            .iter()
+            .filter(is_open)
+            .filter(|it| it.task.goal.as_ref() == Some(&goal.id));
+        let mut blocked = open.clone().filter(|it| it.state == TaskState::Blocked);
+        let dropped = open.filter(|it| reply.drop.iter().any(|name| it.task.id.answers_to(name)));
         let mut facts: Vec<_> = dropped.map(|it| Fact::Drop(Box::new(it.task.clone()))).collect();
         let asks = reply.questions.iter().map(|it| Ask::Question { text: one_line(it) });
         let unanswered = asks.filter(|ask| {
             !ask.to_string().is_empty() && !ledger.answers.iter().any(|it| it.request.ask == *ask)
         });
         facts.extend(unanswered.map(|ask| self.request(None, ask)));
-        if !tasks.is_empty() {
+        // With work still queued, no tasks means "no change", and the empty plan records that look.
+        if !tasks.is_empty() || review && ledger.tasks.iter().any(|it| it.state == TaskState::Ready)
+        {
             facts.push(Fact::Plan(tasks));
         }
         if !facts.is_empty() {
@@ -74,6 +94,14 @@ impl Run<'_> {
         }
     }
 
+    /// Whether memory was consolidated since the open goal's last plan.
+    pub(crate) fn roadmap_is_due(&self, ledger: &Ledger) -> Result<bool, Halt> {
+        let is_planned = ledger.planned.is_some()
+            && self.position().goal.is_none()
+            && self.tally.barren_plans == 0;
+        Ok(is_planned && self.engine.memory.consolidated()? > ledger.planned)
+    }
+
     pub(crate) async fn charter(
         mut self,
         about: &str,
@@ -81,11 +109,14 @@ impl Run<'_> {
     ) -> Result<(Charter, Vec<Task>), Halt> {
         let tip = self.engine.checkpoints.tip().await?;
         let mut question =
-            Question::new(Role::Planner, View::Read(&tip), self.id.tail().to_owned())
-                .with("about", brief::section("The person's description", about));
+            Question::new(Role::Planner, View::Read(&tip), self.id.tail().to_owned()).with(
+                "about",
+                Provenance::Instruction,
+                brief::section("The person's description", about),
+            );
         question.template = "charter";
         let (tests, now) = (self.engine.policy.tests, self.engine.clock.now());
-        let accept = |reply: CharterReply| {
+        let accept = |reply: CharterReply, _: &Path| {
             Ok((reply.charter, admit(&reply.tasks, goal, &Ledger::default(), tests, now)?))
         };
         Ok(self.ask_for(question, accept).await?.map_err(no_plan)?)

@@ -1,5 +1,6 @@
 //! Finding out whether a role's model can be reached and gives a reply that omh can read.
 
+use omh_core::memory::LearnerReply;
 use omh_core::{
     ChallengerReply, ExecutorReply, Fault, Judgment, PlannerReply, RefinerReply, Role, Task,
     TextReply,
@@ -22,6 +23,7 @@ impl Run<'_> {
             Role::Refiner => self.ask::<RefinerReply>(question).await?.err(),
             Role::Executor => self.ask::<ExecutorReply>(question).await?.err(),
             Role::Challenger => self.ask::<ChallengerReply>(question).await?.err(),
+            Role::Learner => self.ask::<LearnerReply>(question).await?.err(),
             Role::Judge | Role::Auditor => self.ask::<Judgment>(question).await?.err(),
             _ => self.ask::<TextReply>(question).await?.err(),
         };

@@ -1,6 +1,10 @@
 //! The challenger and the judge, who see the change and the evidence but never the executor's words.
 
-use omh_core::{ChallengerReply, Criterion, Event, Judgment, Role, Verdict};
+use std::path::Path;
+
+use omh_attention::Offer;
+use omh_core::{ChallengerReply, Criterion, Event, Judgment, Provenance, Role, Verdict};
+use omh_memory::missing_citations;
 
 use crate::ask::Question;
 use crate::halt::Halt;
@@ -27,9 +31,15 @@ impl Run<'_> {
             .map(|it| omh_core::text::fenced("text", it) + "\n")
             .collect();
         let challenge = brief::section("A challenger's findings: confirm or refute each", findings);
-        let question = self.on_the_change(flight, Role::Judge).await?.with("challenge", challenge);
+        let question = self.on_the_change(flight, Role::Judge).await?.with(
+            "challenge",
+            Provenance::Untrusted,
+            challenge,
+        );
         let criteria = flight.round.task.acceptance();
-        match self.ask_for(question, |it| complete(it, &criteria)).await? {
+        let gate = flight.round.attempts.last().and_then(|it| it.gate.as_ref());
+        let changed = gate.map_or(&[][..], |it| &it.files);
+        match self.ask_for(question, |it, tree| complete(it, &criteria, tree, changed)).await? {
             Ok(judgment) => Ok(self.record(Event::Judged { judgment })?),
             Err(miss) => {
                 self.block(flight, format!("The judge gave no usable verdict: {miss}.")).await
@@ -45,20 +55,42 @@ impl Run<'_> {
         let (base, candidate) = (&flight.round.base, flight.work());
         let gate = flight.round.attempts.last().and_then(|it| it.gate.as_ref());
         let diff = self.engine.checkpoints.diff(base, candidate).await?;
-        Ok(Question::about(flight, role, View::Review { base, candidate })
-            .with("evidence", brief::evidence(gate))
-            .with("change", brief::change(&diff, gate.map_or(&[], |it| &it.files))))
+        let mut question = Question::about(flight, role, View::Review { base, candidate }).with(
+            "evidence",
+            Provenance::Evidence,
+            brief::evidence(gate),
+        );
+        let mut change = Offer::required("change", Provenance::Untrusted, brief::change(&diff));
+        change.stand_in = Some(brief::files_changed(gate.map_or(&[], |it| &it.files)));
+        question.offers.push(change);
+        Ok(question)
     }
 }
 
-/// Refuses a pass that leaves a criterion out: that is the judge's slip, not the executor's.
-pub(super) fn complete(judgment: Judgment, criteria: &[Criterion]) -> Result<Judgment, String> {
+/// Refuses a pass that leaves a criterion out or invents its evidence: that is the judge's slip,
+/// not the executor's. A file that the change touches may be cited even though it is gone.
+pub(super) fn complete(
+    judgment: Judgment,
+    criteria: &[Criterion],
+    tree: &Path,
+    changed: &[String],
+) -> Result<Judgment, String> {
+    if judgment.verdict != Verdict::Pass {
+        return Ok(judgment);
+    }
     let missing: Vec<_> = judgment.unanswered(criteria).iter().map(|it| it.id.as_str()).collect();
-    if judgment.verdict == Verdict::Pass && !missing.is_empty() {
+    if !missing.is_empty() {
         return Err(format!(
             "the verdict is `pass`, but `criteria` has no entry for {}",
             missing.join(", ")
         ));
     }
-    Ok(judgment)
+    let removed =
+        |cited: &String| changed.iter().any(|it| cited.starts_with(it) && !tree.join(it).exists());
+    let cited =
+        judgment.criteria.iter().flat_map(|it| missing_citations(&it.evidence, &tree.to_owned()));
+    match cited.filter(|it| !removed(it)).collect::<Vec<_>>().join(", ") {
+        none if none.is_empty() => Ok(judgment),
+        invented => Err(format!("its evidence cites what does not exist: {invented}")),
+    }
 }

@@ -28,7 +28,10 @@ impl Run<'_> {
                     .decisions
                     .last()
                     .is_some_and(|it| it.granted && matches!(it.request.ask, Ask::Amendment(_)));
-                if earlier.task.acceptance() == standing.task.acceptance() && (faultless || widened)
+                let denied = standing.decisions.last().is_some_and(|it| !it.granted) && waited;
+                if earlier.task.acceptance() == standing.task.acceptance()
+                    && (faultless || widened)
+                    && !denied
                 {
                     let mut attempt = last;
                     attempt.amendment.iter().for_each(|it| {

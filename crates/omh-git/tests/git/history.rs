@@ -35,7 +35,7 @@ async fn edited_and_deleted_records_are_told_from_untouched_ones() {
     let (repo, top) = (&world.repo, world.repo.top());
     let rewritten = repo.rewritten("trunk", &["logs"], top).await.unwrap();
     assert_eq!(rewritten, ["logs/committed", "logs/readded", "logs/uncommitted"]);
-    let lost = repo.lost("trunk", &["logs/", "notes"], top).await.unwrap();
+    let lost = repo.lost("trunk", &["logs/", "notes"], top, "no-anchor").await.unwrap();
     assert_eq!(lost, [("logs/deleted".into(), b"1\n".into())]);
     assert_eq!(repo.rewritten("absent", &["logs"], top).await.unwrap(), [""; 0]);
 }

@@ -21,6 +21,7 @@ pub(crate) struct History {
     pub(crate) pending: Vec<Pending>,
     pub(crate) answers: Vec<Decision>,
     pub(crate) rounds: Vec<RoundLine>,
+    pub(crate) planned: Option<Timestamp>,
     pub(crate) spending: Spending,
     pub(crate) latest: Option<(Timestamp, Id)>,
     /// The finished tasks that are remembered in full, oldest first.
@@ -69,7 +70,10 @@ impl History {
         }
         match &record.fact {
             Fact::Goal(goal) => self.open(goal),
-            Fact::Plan(tasks) => self.plan(tasks),
+            Fact::Plan(tasks) => {
+                self.planned = Some(record.at);
+                self.plan(tasks);
+            }
             Fact::Round(round) => self.end_round(record, round),
             Fact::Audit(audit) => self.audit(audit),
             Fact::Request(request) => self.ask(request),
@@ -95,7 +99,7 @@ impl History {
     }
 
     fn close(&mut self) {
-        self.audit = None;
+        (self.audit, self.planned) = (None, None);
         if self.goal.take().is_some() {
             // These were the planner's questions about that goal.
             self.pending.retain(|it| it.task.is_some());

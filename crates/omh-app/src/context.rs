@@ -1,0 +1,69 @@
+//! Finding the code that matters, for a person or for the engine.
+
+use std::path::Path;
+
+use omh_attention::{Embeddings, Index, Query, Retrieval, Retriever};
+use omh_core::Manifest;
+
+use crate::App;
+use crate::error::{Error, Result};
+
+/// The embedding model for a person who names none.
+pub const DEFAULT_EMBEDDINGS: &str = Embeddings::DEFAULT_MODEL;
+
+impl App {
+    /// The spans of the project that bear most on `query`, within `budget` tokens.
+    ///
+    /// It works where omh was never set up, and outside git, and writes nothing there.
+    pub async fn context(
+        &self,
+        query: &str,
+        budget: Option<usize>,
+        flags: &Manifest,
+    ) -> Result<Retrieval> {
+        if query.trim().is_empty() {
+            return Err(Error::usage(
+                "The query is empty.",
+                "Name a symbol, or describe a behaviour.",
+            ));
+        }
+        let dir = self
+            .dir
+            .canonicalize()
+            .ok()
+            .filter(|it| it.is_dir())
+            .ok_or_else(|| self.no_folder())?;
+        // Without asking git, which would take longer than the search.
+        let top = dir.ancestors().find(|it| it.join(".git").exists()).unwrap_or(&dir);
+        let project = omh_project::Project::at(top.to_owned());
+        let mut manifest =
+            if project.is_set_up() { project.manifest()? } else { Manifest::default() };
+        // A stranger's manifest must not start a download.
+        manifest
+            .context
+            .embeddings
+            .take_if(|_| !self.state_of(top).is_ok_and(|it| it.join("journal.jsonl").exists()));
+        let settings = self.settings(flags, manifest)?.merged;
+        let mut query = Query::new(top, query);
+        query.budget = budget.unwrap_or(query.budget);
+        let found = self.index(top, &settings)?.retrieve(&query);
+        found.map_err(|error| {
+            Error::failure(error.to_string(), "`omh clean` drops the index, if it is at fault.")
+        })
+    }
+
+    pub(crate) fn index(&self, top: &Path, settings: &Manifest) -> Result<Index> {
+        let index = Index::new(self.state_of(top)?.join("index")).with_global_ignore();
+        let Some(model) = settings.context.embeddings.clone().filter(|it| !it.is_empty()) else {
+            return Ok(index);
+        };
+        Ok(index.with_embeddings(match top.join(&model) {
+            folder if folder.is_dir() || model.starts_with(['/', '.']) => {
+                Embeddings::Folder(folder)
+            }
+            _ => {
+                Embeddings::Hub { model, cache: self.home()?.join("models"), env: self.env.clone() }
+            }
+        }))
+    }
+}

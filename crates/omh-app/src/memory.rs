@@ -1,0 +1,161 @@
+//! A person's say over what omh remembers.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use omh_agents::Host;
+use omh_core::Manifest;
+use omh_memory::{Added, Consolidation, Entry, Exchanged, Memory, MemoryStore, Proof, Rule, Trust};
+
+use crate::App;
+use crate::casting::Company;
+use crate::error::{Error, Result};
+use crate::queue::typed_text;
+use crate::site::Site;
+
+/// What to do to an operating rule.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum RuleChange<'a> {
+    /// Put this JSON to the admission gate.
+    Add(&'a str),
+    /// Note that the rule with this id still holds.
+    Confirm(&'a str),
+    /// Replace the rule with this id by this JSON.
+    Supersede(&'a str, &'a str),
+    /// Withdraw the rule with this id.
+    Retract(&'a str),
+}
+
+impl App {
+    /// The active entries, heaviest first, or those that have words of `query`.
+    pub async fn memories(&self, query: Option<&str>) -> Result<Vec<Entry>> {
+        let memory = self.memory_of(&self.site().await?)?;
+        Ok(query.map_or_else(|| memory.list(), |query| memory.search(query))?)
+    }
+
+    /// The important entries that have left memory.
+    pub async fn archived_memories(&self) -> Result<Vec<Entry>> {
+        Ok(self.memory_of(&self.site().await?)?.archive()?)
+    }
+
+    /// Offers a fact to the surprise gate.
+    pub async fn add_memory(&self, text: &str, surprise: u8, importance: u8) -> Result<Added> {
+        let text = typed_text("The entry", text)?;
+        self.change_memory("memory add", |it, top| {
+            it.add(&text, surprise, importance, Timestamp::now(), &top)
+        })
+        .await
+    }
+
+    /// Withdraws an entry.
+    pub async fn forget(&self, id: &str) -> Result<Entry> {
+        self.change_memory("memory forget", |it, _| it.forget(id, Timestamp::now())).await
+    }
+
+    /// Decays idle entries and removes the spent ones. The planner then looks at the roadmap again.
+    pub async fn consolidate(&self) -> Result<Consolidation> {
+        self.change_memory("memory consolidate", |it, top| it.consolidate(Timestamp::now(), &top))
+            .await
+    }
+
+    /// Writes the portable lessons, redacted, to `file`, or else to the one that the user shares.
+    pub async fn export_lessons(&self, file: Option<&Path>) -> Result<Exchanged> {
+        let file = self.shared_file(file).await?;
+        self.change_memory("memory export", |it, _| it.export(&file)).await
+    }
+
+    /// Takes in another project's lessons, as untrusted data.
+    pub async fn import_lessons(&self, file: Option<&Path>) -> Result<Exchanged> {
+        let file = self.shared_file(file).await?;
+        self.change_memory("memory import", |it, _| it.import(&file, Timestamp::now())).await
+    }
+
+    /// The operating rules in force.
+    pub async fn rules(&self) -> Result<Vec<Rule>> {
+        Ok(self.memory_of(&self.site().await?)?.rules()?)
+    }
+
+    /// Adds a note about a rule, and gives the proof of it.
+    pub async fn change_rule(&self, change: RuleChange<'_>) -> Result<Proof> {
+        let now = Timestamp::now();
+        let change = |it: &Memory, _: &Path| match change {
+            RuleChange::Add(json) => it.add_rule(json, now),
+            RuleChange::Confirm(id) => it.confirm_rule(id, now),
+            RuleChange::Supersede(id, json) => it.supersede_rule(id, json, now),
+            RuleChange::Retract(id) => it.retract_rule(id, now),
+        };
+        self.change_memory("rule", change).await
+    }
+
+    /// Copies the rules' notes to Codex's memory folder under `home`, and says how many were new.
+    pub async fn export_rules(&self, home: Option<&Path>) -> Result<usize> {
+        let usual = || {
+            self.var("CODEX_HOME")
+                .map(PathBuf::from)
+                .or_else(|| Some(Path::new(self.var("HOME")?).join(".codex")))
+        };
+        let home = home.map(|it| self.dir.join(it)).or_else(usual);
+        let home = home.ok_or_else(|| {
+            Error::usage("Codex's folder is not known.", "Name it, or set CODEX_HOME.")
+        })?;
+        self.change_memory("rule export", |it, _| it.export_rules(&home)).await
+    }
+
+    /// Has a model turn a person's `words` into a rule, and puts that to the admission gate.
+    pub async fn remember(&self, words: &str) -> Result<Proof> {
+        self.only_for_people("remember")?;
+        let (words, site) = (typed_text("The text", words)?, self.site().await?);
+        let settings = self.settings(&Manifest::default(), site.manifest()?)?;
+        let launcher = self.launcher(&settings.merged)?;
+        let company =
+            match Company::gather(&settings, &Host::new(launcher.clone(), self.env.clone())) {
+                Ok(company) => company,
+                Err(fault) => return Ok(Proof::cli_unavailable(fault.to_string())),
+            };
+        let branch = site.working_branch().await?;
+        let (place, _store) =
+            self.workplace(site, branch, settings.merged.clone(), launcher).await?.apart()?;
+        let draft =
+            self.engine(&Arc::new(place), company.cast, &settings)?.draft_rule(&words).await?;
+        self.change_memory("remember", |it, _| it.add_rule(&draft, Timestamp::now())).await
+    }
+
+    /// How far each category of work is trusted.
+    pub async fn trust(&self) -> Result<Vec<Trust>> {
+        Ok(self.memory_of(&self.site().await?)?.trust()?)
+    }
+
+    pub(crate) fn memory_of(&self, site: &Site) -> Result<Memory> {
+        let tuning = self.settings(&Manifest::default(), site.manifest()?)?.merged.memory;
+        Ok(Memory::at(site.project.dir(), tuning)?.with_cache(site.state.join("cache")))
+    }
+
+    async fn change_memory<T>(
+        &self,
+        command: &str,
+        change: impl FnOnce(&Memory, &Path) -> Result<T, omh_memory::Error>,
+    ) -> Result<T> {
+        self.only_for_people(command)?;
+        let site = self.site().await?;
+        let memory = self.memory_of(&site)?;
+        let done = change(&memory, site.repo.top())?;
+        memory.write_views()?;
+        Ok(done)
+    }
+
+    async fn shared_file(&self, named: Option<&Path>) -> Result<PathBuf> {
+        let shared = self
+            .settings(&Manifest::default(), self.site().await?.manifest()?)?
+            .merged
+            .memory
+            .share;
+        named.map(|it| self.dir.join(it)).or(shared.map(Into::into)).ok_or_else(|| {
+            Error::usage(
+                "No lesson crosses projects until you allow it.",
+                "Name a file, or set `memory.share` in your settings.",
+            )
+        })
+    }
+}

@@ -1,0 +1,166 @@
+//! Gathering what a role could use, and having the router choose from it.
+
+use std::path::Path;
+
+use omh_attention::{Need, Offer, Query, Retrieval};
+use omh_core::text::head_and_tail;
+use omh_core::{Authority, ContextManifest, Event, Provenance, Role};
+use omh_memory::{Kind, Scope};
+use omh_project::Standing;
+
+use crate::ask::Question;
+use crate::halt::Halt;
+use crate::report::round_of;
+use crate::run::Run;
+use crate::step::digest;
+use crate::{agenda, brief};
+
+/// The headings of the sections that are made of many offers.
+const HEADINGS: [(&str, &str); 4] = [
+    ("rules", "Operating rules from the person"),
+    ("memory", "What earlier rounds learned; verify before you rely on it"),
+    ("against", "What went wrong before"),
+    ("code", "Code that may matter; read more as you need"),
+];
+
+impl Run<'_> {
+    /// The prompt for `question`, asked in the tree `dir`, and the actions approved for its task.
+    pub(crate) async fn attend(
+        &mut self,
+        question: &Question<'_>,
+        dir: &Path,
+    ) -> Result<(String, Vec<Authority>), Halt> {
+        let (engine, mut offers) = (self.engine, question.offers.clone());
+        let mut approved = Vec::new();
+        if self.prompts.has(question.template, "person") {
+            engine.controls.drain(&mut |text| self.record(Event::Said { text }))?;
+            let ledger = engine.project.ledger()?;
+            let standing = question.task.and_then(|it| ledger.task(&it.id));
+            let decisions =
+                ledger.answers.iter().chain(standing.iter().flat_map(|it| &it.decisions));
+            let goal =
+                self.goal(&ledger).filter(|_| question.task.is_some_and(|it| it.goal.is_some()));
+            let project = brief::project(&engine.project.briefing()?, question.role, goal.as_ref());
+            offers.push(Offer::required("project", Provenance::Instruction, project));
+            offers.push(Offer::required(
+                "person",
+                Provenance::Instruction,
+                brief::person(&self.position().said, decisions),
+            ));
+            offers.extend(
+                standing.map(|it| self.last_failure(it, question.role)).transpose()?.flatten(),
+            );
+            let code = self.retrieve(question, dir).await?;
+            offers.extend(self.recall(question, dir, &code)?);
+            offers.extend(code.items.iter().flat_map(|item| {
+                item.spans.iter().map(|span| {
+                    let id = format!("{}:{}-{}", item.path, span.start, span.end);
+                    Offer::quoted("code", &id, Provenance::Workspace, &item.reason, &span.text)
+                })
+            }));
+            approved.extend(
+                standing.filter(|_| question.role.writes()).into_iter().flat_map(agenda::approvals),
+            );
+        }
+        offers.retain(|it| self.prompts.has(question.template, it.section));
+        let rules = self.prompts.render(question.template, &[]);
+        offers.insert(0, Offer::required("invariants", Provenance::Instruction, rules));
+
+        let mut manifest =
+            ContextManifest::new(question.role, question.attempt, engine.policy.context_budget);
+        let given = engine.router.route(offers, &mut manifest);
+        let mut sections: Vec<(&str, String)> = Vec::new();
+        for offer in &given {
+            match sections.iter_mut().find(|it| it.0 == offer.section) {
+                Some((_, text)) => *text += &offer.text,
+                None => sections.push((offer.section, offer.text.clone())),
+            }
+        }
+        for (name, text) in &mut sections {
+            HEADINGS
+                .iter()
+                .filter(|it| it.0 == *name)
+                .for_each(|it| *text = brief::section(it.1, &*text));
+        }
+        let remembered =
+            given.iter().filter(|it| ["rules", "memory", "against"].contains(&it.section));
+        self.record(Event::Attended {
+            manifest,
+            shown: remembered.map(|it| it.id.clone()).collect(),
+        })?;
+        Ok((self.prompts.render(question.template, &sections), approved))
+    }
+
+    /// Why the task's last round failed. A reviewer is told what omh found, never what the executor said.
+    fn last_failure(&self, standing: &Standing, role: Role) -> Result<Option<Offer>, Halt> {
+        let Some(id) = &standing.last_round else { return Ok(None) };
+        let record = self.engine.project.record(id)?;
+        let Some(round) = round_of(&record) else { return Ok(None) };
+        let objections: Vec<_> =
+            round.attempts.iter().rev().flat_map(|it| it.objections(&round.task)).collect();
+        let (provenance, why) = match &round.reason {
+            Some(reason)
+                if objections.is_empty() && matches!(role, Role::Executor | Role::Refiner) =>
+            {
+                (Provenance::Untrusted, reason.clone())
+            }
+            _ => (Provenance::Evidence, digest(&objections)),
+        };
+        let offer = Offer::quoted(
+            "against",
+            id.as_str(),
+            provenance,
+            "an earlier round of this task",
+            &head_and_tail(&why, 1500),
+        );
+        Ok((!why.is_empty()).then(|| offer.needed(Need::Disconfirming)))
+    }
+
+    async fn retrieve(&self, question: &Question<'_>, dir: &Path) -> Result<Retrieval, Halt> {
+        let budget = self.engine.policy.code_budget;
+        let wanted = budget > 0 && self.prompts.has(question.template, "code");
+        let Some(retriever) = self.engine.retriever.clone().filter(|_| wanted) else {
+            return Ok(Retrieval::default());
+        };
+        let mut query = Query::new(dir, &question.topic);
+        query.budget = budget;
+        // A thread of its own, which a stop can leave behind in the middle of a large index.
+        let (sender, receiver) = tokio::sync::oneshot::channel();
+        std::thread::spawn(move || sender.send(retriever.retrieve(&query)));
+        let found = self.interruptibly(receiver).await?.map_err(|_| "it crashed".to_owned());
+        Ok(found.and_then(|it| it.map_err(|error| error.to_string())).unwrap_or_else(|error| {
+            self.notice(format!(
+                "The search for code failed, so the {} finds its own: {error}",
+                question.role
+            ));
+            Retrieval::default()
+        }))
+    }
+
+    fn recall(
+        &self,
+        question: &Question<'_>,
+        dir: &Path,
+        code: &Retrieval,
+    ) -> Result<Vec<Offer>, Halt> {
+        // Only the best match: a file that merely ranks is no ground to call a lesson related.
+        let found = code.items.first().map(|it| it.path.clone());
+        let changed =
+            self.position().flight.iter().flat_map(|it| &it.round.attempts).flat_map(|it| &it.gate);
+        let paths: Vec<_> = changed.flat_map(|it| it.files.clone()).chain(found).collect();
+        let (agent, files) = (self.engine.cast.player(question.role).agent.name(), dir.to_owned());
+        let mut scope = Scope::new(question.role, question.task, &files);
+        (scope.text, scope.paths, scope.agent) = (&question.topic, &paths, agent);
+        let offers = self.engine.memory.recall(&scope)?.into_iter().map(|it| {
+            let (section, need) = match it.kind {
+                Kind::Rule => ("rules", Need::Required),
+                Kind::Warning => ("against", Need::Disconfirming),
+                _ => ("memory", Need::Optional),
+            };
+            let provenance =
+                if it.trusted { Provenance::Instruction } else { Provenance::Untrusted };
+            Offer::quoted(section, &it.id, provenance, &it.reason, &it.text).needed(need)
+        });
+        Ok(offers.collect())
+    }
+}

@@ -1,0 +1,70 @@
+//! Drawing facts and lessons from a round, and an operating rule from a person's words.
+
+use omh_core::memory::{LearnerReply, RuleDraft};
+use omh_core::{Event, Fault, Outcome, Provenance, Role};
+use omh_memory::Episode;
+
+use crate::ask::Question;
+use crate::halt::Halt;
+use crate::position::Flight;
+use crate::run::Run;
+use crate::step::digest;
+use crate::{View, brief};
+
+impl Run<'_> {
+    pub(crate) async fn learn(&mut self, flight: &Flight, passed: bool) -> Result<(), Halt> {
+        let round = &flight.round;
+        let view = View::Review { base: &round.base, candidate: flight.work() };
+        let refusals = round.attempts.iter().map(|it| it.objections(&round.task));
+        let failures: Vec<_> = refusals.filter(|it| !it.is_empty()).map(|it| digest(&it)).collect();
+        let judged = !failures.is_empty() || round.attempts.iter().any(|it| it.judgment.is_some());
+        let reply = if judged { self.ask_learner(flight, view, passed).await? } else { None };
+
+        let mut episode =
+            Episode::new(flight.id.clone(), self.engine.clock.now(), round.task.clone(), passed);
+        let gate = round.attempts.iter().rev().find_map(|it| it.gate.as_ref());
+        (episode.attempts, episode.failures) = (round.attempts.len(), failures);
+        episode.files = gate.map(|it| it.files.clone()).unwrap_or_default();
+        episode.shown = flight.shown.iter().cloned().collect();
+        let tree = self.engine.workshop.open(view).await?.dir;
+        let learned = self.engine.memory.learn(&episode, reply.as_ref(), &tree)?;
+        learned.warnings.iter().for_each(|it| self.notice(it));
+        Ok(self.record(Event::Learned {
+            admitted: learned.admitted.len(),
+            refused: learned.refused,
+        })?)
+    }
+
+    async fn ask_learner(
+        &mut self,
+        flight: &Flight,
+        view: View<'_>,
+        passed: bool,
+    ) -> Result<Option<LearnerReply>, Halt> {
+        let question = Question::about(flight, Role::Learner, view)
+            .with("outcome", Provenance::Evidence, brief::outcome(&flight.round, passed))
+            .with("failures", Provenance::Evidence, brief::failures(&flight.round));
+        match self.ask(question).await {
+            // A spent budget must not keep verified work from landing.
+            Err(Halt::End(ending)) if ending.outcome == Outcome::BudgetExhausted => Ok(None),
+            reply => Ok(reply?.ok()),
+        }
+    }
+
+    pub(crate) async fn draft_rule(mut self, words: &str) -> Result<RuleDraft, Halt> {
+        let tip = self.engine.checkpoints.tip().await?;
+        let mut question =
+            Question::new(Role::Learner, View::Read(&tip), self.id.tail().to_owned()).with(
+                "words",
+                Provenance::Instruction,
+                brief::section("The person's words", words),
+            );
+        question.template = "remember";
+        Ok(self.ask(question).await?.map_err(|miss| {
+            Fault::new(
+                format!("No rule could be drafted: {miss}."),
+                "Try again, or write it out for `omh rule add`.",
+            )
+        })?)
+    }
+}

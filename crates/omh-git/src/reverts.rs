@@ -1,0 +1,67 @@
+//! Reverts of checkpoints, as `git revert` words them.
+
+use omh_core::Sha;
+
+use crate::{Repository, Result, refs};
+
+const WORDS: &str = "This reverts commit ";
+/// Clocks differ between machines.
+const SLACK_SECONDS: i64 = 24 * 3600;
+
+/// A commit that undoes a checkpoint.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Revert {
+    /// The commit.
+    pub commit: Sha,
+    /// The `Omh-Round` trailer of the checkpoint that it undoes.
+    pub round: String,
+}
+
+impl Repository {
+    /// The first parent of `commit`, or the empty commit for a root.
+    pub async fn parent(&self, commit: &Sha) -> Result<Sha> {
+        match self.resolve(&format!("{commit}^")).await? {
+            Some(parent) => Ok(parent),
+            None => self.empty_commit().await,
+        }
+    }
+
+    /// The reverts of checkpoints on `branch` from about the Unix time `since` on, oldest first.
+    pub async fn reverts(&self, branch: &str, since: i64) -> Result<Vec<Revert>> {
+        let (since, grep) =
+            (format!("--max-age={}", since - SLACK_SECONDS), format!("--grep={WORDS}"));
+        let call = self.git([
+            "log",
+            "-z",
+            "--reverse",
+            "--format=%H %B",
+            "--fixed-strings",
+            &grep,
+            &since,
+        ]);
+        let log = call.args([&refs::head(branch)?, "--"]).text().await?;
+        let mut found = Vec::new();
+        for (commit, message) in log.split('\0').filter_map(|it| it.split_once(' ')) {
+            let named = message
+                .split(WORDS)
+                .skip(1)
+                .filter_map(|it| it.split(|c: char| !c.is_ascii_hexdigit()).next());
+            for undone in named.filter(|it| it.len() >= 7) {
+                let call = self.git([
+                    "log",
+                    "-1",
+                    "--ignore-missing",
+                    "--format=%(trailers:key=Omh-Round,valueonly)",
+                ]);
+                let round = call.args([undone, "--"]).text().await.unwrap_or_default();
+                found.extend(
+                    round
+                        .split_whitespace()
+                        .map(|round| Revert { commit: Sha::new(commit), round: round.into() }),
+                );
+            }
+        }
+        Ok(found)
+    }
+}
