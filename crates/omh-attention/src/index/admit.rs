@@ -53,7 +53,10 @@ pub(super) fn read(tree: &Path, path: &str) -> Option<String> {
             .iter()
             .any(|start| name.trim_start_matches('.').to_ascii_lowercase().starts_with(start));
     if holds_secrets
-        || listed(".env", name.get(..4).unwrap_or_default())
+        || name
+            .strip_prefix('.')
+            .and_then(|rest| rest.split(['.', '-', '_']).next())
+            .is_some_and(|word| listed("env", word))
         || listed(NAMES, name)
         || listed(EXTENSIONS, extension)
         || ENDINGS.iter().any(|ending| name.ends_with(ending))
@@ -77,7 +80,7 @@ pub(super) fn read(tree: &Path, path: &str) -> Option<String> {
 /// Prose may keep a whole paragraph on one line.
 fn is_minified(path: &str, text: &str) -> bool {
     let lines = memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1;
-    text.len() > 2000 && text.len() / lines > 300 && paths::Kind::of(path) != paths::Kind::Doc
+    text.len() > 2000 && text.len() / lines > 300 && paths::Kind::of_name(path) != paths::Kind::Doc
 }
 
 fn is_generated(text: &str) -> bool {

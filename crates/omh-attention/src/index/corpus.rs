@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::manifest::Manifest;
+use super::paths::Kind;
 use super::postings::{Document, Field, Postings};
 use super::walk::File;
 use super::{Fault, admit, parallel, paths};
@@ -24,6 +25,7 @@ pub(super) struct Corpus {
     pub(super) files: Vec<File>,
     /// Each file's length in words.
     pub(super) lengths: Vec<u32>,
+    pub(super) kinds: Vec<Kind>,
     postings: Postings,
     /// The first file with each content, and for each file the next with the same.
     first: Vec<Option<u32>>,
@@ -76,7 +78,8 @@ impl Corpus {
             });
             entry.is_some()
         });
-        Self { tree: tree.into(), files, lengths, postings, first, next }
+        let kinds = Kind::of_each(files.iter().map(|file| file.path.as_str()));
+        Self { tree: tree.into(), files, lengths, kinds, postings, first, next }
     }
 
     /// The files that have the term, and how often each has it.

@@ -9,7 +9,7 @@ use super::words::in_name;
 /// The names, in order.
 pub(super) fn guess<'a>(path: &str, text: &'a str) -> impl Iterator<Item = &'a str> {
     let is_code =
-        !matches!(Kind::of(&format!("a.{}", paths::extension(path))), Kind::Doc | Kind::Data);
+        !matches!(Kind::of_name(&format!("a.{}", paths::extension(path))), Kind::Doc | Kind::Data);
     let text = if is_code { text } else { "" };
     text.lines().filter_map(on_line)
 }

@@ -146,7 +146,7 @@ fn quoted(text: &str) -> Option<&str> {
 pub(super) struct Resolver<'a> {
     corpus: &'a Corpus,
     /// Each file under the last part of every name that it can be imported by.
-    named: FxHashMap<&'a str, Vec<(usize, &'a str)>>,
+    named: FxHashMap<String, Vec<(usize, &'a str)>>,
 }
 
 impl<'a> Resolver<'a> {
@@ -154,7 +154,7 @@ impl<'a> Resolver<'a> {
         let mut named = FxHashMap::<_, Vec<_>>::default();
         for (file, path) in corpus.files.iter().map(|file| file.path.as_str()).enumerate() {
             for name in names(path) {
-                named.entry(paths::name(name)).or_default().push((file, name));
+                named.entry(last_part(name)).or_default().push((file, name));
             }
         }
         Self { corpus, named }
@@ -181,7 +181,7 @@ impl<'a> Resolver<'a> {
                 is_named && self::family(path) == family
             };
             let found: Vec<_> =
-                self.named.get(paths::name(&name)).into_iter().flatten().filter(fits).collect();
+                self.named.get(&last_part(&name)).into_iter().flatten().filter(fits).collect();
             let nearness = |(_, known): &&&(usize, &str)| match family {
                 "go" => known.len(),
                 _ => known.split('/').zip(importer.split('/')).take_while(|(a, b)| a == b).count(),
@@ -202,6 +202,11 @@ impl<'a> Resolver<'a> {
             name = outer.to_owned();
         }
     }
+}
+
+/// Rust knows a crate in the folder `a-b` as `a_b`.
+fn last_part(name: &str) -> String {
+    paths::name(name).replace('-', "_")
 }
 
 /// The paths by which the file can be imported.

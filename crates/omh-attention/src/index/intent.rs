@@ -33,8 +33,8 @@ const RECENCY: &str = "lately recent recently latest last newest yesterday today
 const CHANGE: &str =
     "changed changes modified edited edits touched commit commits committed updated work happened";
 /// What is left of a question about recent changes, besides its topic.
-const ASKING: &str =
-    "what which who was were has have been did we i in to of on about around most week";
+const ASKING: &str = "what what's which who was were has have been did we i most week";
+const PREPOSITIONS: &str = "in to of on about around under";
 
 #[derive(Debug, Default)]
 pub(super) struct Intent {
@@ -51,7 +51,10 @@ impl Intent {
             word.trim_end_matches(|c| !in_name(c)).trim_start_matches(|c| !in_name(c) && c != '.')
         });
         let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
-        let kind = kind(&words);
+        // A label such as `docs:` sorts a change, which is as often to comments in the code.
+        let is_label =
+            subject.split_whitespace().next().is_some_and(|word| word.ends_with([':', ']']));
+        let kind = kind(words.get(usize::from(is_label)..).unwrap_or_default());
         let found = body.trim().is_empty().then(|| recent(&words).or_else(|| phrase(&words)));
         let (strategy, topic) = found.flatten().unwrap_or((Strategy::Search, subject.to_owned()));
         Self { strategy, topic, kind }
@@ -76,18 +79,18 @@ fn phrase(words: &[&str]) -> Option<(Strategy, String)> {
     })
 }
 
-/// "What changed lately in the parser" asks about history; "Show recent changes in the sidebar"
-/// might too, but "Cache the last modified date" does not.
+/// "Show recent changes in the parser" asks about history; "Show the last modified date" does not.
 fn recent(words: &[&str]) -> Option<(Strategy, String)> {
-    let is_frame =
-        |word: &str| [RECENCY, CHANGE, ASKING, FILLERS].iter().any(|list| listed(list, word));
-    let opening = &words[..words.iter().take_while(|word| is_frame(word)).count()];
+    let is_frame = |word: &str| {
+        [RECENCY, CHANGE, ASKING, PREPOSITIONS, FILLERS].iter().any(|list| listed(list, word))
+    };
     let has = |words: &[&str], list| words.iter().any(|word| listed(list, word));
-    let is_asked = (has(opening, CHANGE) && (has(words, RECENCY) || has(opening, "what which")))
-        || (has(&words[..words.len().min(1)], "what which")
-            && has(words, CHANGE)
-            && has(words, "lately recently"));
+    let opening = &words[..words.iter().take_while(|word| is_frame(word)).count()];
     let topic: Vec<_> = words.iter().copied().filter(|word| !is_frame(word)).collect();
+    let is_question = listed("what what's which", words.first()?);
+    let is_framed = has(opening, CHANGE) && (topic.is_empty() || has(opening, PREPOSITIONS));
+    let is_asked = (is_framed && (is_question || has(words, RECENCY)))
+        || (is_question && has(words, CHANGE) && has(words, "lately recently"));
     is_asked.then(|| (Strategy::Recent, topic.join(" ")))
 }
 

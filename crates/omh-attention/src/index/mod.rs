@@ -38,17 +38,6 @@ use search::{Candidate, Search};
 /// A failure that starting the index afresh may cure, unless it is an [`Error`].
 type Fault = Box<dyn std::error::Error + Send + Sync>;
 
-fn tune(name: &str, default: f32) -> f32 {
-    // TUNE
-    static ALL: std::sync::LazyLock<rustc_hash::FxHashMap<String, f32>> =
-        std::sync::LazyLock::new(|| {
-            std::env::vars()
-                .filter_map(|(k, v)| Some((k.strip_prefix("T_")?.to_owned(), v.parse().ok()?)))
-                .collect()
-        }); // TUNE
-    ALL.get(name).copied().unwrap_or(default) // TUNE
-} // TUNE
-
 /// A [`Retriever`] that keeps an index on disk, and brings it up to date before each answer.
 ///
 /// Any number of trees, threads and processes can share one store, and content that trees have in

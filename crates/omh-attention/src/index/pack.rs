@@ -1,6 +1,7 @@
 //! Cuts the candidates down to spans that fit the budget together.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use omh_validator::{Redactor, redact};
@@ -50,7 +51,7 @@ pub(super) fn pack(corpus: &Corpus, mut candidates: Vec<Candidate>, budget: usiz
 
 /// Takes the first line out of `most`, and the others out of `allowance`.
 fn spans(candidate: &Candidate, allowance: usize, most: usize) -> Vec<Span> {
-    let mut page = Page::new(&candidate.text);
+    let mut page = Page::new(&candidate.text, allowance.saturating_mul(3).clamp(60, LONGEST_LINE));
     let mut wanted: Vec<_> =
         candidate.lines.iter().filter(|lines| lines.start < page.lines.len()).cloned().collect();
     if wanted.is_empty() {
@@ -88,17 +89,19 @@ fn spans(candidate: &Candidate, allowance: usize, most: usize) -> Vec<Span> {
 /// A file's lines, and those of them that were taken.
 struct Page<'a> {
     lines: Vec<Cow<'a, str>>,
-    taken: std::collections::BTreeMap<usize, String>,
+    taken: BTreeMap<usize, String>,
     cost: usize,
+    /// Where a line is cut, in characters.
+    width: usize,
 }
 
 impl<'a> Page<'a> {
-    fn new(text: &'a str) -> Self {
+    fn new(text: &'a str, width: usize) -> Self {
         // A line from the middle of a key looks like nothing by itself.
         let mut redactor = text.contains("PRIVATE KEY").then(Redactor::new);
         let lines =
             text.lines().map(|line| redactor.as_mut().map_or(line.into(), |all| all.line(line)));
-        Self { lines: lines.collect(), taken: Default::default(), cost: 0 }
+        Self { lines: lines.collect(), taken: BTreeMap::new(), cost: 0, width }
     }
 
     /// Whether the line is taken, without the cost going past the limit.
@@ -108,7 +111,7 @@ impl<'a> Page<'a> {
         }
         let Some(line) = self.lines.get(at) else { return false };
         let line = redact(line.trim_end());
-        let line = match line.char_indices().nth(LONGEST_LINE) {
+        let line = match line.char_indices().nth(self.width) {
             Some((cut, _)) => format!("{}…\n", &line[..cut]),
             None => format!("{line}\n"),
         };

@@ -6,9 +6,13 @@ use rustc_hash::FxHashMap;
 
 use super::question::Question;
 use super::rank::saturate;
-use super::tune;
 use super::words::{Form, Splitter};
 
+/// What neighbouring words and the best passage add, where filling the text with a term adds 1.
+const FOR_PAIRS: f32 = 0.3;
+const FOR_PASSAGE: f32 = 0.4;
+/// How many lines make a passage.
+const WINDOW: usize = 12;
 const MOST_PASSAGES: usize = 6;
 const MOST_SHOWN_TERMS: usize = 4;
 
@@ -24,7 +28,6 @@ pub(super) struct Reading {
 }
 
 pub(super) fn read(text: &str, question: &Question, rarity: &[f32]) -> Reading {
-    let window = tune("WINDOW", 12.0) as usize;
     let worth = |term: usize| question.terms[term].weight * rarity[term];
     let mut splitter = Splitter::default();
     let (mut hits, mut pairs) = (Vec::new(), FxHashMap::<_, f32>::default());
@@ -41,23 +44,23 @@ pub(super) fn read(text: &str, question: &Question, rarity: &[f32]) -> Reading {
             hits.extend(term.filter(|&term| worth(term) > 0.0).map(|term| (line, term)));
         });
     }
-    let kp = tune("KP", 1.0);
+
     let paired = pairs.iter().map(|(pair, &count)| {
-        question.pairs[pair] * (rarity[pair.0] + rarity[pair.1]) / 2.0 * saturate(count, kp)
+        question.pairs[pair] * (rarity[pair.0] + rarity[pair.1]) / 2.0 * saturate(count, 1.0)
     });
     let paired: f32 = paired.sum();
 
     // The score of the window that ends at each hit.
     let (mut counts, mut score, mut first) = (vec![0.0; rarity.len()], 0.0, 0);
-    let kw = tune("KW", 0.5);
+
     let mut count = |term: usize, step: f32| {
         counts[term] += step;
-        worth(term) * (saturate(counts[term], kw) - saturate(counts[term] - step, kw))
+        worth(term) * (saturate(counts[term], 0.5) - saturate(counts[term] - step, 0.5))
     };
     let mut windows = Vec::with_capacity(hits.len());
     for (last, &(line, term)) in hits.iter().enumerate() {
         score += count(term, 1.0);
-        while hits[first].0 + window <= line {
+        while hits[first].0 + WINDOW <= line {
             score += count(hits[first].1, -1.0);
             first += 1;
         }
@@ -88,9 +91,5 @@ pub(super) fn read(text: &str, question: &Question, rarity: &[f32]) -> Reading {
     let mut terms: Vec<_> = (0..found.len()).filter(|&term| found[term]).collect();
     terms.sort_by(|&one, &other| worth(other).total_cmp(&worth(one)));
     let terms = terms.iter().take(MOST_SHOWN_TERMS).map(|&term| question.terms[term].text.clone());
-    Reading {
-        score: tune("PAIR", 0.4) * paired + tune("PASSAGE", 0.4) * best,
-        lines,
-        terms: terms.collect(),
-    }
+    Reading { score: FOR_PAIRS * paired + FOR_PASSAGE * best, lines, terms: terms.collect() }
 }

@@ -2,6 +2,9 @@
 
 /// Files that stand for their folder.
 const FOLDER_FILES: [&str; 5] = ["__init__", "index", "mod", "lib", "main"];
+const TEST_STARTS: [&str; 2] = ["test_", "test-"];
+const TEST_ENDS: [&str; 9] =
+    ["_test", "_tests", "-test", ".test", "_spec", ".spec", "_unittest", "Test", "Tests"];
 const TEST_FOLDERS: &str = "test tests testing __tests__ __mocks__ spec specs e2e testdata \
     test-data test_data fixture fixtures __fixtures__ __snapshots__ snapshots unittests testsuite";
 const DOC_FOLDERS: &str = "doc docs documentation man website changelog changelogs news";
@@ -11,7 +14,7 @@ const DOC_EXTENSIONS: &str = "md mdx markdown rst adoc asciidoc txt org rdoc pod
 const DOC_NAMES: &str = "readme changelog changes history news license licence copying notice \
     authors contributors contributing pkg-info";
 const DATA_EXTENSIONS: &str = "json jsonl ndjson yaml yml toml ini cfg conf xml csv tsv po pot \
-    properties plist snap out log golden expected patch diff ipynb";
+    properties plist snap out log golden expected patch diff ipynb orig";
 
 /// A file's part in its project.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -26,27 +29,45 @@ pub(super) enum Kind {
 }
 
 impl Kind {
-    pub(super) fn of(path: &str) -> Self {
+    /// Judges each folder once, if the paths are sorted.
+    pub(super) fn of_each<'a>(paths: impl Iterator<Item = &'a str>) -> Vec<Self> {
+        let mut last = ("", Self::Source);
+        let kinds = paths.map(|path| {
+            if folder(path) != last.0 {
+                last = (folder(path), Self::of_folder(folder(path)));
+            }
+            match (last.1, Self::of_name(path)) {
+                (Self::Test, _) | (_, Self::Test) => Self::Test,
+                (Self::Source, kind) | (_, kind @ Self::Doc) | (kind, _) => kind,
+            }
+        });
+        kinds.collect()
+    }
+
+    fn of_folder(folder: &str) -> Self {
+        // Below this, Java's folders are packages such as `com.example`.
+        let folder = folder.split_once("src/main/").map_or(folder, |(above, _)| above);
+        let kinds =
+            [(TEST_FOLDERS, Self::Test), (DOC_FOLDERS, Self::Doc), (SAMPLE_FOLDERS, Self::Sample)];
+        let found = kinds.iter().find(|(list, _)| folder.split('/').any(|part| listed(list, part)));
+        found.map_or(Self::Source, |(_, kind)| *kind)
+    }
+
+    /// Going by the file's name alone.
+    pub(super) fn of_name(path: &str) -> Self {
         let (stem, extension) = (stem(path), extension(path));
-        let within = |list| folder(path).split('/').any(|part| listed(list, part));
-        let name = name(path);
-        let is_named_test = ["test_", "test-", "conftest."].iter().any(|one| name.starts_with(one))
-            || [".test.", ".spec."].iter().any(|one| name.contains(one))
-            || ["_test", "_tests", "-test", "_spec", "_unittest", "Test", "Tests"]
-                .iter()
-                .any(|one| stem.ends_with(one))
-            || listed("test tests", stem);
-        if is_named_test || within(TEST_FOLDERS) {
+        if TEST_STARTS.iter().any(|start| stem.starts_with(start))
+            || TEST_ENDS.iter().any(|end| stem.ends_with(end))
+            || matches!(stem, "test" | "tests" | "conftest")
+        {
             Self::Test
+        } else if super::syntax::reads(path) {
+            Self::Source
         } else if (listed(DOC_EXTENSIONS, extension) && stem != "CMakeLists")
             || (extension.is_empty() && listed(DOC_NAMES, stem))
-            || within(DOC_FOLDERS)
         {
             Self::Doc
-        } else if within(SAMPLE_FOLDERS) && !path.contains("src/main/") {
-            // The exception is for packages such as `com.example`.
-            Self::Sample
-        } else if is_data(path) || name.starts_with('.') {
+        } else if is_data(path) || stem.starts_with('.') {
             Self::Data
         } else {
             Self::Source
@@ -92,6 +113,13 @@ pub(super) fn bare(path: &str) -> &str {
 /// The path by which code knows the file: `a/b` for both `a/b.py` and `a/b/__init__.py`.
 pub(super) fn module(path: &str) -> &str {
     if FOLDER_FILES.contains(&stem(path)) && path.contains('/') { folder(path) } else { bare(path) }
+}
+
+/// What a test or a page is named after: `a` for `test_a.py`, `a.test.js` and `ATest.java`.
+pub(super) fn subject(path: &str) -> &str {
+    let name = name(module(path));
+    let name = TEST_STARTS.iter().find_map(|start| name.strip_prefix(start)).unwrap_or(name);
+    TEST_ENDS.iter().find_map(|end| name.strip_suffix(end)).unwrap_or(name)
 }
 
 /// Whether `path` ends with all the parts of `tail`.

@@ -4,12 +4,28 @@ use rustc_hash::FxHashMap;
 
 use super::intent::Intent;
 use super::paths::{self, listed};
-use super::tune;
 use super::words::{self, Form, Splitter, in_name};
+use crate::Strategy;
 
 /// Of a longer query, the start and the end are read.
 const LONGEST: usize = 32 << 10;
 const MOST_NAMES: usize = 64;
+
+// A word of the first line weighs 1.
+/// A word after the first line.
+const IN_BODY: f32 = 0.4;
+/// One of the [`FAINT_WORDS`].
+const FAINT: f32 = 0.4;
+/// A whole identifier, on top of its words.
+const JOINED: f32 = 0.6;
+/// Two neighbouring words, as if they were one identifier.
+const GLUED: f32 = 0.3;
+/// Another form of a word.
+const RELATIVE: f32 = 0.3;
+/// The most that repeating a word can make it weigh.
+const HEAVIEST: f32 = 1.5;
+/// Past this many words in the body, each weighs less.
+const BODY_WORDS: f32 = 30.0;
 
 /// Words that say nothing about where to look.
 const STOP_WORDS: &str = "a an and any are as at be because been before being both but by can could \
@@ -18,6 +34,13 @@ const STOP_WORDS: &str = "a an and any are as at be because been before being bo
     those to too use used using very was we were what when where which while who why will with \
     without would you also instead make made add added fix fixed feat chore refactor update updated \
     remove removed change changed allow avoid ensure improve support new please";
+
+/// Words that describe a change more often than the code that it is in.
+const FAINT_WORDS: &str = "bug issue problem typo minor better correct correctly incorrect properly \
+    wrong missing unnecessary unused redundant simplify cleanup clarify replace rename move \
+    implement introduce prevent resolve handle enable deprecate revert improvement feature doc \
+    documentation document comment test review suggestion apply address commit code case like \
+    need want work get one all other same about after even still already currently";
 
 pub(super) struct Term {
     pub(super) text: String,
@@ -44,6 +67,11 @@ pub(super) struct Question {
     /// What is written as code, as it was written.
     pub(super) names: Vec<Term>,
     pub(super) places: Vec<Place>,
+    /// The terms of a label such as `parser:`, `fix(parser):` or `[parser]`, which names a part
+    /// of the project.
+    pub(super) scope: Vec<usize>,
+    /// Terms that are other forms of a word in the query, each with that word.
+    pub(super) relatives: Vec<(usize, usize)>,
 }
 
 impl Question {
@@ -58,32 +86,68 @@ impl Question {
         let subject = question.intent.topic.clone();
         // However long the body is, it must not drown the subject.
         let words = body.split_whitespace().count() as f32;
-        let body_weight = tune("BODY", 0.4) * (tune("BODYLEN", 30.0) / words).sqrt().min(1.0);
+        let body_weight = IN_BODY * (BODY_WORDS / words).sqrt().min(1.0);
         for (text, weight) in [(subject.as_str(), 1.0), (body, body_weight)] {
             question.read_terms(text, weight);
             text.lines().for_each(|line| question.read_code(line, weight));
         }
+        // A symbol may be a word, such as `remove`, that would mean nothing in a sentence.
+        if !matches!(question.intent.strategy, Strategy::Search | Strategy::Recent) {
+            question.add(&words::whole(&subject), 1.0);
+        }
+        let scope = &mut question.scope;
+        Splitter::default()
+            .each(label(&subject), |term, _| scope.extend(question.numbers.get(term)));
+        question.add_relatives();
         question
+    }
+
+    /// "parsing" also finds `parse` and `parser`, for less than itself.
+    fn add_relatives(&mut self) {
+        const ENDINGS: [&str; 9] = ["ation", "ing", "ion", "ed", "er", "or", "ly", "e", ""];
+        let is_word = |term: &&Term| term.weight >= IN_BODY && term.text.is_ascii();
+        let words: Vec<_> = self
+            .terms
+            .iter()
+            .filter(is_word)
+            .take(MOST_NAMES)
+            .map(|term| (term.text.clone(), term.weight))
+            .collect();
+        for (word, weight) in words {
+            let Some(root) = ENDINGS
+                .iter()
+                .find_map(|end| word.strip_suffix(end).filter(|root| root.len() >= 4))
+            else {
+                continue;
+            };
+            for relative in ENDINGS.map(|end| format!("{root}{end}")) {
+                if !self.numbers.contains_key(&relative) && !listed(STOP_WORDS, &relative) {
+                    let number = self.add(&relative, weight * RELATIVE);
+                    self.relatives.push((number, self.numbers[&word]));
+                }
+            }
+        }
     }
 
     fn read_terms(&mut self, text: &str, weight: f32) {
         let mut previous: Option<(String, usize)> = None;
         Splitter::default().each(text, |term, form| {
             if form == Form::Joined {
-                self.add(term, weight * tune("JOINED", 1.0));
+                self.add(term, weight * JOINED);
                 return;
             }
             let is_stop = listed(STOP_WORDS, term);
-            let number = self.add(term, if is_stop { weight * tune("STOP", 0.0) } else { weight });
+            let meaning = if listed(FAINT_WORDS, term) { FAINT } else { f32::from(!is_stop) };
+            let number = self.add(term, weight * meaning);
             if let Some((word, before)) = previous.replace((term.to_owned(), number)) {
                 let stops = usize::from(is_stop) + usize::from(listed(STOP_WORDS, &word));
-                let weight = weight * [1.0, tune("STOPPAIR", 0.5), 0.0][stops];
+                let weight = weight * [1.0, 0.5, 0.0][stops];
                 let pair = self.pairs.entry((before, number)).or_default();
                 *pair = pair.max(weight);
                 // "line length" also finds `line_length`.
                 let joined = word + term;
                 if !self.numbers.contains_key(&joined) {
-                    self.add(&joined, weight * tune("GLUE", 0.3));
+                    self.add(&joined, weight * GLUED);
                 }
             }
         });
@@ -94,9 +158,7 @@ impl Question {
         match self.terms.get_mut(number) {
             // Each repeat adds less than the one before.
             Some(term) => {
-                let p = tune("REP", 2.0);
-                term.weight =
-                    (term.weight.powf(p) + weight.powf(p)).powf(1.0 / p).min(tune("CAP", 1.5));
+                term.weight = term.weight.hypot(weight).min(HEAVIEST);
             }
             None => self.terms.push(Term { text: text.to_owned(), weight }),
         }
@@ -145,6 +207,12 @@ impl Question {
             self.places.push(Place { path: path.to_owned(), line, weight });
         }
     }
+}
+
+fn label(subject: &str) -> &str {
+    let bracketed = subject.strip_prefix('[').and_then(|rest| rest.split_once(']'));
+    let label = bracketed.or(subject.split_once(": ")).map_or("", |(label, _)| label);
+    if label.split_whitespace().count() <= 2 { label } else { "" }
 }
 
 /// As `max_size` and `maxSize` do, and no word of prose does.

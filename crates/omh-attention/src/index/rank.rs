@@ -2,12 +2,37 @@
 
 use rustc_hash::FxHashMap;
 
+use super::Fault;
 use super::corpus::Corpus;
 use super::paths::{self, Kind};
 use super::postings::Field;
 use super::question::{Place, Question};
 use super::words::{self, Form, Splitter};
-use super::{Fault, tune};
+
+/// BM25's saturation, and how much it discounts a long file.
+const K1: f32 = 3.0;
+const B: f32 = 0.5;
+/// What a file that is no source counts for in the statistics.
+const OTHER_SHARE: f32 = 0.2;
+/// What a term adds in each place, where filling the text with it adds 1.
+const IN_DECLARATION: f32 = 0.45;
+const IN_NAME: f32 = 0.3;
+const IN_FOLDER: f32 = 0.5;
+const AS_SYMBOL: f32 = 0.7;
+/// Multiplies a match in the path when the term is the query's label.
+const AS_LABEL: f32 = 2.0;
+/// The share of the best score that a file gains by being named.
+const FOR_NAMING: f32 = 0.5;
+/// The share of its test's or page's score that a source gains.
+const FROM_COMPANION: f32 = 0.3;
+/// The priors of files that are no source and of no kind that was asked for.
+const NAMED_PRIOR: f32 = 0.7;
+const DATA_PRIOR: f32 = 0.4;
+const OTHER_PRIOR: f32 = 0.3;
+/// The prior grows with this power of a file's length.
+const SIZE_POWER: f32 = 0.06;
+/// How many of the best tests and pages speak for their source.
+const COMPANIONS: usize = 5;
 
 /// What the index knows of each file's fit to a question.
 pub(super) struct Ranking {
@@ -33,35 +58,46 @@ impl Ranking {
         ranking.add_declarations(corpus, question)?;
         ranking.add_paths(corpus, question);
         ranking.add_places(corpus, question);
+        ranking.add_companions(corpus);
         Ok(ranking)
     }
 
     /// BM25, saturating slowly: a file that keeps using a word is about it.
     fn add_contents(&mut self, corpus: &Corpus, question: &Question) -> Result<(), Fault> {
-        let files = corpus.files.len();
-        let mean =
-            corpus.lengths.iter().map(|&length| f64::from(length)).sum::<f64>() / files as f64;
-        let (k1, b) = (tune("K1", 3.0), tune("B", 0.5));
-        let (wd, kd) = (tune("DEF", 0.3), tune("KD", 1.0));
-        let damping =
-            |file: usize| 1.0 - b + b * corpus.lengths[file] as f32 / (mean as f32).max(1.0);
-        for term in &question.terms {
+        // Rarity and length are judged mostly among sources, however many fixtures there are.
+        let shares: Vec<f32> = corpus
+            .kinds
+            .iter()
+            .map(|&kind| if kind == Kind::Source { 1.0 } else { OTHER_SHARE })
+            .collect();
+        let files: f32 = shares.iter().sum();
+        let words: f32 =
+            shares.iter().zip(&corpus.lengths).map(|(share, &length)| share * length as f32).sum();
+
+        let mean = (words / files).max(1.0);
+        let damping = |file: usize| 1.0 - B + B * corpus.lengths[file] as f32 / mean;
+        for (number, term) in question.terms.iter().enumerate() {
             if term.weight == 0.0 {
                 self.rarity.push(0.0);
                 continue;
             }
             let holders = corpus.holders(Field::Text, &term.text)?;
-            let rarity = rarity(holders.len(), files);
+            let mut rarity = rarity(holders.iter().map(|&(file, _)| shares[file]).sum(), files);
+            // An odd form of a common word says no more than the word.
+            if let Some((_, word)) = question.relatives.iter().find(|(one, _)| *one == number) {
+                rarity = rarity.min(self.rarity[*word]);
+            }
             self.rarity.push(rarity);
             if holders.is_empty() {
                 continue;
             }
             for (file, count) in holders {
                 self.scores[file] +=
-                    term.weight * rarity * saturate(count as f32, k1 * damping(file));
+                    term.weight * rarity * saturate(count as f32, K1 * damping(file));
             }
             for (file, count) in corpus.holders(Field::Declared, &term.text)? {
-                self.scores[file] += wd * term.weight * rarity * saturate(count as f32, kd);
+                self.scores[file] +=
+                    IN_DECLARATION * term.weight * rarity * saturate(count as f32, 1.0);
             }
         }
         Ok(())
@@ -70,9 +106,9 @@ impl Ranking {
     fn add_declarations(&mut self, corpus: &Corpus, question: &Question) -> Result<(), Fault> {
         for (number, name) in question.names.iter().enumerate() {
             let holders = corpus.holders(Field::Declared, &words::whole(&name.text))?;
-            let worth = name.weight * rarity(holders.len(), corpus.files.len())
+            let worth = name.weight * rarity(holders.len() as f32, corpus.files.len() as f32)
                 / (holders.len() as f32).sqrt();
-            let worth = worth * tune("SYM", 0.3);
+            let worth = worth * AS_SYMBOL;
             for (file, _) in holders {
                 self.scores[file] += worth;
                 self.declaring.entry(file).or_default().push(number);
@@ -81,21 +117,17 @@ impl Ranking {
         Ok(())
     }
 
-    /// A term counts in a folder's name, more in the file's own, and most when it is all of that.
+    /// A term counts in a folder's name or the file's own, and most when it is all of that.
     fn add_paths(&mut self, corpus: &Corpus, question: &Question) {
         let mut splitter = Splitter::default();
         let mut hits = Vec::new();
-        let mut holders = vec![0; question.terms.len()];
         let (mut folder, mut in_folder) = ("", Vec::new());
         let number = |term: &str| question.numbers.get(term).copied();
-        let (wf, wn, wa) = (tune("FOLDER", 0.2), tune("NAME", 0.3), tune("ALL", 0.3));
         for (file, path) in corpus.files.iter().map(|file| paths::module(&file.path)).enumerate() {
             if paths::folder(path) != folder {
                 folder = paths::folder(path);
                 in_folder.clear();
                 splitter.each(folder, |term, _| in_folder.extend(number(term)));
-                in_folder.sort_unstable();
-                in_folder.dedup();
             }
             let (first, mut words, mut matched) = (hits.len(), 0.0, 0.0);
             splitter.each(paths::name(path), |term, form| {
@@ -107,19 +139,20 @@ impl Ranking {
                 }
             });
             let share = matched / f32::max(words, 1.0);
-            hits[first..].iter_mut().for_each(|hit| hit.2 = wn + wa * share * share);
+            hits[first..].iter_mut().for_each(|hit| hit.2 = IN_NAME * (1.0 + share * share));
             for &term in &in_folder {
                 if !hits[first..].iter().any(|hit| hit.1 == term) {
-                    hits.push((file, term, wf));
+                    hits.push((file, term, IN_FOLDER));
                 }
             }
-            hits[first..].iter().for_each(|hit| holders[hit.1] += 1);
         }
-        let mix = tune("MIX", 0.5);
+        let mut holders = vec![0.0; question.terms.len()];
+        hits.iter().for_each(|hit| holders[hit.1] += 1.0);
         for (file, term, weight) in hits {
             let rarity =
-                mix * rarity(holders[term], corpus.files.len()) + (1.0 - mix) * self.rarity[term];
-            self.scores[file] += weight * question.terms[term].weight * rarity;
+                rarity(holders[term], corpus.files.len() as f32).midpoint(self.rarity[term]);
+            let scope = if question.scope.contains(&term) { AS_LABEL } else { 1.0 };
+            self.scores[file] += weight * scope * question.terms[term].weight * rarity;
         }
     }
 
@@ -130,48 +163,64 @@ impl Ranking {
             for &file in files.iter().filter(|_| files.len() <= 4) {
                 if !self.named.contains_key(&file) {
                     let weight = if place.line.is_some() { 1.0 } else { place.weight.sqrt() };
-                    self.scores[file] += tune("PLACE", 0.5) * best * weight / files.len() as f32;
+                    self.scores[file] += FOR_NAMING * best * weight / files.len() as f32;
                 }
                 self.named.entry(file).or_default().extend(place.line);
             }
         }
     }
 
-    /// The files that scored, best first, with their priors applied.
+    /// A test or a page that matches speaks for the source that it is named after.
+    fn add_companions(&mut self, corpus: &Corpus) {
+        let is_source = |file: &usize| corpus.kinds[*file] == Kind::Source;
+        let (sources, mut others): (Vec<_>, Vec<_>) = (0..self.scores.len()).partition(is_source);
+        others.retain(|&file| self.scores[file] > 0.0);
+        others.sort_by(|&one, &other| self.scores[other].total_cmp(&self.scores[one]));
+        let mut votes = FxHashMap::default();
+        for &file in others.iter().take(COMPANIONS) {
+            votes
+                .entry(paths::subject(corpus.path(file)))
+                .or_insert((self.scores[file], Vec::new()));
+        }
+        for file in sources {
+            if let Some((_, files)) = votes.get_mut(paths::name(paths::module(corpus.path(file)))) {
+                files.push(file);
+            }
+        }
+        for (score, files) in votes.into_values() {
+            files
+                .iter()
+                .for_each(|&file| self.scores[file] += FROM_COMPANION * score / files.len() as f32);
+        }
+    }
+
+    /// The files that score best once their priors are applied.
     pub(super) fn best(
         &self,
         corpus: &Corpus,
         question: &Question,
         count: usize,
-    ) -> Vec<(usize, f32)> {
-        let mut order: Vec<_> =
-            self.scores.iter().copied().enumerate().filter(|one| one.1 > 0.0).collect();
-        order.sort_by(|one, other| other.1.total_cmp(&one.1));
-        let mut best: Vec<(usize, f32)> = Vec::new();
-        for (file, score) in order {
-            // No prior is above 1, so nothing further down can get in.
-            if best.len() == count && best.last().is_some_and(|last| last.1 >= score) {
-                break;
-            }
-            let score = score * self.prior(corpus, question, file);
-            best.insert(best.partition_point(|one| one.1 >= score), (file, score));
-            best.truncate(count);
-        }
-        best
+        admits: impl Fn(usize) -> bool,
+    ) -> Vec<usize> {
+        let files = (0..self.scores.len()).filter(|&file| admits(file) && self.scores[file] > 0.0);
+        let mut best: Vec<_> = files
+            .map(|file| (file, self.scores[file] * self.prior(corpus, question, file)))
+            .collect();
+        best.sort_by(|one, other| other.1.total_cmp(&one.1));
+        best.into_iter().take(count).map(|(file, _)| file).collect()
     }
 
     /// How likely the file is to be wanted, whatever the words. At most 1.
     pub(super) fn prior(&self, corpus: &Corpus, question: &Question, file: usize) -> f32 {
-        let kind = match (Kind::of(corpus.path(file)), question.intent.kind) {
+        let kind = match (corpus.kinds[file], question.intent.kind) {
             (kind, Some(wanted)) if kind == wanted => 1.0,
-            (Kind::Source, None) => 1.0,
-            (Kind::Source, Some(_)) => tune("ASKED", 0.6),
-            _ if self.named.contains_key(&file) => tune("NAMED", 0.7),
-            (Kind::Data, _) => tune("DATA", 0.4),
-            _ => tune("TEST", 0.3),
+            (Kind::Source, _) => 1.0,
+            _ if self.named.contains_key(&file) => NAMED_PRIOR,
+            (Kind::Data, _) => DATA_PRIOR,
+            _ => OTHER_PRIOR,
         };
         // More code is more places for a change to fall.
-        kind * ((corpus.lengths[file] as f32 + 50.0) / 20_000.0).min(1.0).powf(tune("SIZE", 0.03))
+        kind * ((corpus.lengths[file] as f32 + 50.0) / 20_000.0).min(1.0).powf(SIZE_POWER)
     }
 }
 
@@ -209,8 +258,8 @@ pub(super) fn named_by(corpus: &Corpus, place: &Place) -> Vec<usize> {
 }
 
 /// Inverse document frequency.
-pub(super) fn rarity(holders: usize, files: usize) -> f32 {
-    (1.0 + (files.saturating_sub(holders) as f32 + 0.5) / (holders as f32 + 0.5)).ln()
+fn rarity(holders: f32, files: f32) -> f32 {
+    (1.0 + ((files - holders).max(0.0) + 0.5) / (holders + 0.5)).ln()
 }
 
 /// Rises from 0 toward 1, and is halfway there at `half`.

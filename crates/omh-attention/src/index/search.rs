@@ -2,17 +2,25 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
+
 use super::corpus::Corpus;
 use super::paths::Kind;
+use super::postings::Field;
 use super::question::Question;
 use super::rank::Ranking;
 use super::words::{self, in_name};
-use super::{declarations, parallel, passages, syntax, tune};
+use super::{Fault, declarations, parallel, passages, syntax};
 
-/// How much text is parsed for one query, after the first file that defines the symbol.
-const PARSED_BYTES: usize = 128 << 10;
-/// How many files are parsed in search of a definition.
+/// How many of the best files are read for a closer look.
+const READ: usize = 16;
+/// How many files of the kind that was asked for lead the answer.
+const ASKED_FOR: usize = 2;
+/// In search of a definition, this many files are looked at and this many parsed.
+const SCANNED_FILES: usize = 100;
 const PARSED_FILES: usize = 8;
+/// Past this much text, parsing goes on only for a first definition that the index promised.
+const PARSED_BYTES: usize = 96 << 10;
 
 /// A file that answers the question, with the lines to show.
 pub(super) struct Candidate {
@@ -43,11 +51,20 @@ pub(super) struct Search<'a> {
 impl Search<'_> {
     /// The files that match best, read to see where.
     pub(super) fn ranked(&self) -> Vec<Candidate> {
-        let count = self.wanted.max(tune("READ", 20.0) as usize);
-        let best = self.ranking.best(self.corpus, self.question, count);
-        let mut candidates = parallel::map(&best, |&(file, _)| self.read(file));
+        let count = self.wanted.max(READ);
+        let mut best = self.ranking.best(self.corpus, self.question, count, |_| true);
+        let is_asked = |file: usize| Some(self.corpus.kinds[file]) == self.question.intent.kind;
+        best.extend(self.ranking.best(self.corpus, self.question, ASKED_FOR, is_asked));
+        best.sort_unstable();
+        best.dedup();
+        let mut candidates = parallel::map(&best, |&file| self.read(file));
         sort(&mut candidates);
-        candidates
+        // Where tests or docs are asked for, the best of them come before the code they are about.
+        let mut asked = candidates.iter().filter(|one| is_asked(one.file));
+        let Some(top) = asked.next().map(|best| best.score) else { return candidates };
+        let leads = |one: &mut Candidate| is_asked(one.file) && one.score > top / 2.0;
+        let leaders = candidates.extract_if(.., leads).take(ASKED_FOR).collect();
+        lead(leaders, candidates)
     }
 
     pub(super) fn read(&self, file: usize) -> Candidate {
@@ -83,47 +100,45 @@ impl Search<'_> {
 
     /// The files that define the symbol, best first. `Type::name` and `module.name` prefer the
     /// files that know the part before.
-    pub(super) fn definitions(&self, symbol: &str) -> Result<Vec<Candidate>, super::Fault> {
+    pub(super) fn definitions(&self, symbol: &str) -> Result<Vec<Candidate>, Fault> {
         let name = last_name(symbol);
-        let holders = |field| self.corpus.holders(field, &words::whole(name));
-        let mut files = Vec::new();
-        // Those that seem to declare it, and then, in case the guess missed it, those that have it.
-        for field in [super::postings::Field::Declared, super::postings::Field::Text] {
-            let score = |file| {
-                self.ranking.scores[file] * self.ranking.prior(self.corpus, self.question, file)
-            };
-            let mut more: Vec<_> =
-                holders(field)?.into_iter().map(|(file, _)| (file, score(file))).collect();
-            more.sort_by(|one, other| other.1.total_cmp(&one.1));
-            files.push(more);
-        }
-        let guessed = |&(file, _): &(usize, f32)| {
-            let text = self.corpus.text(file);
-            (words::mentions(&text, name)
-                && declarations::guess(self.corpus.path(file), &text).any(|one| one == name))
-            .then_some(file)
-        };
-        let likely: Vec<_> =
-            files[0].iter().take(200).filter_map(guessed).take(PARSED_FILES).collect();
-        let others = files[1].iter().map(|one| one.0).filter(|file| !likely.contains(file));
-        let others = others.filter(|&file| Kind::of(self.corpus.path(file)) != Kind::Doc);
-        let (mut found, mut parsed) = (Vec::new(), 0);
-        for (at, file) in likely.iter().copied().chain(others).take(PARSED_FILES).enumerate() {
-            if (parsed > PARSED_BYTES && (!found.is_empty() || at >= likely.len()))
-                || (at >= likely.len() && !found.is_empty())
-            {
-                break;
-            }
-            let mut candidate = self.read(file);
-            parsed += candidate.text.len();
-            let lines = syntax::definitions(self.corpus.path(file), &candidate.text, name);
-            if !lines.is_empty() {
-                candidate.lines = lines;
-                candidate.reason = format!("defines `{name}`");
-                found.push(candidate);
-            }
+        let mut found = self.parse(name, Field::Declared)?;
+        if found.is_empty() {
+            // The guess at declarations can miss one.
+            found = self.parse(name, Field::Text)?;
         }
         sort(&mut found);
+        Ok(found)
+    }
+
+    /// Parses the best files that have the name in this field.
+    fn parse(&self, name: &str, field: Field) -> Result<Vec<Candidate>, Fault> {
+        let Self { corpus, question, ranking, .. } = self;
+        let holders = corpus.holders(field, &words::whole(name))?;
+        let holders: FxHashSet<_> = holders.into_iter().map(|(file, _)| file).collect();
+        let is_code =
+            |file: usize| !matches!(Kind::of_name(corpus.path(file)), Kind::Doc | Kind::Data);
+        let files = ranking
+            .best(corpus, question, SCANNED_FILES, |file| holders.contains(&file) && is_code(file));
+        // The index cannot tell `max_size` from `MaxSize`.
+        let is_exact = |&file: &usize| match field {
+            Field::Declared => {
+                declarations::guess(corpus.path(file), &corpus.text(file)).any(|one| one == name)
+            }
+            _ => words::mentions(&corpus.text(file), name),
+        };
+        let (mut found, mut parsed) = (Vec::new(), 0);
+        for file in files.into_iter().filter(is_exact).take(PARSED_FILES) {
+            let candidate = self.read(file);
+            parsed += candidate.text.len();
+            let lines = syntax::definitions(corpus.path(file), &candidate.text, name);
+            if !lines.is_empty() {
+                found.push(Candidate { lines, reason: format!("defines `{name}`"), ..candidate });
+            }
+            if parsed > PARSED_BYTES && (!found.is_empty() || matches!(field, Field::Text)) {
+                break;
+            }
+        }
         Ok(found)
     }
 }

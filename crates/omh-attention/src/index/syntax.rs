@@ -43,6 +43,11 @@ fn language(path: &str) -> Option<Language> {
     }))
 }
 
+/// Whether a grammar reads the file.
+pub(super) fn reads(path: &str) -> bool {
+    language(path).is_some()
+}
+
 /// The lines of each definition of the name, counted from 0. A file that no grammar reads gives
 /// the first line of each likely one.
 pub(super) fn definitions(path: &str, text: &str, name: &str) -> Vec<Range<usize>> {

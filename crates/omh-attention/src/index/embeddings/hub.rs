@@ -57,6 +57,10 @@ pub(super) fn fetch(
 }
 
 /// Trusts the system's certificates, as a company's proxy requires.
+#[allow(
+    deprecated,
+    reason = "the alternative, aws-lc, is a large C library to build for three public files"
+)]
 fn agent(proxy: Option<&str>) -> Result<ureq::Agent, Fault> {
     let tls = TlsConfig::builder()
         .root_certs(RootCerts::PlatformVerifier)

@@ -13,7 +13,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::search::{self, Candidate, Search};
 use super::words::{Form, Splitter};
-use super::{Fault, declarations, paths, tune};
+use super::{Fault, declarations, paths};
 use crate::Error;
 use model::Model;
 use vectors::Vectors;
@@ -23,6 +23,8 @@ const NEW_PER_QUERY: usize = 1000;
 const BATCH: usize = 16;
 /// How many files join the candidates on their meaning alone.
 const NEAREST: usize = 10;
+/// The share of the best score that a file would gain for a similarity of 1.
+const FOR_MEANING: f32 = 1.0;
 /// Texts that have nothing to do with each other come up to about this similarity.
 const UNRELATED: f32 = 0.15;
 
@@ -99,7 +101,7 @@ impl Embedder {
             }
         }
         for candidate in &mut candidates {
-            candidate.score += tune("EMB", 1.0) * best * nearness(candidate.file);
+            candidate.score += FOR_MEANING * best * nearness(candidate.file);
         }
         search::sort(&mut candidates);
         Ok(candidates)
