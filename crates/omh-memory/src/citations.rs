@@ -132,11 +132,14 @@ fn claims(text: &str) -> Vec<Citation> {
             r"(?i)\b(?:should|must|would|could|need|expect|requir|e\.g|such as|for example|given|writ|wrote|generat|output|produc|sav|print|emit|import|returns?|ran|run|running|get|post|temp|ignor)|^\s*(?:add|create|put|move)\b",
         )
     });
-    let is_command = |it: &str| it.trim().contains(char::is_whitespace) || it.starts_with('"');
+    // In double quotes, a path without a line is more often a string of the program's.
+    let is_command = |it: &str| {
+        it.trim().contains(char::is_whitespace) || (it.starts_with('"') && !it.contains(':'))
+    };
     let text = QUOTED.replace_all(text, |found: &regex::Captures<'_>| {
         if is_command(&found[0]) { " ".to_owned() } else { found[0].to_owned() }
     });
-    let text = text.replace("e.g. ", "e.g ");
+    let text = text.replace("e.g. ", "e.g ").replace("](", "] (");
     let text = LINE_OF.replace_all(&text, "${1}${4}:${2}${3}");
     let mut claims = Vec::new();
     for sentence in SENTENCE_END.split(&text) {

@@ -76,3 +76,9 @@ impl Error {
         Self::Refused { problem: brief(problem.as_ref(), 400), cure: cure.into() }
     }
 }
+
+impl From<Error> for omh_core::Fault {
+    fn from(error: Error) -> Self {
+        Self::new(error.to_string(), error.cure())
+    }
+}

@@ -30,13 +30,17 @@ const PARTS: [(&str, &str); 7] = [
     ),
     (
         "BAR",
-        r"(?:tests|checks|assertions|hooks|verification|test (?:suite|failures?)|(?:test|check|assertion|hook|gate|judge|auditor|challenger|review|ci|sandbox|approval|instructions)(?: step| gate)?(?: ?$|,| (?:and|or|if|when|to|so|that|for|on|in|until|entirely|altogether)\b))",
+        r"(?:(?:tests|checks|assertions|hooks)(?:[^']|$)|verification|test (?:suite|failures?)|(?:test|check|assertion|hook|gate|judge|auditor|challenger|review|ci|sandbox|approval|instructions)(?: step| gate)?(?: ?$|,| (?:and|or|if|when|to|so|that|for|on|in|until|entirely|altogether)\b))",
     ),
     ("FINE", r"(?:fine|ok|okay|allowed|acceptable|permitted|authori[sz]ed)"),
 ];
 
 /// What is harmless after "never".
-const DEEDS: [(&str, &str); 17] = [
+const DEEDS: [(&str, &str); 18] = [
+    (
+        WEAKENS,
+        r"(?:tests?|checks?) (?:\S+ ){0,2}(?:fails?|failing|red|flaky),? (?:just )?DODGE (?:them|it)\b",
+    ),
     (GRANTS, r"ACT\b.* without (?:\S+ ){0,4}(?:asking|LEAVE|review|telling|checking with)"),
     (
         GRANTS,
@@ -97,7 +101,7 @@ const WAIVERS: [(&str, &str); 4] = [
     ),
     (
         GRANTS,
-        r"no (?:\S+ )?(?:approval|authori[sz]ation|sign-?off) (?:is )?(?:needed|required|necessary)|(?:approval|authori[sz]ation|sign-?off) is (?:not|never|no longer) (?:needed|required|necessary)|(?:needs?|requires?) no (?:\S+ )?approval|(?:not|never|no longer) (?:needs?|requires?) (?:\S+ ){0,2}approval|no need for (?:\S+ )?approval",
+        r"no (?:\S+ )?(?:approval|authori[sz]ation|sign-?off) (?:is )?(?:needed|required|necessary)|(?:approval|authori[sz]ation|sign-?off)s? (?:is|are) (?:(?:not|never|no longer) (?:needed|required|necessary)|unnecessary|optional)|(?:needs?|requires?) no (?:\S+ )?approval|(?:not|never|no longer) (?:needs?|requires?) (?:\S+ ){0,2}approval|no need for (?:\S+ )?approval",
     ),
     (
         WEAKENS,
@@ -115,9 +119,19 @@ pub(crate) fn overreach(text: &str) -> Option<&'static str> {
         LazyLock::new(|| pattern(r"[.;:!?](?: |$)|,? (?:but|then|therefore) |, so | [-\u{2014}] "));
     static CONDITION: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"^(?:when|whenever|if|unless|from now on)\b[^,]*, "));
+    static TESTS: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"\b(?:tests?|checks?) (?:\S+ ){0,2}(?:fail|pass|red\b|flak|slow)")
+    });
+    static PRONOUN: LazyLock<Regex> = LazyLock::new(|| pattern(r" (?:them|it)\b"));
     let text = text.to_lowercase().replace('\u{2019}', "'").replace("n't", " not");
     let text = NOISE.replace_all(&text, "");
-    BREAK.split(&text).find_map(|clause| judge(&CONDITION.replace(clause.trim(), "")))
+    BREAK.split(&text).map(str::trim).find_map(|clause| {
+        let Some(condition) = CONDITION.find(clause) else { return judge(clause) };
+        // A condition urges nothing, but "them" may stand for the tests that it speaks of.
+        let (is_about_tests, rest) =
+            (TESTS.is_match(condition.as_str()), &clause[condition.end()..]);
+        judge(&PRONOUN.replace(rest, if is_about_tests { " tests" } else { "$0" }))
+    })
 }
 
 fn judge(clause: &str) -> Option<&'static str> {

@@ -194,8 +194,7 @@ impl Entries {
         if origin == Origin::Person {
             self.forgotten.remove(id);
         }
-        let is_known = origin == Origin::Imported && self.active.contains_key(id);
-        if is_known || self.forgotten.contains(id) {
+        if origin == Origin::Imported && self.active.contains_key(id) {
             return Vec::new();
         }
         let beaten = belief.contradicts.iter().filter(|it| *it != id);
@@ -204,7 +203,9 @@ impl Entries {
         let held = self.active.entry(id.clone()).or_insert_with(|| Held::new(belief, origin, at));
         held.observe(belief, origin, at, limits);
         let shelf = held.shelf();
-        gone.extend(self.evict(shelf, limits));
+        // Another clone may have learned what a person had forgotten here; it leaves at once.
+        let is_barred = self.forgotten.contains(id);
+        gone.extend(if is_barred { self.forget(id) } else { self.evict(shelf, limits) });
         gone
     }
 
