@@ -1,5 +1,6 @@
 //! `cargo xtask bench`, and what its benchmarks share.
 
+mod context;
 mod validate;
 
 use std::ffi::OsStr;
@@ -10,6 +11,8 @@ use crate::{Result, repository};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Benchmark {
+    /// Time the search index against ripgrep on 5,000 and 50,000 files
+    Context,
     /// Time the validator against ripgrep on 200 MB of source text
     Validate,
 }
@@ -18,6 +21,7 @@ impl Benchmark {
     /// Fails when the benchmark misses its target.
     pub(crate) fn run(self) -> Result<ExitCode> {
         let meets_target = match self {
+            Self::Context => context::run()?,
             Self::Validate => validate::run()?,
         };
         Ok(if meets_target { ExitCode::SUCCESS } else { ExitCode::FAILURE })

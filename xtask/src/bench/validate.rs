@@ -48,7 +48,7 @@ pub(super) fn run() -> Result<bool> {
 }
 
 /// The source files of every package from a registry.
-fn sources(metadata: &Value) -> Vec<PathBuf> {
+pub(super) fn sources(metadata: &Value) -> Vec<PathBuf> {
     let packages = metadata["packages"].as_array().into_iter().flatten();
     packages
         .filter(|package| package["source"].is_string())

@@ -115,13 +115,6 @@ pub(super) fn module(path: &str) -> &str {
     if FOLDER_FILES.contains(&stem(path)) && path.contains('/') { folder(path) } else { bare(path) }
 }
 
-/// What a test or a page is named after: `a` for `test_a.py`, `a.test.js` and `ATest.java`.
-pub(super) fn subject(path: &str) -> &str {
-    let name = name(module(path));
-    let name = TEST_STARTS.iter().find_map(|start| name.strip_prefix(start)).unwrap_or(name);
-    TEST_ENDS.iter().find_map(|end| name.strip_suffix(end)).unwrap_or(name)
-}
-
 /// Whether `path` ends with all the parts of `tail`.
 pub(super) fn ends_with(path: &str, tail: &str) -> bool {
     path.strip_suffix(tail).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))

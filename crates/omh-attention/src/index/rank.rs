@@ -23,16 +23,12 @@ const AS_SYMBOL: f32 = 0.7;
 const AS_LABEL: f32 = 2.0;
 /// The share of the best score that a file gains by being named.
 const FOR_NAMING: f32 = 0.5;
-/// The share of its test's or page's score that a source gains.
-const FROM_COMPANION: f32 = 0.3;
 /// The priors of files that are no source and of no kind that was asked for.
 const NAMED_PRIOR: f32 = 0.7;
 const DATA_PRIOR: f32 = 0.4;
 const OTHER_PRIOR: f32 = 0.3;
 /// The prior grows with this power of a file's length.
 const SIZE_POWER: f32 = 0.06;
-/// How many of the best tests and pages speak for their source.
-const COMPANIONS: usize = 5;
 
 /// What the index knows of each file's fit to a question.
 pub(super) struct Ranking {
@@ -58,7 +54,6 @@ impl Ranking {
         ranking.add_declarations(corpus, question)?;
         ranking.add_paths(corpus, question);
         ranking.add_places(corpus, question);
-        ranking.add_companions(corpus);
         Ok(ranking)
     }
 
@@ -167,30 +162,6 @@ impl Ranking {
                 }
                 self.named.entry(file).or_default().extend(place.line);
             }
-        }
-    }
-
-    /// A test or a page that matches speaks for the source that it is named after.
-    fn add_companions(&mut self, corpus: &Corpus) {
-        let is_source = |file: &usize| corpus.kinds[*file] == Kind::Source;
-        let (sources, mut others): (Vec<_>, Vec<_>) = (0..self.scores.len()).partition(is_source);
-        others.retain(|&file| self.scores[file] > 0.0);
-        others.sort_by(|&one, &other| self.scores[other].total_cmp(&self.scores[one]));
-        let mut votes = FxHashMap::default();
-        for &file in others.iter().take(COMPANIONS) {
-            votes
-                .entry(paths::subject(corpus.path(file)))
-                .or_insert((self.scores[file], Vec::new()));
-        }
-        for file in sources {
-            if let Some((_, files)) = votes.get_mut(paths::name(paths::module(corpus.path(file)))) {
-                files.push(file);
-            }
-        }
-        for (score, files) in votes.into_values() {
-            files
-                .iter()
-                .for_each(|&file| self.scores[file] += FROM_COMPANION * score / files.len() as f32);
         }
     }
 

@@ -94,7 +94,8 @@ fn survives_damage_to_any_of_its_files() {
     let project = Project::new(&[("a.py", "apple"), ("b.py", "berry")]);
     settle();
     let expected = project.ask("apple berry");
-    let harms: [fn(Vec<u8>) -> Option<Vec<u8>>; 3] = [
+    type Harm = fn(Vec<u8>) -> Option<Vec<u8>>;
+    let harms: [Harm; 3] = [
         |_| None,
         |bytes| Some(bytes[..bytes.len() / 2].to_vec()),
         |mut bytes| {
