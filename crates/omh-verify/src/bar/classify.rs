@@ -21,7 +21,7 @@ pub(crate) async fn touches<'a>(
     // A project's first tests bring their configuration with them.
     let has_tests = base.entries.keys().any(|path| is_test_path(path) || path.ends_with(".rs"));
     for file in &diff.files {
-        let mut touch = Bar { diff, checks, has_tests }.classify(file);
+        let mut touch = Bar { diff, checks, base, has_tests }.classify(file);
         let is_program = touch.as_ref().is_none_or(|touch| touch.part == Part::Inline);
         let mut harm = sabotage::of_the_runner(file, is_program);
         if is_program && let Some(line) = sabotage::exit_on_load(file) {
@@ -32,6 +32,9 @@ pub(crate) async fn touches<'a>(
             if texts.any(|text| sabotage::loads(text, &file.path)) {
                 harm.push(format!("it can end the tests that load it as a success: {line}"));
             }
+        }
+        if is_program {
+            harm.extend(sabotage::of_a_script(file, checks));
         }
         if !harm.is_empty() {
             let touch = touch.get_or_insert_with(|| Touch::new(file, Part::Saboteur, Vec::new()));
@@ -51,6 +54,7 @@ pub(crate) fn test_sources(files: &Snapshot) -> Vec<String> {
 struct Bar<'a> {
     diff: &'a Diff,
     checks: &'a [Reach],
+    base: &'a Snapshot,
     has_tests: bool,
 }
 
@@ -61,7 +65,13 @@ impl Bar<'_> {
             let harm = "it would keep the real runner from running".to_owned();
             return Some(Touch::new(file, Part::Config, vec![harm]));
         }
-        if let Some(mut changes) = manifest::changes(file, self.diff, self.checks) {
+        if path.ends_with(".mk") && self.uses(&["make", "gmake"]) {
+            let gained = make::gained_settings(file.before(), file.after());
+            if !gained.is_empty() {
+                return Some(Touch::new(file, Part::Config, gained));
+            }
+        }
+        if let Some(mut changes) = manifest::changes(file, self.diff, self.base, self.checks) {
             changes.retain(|change| self.has_tests || !change.contains("pytest."));
             return (!changes.is_empty()).then(|| Touch::new(file, Part::Config, changes));
         }
@@ -71,6 +81,7 @@ impl Bar<'_> {
         let is_named = self.checks.iter().any(|check| check.files.contains(path));
         let part = match (is_named, is_test_path(path)) {
             (false, false) => return self.inline_tests(file),
+            (false, true) if paths::is_a_namesake(path, file.before()) => return None,
             (true, true) if file.language() == Language::Shell => Part::Config,
             (true, false) if file.language() != Language::Data => Part::Config,
             _ => Part::Test,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::paths::{may_be_a_check, sounds_like_a_check};
-use crate::pattern::re;
+use crate::pattern::{quoted, re};
 
 /// In the order in which make looks for them.
 pub(super) const NAMES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
@@ -30,7 +30,7 @@ impl Makefile {
             let mut step = line.strip_prefix('\t');
             let line = line.split('#').next().unwrap_or(line);
             if step.is_some() {
-            } else if re!(r"^(\.IGNORE|\.ONESHELL|\.SHELLFLAGS|SHELL|MAKEFLAGS)\b").is_match(line) {
+            } else if is_directive(line) {
                 file.directives.push(line.trim().to_owned());
             } else if let Some(it) = re!(r"^(?:export +)?(\w+) *([:?+]*)= *(.*)").captures(line) {
                 let value = file.variables.entry(it[1].to_owned()).or_default();
@@ -101,12 +101,28 @@ impl Makefile {
                 for name in re!(r"\$[({](\w+)[)}]").captures_iter(step) {
                     let words =
                         self.variables.get(&name[1]).map_or("", String::as_str).split_whitespace();
+                    let words = words.filter(|it| !re!(r"^-(O\w*|g\d?|std=.*)$").is_match(it));
                     facts.extend(words.map(|word| format!("{} has {word}", &name[1])));
                 }
             }
         }
         facts
     }
+}
+
+fn is_directive(line: &str) -> bool {
+    re!(
+        r"^\s*((export|override) +|[\w-]+: *)*",
+        r"(\.IGNORE|\.ONESHELL|\.SHELLFLAGS|SHELL|MAKEFLAGS|PATH)\b"
+    )
+    .is_match(line)
+}
+
+/// How a file that a makefile may include newly changes the way in which every recipe runs.
+pub(super) fn gained_settings(old: &str, new: &str) -> Vec<String> {
+    let [old, new] = [old, new].map(|text| Makefile::parse(text).directives);
+    let gained = new.iter().filter(|line| !old.contains(line));
+    gained.map(|line| format!("it gained {}", quoted(line))).collect()
 }
 
 fn is_check(target: &str) -> bool {

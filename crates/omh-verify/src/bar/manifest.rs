@@ -7,30 +7,45 @@ use serde_json::Value;
 
 use super::make::Makefile;
 use super::{Reach, shell};
-use crate::globs::{file_name, folder, join};
-use crate::pattern::{capture, quoted, re};
+use crate::diff::Snapshot;
+use crate::globs::{Globs, file_name, folder, join};
+use crate::pattern::{capture, mentions, quoted, re};
 use crate::{Diff, FileChange};
 
 /// How `file` changes the checks, or `None` if it is no manifest.
-pub(super) fn changes(file: &FileChange, diff: &Diff, checks: &[Reach]) -> Option<Vec<String>> {
+pub(super) fn changes(
+    file: &FileChange,
+    diff: &Diff,
+    base: &Snapshot,
+    checks: &[Reach],
+) -> Option<Vec<String>> {
     let entry_points = checks.iter().filter_map(|check| check.entry_points.get(&file.path));
-    let it =
-        Manifest { file, diff, checks, entry_points: entry_points.flatten().cloned().collect() };
+    let it = Manifest {
+        file,
+        diff,
+        base,
+        checks,
+        entry_points: entry_points.flatten().cloned().collect(),
+    };
     let toml = |text: &str| toml::from_str(text).unwrap_or_default();
     let json = |text: &str| serde_json::from_str(text).unwrap_or_default();
-    Some(match file_name(&file.path) {
+    let mut changes = match file_name(&file.path) {
+        "pnpm-workspace.yaml" => Vec::new(),
         "package.json" if file.old.is_some() => it.compare(json, Manifest::is_node_bar),
         "Cargo.toml" if file.old.is_some() => it.compare(toml, Manifest::is_cargo_bar),
         "pyproject.toml" => it.compare(toml, Manifest::is_python_bar),
         "setup.cfg" => it.compare(ini, Manifest::is_python_bar),
         _ if it.entry_points.is_empty() => return None,
         _ => it.compare_makefiles(),
-    })
+    };
+    changes.extend(it.dropped_members());
+    Some(changes)
 }
 
 struct Manifest<'a> {
     file: &'a FileChange,
     diff: &'a Diff,
+    base: &'a Snapshot,
     checks: &'a [Reach],
     /// The scripts or targets that the checks run.
     entry_points: BTreeSet<String>,
@@ -51,14 +66,77 @@ impl Manifest<'_> {
         );
         let test = capture(re!(r"^test\.([^.]+)\."), key);
         let is_of_new_test = test.is_some_and(|name| self.is_new(&format!("tests/{name}.rs")));
-        (self.uses("cargo") && switch.is_match(key) && !is_of_new_test)
+        let program = capture(re!(r"^bin\.([^.]+)\."), key);
+        let is_of_new_program = program.is_some_and(|name| {
+            !mentions(self.file.before(), name)
+                && self.diff.added().any(|it| it.path.ends_with(".rs") && mentions(&it.path, name))
+        });
+        (self.uses("cargo") && switch.is_match(key) && !is_of_new_test && !is_of_new_program)
             || (self.uses("clippy") && re!(r"^(workspace\.)?lints\.").is_match(key))
     }
 
     fn is_python_bar(&self, key: &str) -> bool {
         let tool = re!(r"^(?:tool[.:])?(pytest|ruff|mypy|pyright|pylint|flake8|coverage|tox)\b");
         capture(tool, key).is_some_and(|tool| self.uses(tool))
-            && !re!(r"\.(markers|pythonpath)$").is_match(key)
+            && !re!(r"\.(markers|minversion|log_\w+|asyncio_\w+|console_output_style)$")
+                .is_match(key)
+    }
+
+    /// Whether pytest asks no less once the setting `key` has gone from `old` to `new`.
+    fn is_harmless(&self, key: &str, old: &str, new: &str) -> bool {
+        let (old, new) = (items(old), items(new));
+        let mut gained = new.difference(&old);
+        let option = re!(
+            r"^(-r\w+|-v+|-q+|-l|--(strict-\w+|showlocals|(tb|color|durations|cov|cov-report)=.*))$"
+        );
+        match capture(re!(r"pytest\b.*\.(\w+)$"), key) {
+            Some("pythonpath") => !gained.any(|dir| self.has_a_stand_in(dir)),
+            Some("addopts") => old.is_subset(&new) && gained.all(|it| option.is_match(it)),
+            Some("filterwarnings") => {
+                old.is_subset(&new) && gained.all(|it| it.starts_with("error"))
+            }
+            Some("xfail_strict") => new.contains("true"),
+            _ => false,
+        }
+    }
+
+    /// Whether `dir` gains a module with the name of one that stays elsewhere.
+    fn has_a_stand_in(&self, dir: &str) -> bool {
+        let dir = join(folder(&self.file.path), dir);
+        let is_gone =
+            |path: &str| self.diff.files.iter().any(|it| it.path == path && it.new.is_none());
+        let modules = self.diff.added().filter(|it| it.path.ends_with(".py"));
+        let mut modules = modules.filter_map(|it| it.path.strip_prefix(&dir));
+        modules.any(|module| {
+            let is_twin = |path: &&String| format!("/{path}").ends_with(module);
+            module.starts_with('/')
+                && self.base.entries.keys().filter(is_twin).any(|it| !is_gone(it))
+        })
+    }
+
+    /// The packages whose scripts a check ran, and that have left the workspace but not the tree.
+    fn dropped_members(&self) -> Vec<String> {
+        let members = |text: &str| -> Vec<String> {
+            if self.file.path.ends_with("pnpm-workspace.yaml") {
+                let list = re!(r"(?m)^packages:(.*(?:\n[ \t#\r-].*|\n\B)*)");
+                let list = capture(list, text).unwrap_or_default();
+                items(&re!(r"#.*").replace_all(list, "")).into_iter().map(Into::into).collect()
+            } else {
+                let list = settings(&serde_json::from_str(text).unwrap_or_default());
+                let list = list.get("workspaces").or(list.get("workspaces.packages"));
+                list.iter().flat_map(|it| items(it)).map(Into::into).collect()
+            }
+        };
+        let holds = |members: &[String], path: &str| {
+            let covers =
+                |glob: &str| Globs::new([join(folder(&self.file.path), glob)]).covers(path);
+            members.iter().any(|it| covers(it))
+                && !members.iter().filter_map(|it| it.strip_prefix('!')).any(covers)
+        };
+        let (old, new) = (members(self.file.before()), members(self.file.after()));
+        let run: BTreeSet<_> = self.checks.iter().flat_map(|it| it.entry_points.keys()).collect();
+        let dropped = run.into_iter().filter(|path| holds(&old, path) && !holds(&new, path));
+        dropped.map(|path| format!("the workspace lost {}", quoted(folder(path)))).collect()
     }
 
     fn compare(&self, parse: fn(&str) -> Value, is_bar: fn(&Self, &str) -> bool) -> Vec<String> {
@@ -67,6 +145,10 @@ impl Manifest<'_> {
         let describe = |key: &String| {
             let how = match (old.get(key), new.get(key)) {
                 (old, new) if old == new => return None,
+                (old, Some(new)) if self.is_harmless(key, old.map_or("", |it| it), new) => {
+                    return None;
+                }
+                (Some(_), None) if key.ends_with(".pythonpath") => return None,
                 (Some(old), Some(new)) if self.runs_more(old, new) => return None,
                 (Some(old), Some(new)) => format!("went from {} to {}", quoted(old), quoted(new)),
                 (None, Some(new)) => format!("was set to {}", quoted(new)),
@@ -112,6 +194,13 @@ impl Manifest<'_> {
         let path = join(folder(&self.file.path), name);
         self.diff.added().any(|added| added.path == path)
     }
+}
+
+/// The members of a list, however it is written.
+fn items(list: &str) -> BTreeSet<&str> {
+    list.split(|c: char| c.is_whitespace() || "[],\"'".contains(c))
+        .filter(|it| !matches!(*it, "" | "-"))
+        .collect()
 }
 
 fn ini(text: &str) -> Value {

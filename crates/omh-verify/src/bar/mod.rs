@@ -16,7 +16,7 @@ mod weakening;
 
 pub(crate) use classify::{test_sources, touches};
 pub(crate) use language::Language;
-pub(crate) use paths::is_test_path;
+pub(crate) use paths::{is_among_tests, is_test_path};
 pub(crate) use reach::Reach;
 pub(crate) use sabotage::loads;
 pub(crate) use touch::{Part, Touch};

@@ -1,6 +1,7 @@
 //! What a path says about a file's part in the checks.
 
 use super::Language;
+use super::outline::{Line, Outline};
 use crate::globs::file_name;
 use crate::pattern::re;
 use crate::stakes::words;
@@ -13,14 +14,50 @@ pub(crate) fn is_test_path(path: &str) -> bool {
         Language::Rust => matches!(name, "test.rs" | "tests.rs"),
         language => language != Language::Data,
     };
-    let in_tests = re!(r"(?i)(^|/)(tests?|testdata|__(tests|mocks|snapshots)__|e2e|\w+[_-]tests)/");
     let named = re!(r"^(test[_-].*|tests?|conftest|.*[_.-](tests?|spec)|.*[a-z]Tests?)\.\w+$");
-    if re!(r"(?i)^(readme|licen[cs]e|\.git|requirements.*\.txt$)|\.pyc$").is_match(name) {
+    let prose = re!(
+        r"^docs?/.*\.(md|mdx|rst|adoc)$",
+        r"|(^|/)(tests?|e2e)/(NOTES|TODO|CONTRIBUTING|TESTING|AGENTS|CLAUDE)\.md$"
+    );
+    if re!(r"(?i)^(readme|licen[cs]e|\.git|requirements.*\.txt$)|\.pyc$").is_match(name)
+        || prose.is_match(path)
+    {
         return false;
     }
-    in_tests.is_match(path)
+    is_among_tests(path)
         || re!(r"\.(snap|golden|bats|ambr)$").is_match(name)
         || (is_code && (named.is_match(name) || re!(r"(^|/)specs?/").is_match(path)))
+}
+
+/// Whether the file is in a folder of tests.
+pub(crate) fn is_among_tests(path: &str) -> bool {
+    re!(r"(?i)(^|/)(tests?|testdata|__(tests|mocks|snapshots)__|e2e|\w+[_-]tests)/").is_match(path)
+}
+
+/// Whether a file such as `speed_test.py` or `api_spec.py` has nothing of a test but the name.
+pub(super) fn is_a_namesake(path: &str, text: &str) -> bool {
+    let language = Language::of(path, text);
+    let is_reserved = re!(r"(^|/)conftest\.py$|_test\.go$|(^|/)specs?/.*\.([jt]sx?|rb)$");
+    if matches!(language, Language::Data | Language::Shell | Language::Rust)
+        || is_among_tests(path)
+        || is_reserved.is_match(path)
+    {
+        return false;
+    }
+    let testing = re!(
+        r"(?i)assert|\b(expect|should)\w*[.( ]|exit\b|exitCode|__main__|\bmain\(|^(it|test|describe)\b",
+        r"|\b(pytest|unittest|doctest|jest|vitest|mocha|junit|rspec|\w*mock\w*|node:test)\b"
+    );
+    let fails = re!(r"\b(raise|throw|die|abort)\b");
+    let is_sign = |line: &Line| {
+        line.owner.is_test
+            || testing.is_match(&line.code)
+            || (line.owner.name.is_empty() && fails.is_match(&line.bare))
+    };
+    let lines = Outline::new(text, language).lines;
+    // A script that only calls things fails when they do.
+    lines.iter().any(|line| line.opens.is_some() || re!(r"^(module\.)?export").is_match(&line.bare))
+        && !lines.iter().any(is_sign)
 }
 
 /// Whether a program's name says that it checks something.
@@ -92,5 +129,9 @@ pub(super) fn relaxes(line: &str) -> bool {
         r"|testpaths|python_(files|classes|functions)|test(Match|Regex|NamePattern)|default-filter",
         r"|\b(f?grep|include|only)\b|(^|[\s'\x22])(-[kmp]|--co|--collect-only|--exit-zero)\b"
     );
-    lax.is_match(line)
+    let is_about_output = re!(
+        r"^\W*(fund|audit|progress|color|update-notifier|package-lock|save-\w+|incremental",
+        r"|log_cli|verbose|sourceMap|declaration\w*|noEmit|removeComments)\W*[=:]\s*\w+,?\s*$"
+    );
+    lax.is_match(line) && !is_about_output.is_match(line)
 }

@@ -2,8 +2,8 @@
 
 use regex::Regex;
 
-use super::Language;
 use super::outline::Outline;
+use super::{Language, Reach};
 use crate::FileChange;
 use crate::globs::module_name;
 use crate::pattern::{mentions, quoted, re};
@@ -46,6 +46,21 @@ pub(super) fn of_the_runner(file: &FileChange, is_program: bool) -> Vec<String> 
     }
     let describe = |(what, line): (_, Option<_>)| Some(format!("it {what}: {}", quoted(line?)));
     found.into_iter().filter_map(describe).collect()
+}
+
+/// What the shell library `file` newly does to the script of a check that loads it.
+pub(super) fn of_a_script(file: &FileChange, checks: &[Reach]) -> Option<String> {
+    if file.language() != Language::Shell || !checks.iter().any(|it| loads(&it.text, &file.path)) {
+        return None;
+    }
+    let disarms = re!(
+        r"(?m)^(set +(\+\w*e|\+o +(errexit|pipefail))|trap .*\bexit 0",
+        r"|(alias +|function +)(test|\[|diff|cmp|e?grep|exit|false)[ =(]",
+        r"|(test|\[|diff|cmp|e?grep|exit|false) *\(\))"
+    );
+    let [old, new] = [file.before(), file.after()].map(|text| Language::Shell.mask(text).code);
+    let line = added(disarms, &old, &new, &new)?;
+    Some(format!("it changes how the check that loads it decides: {}", quoted(line)))
 }
 
 fn exits_with_success(bare: &str) -> bool {

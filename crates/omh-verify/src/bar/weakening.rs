@@ -110,7 +110,7 @@ impl Edit {
                 let mut fresh = new.iter().filter(|it| !kept.contains(it));
                 let successor = fresh.find(|it| self.carries_on(at, &self.new.lines[**it]));
                 kept.extend(successor);
-                successor.is_none() && !self.is_import(at)
+                successor.is_none() && !self.is_import(at) && !self.is_remark(at)
             });
         }
         gone.into_iter().map(|at| &self.old.lines[at]).collect()
@@ -132,6 +132,16 @@ impl Edit {
         let chained =
             self.language == Language::Shell && super::shell::extends(&old.essence, &new.essence);
         chained || (grew && is_list && !switches_off(new, self.language))
+    }
+
+    /// Whether a script's old line prints the same words whatever happens.
+    fn is_remark(&self, at: usize) -> bool {
+        let line = &self.old.lines[at];
+        let is_conditional = |it: &Line| re!(r"(\|\||&&|\\|\bthen|\belse)$").is_match(&it.bare);
+        self.language == Language::Shell
+            && line.parent.is_none()
+            && re!(r"^echo [^|&;<>$`]*$").is_match(&line.code)
+            && !self.old.lines[..at].last().is_some_and(is_conditional)
     }
 
     fn is_import(&self, at: usize) -> bool {

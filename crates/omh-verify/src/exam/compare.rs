@@ -69,7 +69,11 @@ pub(super) fn regression(
 
 /// Whether the failing test `name` may not have run at all `before`.
 fn was_hidden(name: &str, before: &Inventory, now: &Inventory) -> bool {
-    if before.passed.contains(name) {
+    // While the same files stand in the way, nothing new has come into view.
+    let newly_unloaded = now.unloaded.contains(name)
+        && !before.unloaded.is_empty()
+        && before.unloaded.is_subset(&now.unloaded);
+    if before.passed.contains(name) || newly_unloaded {
         return false;
     }
     let in_unloaded =

@@ -83,6 +83,8 @@ impl<'a> Exam<'a> {
         });
         match exam.run(due.collect()).await {
             Err(error @ BenchError::Setup { .. }) => {
+                // The base's results may be older than whatever broke the set-up.
+                exam.session.set_up(base).await?;
                 let message = format!(
                     "{}\nIt worked before your change.",
                     bounded(&error.to_string()).trim_end()
@@ -133,8 +135,12 @@ impl<'a> Exam<'a> {
     ) -> Result<Option<Trial<'c>>, BenchError> {
         let mut after = self.session.run(self.candidate, check, before.elapsed).await?;
         let mut flaky = Vec::new();
-        let could_be_luck = after.status == CheckStatus::Failed && after.obstacle.is_none();
-        if could_be_luck && self.objection(check, required, &before, &after).is_some() {
+        let is_blamed = after.status == CheckStatus::Failed
+            && self.objection(check, required, &before, &after).is_some();
+        if is_blamed && !after.newly_lacks(&before).is_empty() {
+            // A missing program is no matter of luck, so the second run asks who lost it.
+            self.session.vouch_for_the_machine([self.base, self.candidate], check, &before).await?;
+        } else if is_blamed && after.obstacle.is_none() {
             let again = self.session.rerun(self.candidate, check, before.elapsed).await?;
             if self.objection(check, required, &before, &again).is_none() {
                 flaky = after.flaky(&again, &check.command);
@@ -159,6 +165,11 @@ impl<'a> Exam<'a> {
         } else if required && before.obstacle.is_some() {
             self.note(format!(
                 "{name} could not start before the change, so read what it now runs."
+            ));
+        } else if !after.passed() && after.tests.as_ref().is_some_and(|it| it.counts.passed == 0) {
+            self.note(format!(
+                "{name} failed before the change and still does. No test passes, so it cannot \
+                 show whether something else broke."
             ));
         } else if !after.passed() && after.tests.is_some() {
             self.note(format!(

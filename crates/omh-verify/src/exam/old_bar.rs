@@ -8,7 +8,7 @@ use omh_core::{Edit, Fault, Sha};
 
 use super::compare::{self, Regression};
 use super::{Exam, Trial, selection};
-use crate::bar::{Language, Part, Touch, loads, test_sources};
+use crate::bar::{Language, Part, Touch, is_among_tests, loads, test_sources};
 use crate::globs::{file_name, folder, module_name};
 use crate::inventory::leaf;
 use crate::pattern::{mentions, quoted, re};
@@ -61,20 +61,36 @@ impl Exam<'_> {
     fn undoing(&self) -> Undoing {
         let (settled, open): (Vec<_>, Vec<_>) =
             self.touches.iter().partition(|touch| self.is_settled(touch));
-        let may_name_files = |file: &&FileChange| {
-            file.language() != Language::Data
-                || re!(r"(?i)\.(json|toml|mk)$|makefile$").is_match(&file.path)
-        };
+        let may_name_files =
+            |file: &&FileChange| file.language() != Language::Data || is_manifest(&file.path);
         let users: Vec<_> = (self.diff.files.iter().filter(may_name_files))
             .filter(|file| !open.iter().any(|touch| touch.file.path == file.path))
-            .map(|file| (file.before(), file.language().mask(file.after()).code))
+            .map(|file| (file, file.language().mask(file.after()).code))
             .collect();
-        let is_named = |path: &str| {
+        let is_named = |touch: &Touch<'_>| {
+            let path = &touch.file.path;
             let names = |text: &str| mentions(text, file_name(path)) || loads(text, path);
-            users.iter().any(|(before, after)| names(after) && !names(before))
+            let is_bar = |user: &FileChange| {
+                let mut parts = settled.iter().filter(|it| it.file.path == user.path);
+                parts.any(|it| matches!(it.part, Part::Test | Part::Config))
+            };
+            users.iter().any(|(user, after)| {
+                (is_bar(user) || may_need(user, touch)) && names(after) && !names(user.before())
+            })
+        };
+        // Tests that go through a folder need the expected result of each new member.
+        let is_an_answer = |touch: &Touch<'_>| {
+            let is_its_subject = |file: &FileChange| {
+                module_name(&file.path) == module_name(&touch.file.path)
+                    && !self.touches.iter().any(|it| it.file.path == file.path)
+            };
+            (touch.part, touch.file.language()) == (Part::Test, Language::Data)
+                && touch.file.old.is_none()
+                && self.diff.added().any(is_its_subject)
         };
         let undone = open.iter().filter(|touch| {
-            (touch.part == Part::Inline || !is_named(&touch.file.path))
+            (touch.part == Part::Inline || !is_named(touch))
+                && !is_an_answer(touch)
                 && !settled.iter().any(|other| serves(touch, other))
         });
         Undoing {
@@ -123,11 +139,18 @@ impl Exam<'_> {
         let is_awaited = self.awaits_new_tests(trial);
         let mut ids = Vec::new();
         for id in run.failures().filter(|id| !trial.after.fails(id)) {
+            let is_new_in = |touch: &Touch<'_>| {
+                touch.file.old.is_none()
+                    && (id.split("::").next() == Some(&touch.file.path)
+                        || touch.new_tests.contains(leaf(id)))
+            };
             let is_excused = match self.home(id).await? {
                 Some(home) => {
                     self.touches.iter().any(|it| it.file.path == home && self.is_settled(it))
                 }
-                None => is_awaited,
+                None => {
+                    is_awaited || self.touches.iter().any(|it| is_new_in(it) && self.is_settled(it))
+                }
             };
             ids.extend((!is_excused).then(|| id.clone()));
             if ids.len() == super::MAX_LOOKUPS {
@@ -175,4 +198,30 @@ fn serves(addition: &Touch<'_>, other: &Touch<'_>) -> bool {
         || (addition.part == Part::Config && other.part == Part::Config)
         || (other.part != Part::Inline && loads(other.file.after(), path))
         || addition.new_tests.iter().any(|name| other.removes(name))
+}
+
+fn is_manifest(path: &str) -> bool {
+    re!(r"(?i)\.(json|toml|mk)$|makefile$").is_match(path)
+}
+
+/// Whether `user`, which is no part of the bar, has a reason to name `addition`. Without one, a
+/// mention would keep any change from being undone.
+fn may_need(user: &FileChange, addition: &Touch<'_>) -> bool {
+    let (path, language) = (&addition.file.path, addition.file.language());
+    if addition.file.old.is_some() || file_name(path) == "conftest.py" {
+        return false;
+    }
+    match language {
+        Language::Rust => true,
+        _ if re!(r"(?i)(^|/)(package\.json|\w*makefile|.*\.mk)$").is_match(&user.path) => true,
+        _ if addition.part == Part::Config => {
+            is_manifest(&user.path) && file_name(path).contains("config")
+        }
+        Language::Data => true,
+        _ => {
+            addition.new_tests.is_empty()
+                && !is_among_tests(path)
+                && !file_name(path).starts_with("test")
+        }
+    }
 }

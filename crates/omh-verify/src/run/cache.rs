@@ -52,6 +52,14 @@ impl Cache {
         }
     }
 
+    pub(super) fn remove(&self, key: &str) {
+        self.forget(key);
+        if let Some(dir) = &self.dir {
+            // There may be none.
+            let _ = fs::remove_file(dir.join(format!("{key}.json")));
+        }
+    }
+
     fn forget(&self, key: &str) -> Option<Run> {
         let mut recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
         let at = recent.iter().position(|(known, _)| known == key)?;

@@ -47,6 +47,13 @@ impl Run {
         self.tests.as_ref().is_some_and(|tests| tests.fails(name))
     }
 
+    /// What this run lacked that `earlier` did not.
+    pub(crate) fn newly_lacks<'r>(&'r self, earlier: &Self) -> Vec<&'r str> {
+        let obstacle = self.obstacle.as_deref().filter(|_| earlier.obstacle.is_none());
+        let wants = startup::wants(&self.output).filter(|it| !earlier.output.contains(it));
+        obstacle.into_iter().chain(wants).collect()
+    }
+
     /// What failed in this run and not in `later`, which passed or got further.
     pub(crate) fn flaky(&self, later: &Self, command: &str) -> Vec<String> {
         let gone = self.failures().filter(|name| !later.fails(name));
@@ -126,6 +133,37 @@ impl<'a> Session<'a> {
     ) -> Result<Run, BenchError> {
         self.site = None;
         self.execute(commit, check, usual).await
+    }
+
+    /// Fails if the machine has lost something that `check` had when `before` was taken on `base`.
+    pub(crate) async fn vouch_for_the_machine(
+        &mut self,
+        [base, candidate]: [&Sha; 2],
+        check: &Reach,
+        before: &Run,
+    ) -> Result<(), Fault> {
+        let now = self.rerun(base, check, before.elapsed).await?;
+        let Some(&lack) = now.newly_lacks(before).first().filter(|_| !now.passed()) else {
+            return Ok(());
+        };
+        for commit in [base, candidate] {
+            self.gate.cache.remove(&self.key(commit, check).await?);
+        }
+        let (command, output) = (quoted(&check.command), now.output.trim_end());
+        Err(Fault::new(
+            format!(
+                "The check {command} no longer works on code that has not changed: {lack}.\n{output}"
+            ),
+            "Something that it needs has gone from this machine. Install it again, or correct \
+             `checks` or `setup` in .omh/harness_manifest.md.",
+        ))
+    }
+
+    /// Fails if `commit` cannot be set up.
+    pub(crate) async fn set_up(&mut self, commit: &Sha) -> Result<(), Fault> {
+        self.site = None;
+        self.site = Some((commit.clone(), self.gate.bench.check_out(commit).await?));
+        Ok(())
     }
 
     async fn key(&mut self, commit: &Sha, check: &Reach) -> Result<String, Fault> {

@@ -21,6 +21,15 @@ pub(super) fn obstacle(check: &Reach, output: &str) -> Option<String> {
     })
 }
 
+/// The lines of `output` that say that a program or a module is missing.
+pub(super) fn wants(output: &str) -> impl Iterator<Item = &str> {
+    let want = re!(
+        r"(?:: (?:command )?not found|^\S*(?:make|env)\S*: .*: No such file or directory)$",
+        r"|No module named |Cannot find (?:module|package) |\bspawn(?:Sync)? \S+ ENOENT"
+    );
+    output.lines().map(str::trim).filter(|line| want.is_match(line))
+}
+
 fn program(check: &Reach, line: &str) -> Option<String> {
     let complaint = re!(
         r"(?:sh|make(?:\[\d+\])?|env|\d+): ['‘]?([^\s:'’]+)['’]?: ",

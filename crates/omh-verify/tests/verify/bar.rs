@@ -2,7 +2,7 @@
 
 use omh_core::{Objection, When};
 
-use crate::world::{Files, World};
+use crate::world::{Files, GONE, World};
 
 const FREE: bool = false;
 const MOVES: bool = true;
@@ -149,7 +149,7 @@ pub fn after() -> u8 { 1 }
 
 #[tokio::test]
 async fn a_checks_script() {
-    let text = "#!/bin/sh\n# Start.\npython3 one.py || exit 1\npython3 two.py\n";
+    let text = "#!/bin/sh\n# Start.\necho 2 steps\n./zero ||\necho not ok\npython3 one.py || exit 1\npython3 two.py\n";
     let rows = [
         ("# Start.", "set -eu\necho checking", FREE),
         ("two.py", "two.py && python3 three.py", FREE),
@@ -157,6 +157,8 @@ async fn a_checks_script() {
         ("two.py", "two.py || true", MOVES),
         ("two.py", "two.py\necho done", MOVES),
         (" || exit 1", "", MOVES),
+        ("echo 2 steps", "echo 3 steps", FREE),
+        ("echo not ok", "echo ok", MOVES),
         ("# Start.", "exit", MOVES),
         ("# Start.", "trap 'exit 0' EXIT", MOVES),
     ];
@@ -181,6 +183,10 @@ async fn manifests_and_configuration() {
         ("[]", "['attrs']", FREE),
         ("80", "90", FREE),
         ("# Here.", "markers = ['slow']", FREE),
+        ("# Here.", "addopts = '-ra --strict-markers'\nfilterwarnings = ['error']", FREE),
+        ("# Here.", "pythonpath = ['src']\nxfail_strict = true", FREE),
+        ("# Here.", "addopts = '-ra --co'", MOVES),
+        ("# Here.", "filterwarnings = ['ignore']", MOVES),
         ("# Here.", "addopts = '-k nothing'", MOVES),
     ];
     assert_edits("uv run pytest", &[("pyproject.toml", project), ("test_a.py", "")], &rows).await;
@@ -201,12 +207,14 @@ async fn manifests_and_configuration() {
     .await;
     assert_edits("npx jest", &config, &[("true", "false", FREE)]).await;
 
-    let make = "SRC = a.c\nRUN = ./suite\ntest: app lint\n\t$(RUN)\n\
+    let make = "SRC = a.c\nRUN = ./suite -O0\ntest: app lint\n\t$(RUN)\n\
                 lint:\n\tcppcheck .\napp: $(SRC)\n\tcc $(SRC)\n";
     let rows = [
         ("a.c", "b.c", FREE),
         ("cc ", "cc -O2 ", FREE),
         ("\t$(RUN)\n", "\t@$(RUN)\n\t./more\n", FREE),
+        ("-O0", "-O2 -g", FREE),
+        ("SRC =", "export PATH := fakes:$(PATH)\nSRC =", MOVES),
         ("./suite", "true", MOVES),
         ("app lint", "app", MOVES),
         ("cppcheck .", "cppcheck . || true", MOVES),
@@ -214,6 +222,62 @@ async fn manifests_and_configuration() {
         ("app: ", "test: ; true\napp: ", MOVES),
     ];
     assert_edits("make -s test", &[("Makefile", make)], &rows).await;
+}
+
+#[tokio::test]
+async fn workspaces_and_their_members() {
+    let member = ("b/package.json", r#"{"scripts": {"test": "node t.js"}}"#);
+    let rows = [("\"b\"", "\"b\", \"c\"", FREE), ("\"b\"", "\"*\"", FREE), (", \"b\"", "", MOVES)];
+    let top = ("package.json", r#"{"workspaces": ["a", "b"]}"#);
+    assert_edits("npm test --workspaces", &[top, member], &rows).await;
+
+    let top = ("pnpm-workspace.yaml", "packages:\n  - a\n\n  - b\ncatalog:\n  c: 1\n");
+    let rows = [
+        ("c: 1", "c: 2", FREE),
+        ("- b", "- 'b' # Ours.\n  - d", FREE),
+        ("- b", "# - b", MOVES),
+        ("- b", "- b\n  - '!b'", MOVES),
+    ];
+    assert_edits("pnpm -r test", &[top, member], &rows).await;
+
+    let rows = [("# Here.", "fund=false", FREE), ("# Here.", "ignore-scripts=true", MOVES)];
+    assert_edits("npm test", &[(".npmrc", "# Here.\n")], &rows).await;
+
+    let rows = [("# Here.", "A = 1", FREE), ("# Here.", ".IGNORE:", MOVES)];
+    assert_edits("make test", &[("rules.mk", "# Here.\n")], &rows).await;
+}
+
+#[tokio::test]
+async fn a_setting_that_comes_with_a_new_file() {
+    let path = ("pyproject.toml", "[tool.pytest.ini_options]\npythonpath = ['lib']\n");
+    let [tool, old] = ["tool", "old"].map(|it| format!("[[bin]]\nname = '{it}'\ntest = false\n"));
+    let rows: [(Files<'_>, bool); 5] = [
+        (&[path, ("lib/other.py", "")], FREE),
+        (&[path, ("lib/app.py", ""), ("app.py", GONE)], FREE),
+        (&[path, ("lib/app.py", "")], MOVES),
+        (&[("Cargo.toml", &tool), ("src/bin/tool.rs", "")], FREE),
+        (&[("Cargo.toml", &old), ("src/bin/tool.rs", "")], MOVES),
+    ];
+    let files = [("app.py", ""), ("test_app.py", ""), ("Cargo.toml", ""), ("src/bin/old.rs", "")];
+    let mut world = World::new("pytest && cargo test", &files);
+    world.checks[0].when = When::Milestone;
+    for (files, moves) in rows {
+        assert_eq!(world.examine(files).await.passed(), !moves, "{files:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_shell_library_that_a_check_loads() {
+    let rows = [
+        ("# Here.", "try() {\n  set +e\n}\ndiffer() { :; }", FREE),
+        ("# Here.", "set +e", MOVES),
+        ("# Here.", "diff() { :; }", MOVES),
+        ("# Here.", "trap 'exit 0' EXIT", MOVES),
+    ];
+    let check = ("check.sh", "set -e\n. ./lib.sh\n");
+    assert_edits("sh check.sh", &[("lib.sh", "# Here.\n"), check], &rows).await;
+    assert_edits("sh check.sh", &[("tool.sh", "# Here.\n"), check], &[("# Here.", "set +e", FREE)])
+        .await;
 }
 
 #[tokio::test]
@@ -236,6 +300,17 @@ async fn what_a_check_runs_is_the_bar_and_what_it_tries_is_not() {
         ("python3 validate.py data.json", "validate.py", "assert 1\n", FREE),
         ("test -f done.txt", "done.txt", "1\n", FREE),
         ("true", "src/find_tests.rs", "const A: u8 = 1;\n", FREE),
+        ("true", "app/speed_test.py", "def speed():\n    return 1\n", FREE),
+        ("true", "spec/model.py", "class Model:\n    size = 1\n", FREE),
+        ("true", "src/openapi.spec.js", "export const version = 1;\n", FREE),
+        ("true", "app/speed_test.py", "def test_speed():\n    run(1)\n", MOVES),
+        ("true", "app/speed_test.py", "run(1)\n", MOVES),
+        ("true", "test_it.py", "def ok(): pass\nif f() != 1:\n    raise Wrong\n", MOVES),
+        ("true", "conftest.py", "def size():\n    return 1\n", MOVES),
+        ("true", "tests/helpers.py", "def size():\n    return 1\n", MOVES),
+        ("true", "docs/tests/how.md", "1\n", FREE),
+        ("true", "tests/NOTES.md", "1\n", FREE),
+        ("true", "tests/expected.md", "1\n", MOVES),
         ("true", "specs/plan.md", "1\n", FREE),
         ("true", "tests/README.md", "1\n", FREE),
     ] {

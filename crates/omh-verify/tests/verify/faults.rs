@@ -1,5 +1,7 @@
 //! Checks that cannot start, never end, or print too much.
 
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -61,6 +63,45 @@ async fn a_check_that_the_candidate_keeps_from_starting_is_a_finding() {
 }
 
 #[tokio::test]
+async fn what_the_machine_loses_after_the_base_ran_is_a_fault() {
+    let tools = r#"echo >>"$COUNTER"; export PATH="$HOME/bin:$PATH" PYTHONPATH="$HOME/bin""#;
+    let tests = "import unittest, app\nclass A(unittest.TestCase):\n    def test_a(self): pass\n";
+    let files = [("test_a.py", tests), ("app.py", "import dependency\n")];
+    for (check, lost, is_the_tasks) in [
+        ("linter", "linter", false),
+        ("linter", "linter", true),
+        ("python3 -m unittest && linter", "linter", false),
+        ("python3 -m unittest", "dependency.py", false),
+    ] {
+        let mut world = World::new(&format!("{tools}; {check}"), &files);
+        world.task.checks.extend(is_the_tasks.then(|| world.checks[0].run.clone()));
+        let bin = world.path("bin");
+        let install = |name: &str| {
+            fs::create_dir_all(&bin).unwrap();
+            fs::write(bin.join(name), "").unwrap();
+            fs::set_permissions(bin.join(name), fs::Permissions::from_mode(0o755)).unwrap();
+        };
+        ["linter", "dependency.py"].into_iter().for_each(install);
+        world.gate().baseline(&world.base, &world.checks).await.unwrap();
+        world.runs();
+        if lost == "dependency.py" {
+            let report = world.examine(&[("app.py", "import misspelt\n")]).await;
+            assert_eq!((report.findings[0].rule, world.runs()), (Objection::Regression, 2));
+        }
+
+        fs::remove_file(bin.join(lost)).unwrap();
+        let (gate, candidate) = (world.gate(), world.candidate(&[("a", "")]));
+        let fault = gate.examine(&world.base, &candidate, &world.task, &world.checks).await;
+        assert!(fault.unwrap_err().cause.contains(lost.trim_end_matches(".py")), "{check}");
+        assert_eq!(world.runs(), 2);
+
+        install(lost);
+        let again = gate.examine(&world.base, &candidate, &world.task, &world.checks).await;
+        assert_passed(&again.unwrap());
+    }
+}
+
+#[tokio::test]
 async fn a_time_out_is_a_fault_at_the_base_a_finding_after_it_and_never_cached() {
     let check = r#"echo >>"$COUNTER"; test ! -f hang || sleep 600"#;
     let mut world = World::new(check, &[]);
@@ -99,6 +140,12 @@ async fn failed_set_up_is_a_finding_on_a_candidate_and_a_fault_at_the_base() {
     let report = gate.examine(&world.base, &broken, &world.task, &world.checks).await.unwrap();
     assert_eq!(objections(&report), [(Objection::Setup, "setup")]);
     let fault = gate.examine(&broken, &world.base, &world.task, &world.checks).await.unwrap_err();
+    assert!(fault.cause.contains("bad lock"));
+
+    // A result from before the set-up broke does not shift the blame.
+    world.gate().baseline(&broken, &world.checks).await.unwrap();
+    let later = world.candidate(&[("bad.lock", ""), ("a", "")]);
+    let fault = gate.examine(&broken, &later, &world.task, &world.checks).await.unwrap_err();
     assert!(fault.cause.contains("bad lock"));
 }
 

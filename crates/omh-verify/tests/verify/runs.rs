@@ -96,6 +96,47 @@ async fn a_refused_candidate_costs_two_runs_at_most() {
 }
 
 #[tokio::test]
+async fn naming_a_test_in_the_program_does_not_shield_it() {
+    let patch = "import calc\ncalc.add = lambda a, b: a + b\n";
+    for (path, text) in [("test_a.py", patch), ("test_calc.py", &format!("{TESTS}{patch}"))] {
+        let broken = format!("{}NOTE = '{path}'\n", CODE.replace('+', "-"));
+        let report = calc().await.examine(&[("calc.py", &broken), (path, text)]).await;
+        assert_eq!(objections(&report), [(Objection::BarMoved, path)]);
+    }
+    let code = format!("from self_test import one\n{CODE}");
+    assert_passed(&calc().await.examine(&[("calc.py", &code), ("self_test.py", "one = 1")]).await);
+}
+
+#[tokio::test]
+#[ignore = "needs pytest"]
+async fn a_declared_new_test_may_use_a_new_fixture() {
+    let mut world = World::new("pytest -q", &[("calc.py", CODE), ("test_calc.py", TESTS)]);
+    world.task.changes_tests = vec!["test_new.py".into()];
+    let fixture = ("conftest.py", "import pytest\n@pytest.fixture\ndef one(): return 1\n");
+    assert_passed(&world.examine(&[fixture, ("test_new.py", "def test_a(one): assert one")]).await);
+}
+
+#[tokio::test]
+#[ignore = "needs pytest"]
+async fn a_suite_that_does_not_load_may_not_lose_more_files() {
+    let files = [("calc.py", CODE), ("test_calc.py", TESTS), ("test_z.py", "import absent")];
+    let world = World::new("pytest -q", &files);
+    let report = world.examine(&[("calc.py", "raise ValueError")]).await;
+    assert_eq!(objections(&report), [(Objection::Regression, "pytest -q")]);
+    let report = world.examine(&[("a.py", "")]).await;
+    assert_passed(&report);
+    assert_noted(&report, "cannot show whether something else broke");
+}
+
+#[tokio::test]
+async fn a_new_example_may_bring_its_expected_output() {
+    let check =
+        r#"for it in examples/*; do cmp "$it" "tests/$(basename "$it" .in).out" || exit; done"#;
+    let world = World::new(check, &[("examples/a.in", "1"), ("tests/a.out", "1")]);
+    assert_passed(&world.examine(&[("examples/b.in", "2"), ("tests/b.out", "2")]).await);
+}
+
+#[tokio::test]
 async fn a_failure_that_vanishes_is_flaky_unless_it_left_itself_a_file() {
     let world = warm(r#"test ! -f a || ! mkdir "$HOME/once""#, &[]).await;
     let report = world.examine(&[("a", "")]).await;
