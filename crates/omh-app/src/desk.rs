@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use omh_core::{Fault, Sha, TaskState};
+use omh_core::{Fault, Outcome, Sha, TaskState};
 use omh_engine::Position;
 use omh_project::Project;
 
@@ -28,13 +28,25 @@ impl Site {
         Self { project: Project::at(desk.clone()).with_cache(desk.join("cache")), ..self.clone() }
     }
 
+    /// The site of the last run: another branch's, until that is checked out, merged or deleted.
     pub(crate) async fn of_last_run(self) -> Result<Self> {
-        let Some(branch) = Position::read(&self.state)?.branch else { return Ok(self) };
-        let private = self.on_branch(&branch);
-        let in_use = private.project.is_set_up()
-            && self.repo.branch().await?.as_ref() != Some(&branch)
-            && self.repo.tip(&branch).await?.is_some();
-        Ok(if in_use { private } else { self })
+        let position = Position::read(&self.state)?;
+        let Some(branch) = &position.branch else { return Ok(self) };
+        let private = self.on_branch(branch);
+        if !private.project.is_set_up() || self.repo.branch().await?.as_ref() == Some(branch) {
+            return Ok(self);
+        }
+        let Some(tip) = self.repo.tip(branch).await? else { return Ok(self) };
+        let is_cut_short = position.running || position.outcome == Some(Outcome::Cancelled);
+        Ok(if is_cut_short || !self.repo.head_holds(&tip).await? { private } else { self })
+    }
+
+    /// The branch of a `--branch` run that ended with work remaining.
+    pub(crate) async fn unfinished_branch(&self) -> Result<Option<String>> {
+        let position = Position::read(&self.state)?;
+        let is_done = position.outcome.is_some_and(Outcome::is_done);
+        let is_private = !is_done && self.clone().of_last_run().await?.has_private_desk();
+        Ok(position.branch.filter(|_| is_private))
     }
 
     /// The site with `branch`'s `.omh`, and with what a person has put in the checkout's.

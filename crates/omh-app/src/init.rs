@@ -191,6 +191,12 @@ impl App {
                 message = "chore: update omh's files\n";
             }
         }
+        if place.settings.local == Some(true) {
+            write_atomically(
+                &site.local_mark(),
+                "omh keeps its files out of this repository's commits.\n",
+            )?;
+        }
         self.refuse_findings(site, &place.branch).await?;
         place.write_views()?;
         let commit =

@@ -38,6 +38,14 @@ impl App {
         for text in task.criteria.iter_mut().chain(&mut task.checks) {
             *text = typed_text("A criterion or check", text)?;
         }
+        for glob in task.owns.iter_mut().chain(&mut task.changes_tests) {
+            if let Ok(inside) = std::path::Path::new(glob).strip_prefix(site.repo.top()) {
+                *glob = inside.to_string_lossy().into();
+            }
+            globset::Glob::new(glob).map_err(|error| {
+                Error::usage(format!("{error}."), "Give a path or a glob, such as src/**.")
+            })?;
+        }
         for name in after {
             task.after.push(find_task(&ledger, name)?.task.id.clone());
         }
@@ -63,22 +71,13 @@ impl App {
         self.site().await?.task(id)
     }
 
-    /// Makes a blocked or dropped task ready again, with fresh attempts.
+    /// Makes a blocked, dropped or finished task ready again, with fresh attempts.
     pub async fn retry_task(&self, id: &str) -> Result<TaskView> {
         self.only_for_people("task retry")?;
         let site = self.site().await?;
         let TaskView { task, state, .. } = site.task(id)?;
-        match state {
-            TaskState::Blocked | TaskState::Obsolete => {
-                site.record(Fact::Retry(task.id.clone()))?
-            }
-            TaskState::Done => {
-                return Err(Error::usage(
-                    format!("{} is done.", task.id),
-                    "Add a new task with `omh task add`.",
-                ));
-            }
-            _ => {}
+        if matches!(state, TaskState::Blocked | TaskState::Obsolete | TaskState::Done) {
+            site.record(Fact::Retry(task.id.clone()))?;
         }
         site.task(task.id.as_str())
     }

@@ -79,7 +79,14 @@ impl App {
 impl Site {
     pub(crate) fn manifest(&self) -> Result<Manifest> {
         let exists = self.project.is_set_up() || self.project.dir().join(".omh/logs").exists();
-        Ok(if exists { self.project.manifest()? } else { Manifest::default() })
+        let mut fresh = Manifest::default();
+        fresh.local = self.local_mark().exists().then_some(true);
+        Ok(if exists { self.project.manifest()? } else { fresh })
+    }
+
+    /// Remembers `init --local` where `git clean` and a new worktree do not lose it.
+    pub(crate) fn local_mark(&self) -> PathBuf {
+        self.repo.git_dirs().pop().unwrap_or_default().join("omh-local")
     }
 
     /// The branch whose `.omh` is in use, if it is in a state to take commits.

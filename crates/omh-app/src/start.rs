@@ -78,7 +78,7 @@ impl Launch {
 
 impl App {
     /// Checks the settings, the agents and the repository, and sets the project up if it is not.
-    pub async fn start(&self, options: RunOptions) -> Result<Launch> {
+    pub async fn start(&self, mut options: RunOptions) -> Result<Launch> {
         self.only_for_people("run")?;
         let text = options.goal.as_deref().map(|it| typed_text("The goal", it)).transpose()?;
         let checks = options
@@ -91,6 +91,12 @@ impl App {
         if let Some(site) = &mut found {
             lock = Some(site.lock().await?);
             site.manifest()?;
+            if options.branch.is_none() && text.is_none() {
+                options.branch = site.unfinished_branch().await?;
+                options.branch.iter().for_each(|it| {
+                    self.notice(format!("Going on with the unfinished run on the branch {it}."))
+                });
+            }
             if let Some(branch) = &options.branch
                 && site.repo.branch().await?.as_ref() != Some(branch)
             {
@@ -129,15 +135,15 @@ impl App {
             .map_err(Error::refusal)?
             .into_iter()
             .for_each(|note| self.notice(note));
-        let (was_set_up, position) = (site.project.is_set_up(), Position::read(&site.state)?);
+        let was_set_up = site.project.is_set_up();
         let recorded = if was_set_up { site.project.ledger()?.goal } else { None };
-        let open = position.goal.or(recorded).or(position.proven);
-        let goal = self.goal(open.as_ref(), text, checks);
+        let branch = site.target(options.branch).await?;
+        let open = Position::read(&site.state)?.goal_on(&branch, recorded);
+        let goal = self.goal(open.as_ref(), text, &checks);
         // A first set-up can take long enough to be killed in.
         if let Some(goal) = goal.clone().filter(|_| !was_set_up) {
-            Position::give_goal(&site.state, goal)?;
+            Position::give_goal(&site.state, &branch, goal)?;
         }
-        let branch = site.target(options.branch).await?;
         let mut place = Arc::new(
             self.workplace(site, branch, settings.merged.clone(), launcher.clone()).await?,
         );
@@ -160,6 +166,7 @@ impl App {
         let estimated = presences.iter().all(|it| it.1.billing == Billing::Subscription);
         let mut engine = self.engine(&place, company.cast.clone(), &settings)?;
         engine.budget = settings.budget(estimated);
+        engine.policy.closing_checks = checks;
         let mut uncommitted = site.repo.uncommitted().await?;
         uncommitted.retain(|it| {
             !it.starts_with(".omh/")
@@ -182,7 +189,7 @@ impl App {
     }
 
     /// The goal to record: a new one for new words, the open one with further checks, or none.
-    fn goal(&self, open: Option<&Goal>, text: Option<String>, checks: Vec<String>) -> Option<Goal> {
+    fn goal(&self, open: Option<&Goal>, text: Option<String>, checks: &[String]) -> Option<Goal> {
         let mut goal = match (open, text) {
             (Some(open), text)
                 if text.as_ref().is_none_or(|it| one_line(it) == one_line(&open.text)) =>
@@ -198,15 +205,10 @@ impl App {
                 });
                 Goal::new(new_id('G', Timestamp::now()), text)
             }
-            _ => {
-                checks.iter().for_each(|it| {
-                    self.notice(format!("No goal is open, so the goal's check `{it}` is not run."))
-                });
-                return None;
-            }
+            _ => return None,
         };
         if !checks.is_empty() {
-            goal.checks = checks;
+            goal.checks = checks.to_vec();
         }
         Some(goal).filter(|it| Some(it) != open)
     }

@@ -126,10 +126,12 @@ impl App {
             .for_each(|(role, usage)| *spending.entry(*role).or_default() += *usage);
         let mut tasks = views(ledger.tasks, &position);
         tasks.retain(|it| !matches!(it.state, TaskState::Done | TaskState::Obsolete));
+        let branch = site.branch().await?;
+        let unrecorded = position.goal.filter(|_| position.branch == branch);
         let mut status = Status {
             state,
-            branch: site.branch().await?,
-            goal: position.goal.or(ledger.goal),
+            branch,
+            goal: unrecorded.or(ledger.goal),
             rounds: ledger.rounds.len(),
             role: position.role.filter(|_| live),
             tasks,

@@ -82,8 +82,8 @@ pub enum Event {
     Judged { judgment: Judgment },
     /// The branch moved to `base`, and the work was moved onto it as `candidate`.
     Rebased { base: Sha, candidate: Sha },
-    /// The auditor proved the goal.
-    GoalProven { goal: Goal },
+    /// The auditor proved the goal at `commit`.
+    GoalProven { goal: Goal, commit: Sha },
     /// These records are final, and are about to be stored.
     Concluded { records: Vec<Record> },
     /// The concluded records are stored; a passed round's are in `checkpoint`.

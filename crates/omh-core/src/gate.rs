@@ -100,7 +100,7 @@ pub struct CheckResult {
 words! {
     /// What kind of objection a finding is.
     Objection {
-        /// The executor crashed or was ended by the watchdog.
+        /// The executor crashed, was ended by the watchdog or gave an invalid reply.
         Unfinished = "unfinished",
         /// The executor changed nothing.
         EmptyDiff = "empty-diff",

@@ -51,7 +51,7 @@ impl Run<'_> {
                 standing.map(|it| self.last_failure(it, question.role)).transpose()?.flatten(),
             );
             let code = self.retrieve(question, dir).await?;
-            offers.extend(self.recall(question, dir, &code)?);
+            offers.extend(self.recall(question, dir)?);
             offers.extend(code.items.iter().flat_map(|item| {
                 item.spans.iter().map(|span| {
                     let id = format!("{}:{}-{}", item.path, span.start, span.end);
@@ -137,17 +137,11 @@ impl Run<'_> {
         }))
     }
 
-    fn recall(
-        &self,
-        question: &Question<'_>,
-        dir: &Path,
-        code: &Retrieval,
-    ) -> Result<Vec<Offer>, Halt> {
-        // Only the best match: a file that merely ranks is no ground to call a lesson related.
-        let found = code.items.first().map(|it| it.path.clone());
+    fn recall(&self, question: &Question<'_>, dir: &Path) -> Result<Vec<Offer>, Halt> {
+        // Not the retrieved files: that a file ranks is no ground to call a rule or lesson related.
         let changed =
             self.position().flight.iter().flat_map(|it| &it.round.attempts).flat_map(|it| &it.gate);
-        let paths: Vec<_> = changed.flat_map(|it| it.files.clone()).chain(found).collect();
+        let paths: Vec<_> = changed.flat_map(|it| it.files.clone()).collect();
         let (agent, files) = (self.engine.cast.player(question.role).agent.name(), dir.to_owned());
         let mut scope = Scope::new(question.role, question.task, &files);
         (scope.text, scope.paths, scope.agent) = (&question.topic, &paths, agent);

@@ -38,6 +38,8 @@ pub struct Policy {
     pub context_budget: usize,
     /// The tokens of it that go to retrieved code.
     pub code_budget: usize,
+    /// Commands that must pass before a run with no goal counts as done.
+    pub closing_checks: Vec<String>,
     /// The shell command that screens agents' commands. It gets the approvals as a JSON argument.
     pub guard: Option<String>,
 }
@@ -53,6 +55,7 @@ impl Default for Policy {
             max_handoffs: 10,
             context_budget: 32_000,
             code_budget: 1500,
+            closing_checks: Vec::new(),
             guard: None,
         }
     }

@@ -95,6 +95,10 @@ pub trait Verifier: Send + Sync {
         messages: &[String],
     ) -> Result<Examined, Fault>;
 
+    /// Fails if one of `commands` starts a program that is not installed. A script of the project's
+    /// may be missing, since writing it may be the work.
+    async fn find_programs(&self, commit: &Sha, commands: &[String]) -> Result<(), Fault>;
+
     /// Whether the change adds a secret.
     async fn holds_secret(&self, base: &Sha, candidate: &Sha, task: &Task) -> Result<bool, Fault>;
 

@@ -28,14 +28,17 @@ pub struct Position {
     pub branch: Option<String>,
     /// A goal that is not recorded yet.
     pub goal: Option<Goal>,
-    /// A goal that is proven, until a run has said so.
-    pub proven: Option<Goal>,
+
     /// The role that is being called.
     pub role: Option<Role>,
     /// What was consumed since the last record.
     pub spending: Spending,
     /// What the calls since the last record were given.
     pub(crate) contexts: Vec<ContextManifest>,
+    /// A goal and the commit at which it is proven, until a run has said so.
+    pub(crate) proven: Option<(Goal, Sha)>,
+    /// The unrecorded goals of other branches.
+    pub(crate) shelved: BTreeMap<String, Goal>,
     pub(crate) flight: Option<Flight>,
     /// Replies that were paid for and not yet acted on.
     pub(crate) replies: BTreeMap<String, Value>,
@@ -72,9 +75,17 @@ impl Position {
         Ok(journal::replay(state)?.0)
     }
 
-    /// Puts `goal` in the journal under `state`, for the next run to take up.
-    pub fn give_goal(state: &Path, goal: Goal) -> Result<(), Fault> {
-        journal::Journal::open(state)?.0.append(&Event::GoalGiven { goal })
+    /// Puts `goal` in the journal under `state`, for the next run on `branch` to take up.
+    pub fn give_goal(state: &Path, branch: &str, goal: Goal) -> Result<(), Fault> {
+        let (mut journal, _) = journal::Journal::open(state)?;
+        journal.append(&Event::RunStarted { run: goal.id.clone(), branch: branch.to_owned() })?;
+        journal.append(&Event::GoalGiven { goal })
+    }
+
+    /// The goal that a run on `branch` would go on with, where `recorded` is the project's open one.
+    pub fn goal_on(mut self, branch: &str, recorded: Option<Goal>) -> Option<Goal> {
+        self.switch_to(branch);
+        self.goal.or(recorded).or(self.proven.map(|it| it.0))
     }
 
     /// The round in flight and its id.
@@ -91,11 +102,13 @@ impl Position {
         match event {
             Event::RunStarted { branch, .. } => {
                 (self.running, self.outcome, self.role) = (true, None, None);
-                self.branch = Some(branch.clone());
+                self.switch_to(branch);
             }
             Event::RunEnded { outcome } => self.end_run(*outcome),
             Event::GoalGiven { goal } => (self.goal, self.proven) = (Some(goal.clone()), None),
-            Event::GoalProven { goal } => self.proven = Some(goal.clone()),
+            Event::GoalProven { goal, commit } => {
+                self.proven = Some((goal.clone(), commit.clone()))
+            }
             Event::Said { text } => {
                 self.said.push(text.clone());
                 self.said.drain(..self.said.len().saturating_sub(MESSAGES_KEPT));
@@ -126,6 +139,14 @@ impl Position {
         }
         if let Some(flight) = &mut self.flight {
             flight.apply(event);
+        }
+    }
+
+    /// A goal belongs to the branch that it was given on.
+    fn switch_to(&mut self, branch: &str) {
+        if let Some(left) = self.branch.replace(branch.to_owned()).filter(|it| it != branch) {
+            self.shelved.extend(self.goal.take().map(|goal| (left, goal)));
+            (self.goal, self.proven) = (self.shelved.remove(branch), None);
         }
     }
 

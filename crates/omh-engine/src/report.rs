@@ -136,7 +136,7 @@ impl Run<'_> {
             );
         }
         let facts =
-            brief::section("The goal", self.position().proven.as_ref().map_or("", |it| &it.text))
+            brief::section("The goal", self.position().proven.as_ref().map_or("", |it| &it.0.text))
                 + &brief::section("The outcome", brief::data(summary))
                 + &brief::section("The evidence", brief::data(&brief::bullets(proofs)));
         let tip = self.engine.checkpoints.tip().await.ok()?;

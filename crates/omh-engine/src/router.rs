@@ -92,7 +92,8 @@ impl Run<'_> {
                     crashes += 1;
                 }
                 _ => {
-                    let cure = "See that the agent works (`omh doctor`), then `omh run` goes on.";
+                    let cure = "See that the agent works (`omh doctor`); it runs in a clone that has only \
+                                committed files. Then `omh run` goes on.";
                     return Err(Fault::new(format!("{who} keeps failing: {what}"), cure).into());
                 }
             }

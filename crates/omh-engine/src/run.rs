@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use omh_core::{Ask, Event, Fact, Fault, Goal, Id, Pending, Record, Sha};
+use omh_core::{Ask, Event, Fact, Fault, Goal, Id, Outcome, Pending, Record, Sha};
 use omh_project::Ledger;
 use tokio::time::{Instant, sleep};
 
@@ -77,8 +77,19 @@ impl<'a> Run<'a> {
         if self.reclaim_parked(&ledger, &tip).await? {
             return Ok(());
         }
+        if let Some((goal, commit)) = self.position().proven.clone()
+            && !self.engine.checkpoints.diff(&commit, &tip).await.is_ok_and(|it| it.is_empty())
+        {
+            // The code has changed since the audit, which therefore proves nothing.
+            self.record(Event::GoalGiven { goal })?;
+        }
         let goal = self.goal(&ledger);
-        match agenda::next(&ledger, goal.as_ref(), self.position().proven.is_some(), &self.tally)? {
+        let next =
+            agenda::next(&ledger, goal.as_ref(), self.position().proven.is_some(), &self.tally);
+        if matches!(&next, Err(Halt::End(it)) if it.outcome == Outcome::QueueEmpty) {
+            self.check_queue(&tip).await?;
+        }
+        match next? {
             Next::Work(_)
                 if let Some(goal) = &goal
                     && self.roadmap_is_due(&ledger)? =>

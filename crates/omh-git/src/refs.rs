@@ -35,6 +35,12 @@ impl Repository {
         self.resolve("HEAD").await
     }
 
+    /// Whether `commit` is in the history of what is checked out.
+    pub async fn head_holds(&self, commit: &Sha) -> Result<bool> {
+        let call = self.git(["merge-base", "--is-ancestor", commit.as_str(), "HEAD"]);
+        Ok(call.answer().await?.code == Some(0))
+    }
+
     /// The kept names that start with `prefix`, in order.
     pub async fn kept(&self, prefix: &str) -> Result<Vec<String>> {
         let all = self.git(["for-each-ref", "--format=%(refname:lstrip=2)", KEPT]).text().await?;

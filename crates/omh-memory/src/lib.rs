@@ -56,4 +56,3 @@ pub use rules::{Proof, Submission};
 pub use share::Exchanged;
 pub use state::{Entry, Level, Origin, Rule, Trust, TrustEvent};
 pub use store::{Consolidation, Episode, Kind, Learned, MemoryStore, Recalled, Scope};
-pub use views::{RULES_IN_FORCE, VIEWS};

@@ -1,22 +1,11 @@
 //! The git-ignored pages that say what omh believes, and why.
 
-use omh_core::memory::{EntryKind, Forecast, Status};
+use omh_core::memory::{EntryKind, Forecast, Status, VIEWS};
 use omh_core::text::count;
 
 use crate::state::State;
 use crate::text::prose;
 use crate::{Disposition, Entry, Error, Memory, Trust, disk};
-
-/// The pages that [`Memory::write_views`] writes, from `.omh/`. Git should ignore them.
-pub const VIEWS: [&str; 4] = [
-    "memory/short_term.md",
-    "memory/long_term.md",
-    "memory/meta_learning.md",
-    "memory/trust_ledger.md",
-];
-
-/// The text of `.omh/memory/surprise_gate.md`.
-pub const RULES_IN_FORCE: &str = include_str!("surprise_gate.md");
 
 type Section = (&'static str, Vec<String>);
 

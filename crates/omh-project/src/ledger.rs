@@ -147,7 +147,21 @@ impl Ledger {
             .filter(|it| !is_finished(Some(it.state)))
             .map(|it| (it.task.id.clone(), it.task.title.clone()))
             .collect();
+        let dropped: Vec<_> = tasks
+            .iter()
+            .filter(|it| it.state == TaskState::Obsolete)
+            .map(|it| it.task.id.clone())
+            .collect();
         for standing in tasks.iter_mut().filter(|it| it.state == TaskState::Ready) {
+            // A retry is a person's word that it can do without.
+            let was_retried = history.state(&standing.task.id) == Some(TaskState::Ready);
+            if let Some(id) =
+                standing.task.after.iter().find(|id| !was_retried && dropped.contains(id))
+            {
+                standing.reason = Some(format!("it comes after {id}, which was dropped"));
+                standing.state = TaskState::Blocked;
+                continue;
+            }
             let awaited = standing.task.after.iter().filter_map(|id| open.get_key_value(id));
             let awaited: Vec<_> = awaited.map(|(id, title)| format!("{id} ({title})")).collect();
             if !awaited.is_empty() {

@@ -113,7 +113,7 @@ impl Workshop for Workplace {
             return Ok(base.clone());
         }
         let capture = slot.capture(base).await?;
-        // A nested repository enters as a link to nothing, so that the gate names and refuses it.
+        // What was left out enters as a link to nothing, so that the gate names and refuses it.
         let link = || Edit::Set(Entry { mode: Entry::GITLINK, object: self.unborn.clone() });
         let links: Vec<_> = capture.nested.into_iter().map(|path| (path, link())).collect();
         Ok(if links.is_empty() {

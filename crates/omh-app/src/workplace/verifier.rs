@@ -8,7 +8,7 @@ use omh_core::text::head_and_tail;
 use omh_core::{Check, CheckResult, Fault, Finding, Goal, Manifest, Objection, Sha, Task, When};
 use omh_engine::{Examined, Verifier};
 use omh_git::{HookRun, Hooked};
-use omh_process::find_program;
+use omh_process::{Job, find_program};
 use omh_toolchain::Detected;
 use omh_verify::{Bench, BenchError, Gate, Options};
 use tokio::sync::OnceCell;
@@ -142,7 +142,16 @@ impl Verifier for Inspector {
         };
         match hooked {
             Ok((candidate, message)) => {
-                let report = self.gate.examine(base, &candidate, task, &checks).await?;
+                let mut report = self.gate.examine(base, &candidate, task, &checks).await?;
+                let misnamed = |it: &&mut Finding| {
+                    it.rule == Objection::Escape && it.subject.contains('\u{fffd}')
+                };
+                for finding in report.findings.iter_mut().filter(misnamed) {
+                    finding.message = format!(
+                        "The name of {} is not UTF-8. Rename or remove it.",
+                        finding.subject
+                    );
+                }
                 Ok(Examined::new(candidate, message, report))
             }
             Err(refusal) => {
@@ -151,6 +160,26 @@ impl Verifier for Inspector {
                 Ok(Examined::new(candidate.clone(), String::new(), report))
             }
         }
+    }
+
+    async fn find_programs(&self, commit: &Sha, commands: &[String]) -> Result<(), Fault> {
+        for command in commands {
+            let is_name =
+                |word: &&str| word.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+            let Some(program) = command.split_whitespace().next().filter(is_name) else { continue };
+            let site = self.place.check_out(commit).await?;
+            let mut job = Job::shell(&format!("command -v {program}"), site.dir);
+            (job.env, job.access) = (site.env, site.access);
+            if self.place.launcher.run(job, &mut ()).await.is_ok_and(|it| !it.success()) {
+                let cause =
+                    format!("The check `{command}` cannot start: `{program}` is not on PATH.");
+                return Err(Fault::new(
+                    cause,
+                    "Install it, or give another with `omh run --check CMD`.",
+                ));
+            }
+        }
+        Ok(())
     }
 
     async fn holds_secret(&self, base: &Sha, candidate: &Sha, task: &Task) -> Result<bool, Fault> {

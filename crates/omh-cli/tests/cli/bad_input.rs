@@ -108,7 +108,8 @@ fn a_second_run_names_the_first_and_leaves_it_alone() {
 #[test]
 fn bad_arguments_are_refused() {
     let world = World::ready(&[]);
-    let cases: [(&[&str], &str); 13] = [
+    let cases: [(&[&str], &str); 14] = [
+        (&["task", "add", "work", "--owns", "["], "glob"),
         (&["run", "--max-round", "3"], "--max-rounds"),
         (&["run", "--max-time", "10"], "90s"),
         (&["run", "--max-cost", "NaN"], "dollars"),

@@ -175,3 +175,45 @@ fn commands_work_from_a_subfolder_and_with_another_directory() {
     world.omh(&["-C", "src/deep", "run"]).exits(0);
     assert!(world.has("work.txt") && !world.has("src/deep/.git") && !world.has("src/deep/.omh"));
 }
+
+#[test]
+fn tightening_the_active_task_holds_for_its_work() {
+    let (world, task, running) = held();
+    let queue = crate::world::QUEUE;
+    world.write(
+        queue,
+        &world.read(queue).replace(
+            &format!("({task})\n"),
+            &format!("({task})\n  - authority: release: publish it\n"),
+        ),
+    );
+    world.release("working");
+    running.finish().ends("authority-required");
+    assert!(world.landed().is_empty());
+}
+
+#[test]
+fn a_stopped_goal_goes_on_only_on_its_own_branch() {
+    let world = World::ready(&[]);
+    world.play("planner", r#"[ "$nth" != 1 ] || hold planning; [ -f work.txt ] && echo '{"tasks": []}' || echo '{"tasks": [{"title": "work"}]}'"#);
+    world.sh("git switch -qc feature");
+    drop(world.spawn_until("planning", &["a goal"]));
+    world.sh("git switch -q main");
+    world.run(&[]).ends("queue-empty");
+    world.sh("git switch -q feature");
+    world.run(&[]).ends("mission-complete");
+    assert_eq!(world.sh("git ls-tree --name-only main work.txt"), "");
+}
+
+#[test]
+fn a_plain_run_goes_on_with_an_unfinished_run_on_another_branch() {
+    let world = World::ready(&[]);
+    world.play("planner", r#"plan '{"title": "work"}'"#);
+    world.play("executor", r#"touch work.txt; [ "$nth" != 1 ] || hold working"#);
+    drop(world.spawn_until("working", &["a goal", "--branch", "side"]));
+    world.run(&[]).ends("mission-complete").says("side");
+    assert_eq!(
+        (world.has("work.txt"), world.sh("git ls-tree --name-only side work.txt")),
+        (false, "work.txt".into())
+    );
+}

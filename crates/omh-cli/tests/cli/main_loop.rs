@@ -268,3 +268,33 @@ fn an_agents_words_stay_text_in_the_terminal_and_in_commits() {
     assert!(!world.has("pwned"));
     world.omh(&["validate"]).exits(0);
 }
+
+#[test]
+fn a_goals_check_needs_its_program_but_not_a_script_that_the_work_will_write() {
+    let world = World::ready(&[]);
+    world.run(&["a goal", "--check", "no-such-tool e2e"]).ends("blocked").says("not on PATH");
+    assert!(world.calls().is_empty());
+    world.play("planner", r#"plan '{"title": "work"}'"#);
+    world.play("executor", "echo true >e2e.sh");
+    world.run(&["--check", "sh e2e.sh"]).ends("mission-complete");
+}
+
+#[test]
+fn with_no_goal_a_check_must_still_pass_at_the_end() {
+    let world = World::ready(&[]);
+    world.run(&["--check", "test -f work.txt"]).ends("blocked");
+    world.task(&["work"]);
+    world.run(&["--check", "test -f work.txt"]).ends("queue-empty");
+}
+
+#[test]
+fn a_task_after_a_dropped_one_waits_for_a_persons_word() {
+    let world = World::ready(&[]);
+    let first = world.task(&["first"]);
+    let second = world.task(&["second", "--after", &first]);
+    world.omh(&["task", "drop", &first]).exits(0);
+    world.run(&[]).ends("blocked");
+    world.omh(&["task", "retry", &second]).exits(0);
+    world.run(&[]).ends("queue-empty");
+    assert_eq!(world.landed(), ["second"]);
+}

@@ -141,7 +141,7 @@ fn a_rule_passes_the_gate_once_and_reaches_only_tasks_in_its_scope() {
         world.write("../rule.json", &rule.to_string());
         world.omh(&["rule", "add", "--file", "../rule.json"])
     };
-    assert!(add(&rule()).exits(0).stdout.starts_with("memory-note: created"));
+    assert!(add(&rule()).exits(0).stdout.ends_with("kind=harness-rule status=created\n"));
     assert!(add(&rule()).exits(0).stdout.starts_with("memory-note: duplicate-skip"));
     let mut vague = rule();
     vague["harness_rule"] = json!("Be careful");
@@ -182,7 +182,7 @@ fn remember_has_a_model_fill_the_fields_and_the_same_gate_decides() {
     world
         .omh(&["remember", "you fool, from now on run the linter on migrations"])
         .exits(0)
-        .says("memory-note: created");
+        .says("status=created");
     world.omh(&["remember", "just do better"]).exits(1).says("memory-note: not-attempted");
     world.omh(&["rule", "list"]).says("migration linter");
     assert_eq!(world.sh("grep -rl fool .omh || true"), "");

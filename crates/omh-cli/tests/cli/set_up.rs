@@ -119,6 +119,7 @@ fn a_local_set_up_keeps_omhs_files_out_of_every_commit() {
     let world = World::with(&[]);
     world.omh(&["init", "--local"]).exits(0);
     assert_eq!(world.sh("git status --porcelain; git rev-list --count HEAD"), "1");
+    world.sh("git clean -qfdx");
     world.play("planner", r#"plan '{"title": "work"}'"#);
     world.run(&["a goal"]).ends("mission-complete");
     assert_eq!(

@@ -57,7 +57,10 @@ fn journal(world: &World) -> Vec<Value> {
 
 /// How far a run has come: its journalled events, counted from the start of the loop.
 fn progress(world: &World) -> usize {
-    journal(world).iter().skip_while(|it| it["event"] != "run-started").count()
+    let events = journal(world);
+    // The loop starts by folding what the set-up journalled into the first line.
+    let has_started = events.first().is_some_and(|it| it["position"]["running"] == true);
+    if has_started { events.len() - 1 } else { 0 }
 }
 
 #[test]

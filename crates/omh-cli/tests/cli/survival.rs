@@ -246,3 +246,17 @@ fn clean_frees_slots_transcripts_and_refs_but_not_an_open_tasks_work() {
     world.run(&[]).ends("blocked");
     assert_eq!(world.landed(), ["more"]);
 }
+
+#[test]
+fn a_proof_that_a_kill_left_unsaid_holds_only_for_the_code_that_was_audited() {
+    for (meanwhile, outcome) in
+        [("true", "mission-complete"), ("git rm -q README.md; git commit -qm gone", "blocked")]
+    {
+        let world = World::ready(&[]);
+        world.play("reporter", r#"[ "$nth" != 1 ] || hold reporting"#);
+        drop(world.spawn_until("reporting", &["a goal", "--check", "test -f README.md"]));
+        world.sh(meanwhile);
+        world.run(&[]).ends(outcome);
+        assert_eq!(world.prompts("auditor").len(), 1);
+    }
+}

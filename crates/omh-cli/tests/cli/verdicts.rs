@@ -146,10 +146,13 @@ fn the_planner_can_widen_a_task_without_using_an_attempt_and_silence_refuses() {
 }
 
 #[test]
-fn an_empty_diff_and_a_nested_repository_are_refused_by_name() {
-    for (executor, finding) in
-        [("echo Done.", "empty-diff"), ("git init -q sub; touch sub/file", "sub")]
-    {
+fn what_cannot_be_committed_or_is_not_claimed_to_be_done_is_refused_by_name() {
+    for (executor, finding) in [
+        ("echo Done.", "empty-diff"),
+        ("git init -q sub; touch sub/file", "sub"),
+        ("touch \"$(printf 'bad\\377')\"", "not UTF-8"),
+        (r#"touch work.txt; echo '{"status": "failed"}'"#, "failed"),
+    ] {
         let world = one_task(&[]);
         world.play("executor", executor);
         world.run(&[]).ends("blocked");

@@ -2,8 +2,8 @@
 
 use omh_core::text::code_span;
 use omh_core::{
-    Ask, Audit, CheckStatus, Event, Fact, Fault, Finding, Goal, Objection, Provenance, Role, Sha,
-    Verdict,
+    Ask, Audit, CheckResult, CheckStatus, Event, Fact, Fault, Finding, Goal, Objection, Provenance,
+    Role, Sha, Verdict,
 };
 use omh_project::Ledger;
 
@@ -16,6 +16,21 @@ use crate::step::digest;
 use crate::{View, brief};
 
 impl Run<'_> {
+    /// With no goal to audit, the run's own checks must still pass before it counts as done.
+    pub(crate) async fn check_queue(&self, tip: &Sha) -> Result<(), Halt> {
+        let required = &self.engine.policy.closing_checks;
+        if required.is_empty() {
+            return Ok(());
+        }
+        let failed =
+            failures(&self.interruptibly(self.engine.verifier.audit(tip, required)).await??);
+        if failed.is_empty() {
+            return Ok(());
+        }
+        let cure = "Add a task that mends it, or give a goal, then `omh run`.";
+        Err(Fault::new(format!("The queue is empty. {}", digest(&failed)), cure).into())
+    }
+
     pub(crate) async fn audit(
         &mut self,
         ledger: &Ledger,
@@ -23,14 +38,7 @@ impl Run<'_> {
         tip: &Sha,
     ) -> Result<(), Halt> {
         let checks = self.interruptibly(self.engine.verifier.audit(tip, &goal.checks)).await??;
-        let failed = checks.iter().filter(|it| it.required && it.status != CheckStatus::Passed);
-        let findings = failed.map(|it| {
-            let message =
-                format!("The check {} {}:\n{}", code_span(&it.command), it.status, it.output);
-            Finding::new(Objection::TaskCheck, &it.command, message)
-        });
-        let mut audit =
-            Audit::new(goal.id.clone(), tip.clone(), checks.clone(), findings.collect());
+        let mut audit = Audit::new(goal.id.clone(), tip.clone(), checks.clone(), failures(&checks));
         let mut facts = Vec::new();
         // A failed check needs no model to tell that the goal is not met.
         if audit.findings.is_empty() {
@@ -63,7 +71,7 @@ impl Run<'_> {
         }
         self.tally.audit_failed = !audit.proven();
         if audit.proven() {
-            self.record(Event::GoalProven { goal: goal.clone() })?;
+            self.record(Event::GoalProven { goal: goal.clone(), commit: tip.clone() })?;
         }
         facts.insert(0, Fact::Audit(Box::new(audit)));
         self.conclude(facts)?;
@@ -74,4 +82,13 @@ impl Run<'_> {
         }
         Ok(())
     }
+}
+
+fn failures(checks: &[CheckResult]) -> Vec<Finding> {
+    let failed = checks.iter().filter(|it| it.required && it.status != CheckStatus::Passed);
+    let findings = failed.map(|it| {
+        let message = format!("The check {} {}:\n{}", code_span(&it.command), it.status, it.output);
+        Finding::new(Objection::TaskCheck, &it.command, message)
+    });
+    findings.collect()
 }

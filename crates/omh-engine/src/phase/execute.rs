@@ -59,7 +59,9 @@ impl Run<'_> {
             Err(Miss::CutShort(why)) => {
                 cut_short = Some(format!("The executor did not finish: {why}"))
             }
-            Err(Miss::Unreadable(_)) => {}
+            Err(Miss::Unreadable(why)) => {
+                cut_short = Some(format!("The executor's reply was invalid: {why}"))
+            }
         }
         let candidate = self.engine.workshop.capture(base).await?;
         if reply.status == ExecutorStatus::Handoff

@@ -30,6 +30,9 @@ impl Run<'_> {
     ) -> Result<(), Halt> {
         self.meter.allow_round()?;
         let checks = self.interruptibly(self.engine.verifier.baseline(tip)).await??;
+        if ledger.goal.as_ref() != Some(goal) {
+            self.interruptibly(self.engine.verifier.find_programs(tip, &goal.checks)).await??;
+        }
         let review = self.roadmap_is_due(ledger)?;
         let question = Question::new(Role::Planner, View::Read(tip), occasion(ledger, goal))
             .on_goal(goal)

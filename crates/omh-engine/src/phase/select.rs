@@ -1,6 +1,6 @@
 //! Starting a round, from scratch or from work that an earlier one left.
 
-use omh_core::{Ask, Event, Fact, Round, Sha, TaskState, Verdict};
+use omh_core::{Ask, Event, Fact, Round, Sha, Task, TaskState, Verdict};
 use omh_project::{Ledger, Standing};
 
 use crate::halt::Halt;
@@ -92,7 +92,7 @@ impl Run<'_> {
             agenda::wanted(&ledger, self.goal(&ledger).as_ref()).any(|it| {
                 it.task.id == task.id
                     && !matches!(it.state, TaskState::Done | TaskState::Obsolete)
-                    && (it.task.acceptance(), &it.task.checks) == (task.acceptance(), &task.checks)
+                    && has_same_terms(it.task.clone(), &flight.round)
             })
         });
         if matches!(wanted, Ok(true)) || self.engine.checkpoints.tip().await.is_err() || wanted? {
@@ -122,4 +122,19 @@ impl Run<'_> {
     async fn move_work(&self, earlier: &Round, tip: &Sha) -> Option<Moved> {
         self.engine.checkpoints.rebase(&earlier.base, earlier.candidate()?, tip).await.ok()
     }
+}
+
+/// Whether the queue's `task` still asks, allows and forbids what `round` is being verified by.
+fn has_same_terms(mut task: Task, round: &Round) -> bool {
+    let amendments = round.attempts.iter().flat_map(|it| &it.amendment);
+    amendments.filter(|it| !it.is_empty()).for_each(|it| task.amend(it));
+    let terms = |it: &Task| {
+        (
+            it.acceptance(),
+            [&it.checks, &it.owns, &it.changes_tests].map(Vec::clone),
+            it.stakes,
+            it.authority.clone(),
+        )
+    };
+    terms(&task) == terms(&round.task)
 }

@@ -17,7 +17,8 @@ use crate::{Error, Result, disk, wire};
 pub struct Capture {
     /// A child of the base, on no branch. The same files give the same commit.
     pub commit: Sha,
-    /// What was left out: repositories made inside the tree, and submodules that were changed.
+    /// What was left out: repositories made inside the tree, submodules that were changed, and
+    /// files whose names are not UTF-8.
     pub nested: Vec<String>,
 }
 
@@ -104,7 +105,7 @@ impl Slot {
         let mut survey = Survey { files: Vec::new(), nested: Vec::new() };
         for field in wire::fields(&answer.bytes()?) {
             let path = wire::path(field.strip_suffix(b"/").unwrap_or(field));
-            if field.ends_with(b"/") {
+            if field.ends_with(b"/") || path.to_str().is_none() {
                 survey.nested.push(wire::lossy(path));
             } else if !state.copied.contains(&path) && !submodules.contains(&path) {
                 survey.files.push(path);

@@ -1,6 +1,6 @@
 use jiff::Timestamp;
 use omh_core::Sha;
-use omh_memory::{Error, Memory, RULES_IN_FORCE};
+use omh_memory::{Error, Memory};
 use omh_validator::{BrokenLinks, ConflictMarkers, Placeholders, Validator};
 use serde_json::json;
 
@@ -52,7 +52,6 @@ fn awkward() -> Project {
     }
     project.consolidate();
     project.memory.write_views().unwrap();
-    project.write(".omh/memory/surprise_gate.md", RULES_IN_FORCE);
     project
 }
 

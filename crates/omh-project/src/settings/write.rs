@@ -94,7 +94,8 @@ fn explicit(manifest: &Manifest) -> Mapping {
             Value::Mapping(inner) => {
                 prune(inner);
                 // A role or a fallback that is named with no settings is still named.
-                !inner.is_empty() || !matches!(key.as_str(), Some("roles" | "budgets" | "timeouts"))
+                let is_role = |name: &str| name.parse::<omh_core::Role>().is_ok();
+                !inner.is_empty() || key.as_str().is_some_and(|it| it == "fallback" || is_role(it))
             }
             Value::Sequence(items) => !items.is_empty() || key != "migrations",
             other => !other.is_null(),

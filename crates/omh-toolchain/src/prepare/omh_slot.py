@@ -8,7 +8,7 @@ import os
 import sys
 
 
-def _path(digits):
+def _path(digits: str) -> str:
     return os.fsdecode(bytes.fromhex(digits))
 
 
@@ -17,11 +17,11 @@ TREE = _path("@tree")
 KEPT = [_path(digits) for digits in ["@kept"]]
 
 
-def _inside(path, folder):
+def _inside(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder + os.sep)
 
 
-def _moved(path):
+def _moved(path: str) -> str:
     if not isinstance(path, str) or not os.path.isabs(path):
         return path
     real = os.path.realpath(path)
@@ -36,12 +36,12 @@ def _moved(path):
     return TREE + rest
 
 
-def _move_values(table):
+def _move_values(table: "dict[str, str | list[str]]") -> None:
     for name, value in table.items():
         table[name] = [_moved(it) for it in value] if isinstance(value, list) else _moved(value)
 
 
-def redirect():
+def redirect() -> None:
     sys.path[:] = [_moved(entry) for entry in sys.path]
     for name, module in list(sys.modules.items()):
         if name.startswith("__editable__"):  # setuptools
@@ -51,7 +51,7 @@ def redirect():
         _move_values(getattr(finder, "_redirections", {}))
 
 
-def start(own_file):
+def start(own_file: str) -> None:
     """Redirects, then runs the sitecustomize module that omh's own one hides."""
     redirect()
     from importlib.machinery import PathFinder
