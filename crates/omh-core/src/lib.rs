@@ -1,4 +1,17 @@
 //! The types that omh stores and exchanges, and their JSON Schemas. Nothing here does I/O.
+//!
+//! A [`Goal`] is reached by [`Task`]s. A [`Round`] takes one to a [`Verdict`], by way of a
+//! [`GateReport`] and a [`Judgment`]. [`Event`]s tell of it as it happens, and a [`Record`] keeps it.
+//!
+//! ```
+//! use omh_core::{Id, Judgment, Task};
+//!
+//! let task = Task::new(Id::derived('T', 1), "Add pagination");
+//! let judgment: Judgment = serde_json::from_str(r#"{"verdict": "pass"}"#)?;
+//! // A pass that proves no criterion is no pass.
+//! assert_eq!(judgment.objections(&task.acceptance()).len(), 1);
+//! # Ok::<(), serde_json::Error>(())
+//! ```
 
 mod authority;
 mod context;

@@ -135,7 +135,7 @@ mod tests {
         let found = (EDITION, crate::files::digest(all) as u32);
         assert_eq!(
             found,
-            (1, 1_515_849_816),
+            (1, 3_809_050_438),
             "raise EDITION if the old pages were released, and copy both here"
         );
     }
