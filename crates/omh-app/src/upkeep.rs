@@ -1,6 +1,6 @@
 //! Closing a project out, and keeping omh's own state small.
 
-use std::path::PathBuf;
+use std::path::Path;
 
 use omh_core::{Fault, Manifest, Sha, TaskState};
 use omh_engine::{Checkpoints, Position};
@@ -114,7 +114,7 @@ impl App {
         let mut doomed = entries(&site.state.join("slots"));
         doomed.retain(|slot| position.round().is_none() || !slot.ends_with("work"));
         doomed.extend(["transcripts", "checks", "index"].map(|it| site.state.join(it)));
-        let bytes = doomed.iter().map(size).sum();
+        let bytes = doomed.iter().map(|it| size(it)).sum();
         doomed.iter().try_for_each(|it| remove(it))?;
         Ok(Cleaned { bytes, refs: site.release_work(0).await? })
     }
@@ -159,6 +159,6 @@ impl Site {
     }
 }
 
-fn size(path: &PathBuf) -> u64 {
+fn size(path: &Path) -> u64 {
     files_under(path).iter().filter_map(|it| it.symlink_metadata().ok()).map(|it| it.len()).sum()
 }

@@ -1,5 +1,5 @@
 //! The `omh` binary, driven as a user drives it: real git, real checks, a scripted agent.
-#![allow(clippy::unwrap_used, clippy::panic, unreachable_pub)]
+#![allow(clippy::expect_used, clippy::unwrap_used, clippy::panic, unreachable_pub)]
 
 mod authority;
 mod bad_input;

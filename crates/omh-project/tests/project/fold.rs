@@ -37,11 +37,11 @@ fn records_decide_where_a_task_stands() {
         (vec![drop(), decide("x", true)], "a=obsolete b=blocked", "dropped", 0),
         (vec![drop(), retry()], "a=ready b=inbox", "", 0),
         (vec![ask("x"), goal("g")], "a=blocked b=inbox", "waits for a person", 1),
-        (vec![ask("x"), goal("h")], "a=obsolete b=ready", "its goal was superseded", 0),
+        (vec![ask("x"), goal("h")], "a=obsolete b=blocked", "its goal was superseded", 0),
         (vec![a(Blocked), audit("g", false)], "a=blocked b=inbox", "it failed", 0),
         (
             vec![ask("x"), audit("g", true)],
-            "a=obsolete b=ready",
+            "a=obsolete b=blocked",
             "its goal was proven without it",
             0,
         ),
