@@ -117,6 +117,12 @@ impl App {
         if is_set_up && wish.about.is_some() {
             self.notice("The project is set up already, so --about is not used. Its goals are in .omh/goals/core_goals.md.");
         }
+        if is_set_up {
+            // Brings back any page that a person has deleted.
+            let mut pages = SetUp::default();
+            pages.manifest.local = place.settings.local;
+            place.site.project.set_up(&pages)?;
+        }
         let commit = self.set_up(&place, wish, company.as_ref().ok(), &settings).await?;
 
         let tip = place.tip().await?;

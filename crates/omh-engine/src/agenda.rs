@@ -17,6 +17,8 @@ pub(crate) struct Tally {
     pub(crate) parked: Vec<Id>,
     /// Blocked tasks that were already searched for such work.
     pub(crate) looked_at: Vec<Id>,
+    /// The longest that the checks have taken.
+    pub(crate) suite: std::time::Duration,
     /// Plans since the last checkpoint.
     pub(crate) barren_plans: u32,
     /// Whether an audit failed since the last checkpoint.

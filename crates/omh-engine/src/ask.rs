@@ -144,8 +144,10 @@ impl Run<'_> {
         let mut call = Call::new(request, prompt, place.dir.clone(), place.scratch.clone());
         (call.env, call.access, call.tier) =
             (place.env.clone(), place.access.clone(), question.tier);
-        (call.limits.total, call.limits.idle) =
-            (Some(policy.call_timeout), Some(policy.idle_timeout));
+        // An executor runs the suite too, several times, and perhaps in silence.
+        let suite = if question.role.writes() { self.tally.suite } else { Default::default() };
+        call.limits.total = Some(policy.call_timeout + 5 * suite);
+        call.limits.idle = Some(policy.idle_timeout + 2 * suite);
         call.rotate_at = question.role.writes().then_some(policy.rotate_at);
         let approved = json!(approved).to_string();
         let approved = shlex::try_quote(&approved).unwrap_or("'[]'".into());

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use omh_core::{Ask, Event, Fact, Fault, Goal, Id, Outcome, Pending, Record, Sha};
+use omh_core::{Ask, CheckResult, Event, Fact, Fault, Goal, Id, Outcome, Pending, Record, Sha};
 use omh_project::Ledger;
 use tokio::time::{Instant, sleep};
 
@@ -58,6 +58,15 @@ impl<'a> Run<'a> {
             match self.advance().await {
                 Ok(()) => {}
                 Err(Halt::Paused) => self.hold().await,
+                // Ctrl-C reaches git too, whose death is then no fault.
+                Err(Halt::End(ending)) if ending.outcome == Outcome::Blocked => {
+                    sleep(POLL / 10).await;
+                    break if let Err(Halt::End(cancelled)) = self.heed() {
+                        cancelled
+                    } else {
+                        ending
+                    };
+                }
                 Err(Halt::End(ending)) => break ending,
             }
         };
@@ -120,6 +129,14 @@ impl<'a> Run<'a> {
             self.notice(fault.to_string());
         }
         report
+    }
+
+    /// The project's checks at `commit`.
+    pub(crate) async fn baseline(&mut self, commit: &Sha) -> Result<Vec<CheckResult>, Halt> {
+        let start = Instant::now();
+        let results = self.interruptibly(self.engine.verifier.baseline(commit)).await??;
+        self.tally.suite = self.tally.suite.max(start.elapsed());
+        Ok(results)
     }
 
     pub(crate) fn position(&self) -> &Position {

@@ -71,6 +71,7 @@ fn a_hook_cannot_write_to_the_checkout() {
 }
 
 #[test]
+#[ignore = "needs ssh-keygen"]
 fn a_failing_signer_stops_the_run_and_a_working_one_then_signs_the_same_work() {
     let world = World::ready(&[]);
     world.install("ssh-keygen");

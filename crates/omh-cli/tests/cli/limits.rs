@@ -176,3 +176,12 @@ fn a_kill_does_not_reset_the_count_of_failures() {
         ["executor 1", "executor 2", "refiner 3", "executor 3", "executor 3", "learner 3"]
     );
 }
+
+#[test]
+fn an_executor_that_runs_a_slow_suite_in_silence_is_not_taken_for_stalled() {
+    let world = World::ready(&["--check", "sleep 4"]);
+    world.task(&["work", "--criterion", "c"]);
+    world.play("executor", "sleep 4; touch work.txt");
+    world.run(&["--idle-timeout", "3s"]).ends("queue-empty");
+    assert_eq!(world.prompts("executor").len(), 1);
+}

@@ -33,6 +33,9 @@ fn adopting_commits_only_omhs_files_keeps_the_users_and_is_done_once() {
 
     assert_eq!(world.json(&["init", "--check", "make other"])["checks"], json!(["make other"]));
     assert!(world.read(MANIFEST).contains("name: Tool"));
+    world.sh("rm .omh/goals/core_goals.md");
+    world.omh(&["init"]).exits(0);
+    world.omh(&["validate"]).exits(0);
 }
 
 #[test]

@@ -123,7 +123,8 @@ impl World {
             ("OMH_AGENT_COMMAND", format!("sh '{FIXTURES}/agents/play.sh' '{}'", at("agent"))),
         ];
         let env = env.map(|(name, value)| (name.to_owned(), value)).into();
-        let world = Self { repo: root.join("my repo"), root, env, _dir: dir };
+        let mut world = Self { repo: root.join("my repo"), root, env, _dir: dir };
+        world.set("OMH_CONFINEMENT", std::env::var("OMH_CONFINEMENT").ok().as_deref());
         world.install(TOOLS);
         world
     }

@@ -36,7 +36,7 @@ impl Run<'_> {
 
     pub(crate) async fn execute(&mut self, flight: &Flight) -> Result<(), Halt> {
         let base = &flight.round.base;
-        let checks = self.interruptibly(self.engine.verifier.baseline(base)).await??;
+        let checks = self.baseline(base).await?;
         let guidance = flight.guidance.as_ref().map_or("", |it| &it.1);
         let view = View::Work { base, files: flight.work(), keep: true };
         let mut question = Question::about(flight, Role::Executor, view)

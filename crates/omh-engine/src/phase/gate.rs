@@ -13,6 +13,7 @@ impl Run<'_> {
     pub(crate) async fn gate(&mut self, flight: &Flight) -> Result<(), Halt> {
         let (round, messages) = (&flight.round, messages(flight));
         let goal = self.goal(&self.engine.project.ledger()?);
+        let start = std::time::Instant::now();
         let examined = self.engine.verifier.examine(
             &round.base,
             flight.work(),
@@ -21,6 +22,9 @@ impl Run<'_> {
             &messages,
         );
         let Examined { candidate, message, report } = self.interruptibly(examined).await??;
+        if report.passed() {
+            self.tally.suite = self.tally.suite.max(start.elapsed());
+        }
         Ok(self.record(Event::Gated { candidate, message, report })?)
     }
 

@@ -29,7 +29,7 @@ impl Run<'_> {
         tip: &Sha,
     ) -> Result<(), Halt> {
         self.meter.allow_round()?;
-        let checks = self.interruptibly(self.engine.verifier.baseline(tip)).await??;
+        let checks = self.baseline(tip).await?;
         if ledger.goal.as_ref() != Some(goal) {
             self.interruptibly(self.engine.verifier.find_programs(tip, &goal.checks)).await??;
         }

@@ -68,7 +68,8 @@ impl Run<'_> {
 }
 
 /// Refuses a pass that leaves a criterion out or invents its evidence: that is the judge's slip,
-/// not the executor's. A file that the change touches may be cited even though it is gone.
+/// not the executor's. A file that the change touches may be cited even though it is gone, and so may
+/// omh's own pages, which the prompt quotes.
 pub(super) fn complete(
     judgment: Judgment,
     criteria: &[Criterion],
@@ -89,7 +90,8 @@ pub(super) fn complete(
         |cited: &String| changed.iter().any(|it| cited.starts_with(it) && !tree.join(it).exists());
     let cited =
         judgment.criteria.iter().flat_map(|it| missing_citations(&it.evidence, &tree.to_owned()));
-    match cited.filter(|it| !removed(it)).collect::<Vec<_>>().join(", ") {
+    match cited.filter(|it| !removed(it) && !it.starts_with(".omh/")).collect::<Vec<_>>().join(", ")
+    {
         none if none.is_empty() => Ok(judgment),
         invented => Err(format!("its evidence cites what does not exist: {invented}")),
     }
