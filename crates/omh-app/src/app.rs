@@ -32,7 +32,7 @@ impl App {
     pub fn new(dir: impl AsRef<Path>, env: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
         let dir = dir.as_ref();
         Self {
-            observer: Arc::new(|_| {}),
+            observer: Arc::new(|_, _| {}),
             interrupt: Arc::default(),
             program: None,
             env: env.into_iter().collect(),
@@ -45,7 +45,7 @@ impl App {
     }
 
     pub(crate) fn notice(&self, text: impl Into<String>) {
-        (self.observer)(&Event::Notice { text: text.into() });
+        (self.observer)(&Event::Notice { text: text.into() }, None);
     }
 
     /// Where omh keeps everything that is not in a repository.

@@ -13,7 +13,7 @@ use omh_project::SetUp;
 use serde::{Deserialize, Serialize};
 
 use crate::App;
-use crate::casting::Company;
+use crate::agents::Company;
 use crate::disk::{remove, write_atomically};
 use crate::error::{Error, Result, at};
 use crate::queue::typed_text;

@@ -14,14 +14,13 @@
 //! # }
 //! ```
 
+mod agents;
 mod app;
-mod casting;
 mod context;
 mod control;
 mod demo;
 mod desk;
 mod disk;
-mod doctor;
 mod error;
 mod init;
 mod lock;
@@ -31,19 +30,19 @@ mod revert;
 mod settings;
 mod site;
 mod start;
-mod status;
 mod upkeep;
 mod validate;
+mod watch;
 mod workplace;
 
+pub use agents::*;
 pub use app::App;
 pub use context::DEFAULT_EMBEDDINGS;
-pub use doctor::{Diagnosis, Health};
 pub use error::{Error, ErrorKind};
 pub use init::{InitMode, InitOptions, InitReport};
 pub use memory::RuleChange;
 pub use queue::TaskView;
 pub use revert::Reverted;
 pub use start::{Banner, Launch, RunOptions};
-pub use status::{RoundDetail, RoundSummary, RunState, Status};
 pub use upkeep::{Cleaned, Closeout, Receipt};
+pub use watch::*;

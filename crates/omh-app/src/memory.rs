@@ -9,7 +9,7 @@ use omh_core::Manifest;
 use omh_memory::{Added, Consolidation, Entry, Exchanged, Memory, MemoryStore, Proof, Rule, Trust};
 
 use crate::App;
-use crate::casting::Company;
+use crate::agents::Company;
 use crate::error::{Error, Result};
 use crate::queue::typed_text;
 use crate::site::Site;

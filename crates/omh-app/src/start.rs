@@ -12,7 +12,7 @@ use omh_process::Confinement;
 use omh_project::SetUp;
 
 use crate::App;
-use crate::casting::{Company, describe};
+use crate::agents::{Company, describe};
 use crate::error::{Error, Result};
 use crate::lock::Lock;
 use crate::queue::typed_text;

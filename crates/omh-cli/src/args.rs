@@ -1,13 +1,16 @@
 //! The command line.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use clap::{Args, Parser, Subcommand};
+use omh_app::{Error, RunOptions};
 use omh_core::{Authority, Casting, Category, Manifest, Period, Priority, Profile, Role, Stakes};
 use omh_validator::Format;
 
+use crate::agents::AgentCommand;
 use crate::memory::{MemoryCommand, RuleCommand};
+use crate::watch::{WatchArgs, WatchCommand};
 
 /// Keeps a coding agent working on a project for days, and commits only verified work.
 #[derive(Parser)]
@@ -36,19 +39,8 @@ pub(crate) enum Command {
     /// Add, list, retry and drop tasks
     #[command(subcommand)]
     Task(TaskCommand),
-    /// Show where the project stands and what to do next
-    Status,
-    /// List the finished rounds, newest first
-    Log {
-        /// Show only the latest N
-        #[arg(short = 'n', long, value_name = "N")]
-        limit: Option<usize>,
-    },
-    /// Show one round with its evidence
-    Show {
-        /// The round's id, or the end of it
-        round: String,
-    },
+    #[command(flatten)]
+    Watch(WatchCommand),
     /// Approve a pending request, for that action and task only
     Approve {
         /// The request's id, from `omh status`
@@ -127,12 +119,8 @@ pub(crate) enum Command {
         #[arg(long, default_value = "text")]
         format: Format,
     },
-    /// Check git, signing, the agents and the checks, and give the cure for each problem
-    Doctor {
-        /// Also make one small call to each role's model, and record the result
-        #[arg(long)]
-        probe: bool,
-    },
+    #[command(flatten)]
+    Agents(AgentCommand),
     /// Watch the real loop catch a false "done", with a script in place of the model
     Demo {
         /// A new folder for the demo project [default: a temporary one]
@@ -150,9 +138,6 @@ pub(crate) enum Command {
         /// The prompt's name
         name: Option<String>,
     },
-    /// Refuse a command that needs approval; agents call this before they run one
-    #[command(hide = true)]
-    Screen { approved: String },
 }
 
 #[derive(Args)]
@@ -168,10 +153,10 @@ pub(crate) struct AgentArgs {
 #[derive(Args)]
 pub(crate) struct RunArgs {
     /// What you want [default: the open goal, or else the queue]
-    pub(crate) goal: Option<String>,
+    goal: Option<String>,
     /// Read the goal from a file
     #[arg(long, value_name = "F", conflicts_with = "goal")]
-    pub(crate) goal_file: Option<PathBuf>,
+    goal_file: Option<PathBuf>,
     #[command(flatten)]
     agent: AgentArgs,
     /// The model for every role
@@ -203,7 +188,9 @@ pub(crate) struct RunArgs {
     check_timeout: Option<Period>,
     /// Put everything on this branch, and leave the checkout alone
     #[arg(long, value_name = "NAME")]
-    pub(crate) branch: Option<String>,
+    branch: Option<String>,
+    #[command(flatten)]
+    pub(crate) watch: WatchArgs,
 }
 
 #[derive(Args)]
@@ -307,7 +294,16 @@ impl AgentArgs {
 }
 
 impl RunArgs {
-    pub(crate) fn settings(&self) -> Manifest {
+    pub(crate) fn options(&self, dir: &Path) -> Result<RunOptions, Error> {
+        let mut options = RunOptions::default();
+        options.settings = self.settings();
+        let from_file = self.goal_file.as_ref().map(|file| crate::input::read(dir, file));
+        options.goal = from_file.transpose()?.or_else(|| self.goal.clone());
+        (options.checks, options.branch) = (self.check.clone(), self.branch.clone());
+        Ok(options)
+    }
+
+    fn settings(&self) -> Manifest {
         let mut settings = self.agent.settings();
         settings.model.clone_from(&self.model);
         settings.roles = self.role.iter().cloned().collect();

@@ -1,16 +1,14 @@
 //! Each command: one call of the library, and one rendering of what it returns.
 
-use std::io::Read;
-
-use omh_app::{App, Error, Health, InitOptions, Receipt, TaskView};
-use omh_core::{Authority, Decision, Manifest, Task, schema};
+use omh_app::{App, Error, InitOptions, Receipt, TaskView};
+use omh_core::{Decision, Manifest, Task, schema};
 use omh_validator::Format;
 use serde_json::json;
 
 use crate::args::{Cli, Command, TaskArgs, TaskCommand};
 use crate::output::{FAILURE, Output};
 use crate::progress::Progress;
-use crate::{memory, render, running};
+use crate::{agents, memory, render, running, watch};
 
 pub(crate) async fn dispatch(cli: Cli) -> Result<Output, Error> {
     let mut dir = cli.directory.unwrap_or_else(|| ".".into());
@@ -31,18 +29,7 @@ pub(crate) async fn dispatch(cli: Cli) -> Result<Output, Error> {
             Output::new(&report, render::init(&report))
         }
         Command::Task(command) => task(&app, command).await?,
-        Command::Status => {
-            let status = app.status().await?;
-            Output::new(&status, render::status(&status))
-        }
-        Command::Log { limit } => {
-            let rounds = app.log(limit).await?;
-            Output::new(json!({"rounds": rounds}), render::log(&rounds))
-        }
-        Command::Show { round } => {
-            let round = app.show(&round).await?;
-            Output::new(&round, render::round(&round))
-        }
+        Command::Watch(command) => watch::dispatch(&app, command).await?,
         Command::Approve { id } => decided(&app.approve(&id).await?),
         Command::Deny { id, why } => decided(&app.deny(&id, why.as_deref()).await?),
         Command::Answer { id, text } => decided(&app.answer(&id, &text).await?),
@@ -89,12 +76,6 @@ pub(crate) async fn dispatch(cli: Cli) -> Result<Output, Error> {
             };
             Output::verbatim(json, report.render(format)).exit_unless(report.is_clean(), FAILURE)
         }
-        Command::Doctor { probe } => {
-            let lines = app.doctor(probe).await;
-            let fine = lines.iter().all(|it| it.status != Health::Fail);
-            Output::new(json!({"ok": fine, "checks": lines}), render::doctor(&lines))
-                .exit_unless(fine, FAILURE)
-        }
         Command::Clean => {
             let freed = app.clean().await?;
             Output::new(&freed, render::cleaned(&freed))
@@ -112,7 +93,7 @@ pub(crate) async fn dispatch(cli: Cli) -> Result<Output, Error> {
             let (name, text) = found.ok_or_else(|| unknown("prompt", &name))?;
             Output::verbatim(json!({"name": name, "text": text}), text)
         }
-        Command::Screen { approved } => screen(&approved)?,
+        Command::Agents(command) => agents::dispatch(&app, command).await?,
     })
 }
 
@@ -162,14 +143,4 @@ fn unknown(noun: &str, name: &str) -> Error {
         format!("There is no {noun} called `{name}`."),
         format!("`omh {noun}` lists them."),
     )
-}
-
-/// Exit 2, which a usage error gives, is how an agent's hook refuses a tool call.
-fn screen(approved: &str) -> Result<Output, Error> {
-    let approved: Vec<Authority> = serde_json::from_str(approved).unwrap_or_default();
-    let mut input = String::new();
-    let read = std::io::stdin().read_to_string(&mut input).map_err(|error| error.to_string());
-    read.and_then(|_| omh_agents::screen(&input, &approved))
-        .map_err(|why| Error::usage(why, ""))?;
-    Ok(Output::new(json!({}), ""))
 }

@@ -1,5 +1,6 @@
 //! The `omh` binary: it parses, calls `omh-app` and prints.
 
+mod agents;
 mod args;
 mod commands;
 mod input;
@@ -8,6 +9,7 @@ mod output;
 mod progress;
 mod render;
 mod running;
+mod watch;
 
 use std::process::ExitCode;
 

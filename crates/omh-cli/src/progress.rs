@@ -53,7 +53,7 @@ impl Progress {
 
     pub(crate) fn observer(&self) -> Observer {
         let progress = self.clone();
-        Arc::new(move |event| progress.screen().show(event))
+        Arc::new(move |event, _| progress.screen().show(event))
     }
 
     pub(crate) fn begin(&self, banner: &Banner) {

@@ -2,18 +2,14 @@
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use omh_app::{
-    Banner, Cleaned, Closeout, Diagnosis, InitMode, InitReport, RoundDetail, RoundSummary, Status,
-    TaskView,
-};
+use omh_app::{Banner, Cleaned, Closeout, InitMode, InitReport, TaskView};
 use omh_attention::Retrieval;
 use omh_core::text::{count, one_line, shorten};
-use omh_core::{Attempt, CheckStatus, ContextItem, ContextManifest, Sha, Spending, Task};
+use omh_core::{Sha, Task};
 use omh_engine::RunReport;
 use serde::Serialize;
 
 const FILES_SHOWN: usize = 12;
-const TASKS_SHOWN: usize = 15;
 
 /// A label and its values, one to a line. With no value there is no line.
 pub(crate) fn field<T: ToString>(label: &str, values: impl IntoIterator<Item = T>) -> String {
@@ -29,7 +25,7 @@ pub(crate) fn word(value: impl Serialize) -> String {
     serde_json::json!(value).as_str().unwrap_or_default().to_owned()
 }
 
-fn some_of(mut items: Vec<String>, limit: usize) -> Vec<String> {
+pub(crate) fn some_of(mut items: Vec<String>, limit: usize) -> Vec<String> {
     if items.len() > limit {
         let more = items.split_off(limit).len();
         items.push(format!("and {more} more"));
@@ -37,7 +33,7 @@ fn some_of(mut items: Vec<String>, limit: usize) -> Vec<String> {
     items
 }
 
-fn checks(commands: &[String]) -> String {
+pub(crate) fn checks(commands: &[String]) -> String {
     let none = "none found, so only each task's own checks and the judge verify the work (`omh init --check CMD` names one)";
     field("checks", commands.iter().map(String::as_str).chain(commands.is_empty().then_some(none)))
 }
@@ -133,7 +129,7 @@ pub(crate) fn init(report: &InitReport) -> String {
         + &field("next", [next])
 }
 
-fn task_line(view: &TaskView) -> String {
+pub(crate) fn task_line(view: &TaskView) -> String {
     let reason = view.reason.as_ref().map(|it| format!(" ({})", shorten(&one_line(it), 160)));
     format!(
         "{}  {:<8}  {}{}",
@@ -152,7 +148,7 @@ pub(crate) fn tasks(tasks: &[TaskView]) -> String {
     }
 }
 
-fn spec(task: &Task) -> String {
+pub(crate) fn spec(task: &Task) -> String {
     field("task", [format!("{}  {}", task.id, task.title)])
         + &field(
             "kind",
@@ -171,101 +167,6 @@ pub(crate) fn task(view: &TaskView) -> String {
         + &field("state", [view.state])
         + &field("why", &view.reason)
         + &field("last round", &view.last_round)
-}
-
-fn spending(spending: &Spending) -> String {
-    let used = spending.iter().filter(|(_, it)| **it != Default::default());
-    field(
-        "spent",
-        used.map(|(role, it)| {
-            let cost = it.cost_usd.map_or("no cost reported".into(), |it| format!("${it:.2}"));
-            format!("{role:<10} {cost}, {} tokens in, {} out", it.input_tokens, it.output_tokens)
-        }),
-    )
-}
-
-pub(crate) fn status(status: &Status) -> String {
-    let detail = status
-        .role
-        .map(|it| format!(" ({it})"))
-        .or(status.outcome.map(|it| format!("; the last run ended {it}")));
-    field("state", [word(status.state) + &detail.unwrap_or_default()])
-        + &field("branch", &status.branch)
-        + &field("goal", status.goal.iter().map(|it| shorten(&one_line(&it.text), 200)))
-        + &field("rounds", [status.rounds])
-        + &field("checkpoint", status.checkpoint.iter().map(Sha::short))
-        + &field("tasks", some_of(status.tasks.iter().map(task_line).collect(), TASKS_SHOWN))
-        + &field("pending", status.pending.iter().map(|it| format!("{}  {}", it.id, it.ask)))
-        + &spending(&status.spending)
-        + &field("next", [&status.next])
-}
-
-pub(crate) fn log(rounds: &[RoundSummary]) -> String {
-    let line = |it: &RoundSummary| {
-        let at = it.checkpoint.as_ref().map_or("", Sha::short);
-        format!(
-            "{}  {}  {:<8} {at:<8}  {} ({})\n",
-            it.id,
-            clock(it.at),
-            it.verdict,
-            it.title,
-            count(it.attempts, "attempt")
-        )
-    };
-    if rounds.is_empty() {
-        "No round has finished yet.".into()
-    } else {
-        rounds.iter().map(line).collect()
-    }
-}
-
-pub(crate) fn round(round: &RoundDetail) -> String {
-    let summary = &round.summary;
-    let attempts = (1..)
-        .zip(&round.history)
-        .map(|(number, it)| format!("\nAttempt {number}\n{}", attempt(it)));
-    field("round", [format!("{}  {}", summary.id, clock(summary.at))])
-        + &spec(&round.spec)
-        + &field("verdict", [summary.verdict])
-        + &field("why", &summary.reason)
-        + &field("checkpoint", &summary.checkpoint)
-        + &spending(&round.spending)
-        + &field("transcripts", round.transcripts.iter().map(|it| it.display()))
-        + &attempts.collect::<String>()
-        + &round.contexts.iter().map(context).collect::<String>()
-}
-
-fn attempt(attempt: &Attempt) -> String {
-    let gate = attempt.gate.clone().unwrap_or_default();
-    let checks = gate.checks.iter().map(|it| {
-        let before = it.at_base.map(|status| format!(" (before: {status})")).unwrap_or_default();
-        let output = if it.status == CheckStatus::Passed { "" } else { &it.output };
-        format!("{} {}{before}\n{output}", it.command, it.status)
-    });
-    let widened = attempt.amendment.iter().flat_map(|it| it.owns.iter().chain(&it.changes_tests));
-    let judged = attempt.judgment.iter().flat_map(|it| {
-        let criteria =
-            it.criteria.iter().map(|it| format!("{} {}: {}", it.id, it.status, it.evidence));
-        std::iter::once(it.verdict.to_string()).chain(criteria).chain(it.findings.iter().cloned())
-    });
-    field("candidate", &attempt.candidate)
-        + &field("files", some_of(gate.files.clone(), FILES_SHOWN))
-        + &field("checks", checks)
-        + &field("refused", gate.findings.iter().map(|it| format!("[{}] {}", it.rule, it.message)))
-        + &field("notes", &gate.notes)
-        + &field("widened to", widened)
-        + &field("challenger", attempt.challenge.iter().flatten())
-        + &field("judge", judged)
-}
-
-fn context(context: &ContextManifest) -> String {
-    let line = |it: &ContextItem| {
-        format!("{} [{}] {}: {}", it.id, it.provenance, count(it.tokens, "token"), it.reason)
-    };
-    let size = format!("{} of {} tokens", context.tokens(), context.budget);
-    format!("\nContext of the {}, attempt {}: {size}\n", context.role, context.attempt)
-        + &field("given", context.given.iter().map(line))
-        + &field("left out", context.left_out.iter().map(line))
 }
 
 pub(crate) fn retrieval(found: &Retrieval) -> String {
@@ -294,18 +195,6 @@ pub(crate) fn closeout(closeout: &Closeout) -> String {
         + &field("blocked by", closeout.blockers.iter().map(|it| &it.cause))
         + &field("left alone", some_of(closeout.excluded.clone(), FILES_SHOWN))
         + &field("next", [&closeout.next])
-}
-
-pub(crate) fn doctor(lines: &[Diagnosis]) -> String {
-    let line = |it: &Diagnosis| {
-        let cure = it.cure.iter().map(|it| format!("\n{it}")).collect::<String>();
-        format!(
-            "{:<5} {}\n",
-            word(it.status),
-            format!("{}: {}{cure}", it.name, it.detail.trim_end()).replace('\n', "\n      ")
-        )
-    };
-    lines.iter().map(line).collect()
 }
 
 pub(crate) fn cleaned(freed: &Cleaned) -> String {

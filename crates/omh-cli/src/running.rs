@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::atomic::Ordering;
 
-use omh_app::{App, Error, Launch, RunOptions};
+use omh_app::{App, Error, Launch};
 use omh_engine::RunReport;
 use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
@@ -12,6 +12,7 @@ use crate::args::RunArgs;
 use crate::output::{Output, YIELDED};
 use crate::progress::Progress;
 use crate::render;
+use crate::watch::WatchArgs;
 
 pub(crate) async fn run(
     app: &App,
@@ -19,16 +20,8 @@ pub(crate) async fn run(
     dir: &Path,
     args: RunArgs,
 ) -> Result<Output, Error> {
-    let mut options = RunOptions::default();
-    options.settings = args.settings();
-    options.goal = args
-        .goal_file
-        .as_ref()
-        .map(|file| crate::input::read(dir, file))
-        .transpose()?
-        .or(args.goal);
-    (options.checks, options.branch) = (args.check, args.branch);
-    let report = drive(app, progress, app.start(options).await?).await?;
+    let WatchArgs {} = args.watch;
+    let report = drive(app, progress, app.start(args.options(dir)?).await?).await?;
     Ok(Output::new(&report, render::report(&report)).exit_unless(report.outcome.is_done(), YIELDED))
 }
 
@@ -50,7 +43,11 @@ pub(crate) async fn demo(
     Ok(Output::new(json, text).exit_unless(report.outcome.is_done(), YIELDED))
 }
 
-async fn drive(app: &App, progress: &Progress, launch: Launch) -> Result<RunReport, Error> {
+pub(crate) async fn drive(
+    app: &App,
+    progress: &Progress,
+    launch: Launch,
+) -> Result<RunReport, Error> {
     // Until now a signal has simply ended omh, which loses nothing.
     for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
         let (Ok(mut signals), interrupt) = (signal(kind), app.interrupt.clone()) else { continue };

@@ -102,7 +102,7 @@ impl Engine {
             budget: Budget::default(),
             policy: Policy::default(),
             controls: Arc::new(()),
-            observer: Arc::new(|_| {}),
+            observer: Arc::new(|_, _| {}),
             clock: Arc::new(SystemClock),
             retriever: None,
             router: Arc::new(BudgetRouter),

@@ -208,8 +208,8 @@ pub trait Controls: Send + Sync {
 
 impl Controls for () {}
 
-/// Receives every event as it happens.
-pub type Observer = std::sync::Arc<dyn Fn(&Event) + Send + Sync>;
+/// Receives every event as it happens, with the round that it belongs to.
+pub type Observer = std::sync::Arc<dyn Fn(&Event, Option<&Id>) + Send + Sync>;
 
 /// The time of day.
 pub trait Clock: Send + Sync {

@@ -133,14 +133,15 @@ impl Run<'_> {
         self.record(Event::CallStarted { role, agent, model })?;
         let sealed = engine.workshop.seals(place).await?;
         let (before, so_far) = (self.meter.usage, Mutex::new(Usage::default()));
+        let round = self.position().round().map(|it| it.0.clone());
         let progress = |progress| match progress {
             Progress::Activity(text) => {
-                (engine.observer)(&Event::Activity { text: redact(&text).into() })
+                (engine.observer)(&Event::Activity { text: redact(&text).into() }, round.as_ref())
             }
             Progress::Usage(usage) => {
                 let mut total = before;
                 total += usage;
-                (engine.observer)(&Event::Spent { usage: total });
+                (engine.observer)(&Event::Spent { usage: total }, round.as_ref());
                 so_far.lock().into_iter().for_each(|mut it| *it = usage);
             }
             _ => {}

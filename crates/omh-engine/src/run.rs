@@ -158,7 +158,7 @@ impl<'a> Run<'a> {
     }
 
     pub(crate) fn show(&self, event: &Event) {
-        (self.engine.observer)(event);
+        (self.engine.observer)(event, self.position().round().map(|it| it.0));
     }
 
     pub(crate) fn notice(&self, text: impl Into<String>) {

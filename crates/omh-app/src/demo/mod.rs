@@ -65,7 +65,7 @@ impl App {
 
         let mut init = InitOptions::default();
         init.settings.checks = Some(vec![CheckSetting(Check::new(script::CHECK))]);
-        Self { observer: Arc::new(|_| {}), ..app.clone() }.init(init).await?;
+        Self { observer: Arc::new(|_, _| {}), ..app.clone() }.init(init).await?;
         let options = RunOptions {
             goal: Some(script::GOAL.into()),
             agent: Some(Arc::new(script::Script)),

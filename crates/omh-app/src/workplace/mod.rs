@@ -133,6 +133,6 @@ impl Workplace {
     }
 
     fn announce(&self, text: impl Into<String>) {
-        (self.observer)(&Event::Activity { text: text.into() });
+        (self.observer)(&Event::Activity { text: text.into() }, None);
     }
 }

@@ -12,7 +12,7 @@ use omh_process::{Confinement, Launcher};
 use serde::Serialize;
 
 use crate::App;
-use crate::casting::{Company, describe};
+use crate::agents::{Company, describe};
 use crate::error::Result;
 use crate::settings::Settings;
 use crate::site::Site;

@@ -1,0 +1,1 @@
+//! Pushing, the pull-request policy and the remote receipt.

@@ -1,0 +1,1 @@
+//! The dashboard, the live log and the report.
