@@ -260,7 +260,7 @@ impl App {
             let evidence = "Every item of success evidence in the project's core goals holds";
             goal.criteria.extend((!charter.success_evidence.is_empty()).then(|| evidence.into()));
             wish.manifest.profile = wish.manifest.profile.or(charter.profile);
-            (wish.charter, first) = (charter, vec![Fact::Goal(goal), Fact::Plan(tasks)]);
+            (wish.charter, first) = (charter, vec![Fact::Goal(goal), Fact::Plan(tasks.into())]);
         }
 
         let mut ours = earlier.unwrap_or_default();

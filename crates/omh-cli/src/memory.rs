@@ -175,7 +175,7 @@ pub(crate) fn proved(app: &App, proof: &Proof) -> Output {
     proof
         .reasons
         .iter()
-        .for_each(|text| (app.observer)(&omh_core::Event::Notice { text: text.clone() }));
+        .for_each(|text| (app.observer)(&omh_core::Event::Notice { text: text.clone() }, None));
     Output::new(proof, proof.to_string()).exit_unless(!proof.is_refusal(), FAILURE)
 }
 

@@ -170,8 +170,8 @@ impl Screen {
 
     fn stored(&mut self, record: &Record, checkpoint: Option<&Sha>) {
         match &record.fact {
-            Fact::Plan(tasks) => {
-                tasks.iter().for_each(|task| self.line(DIM, "planned", &task.title))
+            Fact::Plan(plan) => {
+                plan.tasks.iter().for_each(|task| self.line(DIM, "planned", &task.title))
             }
             Fact::Audit(audit) => self.verdict("audit", &audit.findings, "the goal is proven"),
             Fact::Request(pending) => {

@@ -105,6 +105,18 @@ pub enum Ask {
         /// Its task's category.
         category: Category,
     },
+    /// To let the gated plan be carried out.
+    Plan {
+        /// The digest of `plan.md`. An approval holds for that text alone.
+        digest: String,
+    },
+    /// To let omh push to a remote.
+    Remote {
+        /// The remote's name.
+        name: String,
+        /// Where it pushes to. An approval holds for that address alone.
+        url: String,
+    },
     /// To decide something that a role could not.
     Question {
         /// The question.
@@ -123,6 +135,8 @@ impl fmt::Display for Ask {
             Self::Review { round, category } => {
                 write!(f, "review the {category} work of round {round} (`omh show {round}`)")
             }
+            Self::Plan { .. } => f.write_str("carry out the plan in .omh/plans/plan.md"),
+            Self::Remote { name, url } => write!(f, "push to the remote {name} ({url})"),
             Self::Question { text } => f.write_str(text),
         }
     }

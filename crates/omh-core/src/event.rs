@@ -4,9 +4,10 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::memory::DocumentEdit;
 use crate::words::words;
 use crate::{
-    Amendment, ContextManifest, ExecutorReply, GateReport, Goal, Id, Judgment, Record, Role, Round,
+    Amendment, ContextManifest, ExecutorReply, Finding, GateReport, Goal, Id, Judgment, Record, Role, Round,
     Sha, Usage,
 };
 
@@ -80,8 +81,13 @@ pub enum Event {
     Challenged { findings: Vec<String> },
     /// The judge answered.
     Judged { judgment: Judgment },
-    /// The branch moved to `base`, and the work was moved onto it as `candidate`.
-    Rebased { base: Sha, candidate: Sha },
+    /// These edits of documents go with the work, if it lands.
+    Documented { edits: Vec<DocumentEdit> },
+    /// The branch moved to `base`, and the work was moved onto it as `candidate`. The files in
+    /// `conflicts` hold conflict markers, and go back to an executor.
+    Rebased { base: Sha, candidate: Sha, conflicts: Vec<String> },
+    /// Work that had passed was refused on its way to the branch.
+    Refused { findings: Vec<Finding> },
     /// The auditor proved the goal at `commit`.
     GoalProven { goal: Goal, commit: Sha },
     /// These records are final, and are about to be stored.

@@ -124,6 +124,10 @@ words! {
         Regression = "regression",
         /// An existing test or the checks' configuration was changed, removed or disarmed.
         BarMoved = "bar-moved",
+        /// The work conflicts with what has landed meanwhile.
+        Conflict = "conflict",
+        /// The remote's CI fails on the work.
+        Ci = "ci",
         /// The judge found a criterion failed or unproven.
         Criterion = "criterion",
         /// The judge objected to something else.

@@ -46,6 +46,52 @@ pub struct Judgment {
     pub verdict: Verdict,
 }
 
+/// The auditor's reply on a gated goal.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Evaluation {
+    /// The verdict by criterion.
+    #[serde(flatten)]
+    pub judgment: Judgment,
+    /// The marks for craft.
+    pub marks: Option<Marks>,
+}
+
+/// Marks from 1 to 5.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Marks {
+    /// How clear and well built the code is.
+    #[schemars(range(min = 1, max = 5))]
+    pub code_quality: u8,
+    /// How well it meets failures and bad input.
+    #[schemars(range(min = 1, max = 5))]
+    pub error_handling: u8,
+    /// How little it wastes.
+    #[schemars(range(min = 1, max = 5))]
+    pub performance: u8,
+    /// How well it is explained where it needs to be.
+    #[schemars(range(min = 1, max = 5))]
+    pub documentation: u8,
+}
+
+impl Marks {
+    /// Each mark with its name.
+    pub fn named(self) -> [(&'static str, u8); 4] {
+        [
+            ("S1 code quality", self.code_quality),
+            ("S2 error handling", self.error_handling),
+            ("S3 performance", self.performance),
+            ("S4 documentation", self.documentation),
+        ]
+    }
+
+    /// Their mean.
+    pub fn mean(self) -> f64 {
+        self.named().iter().map(|it| f64::from(it.1)).sum::<f64>() / 4.0
+    }
+}
+
 /// The answer on one criterion.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]

@@ -16,6 +16,7 @@
 mod authority;
 mod context;
 mod event;
+mod evolution;
 mod gate;
 mod id;
 mod judgment;
@@ -35,24 +36,25 @@ mod words;
 pub use authority::{Amendment, Ask, Authority, AuthorityClass, Decision, Pending};
 pub use context::{ContextItem, ContextManifest, ContextSettings, Provenance};
 pub use event::{Event, Outcome};
+pub use evolution::{ScorerReply, Scores, Scoring};
 pub use gate::{
     Allowance, Check, CheckResult, CheckStatus, Fault, Finding, GateReport, Objection, TestCounts,
     When,
 };
 pub use id::{Id, InvalidId, Sha};
-pub use judgment::{Assessment, Judgment, Proof, Verdict};
+pub use judgment::{Assessment, Evaluation, Judgment, Marks, Proof, Verdict};
 pub use manifest::{
-    Budgets, Casting, CheckSetting, JudgePolicy, Manifest, Profile, SandboxPolicy, TestPolicy,
+    Budgets, Casting, CheckSetting, Integration, JudgePolicy, Manifest, Profile, SandboxPolicy, TestPolicy,
     Timeouts,
 };
 pub use period::{InvalidPeriod, Period};
-pub use record::{Attempt, Audit, FORMAT, Fact, Record, Round, Spending};
+pub use record::{Attempt, Audit, FORMAT, Fact, Plan, Record, Round, Spending};
 pub use reply::{
     AmendReply, ChallengerReply, Charter, CharterReply, ExecutorReply, ExecutorStatus,
-    PlannerReply, ProposedTask, RefinerReply, TextReply,
+    PlannerReply, ProposedTask, RefinerReply, ResearchReply, TextReply,
 };
 pub use request::{Request, Subject};
 pub use role::{Role, Tier, Usage};
-pub use task::{Category, Criterion, Goal, Priority, Stakes, Task, TaskState};
+pub use task::{Category, Criterion, Goal, GoalMode, Priority, Stakes, Task, TaskState};
 pub use tree::{Change, Edit, Entry};
 pub use words::UnknownWord;

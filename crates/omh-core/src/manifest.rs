@@ -26,6 +26,8 @@ pub struct Manifest {
     pub license: Option<String>,
     /// The remote that a person has approved.
     pub remote: Option<String>,
+    /// How verified work reaches the approved remote.
+    pub integration: Option<Integration>,
     /// Whether omh's own files stay out of every commit.
     pub local: Option<bool>,
     /// The agent for every role: `claude` or `codex`.
@@ -44,6 +46,13 @@ pub struct Manifest {
     pub setup: Option<String>,
     /// Uncommitted files, such as `.env`, that slots need. They are never committed.
     pub copy: Option<Vec<String>>,
+    /// How many tasks may be worked on at once; 1 by default.
+    #[schemars(range(min = 1, max = 64))]
+    pub jobs: Option<usize>,
+    /// Whether the checks of different tasks may run at the same time.
+    pub parallel_checks: Option<bool>,
+    /// A shell command that is given an event on stdin when omh needs a decision, yields or finishes.
+    pub notify: Option<String>,
     /// The limits of one run.
     pub budgets: Budgets,
     /// The limits of one agent call or check.
@@ -101,6 +110,8 @@ pub struct Budgets {
     pub time: Option<Period>,
     /// Tokens read and written; 500 million by default.
     pub tokens: Option<u64>,
+    /// Whether the limits are for each day, in UTC, and not for each run.
+    pub daily: Option<bool>,
 }
 
 /// The limits of one agent call or check.
@@ -114,6 +125,20 @@ pub struct Timeouts {
     pub call: Option<Period>,
     /// How long one check may take; by default 30m, or longer for a suite known to be slow.
     pub check: Option<Period>,
+    /// How long a pull request's CI may take.
+    pub ci: Option<Period>,
+}
+
+words! {
+    /// How verified work reaches the approved remote.
+    #[derive(Default)]
+    Integration {
+        /// It lands on the branch, which is pushed.
+        #[default]
+        Direct = "direct",
+        /// It is merged through a pull request whose CI passes.
+        PullRequest = "pull-request",
+    }
 }
 
 words! {

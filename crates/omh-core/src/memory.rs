@@ -23,6 +23,23 @@ pub struct LearnerReply {
     pub facts: Vec<Proposal>,
     /// How to work: what was tried, what came of it, and what to do next time. Often none.
     pub lessons: Vec<Proposal>,
+    /// Edits of the listed documents that this change has made wrong. Often none.
+    #[schemars(length(max = 10))]
+    pub documents: Vec<DocumentEdit>,
+}
+
+/// One change to one of the project's documents.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct DocumentEdit {
+    /// The document.
+    pub path: String,
+    /// The text to replace, which stands in it exactly once. Leave it out to add at the end.
+    #[serde(default)]
+    pub old: String,
+    /// The new text.
+    #[schemars(length(max = 4000))]
+    pub new: String,
 }
 
 /// Something worth remembering.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Amendment, CheckResult, ContextManifest, Decision, Finding, GateReport, Goal, Id, Judgment,
-    Pending, Role, Sha, Task, Usage, Verdict,
+    Marks, Pending, Role, Scoring, Sha, Task, Usage, Verdict,
 };
 
 /// The version of everything that omh stores. A higher one comes from a newer omh.
@@ -51,12 +51,16 @@ impl Record {
 pub enum Fact {
     /// A goal was opened, which supersedes any other, or was restated under the same id.
     Goal(Goal),
-    /// The planner added these tasks.
-    Plan(Vec<Task>),
+    /// Specialists looked at the project for a goal that evolves, and said this.
+    Consultation(Vec<String>),
+    /// The planner added tasks.
+    Plan(Plan),
     /// A round ended.
     Round(Box<Round>),
-    /// A goal was audited.
+    /// A goal or a milestone was audited.
     Audit(Box<Audit>),
+    /// A goal that is met was scored.
+    Score(Box<Scoring>),
     /// A person was asked something.
     Request(Pending),
     /// A person decided.
@@ -65,6 +69,27 @@ pub enum Fact {
     Retry(Id),
     /// This task is no longer wanted.
     Drop(Box<Task>),
+}
+
+/// Tasks that were planned together.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Plan {
+    /// The tasks.
+    pub tasks: Vec<Task>,
+    /// What the roadmap gains.
+    pub milestones: Vec<String>,
+    /// The approach that the tasks take.
+    pub strategy: Option<String>,
+    /// The digest of the approved `plan.md` that the tasks come from.
+    pub approved: Option<String>,
+}
+
+impl From<Vec<Task>> for Plan {
+    fn from(tasks: Vec<Task>) -> Self {
+        Self { tasks, ..Self::default() }
+    }
 }
 
 /// One task, taken from selection to a verdict.
@@ -125,29 +150,33 @@ impl Attempt {
     }
 }
 
-/// A look at whether a goal is met.
+/// A look at whether a goal, or a milestone on the way to it, is met.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Audit {
     /// The goal.
     pub goal: Id,
+    /// The milestone, where that and not the goal was examined.
+    pub milestone: Option<String>,
     /// The commit that was examined.
     pub commit: Sha,
     /// The goal's checks and the project's, as omh ran them there.
     pub checks: Vec<CheckResult>,
     /// What the auditor said, if the goal's checks let it be asked.
     pub judgment: Option<Judgment>,
-    /// Why the goal is not met. With none, the goal is closed.
+    /// The auditor's marks, for a gated goal.
+    pub marks: Option<Marks>,
+    /// Why it is not met. With none, it is closed.
     pub findings: Vec<Finding>,
 }
 
 impl Audit {
     /// An audit that found `findings`.
     pub fn new(goal: Id, commit: Sha, checks: Vec<CheckResult>, findings: Vec<Finding>) -> Self {
-        Self { goal, commit, checks, judgment: None, findings }
+        Self { goal, milestone: None, commit, checks, judgment: None, marks: None, findings }
     }
 
-    /// Whether the goal is met.
+    /// Whether it is met.
     pub fn proven(&self) -> bool {
         self.findings.is_empty()
     }

@@ -20,6 +20,15 @@ pub struct PlannerReply {
     /// Ids of unfinished tasks that the goal no longer needs.
     #[serde(default)]
     pub drop: Vec<String>,
+    /// Outcomes on the way to the goal that the roadmap lacks, in order.
+    #[serde(default)]
+    #[schemars(length(max = 50))]
+    pub milestones: Vec<String>,
+    /// The approach that these tasks take.
+    pub strategy: Option<String>,
+    /// Your answer to each of the person's notes, in order, if there are any.
+    #[serde(default)]
+    pub answers: Vec<String>,
 }
 
 /// The planner's reply when it is asked to widen a task.
@@ -84,6 +93,9 @@ pub struct ProposedTask {
     /// Globs of the files that the task may change. None means the whole project.
     #[serde(default)]
     pub owns: Vec<String>,
+    /// Globs of further files that the task depends on.
+    #[serde(default)]
+    pub reads: Vec<String>,
     /// Globs of existing tests or check configuration that the task must change.
     #[serde(default)]
     pub changes_tests: Vec<String>,
@@ -98,6 +110,8 @@ pub struct ProposedTask {
     pub priority: Option<Priority>,
     /// The milestone that it advances.
     pub milestone: Option<String>,
+    /// The core goal that it serves.
+    pub core_goal: Option<String>,
     /// What you expect to happen, and the main risk.
     pub prediction: Option<String>,
     /// An action that the task cannot do without, and that a person must approve first.
@@ -151,10 +165,22 @@ pub struct RefinerReply {
     pub guidance: String,
 }
 
-/// The reporter's reply.
+/// The reply of the advisor or the reporter.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct TextReply {
     /// The answer, in plain text.
     pub text: String,
+}
+
+/// The researcher's reply.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ResearchReply {
+    /// What you found, whole, in Markdown.
+    #[schemars(length(min = 1))]
+    pub text: String,
+    /// Your answer to each of the person's notes, in order, if there are any.
+    #[serde(default)]
+    pub answers: Vec<String>,
 }

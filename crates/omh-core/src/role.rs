@@ -10,18 +10,24 @@ use crate::words::words;
 words! {
     /// One kind of model call. Each gets a fresh context.
     Role {
+        /// Studies the project before anything is planned.
+        Researcher = "researcher",
         /// Turns a goal into tasks, and amends a task.
         Planner = "planner",
         /// Turns a vague task or a repeated failure into guidance.
         Refiner = "refiner",
         /// Changes files. The only role that may.
         Executor = "executor",
+        /// Answers an executor's hard question.
+        Advisor = "advisor",
         /// Tries to falsify high-stakes work.
         Challenger = "challenger",
         /// Decides whether a candidate meets its task's criteria.
         Judge = "judge",
         /// Decides whether a goal is met.
         Auditor = "auditor",
+        /// Scores a goal that is met, and proposes a higher one.
+        Scorer = "scorer",
         /// Draws facts and lessons from a judged round.
         Learner = "learner",
         /// Words the final reply from verified facts.
@@ -33,9 +39,9 @@ impl Role {
     /// The strength of model that the role needs.
     pub fn tier(self) -> Tier {
         match self {
-            Self::Planner | Self::Judge | Self::Auditor => Tier::Frontier,
+            Self::Planner | Self::Advisor | Self::Judge | Self::Auditor | Self::Scorer => Tier::Frontier,
             Self::Refiner | Self::Executor | Self::Challenger | Self::Learner => Tier::Middle,
-            Self::Reporter => Tier::Fast,
+            Self::Researcher | Self::Reporter => Tier::Fast,
         }
     }
 

@@ -9,7 +9,7 @@ use crate::memory::{LearnerReply, Note, RuleDraft};
 use crate::{
     AmendReply, ChallengerReply, CharterReply, ContextManifest, Event, ExecutorReply, FORMAT,
     GateReport, Goal, Judgment, Manifest, Pending, PlannerReply, Record, RefinerReply, Request,
-    Task, TextReply,
+    Task, TextReply, Evaluation, ResearchReply, ScorerReply,
 };
 
 type Generate = fn() -> Value;
@@ -19,6 +19,7 @@ const SCHEMAS: &[(&str, Generate)] = &[
     ("challenger-reply", of::<ChallengerReply>),
     ("charter-reply", of::<CharterReply>),
     ("context-manifest", of::<ContextManifest>),
+    ("evaluation", of::<Evaluation>),
     ("event", with_definitions::<Event>),
     ("executor-reply", of::<ExecutorReply>),
     ("gate-report", of::<GateReport>),
@@ -32,7 +33,9 @@ const SCHEMAS: &[(&str, Generate)] = &[
     ("record", with_definitions::<Record>),
     ("refiner-reply", of::<RefinerReply>),
     ("request", of::<Request>),
+    ("research-reply", of::<ResearchReply>),
     ("rule", of::<RuleDraft>),
+    ("scorer-reply", of::<ScorerReply>),
     ("task", of::<Task>),
     ("text-reply", of::<TextReply>),
 ];

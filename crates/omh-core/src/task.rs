@@ -20,12 +20,30 @@ pub struct Goal {
     /// Commands that must pass before the goal counts as complete.
     #[serde(default)]
     pub checks: Vec<String>,
+    /// How it is pursued.
+    #[serde(default)]
+    pub mode: GoalMode,
+}
+
+words! {
+    /// How a goal is pursued.
+    #[derive(Default)]
+    GoalMode {
+        /// Planned, done and audited.
+        #[default]
+        Plain = "plain",
+        /// On a branch of its own, by a plan that a person approves.
+        Gated = "gated",
+        /// Scored once it is met, and then raised.
+        Evolve = "evolve",
+    }
 }
 
 impl Goal {
     /// A goal that is its own criterion.
     pub fn new(id: Id, text: impl Into<String>) -> Self {
-        Self { id, text: text.into(), criteria: Vec::new(), checks: Vec::new() }
+        let (criteria, checks, mode) = Default::default();
+        Self { id, text: text.into(), criteria, checks, mode }
     }
 
     /// What the auditor must prove.
@@ -51,6 +69,9 @@ pub struct Task {
     /// Globs of the files that the task may change. With none, the whole project.
     #[serde(default)]
     pub owns: Vec<String>,
+    /// Globs of further files that it depends on. No task that owns them runs beside it.
+    #[serde(default)]
+    pub reads: Vec<String>,
     /// Globs of the existing tests and check configuration that the task may change.
     #[serde(default)]
     pub changes_tests: Vec<String>,
@@ -70,6 +91,8 @@ pub struct Task {
     pub goal: Option<Id>,
     /// The milestone that it advances.
     pub milestone: Option<String>,
+    /// The core goal that it serves.
+    pub core_goal: Option<String>,
     /// What the planner expects to happen.
     pub prediction: Option<String>,
     /// An action that a person must approve before the task starts.
@@ -85,6 +108,7 @@ impl Task {
             criteria: Vec::new(),
             checks: Vec::new(),
             owns: Vec::new(),
+            reads: Vec::new(),
             changes_tests: Vec::new(),
             after: Vec::new(),
             category: Category::default(),
@@ -92,6 +116,7 @@ impl Task {
             priority: Priority::default(),
             goal: None,
             milestone: None,
+            core_goal: None,
             prediction: None,
             authority: None,
         }

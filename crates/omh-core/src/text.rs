@@ -5,6 +5,11 @@ pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// A title without its letter case, spacing and closing punctuation, by which two are the same.
+pub fn gist(title: &str) -> String {
+    one_line(title).trim_end_matches(['.', '!']).to_lowercase()
+}
+
 /// At most `limit` characters of `text`, ending in `…` if any were left out.
 pub fn shorten(text: &str, limit: usize) -> String {
     if text.chars().nth(limit).is_none() {

@@ -111,6 +111,18 @@ pub(crate) fn evidence(gate: Option<&GateReport>) -> String {
         + &section("Why the stakes are high", data(&bullets(&gate.high_stakes)))
 }
 
+/// What proves a round's work, for a person to read.
+pub(crate) fn proof(round: &Round) -> String {
+    let last = round.attempts.last().cloned().unwrap_or_default();
+    let asked = data(&criteria(&round.task.acceptance()));
+    let ran = last.gate.iter().map(|it| checks(&it.checks, false)).collect::<String>();
+    let proofs = last.judgment.iter().flat_map(|it| &it.criteria);
+    let proofs = proofs.map(|it| format!("{} {}: {}", it.id, it.status, it.evidence));
+    section("Criteria", asked)
+        + &section("Checks that omh ran", ran.replace(".\n", ".\n\n"))
+        + &section("The judge's evidence", data(&bullets(proofs)))
+}
+
 pub(crate) fn findings(findings: &[Finding]) -> String {
     findings
         .iter()

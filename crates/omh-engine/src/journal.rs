@@ -1,5 +1,6 @@
 //! The file that lets a run be killed at any instant: a position, then one event on each line.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -17,6 +18,38 @@ const COMPACT_AT: usize = 256 * 1024;
 struct Header<P> {
     format: u32,
     position: P,
+}
+
+/// A line of work with a journal and slots of its own, in which one round is in flight at a time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Lane {
+    /// One of a run's jobs. The first also plans and audits.
+    Job(usize),
+    /// The one whose executor is a person's own agent.
+    Interactive,
+}
+
+impl Lane {
+    pub(crate) const MAIN: Self = Self::Job(0);
+
+    pub(crate) fn folder(self, state: &Path) -> PathBuf {
+        match self {
+            Self::MAIN => state.to_owned(),
+            Self::Job(number) => state.join(format!("lanes/{number}")),
+            Self::Interactive => state.join("lanes/interactive"),
+        }
+    }
+}
+
+/// The main lane, and every other that has been used.
+pub(crate) fn lanes(state: &Path) -> Vec<Lane> {
+    let folders = fs::read_dir(state.join("lanes")).into_iter().flatten().flatten();
+    let used = folders.filter_map(|it| match it.file_name().to_str()? {
+        "interactive" => Some(Lane::Interactive),
+        number => number.parse().ok().map(Lane::Job),
+    });
+    used.chain([Lane::MAIN]).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 pub(crate) struct Journal {

@@ -37,6 +37,7 @@ mod step;
 pub use budget::Budget;
 pub use cast::{Cast, Player};
 pub use engine::{Engine, Policy, new_id, stamp};
+pub use journal::Lane;
 pub use ports::{
     Checkpoints, Clock, Controls, Delivered, Delivery, Examined, Moved, Observer, Place, Signal,
     SystemClock, Verifier, View, Workshop,

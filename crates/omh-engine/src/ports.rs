@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use async_trait::async_trait;
 use jiff::Timestamp;
-use omh_core::{CheckResult, Event, Fault, GateReport, Goal, Id, Sha, Task};
+use omh_core::{CheckResult, Event, Fault, Finding, GateReport, Goal, Id, Sha, Task};
 use omh_process::{Access, Env};
 
 /// What a role's working tree must show.
@@ -120,6 +120,8 @@ pub struct Delivery {
     pub files: Vec<(String, Vec<u8>)>,
     /// The commit message.
     pub message: String,
+    /// What proves the work, in Markdown.
+    pub evidence: String,
 }
 
 /// How a delivery ended.
@@ -132,6 +134,8 @@ pub enum Delivered {
     Overtaken,
     /// Landing would have harmed the user's work, for this reason.
     Obstructed(String),
+    /// Something beyond the gate, such as a remote's CI, objects. It goes back to an executor.
+    Refused(Vec<Finding>),
 }
 
 /// Work after moving it to another base.
@@ -169,6 +173,12 @@ pub trait Checkpoints: Send + Sync {
 
     /// Commits the work to the branch.
     async fn land(&self, delivery: &Delivery) -> Result<Delivered, Fault>;
+
+    /// Shows work that waits for a person's review somewhere, such as in a pull request, and says where.
+    async fn offer(&self, delivery: &Delivery) -> Result<Option<String>, Fault> {
+        let _ = delivery;
+        Ok(None)
+    }
 
     /// Commits the work to a side branch, and names that.
     async fn park(&self, delivery: &Delivery) -> Result<String, Fault>;

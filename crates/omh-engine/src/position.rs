@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use omh_core::memory::DocumentEdit;
 use omh_core::{
     Attempt, ContextManifest, Event, ExecutorReply, Fact, Fault, Finding, GateReport, Goal, Id,
     Objection, Outcome, Record, Role, Round, Sha, Spending,
@@ -65,6 +66,10 @@ pub(crate) struct Flight {
     pub(crate) learned: bool,
     /// Whether its work is still just what an earlier round had verified.
     pub(crate) inherited: bool,
+    /// The files that an executor was given with conflict markers.
+    pub(crate) conflicts: BTreeSet<String>,
+    /// The learner's edits of documents.
+    pub(crate) documents: Vec<DocumentEdit>,
     pub(crate) reply: ExecutorReply,
     pub(crate) message: String,
 }
@@ -73,6 +78,11 @@ impl Position {
     /// The position in the journal under `state`. It changes nothing, so it is safe during a run.
     pub fn read(state: &Path) -> Result<Self, Fault> {
         Ok(journal::replay(state)?.0)
+    }
+
+    /// The position of each lane, in which one task at a time is worked on. The main one is first.
+    pub fn read_all(state: &Path) -> Result<Vec<Self>, Fault> {
+        journal::lanes(state).into_iter().map(|it| Self::read(&it.folder(state))).collect()
     }
 
     /// Puts `goal` in the journal under `state`, for the next run on `branch` to take up.
@@ -134,7 +144,7 @@ impl Position {
             Event::RoundAbandoned => (self.flight, self.concluded) = (None, Vec::new()),
             Event::Concluded { records } => self.concluded.clone_from(records),
             Event::Stored { records, .. } => self.forget(records),
-            Event::Rebased { .. } => self.concluded.clear(),
+            Event::Rebased { .. } | Event::Refused { .. } => self.concluded.clear(),
             _ => {}
         }
         if let Some(flight) = &mut self.flight {
@@ -191,6 +201,8 @@ impl Flight {
             guidance: None,
             handoffs: Vec::new(),
             denied: BTreeSet::new(),
+            conflicts: BTreeSet::new(),
+            documents: Vec::new(),
             executing: false,
             reply: ExecutorReply::default(),
             message: String::new(),
@@ -246,11 +258,20 @@ impl Flight {
             (Event::Judged { judgment }, Some(attempt)) => {
                 attempt.judgment = Some(judgment.clone())
             }
-            (Event::Rebased { base, candidate }, Some(attempt)) => {
-                self.round.base = base.clone();
-                self.seed = Some(candidate.clone());
-                (attempt.candidate, attempt.gate) = (Some(candidate.clone()), None);
+            (Event::Rebased { base, candidate, conflicts }, Some(attempt)) => {
+                (self.round.base, self.seed) = (base.clone(), Some(candidate.clone()));
+                attempt.candidate = Some(candidate.clone());
+                attempt.gate = (!conflicts.is_empty()).then(|| {
+                    let mut report = GateReport::default();
+                    report.findings.extend(conflicts.iter().map(|it| conflict(it)));
+                    report
+                });
+                self.conflicts.extend(conflicts.iter().cloned());
             }
+            (Event::Refused { findings }, Some(attempt)) => {
+                attempt.gate.get_or_insert_default().findings.extend(findings.iter().cloned());
+            }
+            (Event::Documented { edits }, _) => self.documents.clone_from(edits),
             _ => {}
         }
     }
@@ -263,4 +284,12 @@ impl Flight {
     pub(crate) fn attempt(&self) -> u32 {
         self.round.attempts.len() as u32
     }
+}
+
+pub(crate) fn conflict(file: &str) -> Finding {
+    let message = format!(
+        "{file} conflicts with work that has landed meanwhile, and holds conflict markers. \
+         Resolve them so that both changes stand."
+    );
+    Finding::new(Objection::Conflict, file, message)
 }

@@ -168,7 +168,7 @@ pub(crate) fn without_output(record: &Record) -> Record {
             round.attempts.iter_mut().for_each(|it| it.gate = None);
         }
         Fact::Audit(audit) => audit.checks.clear(),
-        Fact::Plan(tasks) => tasks.clear(),
+        Fact::Plan(plan) => plan.tasks.clear(),
         _ => {}
     }
     record

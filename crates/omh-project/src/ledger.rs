@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 use omh_core::{
-    Ask, Audit, Decision, Goal, Id, Pending, Record, Round, Spending, Task, TaskState, Verdict,
+    Ask, Audit, Decision, Goal, Id, Pending, Record, Round, Sha, Spending, Task, TaskState, Usage, Verdict,
 };
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use crate::{Error, Evolution, Milestone, Strategy, roadmap};
 use crate::log::{self, History, Known, is_finished};
 use crate::queue::{Entry, Mark, Queue};
 
@@ -30,6 +30,20 @@ pub struct Ledger {
     pub audit: Option<Audit>,
     /// What all recorded model calls consumed.
     pub spending: Spending,
+    /// What those on the day of the latest record consumed, in UTC.
+    pub spent_on_last_day: Usage,
+    /// The latest goal and the commit at which it was proven, until another is opened.
+    pub proven: Option<(Goal, Sha)>,
+    /// The roadmap, in its order.
+    pub milestones: Vec<Milestone>,
+    /// The latest approaches, oldest first.
+    pub strategies: Vec<Strategy>,
+    /// How the latest goal has evolved, if it is one that does.
+    pub evolution: Option<Evolution>,
+    /// The digest of the approved plan whose tasks were last queued.
+    pub queued_plan: Option<String>,
+    /// The name and address of each remote that a person has approved.
+    pub remotes: Vec<(String, String)>,
     /// The time of the open goal's latest plan.
     pub planned: Option<Timestamp>,
     /// The time of the latest record.
@@ -129,7 +143,7 @@ impl Ledger {
         self.tasks.iter().find(|it| it.task.id == *id)
     }
 
-    pub(crate) fn of(queue: &Queue, history: &History) -> Result<Self, Error> {
+    pub(crate) fn of(queue: &Queue, roadmap: &str, history: &History) -> Result<Self, Error> {
         let queued = queue.tasks(|id| history.mentions(id))?.into_iter().zip(&queue.entries);
         let queued = queued.map(|(task, entry)| {
             let (state, known) = (state_of(entry, history), history.known(&task.id));
@@ -180,7 +194,14 @@ impl Ledger {
         Ok(Self {
             goal: history.goal.clone(),
             pending: history.pending.iter().filter(still_matters).cloned().collect(),
+            milestones: roadmap::milestones(roadmap, history, &tasks),
             tasks,
+            spent_on_last_day: history.spent_on_last_day,
+            proven: history.proven.clone(),
+            strategies: history.strategies.clone(),
+            evolution: history.evolution.clone(),
+            queued_plan: history.queued_plan.clone(),
+            remotes: history.remotes.clone(),
             answers: history.answers.clone(),
             rounds: history.rounds.clone(),
             audit: history.audit.clone(),

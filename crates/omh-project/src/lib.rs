@@ -31,6 +31,7 @@ mod log;
 mod markdown;
 mod project;
 mod queue;
+mod roadmap;
 mod settings;
 mod setup;
 mod store;
@@ -40,7 +41,9 @@ mod views;
 pub use briefing::Briefing;
 pub use error::Error;
 pub use ledger::{Ledger, RoundLine, Standing};
+pub use log::{Evolution, Strategy};
 pub use project::Project;
+pub use roadmap::Milestone;
 pub use settings::read_settings;
 pub use setup::{SetUp, Written, check_set_up};
 

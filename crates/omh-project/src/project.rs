@@ -83,7 +83,9 @@ impl Project {
         self.manifest_text()?;
         // Records are written before the queue, so in this order no tick is seen without its record.
         let queue = self.queue()?;
-        self.with_fold(|fold| Ledger::of(&queue, &fold.history))
+        // What is wrong with the roadmap is for `validate` to say.
+        let roadmap = self.root.text(files::MILESTONES).ok().flatten().unwrap_or_default();
+        self.with_fold(|fold| Ledger::of(&queue, &roadmap, &fold.history))
     }
 
     /// The record with this id.

@@ -66,7 +66,8 @@ impl Project {
     }
 
     /// Writes each record and brings the queue in step: a plan adds its tasks, a passed round ticks
-    /// its task, a drop strikes it out and a retry reopens it.
+    /// its task, a drop strikes it out and a retry reopens it. The roadmap gains a plan's
+    /// milestones, and a tick for each that is proven.
     ///
     /// Each file is replaced in one step. After a crash, call it again with the same records.
     pub fn store(&self, records: &[Record]) -> Result<(), Error> {
@@ -80,7 +81,8 @@ impl Project {
             }
         }
         let queue = self.with_fold(|fold| in_step(&self.queue()?, &fold.history, records))?;
-        queue.map_or(Ok(()), |text| self.root.write(QUEUE, text))
+        queue.map_or(Ok(()), |text| self.root.write(QUEUE, text))?;
+        self.keep_roadmap(records)
     }
 }
 
@@ -90,7 +92,7 @@ fn in_step(queue: &Queue, history: &History, records: &[Record]) -> Result<Optio
     let mut wanted = HashSet::new();
     for record in records {
         let (tasks, retried) = match &record.fact {
-            Fact::Plan(tasks) => (tasks.iter().collect(), None),
+            Fact::Plan(plan) => (plan.tasks.iter().collect(), None),
             Fact::Retry(id) => {
                 (Vec::from_iter(history.known(id).and_then(|it| it.task.as_ref())), Some(id))
             }
@@ -145,8 +147,10 @@ fn cleaned(task: &Task) -> Task {
 }
 
 fn texts(task: &mut Task) -> impl Iterator<Item = &mut String> {
-    let lists = [&mut task.criteria, &mut task.checks, &mut task.owns, &mut task.changes_tests];
+    let Task { criteria, checks, owns, reads, changes_tests, .. } = task;
+    let lists = [criteria, checks, owns, reads, changes_tests];
     let action = task.authority.as_mut().map(|it| &mut it.action);
-    let single = [Some(&mut task.title), task.milestone.as_mut(), task.prediction.as_mut(), action];
-    single.into_iter().flatten().chain(lists.into_iter().flatten())
+    let labels = [&mut task.milestone, &mut task.core_goal, &mut task.prediction];
+    let single = [Some(&mut task.title), action].into_iter().chain(labels.map(Option::as_mut));
+    single.flatten().chain(lists.into_iter().flatten())
 }

@@ -63,6 +63,11 @@ fn roadmap(ledger: &Ledger, page: &mut Page) {
         "Goal",
         ledger.goal.as_ref().map_or("No goal is open.".into(), |it| prose(&it.text)),
     );
+    let milestones = ledger.milestones.iter().map(|it| {
+        let (tick, title) = (if it.done { 'x' } else { ' ' }, prose(&it.title));
+        format!("[{tick}] {title} ({} of {} tasks done)", it.tasks_done, it.tasks)
+    });
+    page.section("Milestones", bullets(milestones));
     page.section("Ready", tasks(ledger, TaskState::Ready));
     page.section("Waiting for other tasks", tasks(ledger, TaskState::Inbox));
 }

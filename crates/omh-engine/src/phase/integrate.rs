@@ -5,7 +5,7 @@ use omh_core::{Ask, Event, Fact, Fault, Round, Verdict};
 use crate::halt::Halt;
 use crate::position::Flight;
 use crate::run::Run;
-use crate::{Delivered, Delivery, Moved};
+use crate::{Delivered, Delivery, Moved, brief};
 
 impl Run<'_> {
     pub(crate) async fn integrate(&mut self, flight: &Flight) -> Result<(), Halt> {
@@ -15,6 +15,9 @@ impl Run<'_> {
             Err(fault) => return Err(self.set_aside(flight, fault).await),
         };
         if !self.position().is_concluding() && self.needs_review(flight)? {
+            if let Some(place) = self.patiently(checkpoints.offer(&delivery(flight))).await?? {
+                self.notice(format!("The work waits for your review at {place}"));
+            }
             let (round, category) = (flight.id.clone(), flight.round.task.category);
             return self.escalate(flight, Ask::Review { round, category }).await;
         }
@@ -26,7 +29,7 @@ impl Run<'_> {
             return self.store(Some(checkpoint));
         }
         match checkpoints.rebase(base, flight.work(), &tip).await? {
-            Moved::Clean(candidate) => Ok(self.record(Event::Rebased { base: tip, candidate })?),
+            Moved::Clean(candidate) => Ok(self.record(Event::Rebased { base: tip, candidate, conflicts: Vec::new() })?),
             Moved::Absorbed => {
                 self.seal(passed(flight))?;
                 self.store(None)
@@ -62,6 +65,7 @@ impl Run<'_> {
         match self.patiently(self.engine.checkpoints.land(&delivery)).await? {
             Ok(Delivered::At(checkpoint)) => self.store(Some(checkpoint)),
             Ok(Delivered::Overtaken) => Ok(()),
+            Ok(Delivered::Refused(findings)) => Ok(self.record(Event::Refused { findings })?),
             Ok(Delivered::Obstructed(why)) => {
                 self.park(
                     flight,
@@ -116,5 +120,6 @@ fn delivery(flight: &Flight) -> Delivery {
         candidate: flight.work().clone(),
         files: Vec::new(),
         message: flight.message.clone(),
+        evidence: brief::proof(&flight.round),
     }
 }

@@ -68,7 +68,7 @@ impl Run<'_> {
         // With work still queued, no tasks means "no change", and the empty plan records that look.
         if !tasks.is_empty() || review && ledger.tasks.iter().any(|it| it.state == TaskState::Ready)
         {
-            facts.push(Fact::Plan(tasks));
+            facts.push(Fact::Plan(tasks.into()));
         }
         if !facts.is_empty() {
             self.tally.barren_plans += 1;

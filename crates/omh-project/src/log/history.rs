@@ -4,10 +4,13 @@ use std::collections::{BTreeMap, VecDeque};
 
 use jiff::Timestamp;
 use omh_core::{
-    Audit, Decision, Fact, Goal, Id, Pending, Record, Round, Spending, Task, TaskState, Verdict,
+    Ask, Audit, Decision, Fact, Goal, GoalMode, Id, Pending, Plan, Record, Round, Scoring, Sha, Spending,
+    Task, TaskState, Usage, Verdict,
 };
+use omh_core::text::gist;
 use serde::{Deserialize, Serialize};
 
+use super::course::{self, Evolution, Progress, Strategy};
 use crate::RoundLine;
 
 /// How many finished tasks, and how many answers, are remembered in full.
@@ -23,6 +26,14 @@ pub(crate) struct History {
     pub(crate) rounds: Vec<RoundLine>,
     pub(crate) planned: Option<Timestamp>,
     pub(crate) spending: Spending,
+    pub(crate) spent_on_last_day: Usage,
+    pub(crate) proven: Option<(Goal, Sha)>,
+    pub(crate) evolution: Option<Evolution>,
+    pub(crate) strategies: Vec<Strategy>,
+    /// By the gist of their titles.
+    pub(crate) milestones: BTreeMap<String, Progress>,
+    pub(crate) queued_plan: Option<String>,
+    pub(crate) remotes: Vec<(String, String)>,
     pub(crate) latest: Option<(Timestamp, Id)>,
     /// The finished tasks that are remembered in full, oldest first.
     pub(crate) recent: VecDeque<Id>,
@@ -64,16 +75,25 @@ impl History {
     }
 
     pub(crate) fn apply(&mut self, record: &Record) {
+        let day = |at: Timestamp| at.as_second().div_euclid(24 * 3600);
+        if self.latest.as_ref().is_some_and(|(at, _)| day(*at) < day(record.at)) {
+            self.spent_on_last_day = Usage::default();
+        }
         self.latest = self.latest.take().max(Some((record.at, record.id.clone())));
         for (role, usage) in &record.spending {
             *self.spending.entry(*role).or_default() += *usage;
+            self.spent_on_last_day += *usage;
         }
         match &record.fact {
             Fact::Goal(goal) => self.open(goal),
-            Fact::Plan(tasks) => {
-                self.planned = Some(record.at);
-                self.plan(tasks);
+            Fact::Consultation(advice) => {
+                self.evolution.iter_mut().for_each(|it| it.advice = Some(advice.clone()));
             }
+            Fact::Plan(plan) => {
+                self.planned = Some(record.at);
+                self.plan(plan);
+            }
+            Fact::Score(scoring) => self.score(scoring),
             Fact::Round(round) => self.end_round(record, round),
             Fact::Audit(audit) => self.audit(audit),
             Fact::Request(request) => self.ask(request),
@@ -89,24 +109,43 @@ impl History {
 
     fn open(&mut self, goal: &Goal) {
         if self.goal.as_ref().is_none_or(|it| it.id != goal.id) {
+            let is_reopened = self.proven.as_ref().is_some_and(|it| it.0.id == goal.id);
             self.close();
-            self.answers.clear();
+            // A raised goal that waits for approval is superseded too.
+            let raised = self.evolution.as_ref().and_then(|it| it.scores.last()?.request.clone());
+            self.pending.retain(|it| Some(&it.id) != raised.as_ref());
+            if !is_reopened {
+                (self.answers, self.queued_plan) = Default::default();
+            }
             for id in self.ids(|task, _| task.goal.as_ref().is_some_and(|it| *it != goal.id)) {
                 self.abandon(&id, "its goal was superseded");
             }
         }
-        self.goal = Some(goal.clone());
+        if goal.mode != GoalMode::Evolve {
+            self.evolution = None;
+        } else if self.evolution.as_ref().is_none_or(|it| !it.includes(&goal.id)) {
+            self.evolution = Some(Evolution::new(goal.clone()));
+        }
+        (self.goal, self.proven) = (Some(goal.clone()), None);
+    }
+
+    fn score(&mut self, scoring: &Scoring) {
+        self.evolution.iter_mut().for_each(|it| it.score(scoring));
+        scoring.next.iter().filter(|_| scoring.request.is_none()).for_each(|it| self.open(it));
     }
 
     fn close(&mut self) {
         (self.audit, self.planned) = (None, None);
         if self.goal.take().is_some() {
             // These were the planner's questions about that goal.
-            self.pending.retain(|it| it.task.is_some());
+            self.pending.retain(|it| it.task.is_some() || matches!(it.ask, Ask::Remote { .. }));
         }
     }
 
-    fn plan(&mut self, tasks: &[Task]) {
+    fn plan(&mut self, plan: &Plan) {
+        course::note_plan(&mut self.strategies, plan);
+        self.queued_plan = plan.approved.clone().or(self.queued_plan.take());
+        let tasks = &plan.tasks;
         for task in tasks {
             if !self.archive.contains_key(&task.id) {
                 self.entry(&task.id).task = Some(task.clone());
@@ -123,6 +162,10 @@ impl History {
         if self.state(id) == Some(TaskState::Done) {
             return;
         }
+        course::note_round(&mut self.strategies, round);
+        if let (Verdict::Pass, Some(title)) = (round.verdict, &round.task.milestone) {
+            self.milestones.entry(gist(title)).or_default().landed += 1;
+        }
         let known = self.entry(id);
         (known.task, known.last_round) = (Some(round.task.clone()), Some(record.id.clone()));
         match round.verdict {
@@ -137,7 +180,11 @@ impl History {
             return;
         }
         self.audit = Some(audit.clone());
-        if audit.proven() {
+        if let Some(title) = &audit.milestone {
+            let progress = self.milestones.entry(gist(title)).or_default();
+            (progress.audited, progress.is_proven) = (progress.landed, audit.proven());
+        } else if audit.proven() {
+            self.proven = self.goal.clone().map(|goal| (goal, audit.commit.clone()));
             self.close();
             let goal = Some(&audit.goal);
             for id in
@@ -155,12 +202,21 @@ impl History {
             }
             self.block(task, Some("waits for a person".into()));
         }
-        self.pending.retain(|it| it.id != request.id);
+        let is_plan = |it: &Pending| matches!(it.ask, Ask::Plan { .. });
+        self.pending.retain(|it| it.id != request.id && !(is_plan(it) && is_plan(request)));
         self.pending.push(request.clone());
     }
 
     fn decide(&mut self, decision: &Decision) {
         self.pending.retain(|it| it.id != decision.request.id);
+        if let Ask::Remote { name, url } = &decision.request.ask {
+            self.remotes.retain(|it| it.0 != *name);
+            self.remotes.extend(decision.granted.then(|| (name.clone(), url.clone())));
+            return;
+        }
+        if let Some(raised) = self.evolution.as_ref().and_then(|it| it.approved_by(decision)) {
+            self.open(&raised);
+        }
         let Some(task) = &decision.request.task else {
             self.answers.push(decision.clone());
             self.answers.drain(..self.answers.len().saturating_sub(RECENT));

@@ -1,5 +1,6 @@
 //! The records under `.omh/logs/`, and their fold, which reads only what is new.
 
+mod course;
 pub(crate) mod file;
 mod history;
 mod summary;
@@ -8,6 +9,7 @@ use std::collections::BTreeMap;
 use std::fs::Metadata;
 use std::time::Duration;
 
+pub use course::{Evolution, Strategy};
 pub(crate) use history::{History, Known, is_finished};
 use omh_core::{Id, Record, Spending, Usage};
 use serde::{Deserialize, Serialize};

@@ -8,7 +8,12 @@ use crate::markdown::{Page, bullets, code, harmless, prose, prose_list};
 pub(super) fn summary(record: &Record) -> String {
     let title = match &record.fact {
         Fact::Goal(goal) => format!("Goal {}", goal.id),
-        Fact::Plan(tasks) => format!("Plan: {}", count(tasks.len(), "task")),
+        Fact::Consultation(_) => "Consultation".into(),
+        Fact::Plan(plan) => format!("Plan: {}", count(plan.tasks.len(), "task")),
+        Fact::Score(it) => format!("Score of {}: {:.2}", it.goal, it.scores.mean()),
+        Fact::Audit(audit) if audit.milestone.is_some() => {
+            format!("Audit: a milestone is {}proven", if audit.proven() { "" } else { "not " })
+        }
         Fact::Round(round) => format!("Round {}: {}", record.id, round.verdict),
         Fact::Audit(audit) if audit.proven() => format!("Audit: {} is proven", audit.goal),
         Fact::Audit(audit) => format!("Audit: {} is not proven", audit.goal),
@@ -28,7 +33,17 @@ pub(super) fn summary(record: &Record) -> String {
             page.block(prose(&goal.text)).section("Criteria", prose_list(&goal.criteria));
             page.section("Checks", bullets(goal.checks.iter().map(|it| code(it))));
         }
-        Fact::Plan(tasks) => _ = page.block(bullets(tasks.iter().map(named))),
+        Fact::Consultation(advice) => _ = page.block(bullets(advice.iter().map(|it| brief(it)))),
+        Fact::Plan(plan) => {
+            page.block(brief(plan.strategy.as_deref().unwrap_or_default()));
+            page.block(bullets(plan.tasks.iter().map(named)));
+            page.section("New milestones", prose_list(&plan.milestones));
+        }
+        Fact::Score(it) => {
+            page.block(bullets(it.scores.dimensions().map(|(name, it)| format!("{name}: {it:.2}"))));
+            page.block(prose(&it.reason));
+            page.section("The next goal", prose(it.next.as_ref().map_or("", |it| &it.text)));
+        }
         Fact::Round(round) => {
             page.block(named(&round.task)).section("Criteria", prose_list(&round.task.criteria));
             page.section("Why it did not pass", brief(round.reason.as_deref().unwrap_or_default()));
@@ -41,6 +56,7 @@ pub(super) fn summary(record: &Record) -> String {
             }
         }
         Fact::Audit(it) => {
+            page.block(prose(it.milestone.as_deref().unwrap_or_default()));
             page.block(bullets(evidence(&it.checks, it.judgment.as_ref(), &it.findings)));
         }
         Fact::Request(request) => _ = page.block(prose(&request.ask.to_string())),

@@ -12,6 +12,7 @@ pub(super) enum Key {
     Criterion,
     Check,
     Owns,
+    Reads,
     ChangesTests,
     After,
     Category,
@@ -19,6 +20,7 @@ pub(super) enum Key {
     Priority,
     Goal,
     Milestone,
+    CoreGoal,
     Prediction,
     Authority,
 }
@@ -30,6 +32,7 @@ const KEYS: &[(&str, Key)] = &[
     ("check", Key::Check),
     ("checks", Key::Check),
     ("owns", Key::Owns),
+    ("reads", Key::Reads),
     ("changes-tests", Key::ChangesTests),
     ("after", Key::After),
     ("depends-on", Key::After),
@@ -38,6 +41,7 @@ const KEYS: &[(&str, Key)] = &[
     ("priority", Key::Priority),
     ("goal", Key::Goal),
     ("milestone", Key::Milestone),
+    ("core-goal", Key::CoreGoal),
     ("prediction", Key::Prediction),
     ("authority", Key::Authority),
 ];
@@ -53,8 +57,8 @@ pub(super) fn split(text: &str) -> Result<Option<(Key, &str)>, String> {
     if let Some((_, key)) = KEYS.iter().find(|(it, _)| *it == name) {
         return Ok(Some((*key, value.trim())));
     }
-    // "goals:" and "alter:" are words in their own right.
-    let mut keys = KEYS.iter().filter(|(_, key)| !matches!(key, Key::Goal));
+    // "goals:", "ready:" and "alter:" are words in their own right.
+    let mut keys = KEYS.iter().filter(|(_, key)| !matches!(key, Key::Goal | Key::Reads));
     match keys.find(|(it, _)| name != "alter" && strsim::damerau_levenshtein(it, &name) == 1) {
         Some((near, _)) => Err(format!("unknown key `{name}`; did you mean `{near}`?")),
         None => Ok(None),
@@ -72,6 +76,7 @@ pub(super) fn read(task: &mut Task, key: Key, source: &str) -> Result<(), String
             add(&mut task.checks, [read_command(source).ok_or(problem)?]);
         }
         Key::Owns => add(&mut task.owns, read_list(source)),
+        Key::Reads => add(&mut task.reads, read_list(source)),
         Key::ChangesTests => add(&mut task.changes_tests, read_list(source)),
         Key::After => {}
         Key::Category => task.category = text.parse().map_err(unknown)?,
@@ -80,6 +85,7 @@ pub(super) fn read(task: &mut Task, key: Key, source: &str) -> Result<(), String
         // In a person's words, a goal is a note.
         Key::Goal => task.goal = text.parse().ok().or(task.goal.take()),
         Key::Milestone => task.milestone = Some(text),
+        Key::CoreGoal => task.core_goal = Some(text),
         Key::Prediction => task.prediction = Some(text),
         Key::Authority => {
             let problem = "an authority reads `class: action`, such as `release: npm publish`";
@@ -102,17 +108,33 @@ pub(super) fn add<T: Clone + Eq + Hash>(list: &mut Vec<T>, values: impl IntoIter
 /// Each sub-bullet ends in the tail of the task's id. Git's union merge keeps only one copy of the
 /// lines that both sides added, so two tasks must have no line in common.
 pub(super) fn write(task: &Task) -> String {
-    let mut lines = format!("- [ ] {} ({})\n", write_prose(&task.title), task.id);
+    let tag = format!(" <!-- {} -->", task.id.tail());
+    let after = task.after.iter().map(ToString::to_string);
+    format!("- [ ] {} ({})\n", write_prose(&task.title), task.id) + &sub_bullets(task, after, &tag)
+}
+
+/// The lines of `task` with no ids, for people to read and edit. Titles name its dependencies.
+pub(crate) fn write_plainly(task: &Task, all: &[Task]) -> String {
+    let after = all.iter().filter(|it| task.after.contains(&it.id));
+    let after = after.map(|it| write_prose(&it.title));
+    let mut task = task.clone();
+    task.goal = None;
+    format!("- [ ] {}\n", write_prose(&task.title)) + &sub_bullets(&task, after, "")
+}
+
+fn sub_bullets(task: &Task, after: impl Iterator<Item = String>, tag: &str) -> String {
+    let mut lines = String::new();
     let mut put = |key: Key, value: String| {
         let name = KEYS.iter().find(|(_, it)| *it == key).map_or("", |(name, _)| name);
-        lines += &format!("  - {name}: {value} <!-- {} -->\n", task.id.tail());
+        lines += &format!("  - {name}: {value}{tag}\n");
     };
     let usual = Task::new(task.id.clone(), "");
     task.criteria.iter().for_each(|it| put(Key::Criterion, write_prose(it)));
     task.checks.iter().for_each(|it| put(Key::Check, write_code(it)));
     task.owns.iter().for_each(|it| put(Key::Owns, write_code(it)));
+    task.reads.iter().for_each(|it| put(Key::Reads, write_code(it)));
     task.changes_tests.iter().for_each(|it| put(Key::ChangesTests, write_code(it)));
-    task.after.iter().for_each(|it| put(Key::After, it.to_string()));
+    after.for_each(|it| put(Key::After, it));
     let words = [
         (Key::Category, task.category.as_str(), usual.category.as_str()),
         (Key::Stakes, task.stakes.as_str(), usual.stakes.as_str()),
@@ -124,6 +146,7 @@ pub(super) fn write(task: &Task) -> String {
         .for_each(|(key, it, _)| put(*key, (*it).to_owned()));
     task.goal.iter().for_each(|it| put(Key::Goal, it.to_string()));
     task.milestone.iter().for_each(|it| put(Key::Milestone, write_prose(it)));
+    task.core_goal.iter().for_each(|it| put(Key::CoreGoal, write_prose(it)));
     task.prediction.iter().for_each(|it| put(Key::Prediction, write_prose(it)));
     if let Some(it) = &task.authority {
         put(Key::Authority, format!("{}: {}", it.class, write_code(&it.action)));

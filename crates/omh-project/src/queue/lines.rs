@@ -10,19 +10,19 @@ use crate::files::QUEUE;
 const MOST_WRAPPED_LINES: usize = 500;
 
 /// A list item outside code and comments.
-pub(super) struct Item {
-    pub(super) number: usize,
-    pub(super) indent: usize,
+pub(crate) struct Item {
+    pub(crate) number: usize,
+    pub(crate) indent: usize,
     /// The item's whole lines, with the last one's ending.
-    pub(super) lines: Range<usize>,
+    pub(crate) lines: Range<usize>,
     /// Its text after the bullet, without a closing comment.
-    pub(super) text: Range<usize>,
+    pub(crate) text: Range<usize>,
     /// What that comment says.
-    pub(super) comment: Option<String>,
+    pub(crate) comment: Option<String>,
     /// The code block right under it.
-    pub(super) code: Option<String>,
+    pub(crate) code: Option<String>,
     /// Whether text that belongs to no list stands between it and the item before.
-    pub(super) starts_list: bool,
+    pub(crate) starts_list: bool,
 }
 
 /// A code block or a comment.
@@ -35,7 +35,7 @@ struct Opaque {
 ///
 /// Markdown says what is code or comment. Lists are read by their indentation alone, which forgives
 /// what Markdown does not: a note right under a task, or a list that starts at 2 right under a note.
-pub(super) fn items(source: &str) -> Result<Vec<Item>, Error> {
+pub(crate) fn items(source: &str) -> Result<Vec<Item>, Error> {
     let text = parseable(source);
     // The line break that stands for a byte order mark ends no line of the file.
     let first = usize::from(!source.starts_with('\u{feff}'));

@@ -2,7 +2,7 @@
 
 mod edit;
 mod field;
-mod lines;
+pub(crate) mod lines;
 mod order;
 mod read;
 mod value;
@@ -11,6 +11,9 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 pub(crate) use edit::Edit;
+pub(crate) use field::write_plainly;
+pub(crate) use read::split_box;
+pub(crate) use value::{read_prose, write_prose};
 use omh_core::{Id, Task};
 
 /// A queue's text and the tasks in it.

@@ -167,7 +167,7 @@ impl Reader {
 }
 
 /// Whether the box that starts `text` is ticked, and what follows it.
-fn split_box(text: &str) -> Result<Option<(bool, &str)>, String> {
+pub(crate) fn split_box(text: &str) -> Result<Option<(bool, &str)>, String> {
     let Some((inside, rest)) = text.strip_prefix('[').and_then(|it| it.split_once(']')) else {
         return Ok(None);
     };

@@ -7,7 +7,7 @@ use omh_core::text::one_line;
 
 use crate::markdown::{ascii, code_span, is_one_line, is_plain, is_suspect, split_span};
 
-pub(super) fn write_prose(text: &str) -> String {
+pub(crate) fn write_prose(text: &str) -> String {
     let fits = !text.is_empty() && is_plain(text) && !is_suspect(text) && literal(text).is_none();
     if fits { text.to_owned() } else { write_code(text) }
 }
@@ -26,7 +26,7 @@ fn quoted(text: &str) -> String {
     if is_suspect(&json) || !is_one_line(&json) { ascii(&json) } else { json }
 }
 
-pub(super) fn read_prose(source: &str) -> String {
+pub(crate) fn read_prose(source: &str) -> String {
     literal(source).unwrap_or_else(|| one_line(source))
 }
 

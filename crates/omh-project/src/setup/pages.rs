@@ -93,7 +93,7 @@ fn core_goals(set_up: &SetUp) -> String {
 
 fn milestones(set_up: &SetUp) -> String {
     Page::titled("Milestones")
-        .block("<!-- List the outcomes on the way, in order. The planner reads this page. -->")
+        .block("<!-- List the outcomes on the way, in order. The planner adds to this list, and omh ticks what is proven. -->")
         .block(prose_list(&set_up.charter.milestones))
         .text()
 }

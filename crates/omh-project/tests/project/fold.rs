@@ -10,7 +10,7 @@ fn a(verdict: Verdict) -> Fact {
 fn started() -> Fixture {
     let (project, mut b) = (Fixture::new(), task("b"));
     b.after = vec![id('T', "a")];
-    project.happen([goal("g"), Fact::Plan(vec![planned("g", "a")])]);
+    project.happen([goal("g"), Fact::Plan(vec![planned("g", "a")].into())]);
     project.add_task(&b).unwrap();
     project
 }
@@ -101,8 +101,8 @@ fn only_a_plan_with_tasks_after_the_block_is_a_replan() {
     let project = started();
     let steps = [
         (a(Verdict::Blocked), false),
-        (Fact::Plan(vec![]), false),
-        (Fact::Plan(vec![planned("g", "c")]), true),
+        (Fact::Plan(vec![].into()), false),
+        (Fact::Plan(vec![planned("g", "c")].into()), true),
         (a(Verdict::Blocked), false),
     ];
     for (fact, expected) in steps {

@@ -15,7 +15,7 @@ fn alike(title: &str) -> Task {
 fn two_clones(tasks: &[Task]) -> [Fixture; 2] {
     let (first, second) = (Fixture::new(), Fixture::empty());
     first.git(&["init", "-q", "-b", "main"]);
-    first.happen([Fact::Plan(tasks.to_vec())]);
+    first.happen([Fact::Plan(tasks.to_vec().into())]);
     first.write_views(&first.ledger().unwrap()).unwrap();
     first.commit();
     second.git(&["clone", "-q", "-c", "core.autocrlf=true", first.dir().to_str().unwrap(), "."]);

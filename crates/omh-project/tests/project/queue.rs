@@ -189,7 +189,7 @@ fn writers_at_the_same_time_lose_nothing() {
                 let (project, task) = (open(), task(&number.to_string()));
                 scope.spawn(move || match number % 2 {
                     0 => project.add_task(&task).unwrap(),
-                    _ => project.store(&[record(hour(number), Fact::Plan(vec![task]))]).unwrap(),
+                    _ => project.store(&[record(hour(number), Fact::Plan(vec![task].into()))]).unwrap(),
                 });
             }
         });
@@ -203,7 +203,7 @@ fn old_finished_tasks_of_the_planner_leave_the_queue_and_nothing_else_does() {
     let tasks: Vec<_> = (0..25).map(|n| planned("g", &format!("task{n}"))).collect();
     let mut last = planned("g", "last");
     last.after = vec![tasks[0].id.clone()];
-    project.happen([goal("g"), Fact::Plan([&tasks[..], &[last]].concat())]);
+    project.happen([goal("g"), Fact::Plan([&tasks[..], &[last]].concat().into())]);
     let noted = format!("{})\n", tasks[1].id);
     project.write(QUEUE, project.read(QUEUE).replace(&noted, &format!("{noted}  - my note\n")));
     project.append(QUEUE, "- [ ] later\n  - after: task2\n");

@@ -51,7 +51,7 @@ fn secrets_and_hidden_characters_reach_no_file() {
     let mut planned = task(&nasty);
     planned.checks = vec![nasty.clone()];
     let failed = failure(2, planned.clone(), &nasty);
-    project.store(&[record(hour(1), Fact::Plan(vec![planned])), failed.clone()]).unwrap();
+    project.store(&[record(hour(1), Fact::Plan(vec![planned].into())), failed.clone()]).unwrap();
     project.write_views(&project.ledger().unwrap()).unwrap();
     project.write_page("plans/handoff.md", &format!("<<<<<<< \u{202e}{}", secret())).unwrap();
 
@@ -71,7 +71,7 @@ fn a_check_that_only_looks_secret_still_runs() {
     let mut goal = Goal::new(id('G', "g"), "g");
     goal.checks = vec!["DB_PASSWORD=hunter2hunter2 make test".into()];
     planned.checks.clone_from(&goal.checks);
-    project.happen([Fact::Goal(goal.clone()), Fact::Plan(vec![planned.clone()])]);
+    project.happen([Fact::Goal(goal.clone()), Fact::Plan(vec![planned.clone()].into())]);
     assert_eq!((project.ledger().unwrap().goal, project.tasks()), (Some(goal), vec![planned]));
 }
 
@@ -79,7 +79,7 @@ fn a_check_that_only_looks_secret_still_runs() {
 fn storing_again_finishes_an_interrupted_store_and_then_changes_nothing() {
     let project = Fixture::new();
     let before = project.files();
-    let plan = record(hour(1), Fact::Plan(vec![task("a"), task("b")]));
+    let plan = record(hour(1), Fact::Plan(vec![task("a"), task("b")].into()));
     let records =
         [plan, failure(2, task("b"), "x"), record(hour(3), round(task("a"), Verdict::Pass))];
     let preview = project.preview(&records).unwrap();
