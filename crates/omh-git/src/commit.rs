@@ -14,7 +14,7 @@ impl Repository {
         if !config.is_on("commit.gpgsign") {
             return Ok(None);
         }
-        self.commit(&config, &self.empty_tree(), None, "Test the signer").await?;
+        self.commit(&config, &self.empty_tree(), &[], "Test the signer").await?;
         Ok(Some(config.get("gpg.format").unwrap_or("openpgp").into()))
     }
 
@@ -23,14 +23,14 @@ impl Repository {
         &self,
         config: &Config,
         tree: &Sha,
-        parent: Option<&Sha>,
+        parents: &[Sha],
         message: &str,
     ) -> Result<Sha> {
         if !config.is_on("commit.gpgsign") {
-            return self.commit_unsigned(config, tree, parent, message).await;
+            return self.commit_unsigned(config, tree, parents, message).await;
         }
         let mut job = Job::new(self.git.program()?, &self.top);
-        job.args = arguments(tree, parent).into_iter().chain(["-S"]).map(Into::into).collect();
+        job.args = arguments(tree, parents).into_iter().chain(["-S"]).map(Into::into).collect();
         job.stdin = tidy(message).into();
         job.limits = Limits::new(Some(self.git.signing_deadline), None);
         job.env = Git::own_repository();
@@ -56,10 +56,10 @@ impl Repository {
         &self,
         config: &Config,
         tree: &Sha,
-        parent: Option<&Sha>,
+        parents: &[Sha],
         message: &str,
     ) -> Result<Sha> {
-        self.as_user(config).args(arguments(tree, parent)).stdin(tidy(message)).sha().await
+        self.as_user(config).args(arguments(tree, parents)).stdin(tidy(message)).sha().await
     }
 
     /// Git ranks `author.name` and `GIT_AUTHOR_NAME` above these settings, so they fill only gaps.
@@ -69,9 +69,9 @@ impl Repository {
     }
 }
 
-fn arguments<'a>(tree: &'a Sha, parent: Option<&'a Sha>) -> Vec<&'a str> {
-    let parent = parent.into_iter().flat_map(|parent| ["-p", parent.as_str()]);
-    ["commit-tree", tree.as_str()].into_iter().chain(parent).collect()
+fn arguments<'a>(tree: &'a Sha, parents: &'a [Sha]) -> Vec<&'a str> {
+    let parents = parents.iter().flat_map(|parent| ["-p", parent.as_str()]);
+    ["commit-tree", tree.as_str()].into_iter().chain(parents).collect()
 }
 
 /// `message` as it is stored: with no NUL, which git refuses, and one final line break.

@@ -16,15 +16,6 @@ const ZERO: &str = "000000000000000000000000000000000000000000000000000000000000
 const EMPTY_TREE_SHA1: &str = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
 const EMPTY_TREE_SHA256: &str = "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321";
 
-/// The outcome of [`Repository::rebase`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Rebased {
-    /// The same change, as a commit on the new base.
-    Clean(Sha),
-    /// The files in conflict.
-    Conflict(Vec<String>),
-}
-
 impl Repository {
     /// The paths that differ between two commits. A name that is not UTF-8 is an error.
     pub async fn changes(&self, base: &Sha, candidate: &Sha) -> Result<Vec<Change>> {
@@ -80,31 +71,20 @@ impl Repository {
 
     /// Writes `commit`'s files under `prefix` into `to`, at their paths from the top.
     pub async fn export(&self, commit: &Sha, prefix: &str, to: &Path) -> Result<()> {
+        self.export_matching(commit, &wire::literal(prefix), to).await
+    }
+
+    pub(crate) async fn export_matching(
+        &self,
+        commit: &Sha,
+        pathspec: &str,
+        to: &Path,
+    ) -> Result<()> {
         std::fs::create_dir_all(to).at(to)?;
         let index = self.index(&std::path::absolute(to).at(to)?)?;
         index.read(commit).await?;
-        let files = index.call.git(["ls-files", "-z", "--", &wire::literal(prefix)]).run().await?;
+        let files = index.call.git(["ls-files", "-z", "--", pathspec]).run().await?;
         index.call.git(["checkout-index", "-f", "-z", "--stdin"]).stdin(files).run().await.map(drop)
-    }
-
-    /// Carries the change from `base` to `candidate` over to `onto`, touching no checkout.
-    pub async fn rebase(&self, base: &Sha, candidate: &Sha, onto: &Sha) -> Result<Rebased> {
-        // A history of its own makes `base` the merge base even where the branch was rewritten.
-        let root = self.synthetic(base, None, "Base").await?;
-        let (ours, theirs) = tokio::try_join!(
-            self.synthetic(onto, Some(&root), "Branch"),
-            self.synthetic(candidate, Some(&root), "Candidate"),
-        )?;
-        let call = self.git(["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z"]);
-        let answer = call.args([ours.as_str(), theirs.as_str()]).answer().await?;
-        let fields: Vec<_> = wire::paths(&answer.stdout).into_iter().map(wire::lossy).collect();
-        match (answer.code, &fields[..]) {
-            (Some(0), [tree]) => {
-                self.synthetic(&Sha::new(tree), Some(onto), "Candidate").await.map(Rebased::Clean)
-            }
-            (Some(1), [_, files @ ..]) => Ok(Rebased::Conflict(files.into())),
-            _ => Err(answer.error()),
-        }
     }
 
     pub(crate) fn zero(&self) -> &'static str {

@@ -41,9 +41,24 @@ impl Repository {
         Ok(call.answer().await?.code == Some(0))
     }
 
+    /// Whether `older` is `newer` or in its history.
+    pub async fn is_ancestor(&self, older: &Sha, newer: &Sha) -> Result<bool> {
+        let call = self.git(["merge-base", "--is-ancestor", older.as_str(), newer.as_str()]);
+        Ok(call.optional().await?.is_some())
+    }
+
+    /// The branches whose names start with `prefix`, in order.
+    pub async fn branches(&self, prefix: &str) -> Result<Vec<String>> {
+        self.names("refs/heads/", prefix).await
+    }
+
     /// The kept names that start with `prefix`, in order.
     pub async fn kept(&self, prefix: &str) -> Result<Vec<String>> {
-        let all = self.git(["for-each-ref", "--format=%(refname:lstrip=2)", KEPT]).text().await?;
+        self.names(KEPT, prefix).await
+    }
+
+    async fn names(&self, folder: &str, prefix: &str) -> Result<Vec<String>> {
+        let all = self.git(["for-each-ref", "--format=%(refname:lstrip=2)", folder]).text().await?;
         Ok(all.lines().filter(|name| name.starts_with(prefix)).map(Into::into).collect())
     }
 

@@ -86,11 +86,13 @@ impl Repository {
                     let entries = self.workshop()?.join("entries");
                     let info = wire::index_info(&update.entries, self.zero());
                     std::fs::write(&entries, info).at(&entries)?;
-                    let files = update.files.as_ref().map_or("", Sha::as_str);
+                    let [old, new] = update
+                        .files
+                        .as_ref()
+                        .map_or([""; 2], |trees| trees.each_ref().map(Sha::as_str));
                     let call =
                         self.call().args(["-c", SCRIPT, "omh"]).args([git, &dir.join("index")]);
-                    let call =
-                        call.args([&name, commit.as_str(), self.before(landing).as_str(), files]);
+                    let call = call.args([&name, commit.as_str(), old, new]);
                     let mut script = call.args([&entries]).command("/bin/sh");
                     script.stdin(turn.share()?).stderr(log.try_clone().at(dir)?);
                     script.stdout(orders.into_owned_fd().at(dir)?).status().await.at("/bin/sh")?;

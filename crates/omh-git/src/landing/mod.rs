@@ -1,17 +1,21 @@
 //! Putting a commit on a branch without harming the checkout.
 
 mod checkout;
+mod held;
 mod leftovers;
 mod obstacles;
 mod parking;
 mod tree;
+mod worktrees;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use omh_core::Sha;
 
+use crate::config::Config;
 use crate::turn::Turn;
-use crate::{DESK, Repository, Result, commit, refs, wire};
+use crate::wire::Delta;
+use crate::{DESK, Repository, Result, commit, refs};
 
 /// A commit to make, and the branch on which it belongs.
 #[derive(Clone, Debug)]
@@ -31,6 +35,11 @@ pub struct Landing {
     pub files: Vec<(String, Vec<u8>)>,
     /// Paths outside `.omh` that are taken from the desk as well, whole.
     pub also: Vec<String>,
+    /// The candidate whose change the checkout already holds as uncommitted edits.
+    ///
+    /// Its paths are no obstacle, and the index gets their landed version. A file that is exactly
+    /// as this commit has it is brought to the landed version; one with other edits is left alone.
+    pub held: Option<Sha>,
     /// The commit's message.
     pub message: String,
 }
@@ -39,11 +48,12 @@ impl Landing {
     /// A landing that changes nothing yet.
     pub fn new(branch: impl Into<String>, parent: Option<Sha>, message: impl Into<String>) -> Self {
         let (branch, message) = (branch.into(), message.into());
-        Self { branch, parent, code: None, desk: None, files: vec![], also: vec![], message }
+        let (files, also) = (Vec::new(), Vec::new());
+        Self { branch, parent, code: None, desk: None, files, also, held: None, message }
     }
 }
 
-/// The outcome of [`Repository::land`]. Only [`At`](Self::At) changes anything.
+/// The outcome of a landing or a fast-forward. Only [`At`](Self::At) changes anything.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Landed {
     /// The branch is at this commit, which the landing made.
@@ -63,7 +73,7 @@ impl Repository {
         if self.deltas(&self.before(landing), &tree).await?.is_empty() {
             return Ok(None);
         }
-        let parent = landing.parent.as_ref();
+        let parent = landing.parent.as_slice();
         self.commit_unsigned(&config, &tree, parent, &landing.message).await.map(Some)
     }
 
@@ -85,23 +95,68 @@ impl Repository {
             return Ok(Landed::Nothing);
         }
         // A signer may take its time, so the checkout is looked at only afterwards.
-        let commit = self.commit(&config, &tree, tip.as_ref(), &landing.message).await?;
+        let commit = self.commit(&config, &tree, tip.as_slice(), &landing.message).await?;
+        let deltas = deltas.into_iter().partition(|delta| self.is_in_place(landing, &delta.path));
+        self.move_to(&config, landing, &commit, deltas, turn).await
+    }
+
+    /// Moves `branch` forward to `to`, with the checkout if it is on that branch, `.omh` included.
+    ///
+    /// It guards uncommitted work and survives a kill as [`land`](Self::land) does.
+    pub async fn fast_forward(&self, branch: &str, from: &Sha, to: &Sha) -> Result<Landed> {
+        let name = refs::head(branch)?;
+        let turn = Turn::take(&self.workshop()?.join("turn")).await?;
+        leftovers::clear(self)?;
+        match self.resolve(&name).await? {
+            Some(tip) if tip == *from && from == to => return Ok(Landed::Nothing),
+            Some(tip) if tip == *to => return Ok(Landed::At(tip)),
+            Some(tip) if tip == *from => {}
+            _ => return Ok(Landed::Moved),
+        }
+        if !self.is_ancestor(from, to).await? {
+            return Ok(Landed::Obstructed(format!("{branch} has commits that {to} lacks")));
+        }
+        let (config, deltas) = tokio::try_join!(self.config(), self.deltas(from, to))?;
+        let landing = Landing::new(branch, Some(from.clone()), "fast-forward");
+        self.move_to(&config, &landing, to, (Vec::new(), deltas), turn).await
+    }
+
+    /// Whether the landing takes `path` from the checkout, or its caller writes it there.
+    fn is_in_place(&self, landing: &Landing, path: &Path) -> bool {
+        let listed = landing.also.iter().chain(landing.files.iter().map(|(path, _)| path));
+        (path.starts_with(DESK) || listed.into_iter().any(|listed| path == listed))
+            && landing.desk.as_deref().is_none_or(|desk| self.is_checkout(desk))
+    }
+
+    fn is_checkout(&self, dir: &Path) -> bool {
+        dir == self.top || dir.canonicalize().is_ok_and(|dir| dir == self.top)
+    }
+
+    /// Moves the branch and the checkout. The files of `own` are in place; git writes `code`'s.
+    async fn move_to(
+        &self,
+        config: &Config,
+        landing: &Landing,
+        commit: &Sha,
+        (own, code): (Vec<Delta>, Vec<Delta>),
+        turn: Turn,
+    ) -> Result<Landed> {
         let (current, others) = tokio::try_join!(self.branch(), self.other_use(&landing.branch))?;
         if let Some(reason) = others {
             return self.refused(landing, reason).await;
         }
         let mut update = None;
         if current.as_ref() == Some(&landing.branch) {
-            if deltas.iter().any(|delta| delta.path.starts_with(DESK)) {
-                self.check_sparse(&config)?;
+            if own.iter().chain(&code).any(|delta| delta.path.starts_with(DESK)) {
+                self.check_sparse(config)?;
             }
-            match self.plan_update(landing, &tree, deltas).await? {
+            match self.plan_update(landing, commit, &own, code).await? {
                 Ok(plan) => update = Some(plan),
                 Err(reason) => return self.refused(landing, reason).await,
             }
         }
-        match self.advance(&config, landing, &commit, update, turn).await? {
-            Ok(()) => Ok(Landed::At(commit)),
+        match self.advance(config, landing, commit, update, turn).await? {
+            Ok(()) => Ok(Landed::At(commit.clone())),
             Err(reason) => self.refused(landing, reason).await,
         }
     }
@@ -132,40 +187,5 @@ impl Repository {
             && commit::tidy(message) == commit::tidy(&landing.message)
             && self.deltas(&tip, tree).await?.iter().all(|delta| delta.path.starts_with(DESK));
         Ok(if same { Landed::At(tip) } else { Landed::Moved })
-    }
-
-    /// Why `branch` must stay where it is, for the sake of another worktree or of a rebase.
-    async fn other_use(&self, branch: &str) -> Result<Option<String>> {
-        let name = refs::head(branch)?;
-        let linked = std::fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten();
-        let mut dirs: Vec<_> = linked.flatten().map(|entry| entry.path()).collect();
-        dirs.push(self.common_dir.clone());
-        for dir in &dirs {
-            for (file, operation, value) in [
-                ("rebase-merge/head-name", "rebase", name.as_str()),
-                ("rebase-apply/head-name", "rebase", name.as_str()),
-                ("BISECT_START", "bisect", branch),
-            ] {
-                if std::fs::read_to_string(dir.join(file)).is_ok_and(|text| text.trim() == value) {
-                    return Ok(Some(format!("a {operation} of {branch} is in progress")));
-                }
-            }
-        }
-        if dirs.len() == 1 {
-            return Ok(None);
-        }
-        let list = self.git(["worktree", "list", "--porcelain", "-z"]).text().await?;
-        // A main worktree whose git directory lies elsewhere is listed under that directory.
-        let is_own =
-            |dir: &str| [&self.top, &self.git_dir].iter().any(|own| wire::lossy(own) == dir);
-        let other = list.split("\0\0").find_map(|worktree| {
-            let mut lines = worktree.split('\0');
-            let dir = lines.next()?.strip_prefix("worktree ")?;
-            (lines.any(|line| line.strip_prefix("branch ") == Some(&name))
-                && !is_own(dir)
-                && !worktree.contains("\0prunable"))
-            .then_some(dir)
-        });
-        Ok(other.map(|dir| format!("{branch} is checked out in another worktree, {dir}")))
     }
 }

@@ -3,7 +3,7 @@
 //! Git's own check overwrites ignored files and brings back deleted ones, so this one is stricter.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use omh_core::{Entry, Sha};
 
@@ -17,8 +17,8 @@ const NAMED: usize = 10;
 pub(super) struct Update {
     /// Entries that go straight into the index, since their files are as they should be.
     pub(super) entries: Vec<Placement>,
-    /// The tree that git then brings the files to, if any must be written.
-    pub(super) files: Option<Sha>,
+    /// The trees from and to which git then brings the files, if any must be written.
+    pub(super) files: Option<[Sha; 2]>,
 }
 
 impl Repository {
@@ -27,28 +27,22 @@ impl Repository {
         &self,
         landing: &Landing,
         tree: &Sha,
-        deltas: Vec<Delta>,
+        own: &[Delta],
+        mut code: Vec<Delta>,
     ) -> Result<Result<Update, String>> {
-        let (operation, staged) = tokio::join!(self.operation(), self.staged(landing));
+        let before = self.before(landing);
+        let (operation, staged) = tokio::join!(self.operation(), self.staged(&before));
         if let Some(operation) = operation? {
             return Ok(Err(format!("a {operation} is in progress in the checkout")));
         }
         let staged = staged?;
-        let here = |desk: &PathBuf| desk.canonicalize().is_ok_and(|desk| desk == self.top);
-        let from_checkout = |path: &Path| {
-            let listed = landing.also.iter().chain(landing.files.iter().map(|(path, _)| path));
-            landing.desk.as_ref().is_none_or(here)
-                && (path.starts_with(DESK) || listed.into_iter().any(|listed| path == listed))
-        };
-        let (own, code): (Vec<_>, Vec<_>) =
-            deltas.into_iter().partition(|d| from_checkout(&d.path));
 
         // The desk is committed as it is on the disk, whatever was staged for it.
         let desk = staged.values().filter(|delta| delta.path.starts_with(DESK));
-        let desk = desk.filter(|_| landing.desk.as_ref().is_some_and(here));
+        let desk = desk.filter(|_| landing.desk.as_ref().is_some_and(|it| self.is_checkout(it)));
         let mut entries: Vec<_> = desk.map(Delta::undone).collect();
         let mut spared = Vec::new();
-        for delta in &own {
+        for delta in own {
             let users = staged.contains_key(&delta.path) && !delta.path.starts_with(DESK);
             entries.extend((!users).then(|| delta.applied()));
             spared.extend((users || delta.new.is_none()).then(|| delta.undone()));
@@ -56,17 +50,20 @@ impl Repository {
         if code.is_empty() {
             return Ok(Ok(Update { entries, files: None }));
         }
+        let held = self.take_held(landing, &mut code, &staged).await?;
+        entries.extend(held.iter().cloned());
         let obstacles = self.obstacles(&code, &staged, &mut entries).await?;
         if !obstacles.is_empty() {
             return Ok(Err(in_the_way(&obstacles)));
         }
-        let files = self.tree_with(tree, &spared).await?;
-        Ok(Ok(Update { entries, files: Some(files) }))
+        let from = self.tree_with(&before, &held).await?;
+        Ok(Ok(Update { entries, files: Some([from, self.tree_with(tree, &spared).await?]) }))
     }
 
-    async fn staged(&self, landing: &Landing) -> Result<BTreeMap<PathBuf, Delta>> {
+    /// How the user's index differs from `tree`.
+    pub(crate) async fn staged(&self, tree: &Sha) -> Result<BTreeMap<PathBuf, Delta>> {
         let call = self.git(["diff-index", "--cached", "-z", "--ignore-submodules=none"]);
-        let raw = call.args([self.before(landing).as_str(), "--"]).run().await?;
+        let raw = call.args([tree.as_str(), "--"]).run().await?;
         Ok(wire::deltas(&raw).into_iter().map(|delta| (delta.path.clone(), delta)).collect())
     }
 

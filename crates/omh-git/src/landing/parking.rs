@@ -19,7 +19,8 @@ impl Repository {
             return Err(Error::ParkingTaken(branch));
         }
         let (config, tree) = tokio::try_join!(self.config(), self.landing_tree(landing))?;
-        let commit = self.commit(&config, &tree, landing.parent.as_ref(), &landing.message).await?;
+        let commit =
+            self.commit(&config, &tree, landing.parent.as_slice(), &landing.message).await?;
         let swap = self.swap(&refs::head(&branch)?, tip.as_ref(), &commit);
         self.update_refs(format!("{swap}update {note} {commit}\n")).await?;
         Ok(commit)
@@ -36,6 +37,21 @@ impl Repository {
             self.update_refs(format!("delete {name} {tip}\ndelete {note}\n")).await?;
         }
         Ok(())
+    }
+
+    /// Deletes one of omh's own branches, `omh/…`, if it is at `tip` and checked out nowhere.
+    /// Says whether it is gone.
+    pub async fn delete_branch(&self, branch: &str, tip: &Sha) -> Result<bool> {
+        let name = refs::head(branch)?;
+        let Some(own) = branch.strip_prefix("omh/") else { return Ok(false) };
+        let (found, current, other_use) =
+            tokio::try_join!(self.resolve(&name), self.branch(), self.other_use(branch))?;
+        let Some(found) = found else { return Ok(true) };
+        if found != *tip || current.as_deref() == Some(branch) || other_use.is_some() {
+            return Ok(false);
+        }
+        self.update_refs(format!("delete {name} {tip}\ndelete {NOTES}{own}\n")).await?;
+        Ok(true)
     }
 
     async fn is_parked(&self, branch: &str, note: &str, tip: Option<&Sha>) -> Result<bool> {

@@ -28,7 +28,10 @@ if [ "$("$git" symbolic-ref -q HEAD)" != "$ref" ]; then
 fi
 command -p rm -f "$GIT_INDEX_FILE" "$GIT_INDEX_FILE.lock"
 [ ! -e "$index" ] || command -p cp -p "$index" "$GIT_INDEX_FILE"
-"$git" update-index -q --ignore-submodules --refresh -z --index-info <"$entries" >&2
-[ -z "$new" ] || "$git" read-tree -m -u "$old" "$new" >&2
+"$git" update-index -z --index-info <"$entries" >&2
+if [ -n "$new" ]; then
+    "$git" update-index -q --ignore-submodules --refresh >&2
+    "$git" read-tree -m -u "$old" "$new" >&2
+fi
 [ ! -e "$GIT_INDEX_FILE" ] || command -p mv -f "$GIT_INDEX_FILE" "$index"
 echo commit

@@ -2,11 +2,13 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod crash;
+mod held;
 mod history;
 mod hooks;
 mod identity;
 mod landing;
 mod managers;
+mod merges;
 mod objects;
 mod odd;
 mod repository;

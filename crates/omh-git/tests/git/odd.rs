@@ -128,8 +128,11 @@ async fn a_name_that_is_not_utf8_is_an_error_only_where_it_changes() {
     assert!(
         world.repo.list(&world.head()).await.unwrap().iter().any(|(path, _)| path == "caf\u{fffd}")
     );
-    let error =
-        world.repo.changes(&world.head(), &world.candidate("rm caf*").await).await.unwrap_err();
+    let (slot, base) = (world.slot(), world.head());
+    world.agent(&slot, "rm caf*");
+    assert_eq!(slot.capture(&base).await.unwrap().nested, ["caf\u{fffd}"]);
+    world.sh("rm caf*; save");
+    let error = world.repo.changes(&base, &world.head()).await.unwrap_err();
     assert_eq!(error.to_string(), r#"the path "caf\xE9" is not valid UTF-8"#);
 }
 
