@@ -6,7 +6,7 @@ use std::time::Duration;
 use omh_core::{Fault, Request, Tier, Usage};
 use omh_process::{Access, Env, Limits};
 
-use crate::Reply;
+use crate::{McpServer, Reply};
 
 /// Something that can play a role.
 #[async_trait::async_trait]
@@ -58,6 +58,8 @@ pub struct Call {
     /// The share of the context window, such as 0.7, past which the call ends as
     /// [`Failure::ContextFull`].
     pub rotate_at: Option<f64>,
+    /// The MCP servers whose tools the agent may call, whatever its role.
+    pub mcp_servers: Vec<McpServer>,
 }
 
 impl Call {
@@ -77,6 +79,7 @@ impl Call {
             budget_usd: None,
             guard: None,
             rotate_at: None,
+            mcp_servers: Vec::new(),
         }
     }
 }

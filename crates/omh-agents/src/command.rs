@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use omh_core::{Fault, Tier, Usage};
 use omh_process::{Ending, Exit, Flow, Job, Stream};
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::sync::Notify;
 
-use crate::launch::{label, last_words, prepare, set, unexplained, unstarted};
+use crate::launch::{Files, label, last_words, prepare, set, unexplained, unstarted};
 use crate::reply::ReplyReader;
 use crate::session::{items, text, usage};
-use crate::{Agent, Answer, Call, Failure, Host, Presence, Progress, Reply};
+use crate::{Agent, Answer, Call, Failure, Host, Presence, Progress, Reply, mcp};
 
 const TRY_LATER: i32 = 75;
 const NOT_ALLOWED: i32 = 77;
@@ -55,6 +55,11 @@ impl Command {
         if let Some(model) = &call.model {
             set(&mut job, "OMH_MODEL", model);
         }
+        let mut files = Files::new(call);
+        let servers = mcp::servers(&self.host, call, &mut files, mcp::usual_entry)?;
+        let config = (!servers.is_empty()).then(|| json!({"mcpServers": servers}).to_string());
+        let config = config.map(|config| files.keep(&config, ".json")).transpose()?;
+        job.env.push(("OMH_MCP_CONFIG".into(), config.map(Into::into)));
         let reader = Mutex::new(ReplyReader::new(&call.prompt));
         let reader = || reader.lock().unwrap_or_else(PoisonError::into_inner);
         let spoke = Notify::new();

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use omh_core::Fault;
@@ -87,9 +87,11 @@ impl Cli {
 
 /// Gives `job` the prompt, variables, limits and confinement of `call`.
 pub(crate) fn prepare(mut job: Job, call: &Call) -> Result<Job, Fault> {
-    let request = scratch_path(call, "request.json");
+    let request = request_path(call);
     let written = serde_json::to_vec(&call.request).map_err(std::io::Error::from);
-    written.and_then(|json| std::fs::write(&request, json)).map_err(|it| unwritable(call, &it))?;
+    written
+        .and_then(|json| std::fs::write(&request, json))
+        .map_err(|it| unwritable(&call.scratch, &it))?;
 
     job.env.extend(call.env.iter().cloned());
     set(&mut job, "OMH_ROLE", call.request.role.as_str());
@@ -112,21 +114,34 @@ pub(crate) fn push(job: &mut Job, args: impl IntoIterator<Item = impl Into<OsStr
     job.args.extend(args.into_iter().map(Into::into));
 }
 
-fn scratch_path(call: &Call, name: &str) -> PathBuf {
-    let path = call.scratch.join(name);
-    std::path::absolute(&path).unwrap_or(path)
+pub(crate) fn request_path(call: &Call) -> PathBuf {
+    Files::new(call).folder.join("request.json")
 }
 
-/// A file that only the user can read, and that is deleted when dropped.
-pub(crate) fn private_file(call: &Call, content: &str) -> Result<NamedTempFile, Fault> {
-    let file = NamedTempFile::new_in(&call.scratch);
-    file.and_then(|mut file| file.write_all(content.as_bytes()).map(|()| file))
-        .map_err(|error| unwritable(call, &error))
+/// Files in a call's scratch folder that only the user can read. Dropping this deletes them.
+pub(crate) struct Files {
+    folder: PathBuf,
+    kept: Vec<NamedTempFile>,
 }
 
-fn unwritable(call: &Call, error: &std::io::Error) -> Fault {
+impl Files {
+    pub(crate) fn new(call: &Call) -> Self {
+        let folder = std::path::absolute(&call.scratch).unwrap_or_else(|_| call.scratch.clone());
+        Self { folder, kept: Vec::new() }
+    }
+
+    /// Writes a file whose name ends in `suffix`, and gives its path.
+    pub(crate) fn keep(&mut self, content: &str, suffix: &str) -> Result<String, Fault> {
+        let file = NamedTempFile::with_suffix_in(suffix, &self.folder);
+        let file = file.and_then(|mut file| file.write_all(content.as_bytes()).map(|()| file));
+        let file = file.map_err(|error| unwritable(&self.folder, &error))?;
+        Ok(self.kept.push_mut(file).path().to_string_lossy().into_owned())
+    }
+}
+
+pub(crate) fn unwritable(folder: &Path, error: &std::io::Error) -> Fault {
     Fault::new(
-        format!("cannot write in {}: {error}", call.scratch.display()),
+        format!("cannot write in {}: {error}", folder.display()),
         "Check that the folder exists and that its disk has room.",
     )
 }

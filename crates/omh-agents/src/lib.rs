@@ -32,6 +32,7 @@ mod codex;
 mod command;
 mod host;
 mod launch;
+mod mcp;
 mod reply;
 mod screen;
 mod session;
@@ -42,6 +43,7 @@ use omh_core::Fault;
 
 pub use agent::{Agent, Answer, Billing, Call, Failure, Presence, Progress};
 pub use host::Host;
+pub use mcp::McpServer;
 pub use reply::Reply;
 pub use screen::screen;
 

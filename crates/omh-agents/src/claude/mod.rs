@@ -12,11 +12,10 @@ use omh_core::text::head_and_tail;
 use omh_core::{Fault, Tier};
 use omh_process::Job;
 use serde_json::{Value, json};
-use tempfile::NamedTempFile;
 
-use crate::launch::{Cli, fail_closed, private_file, push, quoted, set};
+use crate::launch::{Cli, Files, fail_closed, push, quoted, set};
 use crate::session::{follow, text};
-use crate::{Agent, Answer, Billing, Call, Failure, Host, Presence, Progress, Reply};
+use crate::{Agent, Answer, Billing, Call, Failure, Host, Presence, Progress, Reply, mcp};
 use events::Events;
 use settings::Settings;
 
@@ -59,9 +58,9 @@ impl Claude {
     }
 
     /// The job, and the files that must outlive it.
-    fn job(&self, call: &Call, model: Option<&str>) -> Result<(Job, Vec<NamedTempFile>), Fault> {
+    fn job(&self, call: &Call, model: Option<&str>) -> Result<(Job, Files), Fault> {
         let mut job = CLI.job(&self.host, call)?;
-        let mut files = Vec::new();
+        let mut files = Files::new(call);
         // Partial messages show that a long answer is not a stall, and carry the output's size.
         push(&mut job, ["-p", "--output-format", "stream-json", "--verbose"]);
         push(&mut job, ["--include-partial-messages", "--no-session-persistence"]);
@@ -75,7 +74,15 @@ impl Claude {
             false => (format!("Bash,{READER_TOOLS}"), READER_TOOLS),
         };
         push(&mut job, ["--permission-mode", "dontAsk", "--tools", &offered]);
-        push(&mut job, ["--allowedTools", allowed]);
+        let servers = mcp::servers(&self.host, call, &mut files, mcp::usual_entry)?;
+        let theirs: String = servers.keys().map(|name| format!(",mcp__{name}")).collect();
+        push(&mut job, ["--allowedTools", &format!("{allowed}{theirs}")]);
+        if !servers.is_empty() {
+            let file = files.keep(&json!({"mcpServers": servers}).to_string(), ".json")?;
+            push(&mut job, [format!("--mcp-config={file}")]);
+            set(&mut job, "MCP_TIMEOUT", mcp::STARTUP.as_millis().to_string());
+            set(&mut job, "MCP_TOOL_TIMEOUT", mcp::patience(call).as_millis().to_string());
+        }
         push(&mut job, model.map(|model| format!("--model={model}")));
         let budget = call.budget_usd.filter(|it| it.is_finite());
         push(&mut job, budget.map(|usd| format!("--max-budget-usd={}", usd.max(0.000_001))));
@@ -92,9 +99,7 @@ impl Claude {
         push(&mut job, ["--add-dir", "."]);
         set(&mut job, "CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD", "1");
         if let Some(instructions) = agents_md(&call.dir) {
-            let file = private_file(call, &instructions)?;
-            push(&mut job, ["--append-system-prompt-file".as_ref(), file.path()]);
-            files.push(file);
+            push(&mut job, ["--append-system-prompt-file", &files.keep(&instructions, ".md")?]);
         }
 
         let mut settings = self.settings.carried();
@@ -102,11 +107,9 @@ impl Claude {
             settings["hooks"]["PreToolUse"] = hook("Bash", &fail_closed(guard));
         }
         if let Some(share) = call.rotate_at {
-            files.push(rotate(&mut job, &mut settings, call, share)?);
+            rotate(&mut job, &mut settings, &files.keep("", ".json")?, share);
         }
-        let file = private_file(call, &settings.to_string())?;
-        push(&mut job, ["--settings".as_ref(), file.path()]);
-        files.push(file);
+        push(&mut job, ["--settings", &files.keep(&settings.to_string(), ".json")?]);
         Ok((job, files))
     }
 
@@ -192,14 +195,8 @@ fn hook(matcher: &str, command: &str) -> Value {
 
 /// Makes Claude Code stop where it would have compacted. Only it knows the window's size while a
 /// call runs, and by stopping between tool calls it leaves no edit half made and reports its cost.
-fn rotate(
-    job: &mut Job,
-    settings: &mut Value,
-    call: &Call,
-    share: f64,
-) -> Result<NamedTempFile, Fault> {
-    let order = private_file(call, "")?;
-    let path = quoted(&order.path().to_string_lossy());
+fn rotate(job: &mut Job, settings: &mut Value, empty_file: &str, share: f64) {
+    let path = quoted(empty_file);
     let stop = json!({"continue": false, "stopReason": "the context is full"});
     settings["hooks"]["PreCompact"] = hook("", &format!("echo '{stop}' > {path}; exit 2"));
     for event in ["PostToolUse", "PostToolUseFailure"] {
@@ -214,7 +211,6 @@ fn rotate(
         (share * 100.0).round().clamp(1.0, 100.0).to_string(),
     );
     job.env.extend(["DISABLE_COMPACT", "DISABLE_AUTO_COMPACT"].map(|it| (it.into(), None)));
-    Ok(order)
 }
 
 /// The project's `AGENTS.md`, unless `CLAUDE.md` already brings it in.

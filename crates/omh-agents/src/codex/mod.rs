@@ -12,12 +12,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use jiff::tz::TimeZone;
 use omh_core::{Fault, Tier};
 use omh_process::{Confinement, Job};
-use tempfile::NamedTempFile;
+use serde_json::json;
 use toml::Value;
 
-use crate::launch::{Cli, fail_closed, private_file, push};
+use crate::launch::{Cli, Files, fail_closed, push};
 use crate::session::{follow, mentions};
-use crate::{Agent, Answer, Billing, Call, Failure, Host, Presence, Progress};
+use crate::{Agent, Answer, Billing, Call, Failure, Host, Presence, Progress, mcp};
 use config::Config;
 use events::Events;
 use rollout::Rollout;
@@ -66,17 +66,15 @@ impl Codex {
         (!chosen && !self.effort_refused.load(Ordering::Relaxed)).then_some(effort)
     }
 
-    /// The job, and the file that must outlive it.
-    fn job(
-        &self,
-        call: &Call,
-        effort: Option<&str>,
-    ) -> Result<(Job, Option<NamedTempFile>), Fault> {
+    /// The job, and the files that must outlive it.
+    fn job(&self, call: &Call, effort: Option<&str>) -> Result<(Job, Files), Fault> {
         let mut job = CLI.job(&self.host, call)?;
         push(&mut job, ["exec", "--json", "--color=never", "--skip-git-repo-check"]);
         push(&mut job, call.model.iter().map(|model| format!("--model={model}")));
         // Read afresh: Codex will, and an override for a server that is gone stops it.
         let mut overrides = Config::read(&self.host)?.isolation();
+        let mut files = Files::new(call);
+        overrides.extend(self.servers(call, &mut files)?);
         overrides.push("approval_policy=\"never\"".into());
         overrides.extend(effort.map(|effort| format!("model_reasoning_effort=\"{effort}\"")));
         if let Some(guard) = &call.guard {
@@ -90,10 +88,25 @@ impl Codex {
         push(&mut job, overrides.iter().flat_map(|it| ["-c", it]));
 
         let schema = schema::strict(&call.request.reply_schema);
-        let file = schema.map(|schema| private_file(call, &schema.to_string())).transpose()?;
-        push(&mut job, file.iter().flat_map(|it| ["--output-schema".as_ref(), it.path()]));
+        let file = schema.map(|schema| files.keep(&schema.to_string(), ".json")).transpose()?;
+        push(&mut job, file.iter().flat_map(|it| ["--output-schema", it]));
         push(&mut job, ["-"]);
-        Ok((job, file))
+        Ok((job, files))
+    }
+
+    /// The overrides that add the call's MCP servers.
+    fn servers(&self, call: &Call, files: &mut Files) -> Result<Vec<String>, Fault> {
+        let (startup, patience) = (mcp::STARTUP.as_secs(), mcp::patience(call).as_secs());
+        let servers = mcp::servers(&self.host, call, files, |script| json!(script))?;
+        let table = |(name, script)| {
+            format!(
+                "mcp_servers.{name}={{command=\"{}\",args=[{script}],enabled=true,required=true,\
+                 default_tools_approval_mode=\"approve\",startup_timeout_sec={startup},\
+                 tool_timeout_sec={patience}}}",
+                mcp::SHELL
+            )
+        };
+        Ok(servers.into_iter().map(table).collect())
     }
 
     /// Codex's sandbox often cannot start inside ours, so it is used only where ours is not.
@@ -130,7 +143,7 @@ impl Codex {
         effort: Option<&str>,
         progress: &(dyn Fn(Progress) + Send + Sync),
     ) -> (Answer, bool) {
-        let (job, _file) = match self.job(call, effort) {
+        let (job, _files) = match self.job(call, effort) {
             Ok(prepared) => prepared,
             Err(fault) => return (Failure::Fatal(fault).into(), false),
         };

@@ -1,0 +1,96 @@
+//! MCP servers that an agent is given for one call.
+
+use std::fmt;
+use std::time::Duration;
+
+use omh_core::Fault;
+use serde_json::{Map, Value};
+
+use crate::launch::{Files, quoted, request_path};
+use crate::{Call, Host};
+
+/// The program that runs each server's script.
+pub(crate) const SHELL: &str = "/bin/sh";
+/// How long a server may take to start, since it may be downloaded first.
+pub(crate) const STARTUP: Duration = Duration::from_secs(120);
+
+/// Variables that a server needs and that hold no secret. Some agents pass on next to none.
+const NEEDED: &str = "PATH HOME TMPDIR LANG DISPLAY WAYLAND_DISPLAY XAUTHORITY \
+    DBUS_SESSION_BUS_ADDRESS XDG_CACHE_HOME XDG_CONFIG_HOME XDG_RUNTIME_DIR XDG_STATE_HOME OMH_HOME";
+
+/// An MCP server that speaks on standard input and output.
+///
+/// The agent starts it in the role's working tree, under the role's confinement, and may call all
+/// its tools. It has `OMH_ROLE` and `OMH_REQUEST`.
+#[derive(Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct McpServer {
+    /// Lower-case letters, digits and hyphens. Agents put it before each tool's name.
+    pub name: String,
+    /// The program and its arguments.
+    pub command: Vec<String>,
+    /// Further variables. They go on no command line.
+    pub env: Vec<(String, String)>,
+}
+
+impl McpServer {
+    /// A server with no variables of its own.
+    pub fn new(name: impl Into<String>, command: Vec<String>) -> Self {
+        Self { name: name.into(), command, env: Vec::new() }
+    }
+
+    /// A script that starts it. Each agent filters a server's variables and expands its arguments
+    /// in a way of its own, and none of them looks into a script.
+    fn script(&self, host: &Host, call: &Call) -> String {
+        let needed = NEEDED.split_whitespace().filter_map(|name| {
+            let changed = call.env.iter().rfind(|it| it.0 == name);
+            let value = changed.map_or(host.var(name), |it| it.1.as_deref())?;
+            Some((name.to_owned(), value.to_str()?.to_owned()))
+        });
+        let role = [
+            ("OMH_ROLE".to_owned(), call.request.role.to_string()),
+            ("OMH_REQUEST".to_owned(), request_path(call).display().to_string()),
+        ];
+        let variables = needed.chain(self.env.iter().cloned()).chain(role);
+        let exports: String = variables
+            .map(|(name, it)| format!("export {}\n", quoted(&format!("{name}={it}"))))
+            .collect();
+        let dir = std::path::absolute(&call.dir).unwrap_or_else(|_| call.dir.clone());
+        let command: Vec<_> = self.command.iter().map(|word| quoted(word)).collect();
+        format!("{exports}cd {} && exec {}\n", quoted(&dir.to_string_lossy()), command.join(" "))
+    }
+}
+
+impl fmt::Debug for McpServer {
+    /// Leaves out the variables, which may hold keys.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut server = f.debug_struct("McpServer");
+        server.field("name", &self.name).field("command", &self.command).finish_non_exhaustive()
+    }
+}
+
+/// The call's servers by name, each as `entry` makes it from the path of a script for [`SHELL`].
+pub(crate) fn servers(
+    host: &Host,
+    call: &Call,
+    files: &mut Files,
+    entry: impl Fn(&str) -> Value,
+) -> Result<Map<String, Value>, Fault> {
+    let mut servers = Map::new();
+    for server in &call.mcp_servers {
+        let script = files.keep(&server.script(host, call), ".sh")?;
+        servers.insert(server.name.clone(), entry(&script));
+    }
+    Ok(servers)
+}
+
+/// A server's entry as most agents spell it.
+pub(crate) fn usual_entry(script: &str) -> Value {
+    serde_json::json!({"command": SHELL, "args": [script]})
+}
+
+/// How long one of a server's tools may take: as long as the call.
+pub(crate) fn patience(call: &Call) -> Duration {
+    const DAY: Duration = Duration::from_secs(24 * 3600);
+    call.limits.total.map_or(DAY, |total| total.clamp(STARTUP, DAY))
+}
