@@ -17,6 +17,7 @@ use crate::error::{Error, Result};
 use crate::lock::Lock;
 use crate::queue::typed_text;
 use crate::site::Site;
+use crate::watch::Feed;
 
 /// What `omh run` is told.
 #[derive(Clone, Default)]
@@ -78,7 +79,12 @@ impl Launch {
 
 impl App {
     /// Checks the settings, the agents and the repository, and sets the project up if it is not.
-    pub async fn start(&self, mut options: RunOptions) -> Result<Launch> {
+    pub async fn start(&self, options: RunOptions) -> Result<Launch> {
+        let feed = Feed::default();
+        feed.tap(self).prepare(options, &feed).await
+    }
+
+    async fn prepare(&self, mut options: RunOptions, feed: &Feed) -> Result<Launch> {
         self.only_for_people("run")?;
         let text = options.goal.as_deref().map(|it| typed_text("The goal", it)).transpose()?;
         let checks = options
@@ -185,6 +191,7 @@ impl App {
                 .map(|it| it.to_string()),
             uncommitted,
         };
+        feed.open(&site.state, &banner);
         Ok(Launch { banner, engine, goal, _lock: lock, scratch: None })
     }
 

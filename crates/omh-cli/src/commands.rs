@@ -20,7 +20,7 @@ pub(crate) async fn dispatch(cli: Cli) -> Result<Output, Error> {
     app.program = std::env::current_exe().ok();
     let done = |state: &str, text: &str| Output::new(json!({"state": state}), text);
     Ok(match cli.command {
-        Command::Run(args) => running::run(&app, &progress, &dir, *args).await?,
+        Command::Run(args) => running::run(&app, &progress, &dir, *args, cli.json).await?,
         Command::Demo { dir } => running::demo(&app, &progress, dir.as_deref()).await?,
         Command::Init(args) => {
             let mut options = InitOptions::default();
@@ -29,7 +29,7 @@ pub(crate) async fn dispatch(cli: Cli) -> Result<Output, Error> {
             Output::new(&report, render::init(&report))
         }
         Command::Task(command) => task(&app, command).await?,
-        Command::Watch(command) => watch::dispatch(&app, command).await?,
+        Command::Watch(command) => watch::dispatch(&app, command, cli.json).await?,
         Command::Approve { id } => decided(&app.approve(&id).await?),
         Command::Deny { id, why } => decided(&app.deny(&id, why.as_deref()).await?),
         Command::Answer { id, text } => decided(&app.answer(&id, &text).await?),

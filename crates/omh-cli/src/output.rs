@@ -38,6 +38,11 @@ impl Output {
         Self { json, text: text.into(), code: 0, is_error: false }
     }
 
+    /// For a command that has printed its result as it went.
+    pub(crate) fn nothing() -> Self {
+        Self::verbatim(Value::Null, "")
+    }
+
     pub(crate) fn exit_unless(self, fine: bool, code: u8) -> Self {
         Self { code: if fine { 0 } else { code }, ..self }
     }
@@ -47,7 +52,7 @@ impl Output {
         if self.is_error {
             let _ = writeln!(anstream::stderr(), "{BAD}error:{BAD:#} {text}");
         }
-        let written = match (json, self.is_error || text.is_empty()) {
+        let written = match (json && !self.json.is_null(), self.is_error || text.is_empty()) {
             (true, _) => writeln!(std::io::stdout(), "{:#}", self.json),
             (false, true) => Ok(()),
             (false, false) => writeln!(std::io::stdout(), "{text}"),

@@ -1,261 +1,128 @@
-//! A run as it happens, on stderr: a live line on a terminal, and plain lines anywhere else.
+//! A run as it happens, on stderr: live lines on a terminal, and plain lines anywhere else.
 
 use std::io::{IsTerminal, Write};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
-use anstyle::Style;
-use indicatif::{ProgressBar, ProgressState, ProgressStyle};
-use jiff::Timestamp;
-use omh_app::Banner;
-use omh_core::text::{count, one_line, shorten};
-use omh_core::{Event, ExecutorStatus, Fact, Finding, Period, Record, Sha, Task, Usage, Verdict};
+use indicatif::{ProgressBar, ProgressStyle};
+use omh_app::{Banner, Line, Live, Tone};
+use omh_core::{Event, Id};
 use omh_engine::Observer;
 use omh_validator::visible;
 
-use crate::output::{BAD, DIM, GOOD, NOTE};
+use crate::output::DIM;
 use crate::render;
+use crate::watch::{lane_line, stream_line};
 
 /// In a log file, what an agent is doing is worth a line this often.
 const ACTIVITY_EVERY: Duration = Duration::from_secs(15);
+const TICK: Duration = Duration::from_millis(120);
+const LANES_SHOWN: usize = 8;
 
 #[derive(Clone)]
 pub(crate) struct Progress(Arc<Mutex<Screen>>);
 
 struct Screen {
-    live: Option<ProgressBar>,
-    /// What the live line counts down to.
-    until: Arc<Mutex<Option<Timestamp>>>,
+    bar: Option<ProgressBar>,
+    run: Live,
     started: Instant,
     last_line: Instant,
-    usage: Usage,
-    estimated: bool,
-    task: Option<Task>,
-    actor: String,
+    /// Whether rounds have been in flight together, so that a line must say which is its own.
+    is_parallel: bool,
 }
 
 impl Progress {
     pub(crate) fn new() -> Self {
-        let now = Instant::now();
-        let (until, usage, actor) = Default::default();
-        let screen = Screen {
-            live: None,
-            until,
-            started: now,
-            last_line: now,
-            usage,
-            estimated: false,
-            task: None,
-            actor,
-        };
+        let (now, run) = (Instant::now(), Live::default());
+        let screen = Screen { bar: None, run, started: now, last_line: now, is_parallel: false };
         Self(Arc::new(Mutex::new(screen)))
     }
 
     pub(crate) fn observer(&self) -> Observer {
         let progress = self.clone();
-        Arc::new(move |event, _| progress.screen().show(event))
+        Arc::new(move |event, round| progress.screen().show(event, round))
     }
 
     pub(crate) fn begin(&self, banner: &Banner) {
         let mut screen = self.screen();
-        screen.estimated = banner.estimated;
+        screen.run = Live::new(banner);
         let _ = writeln!(anstream::stderr(), "{}", visible(&render::banner(banner)));
         if std::io::stderr().is_terminal() {
-            let until = screen.until.clone();
-            let countdown = move |_: &ProgressState, out: &mut dyn std::fmt::Write| {
-                let _ = until
-                    .lock()
-                    .ok()
-                    .and_then(|it| *it)
-                    .map(|at| write!(out, "{} left: ", left(at)));
-            };
-            let style = ProgressStyle::with_template(
-                "{spinner} {elapsed_precise} {prefix} {countdown}{wide_msg}",
-            );
-            let style = style
-                .unwrap_or_else(|_| ProgressStyle::default_spinner())
-                .with_key("countdown", countdown);
-            let live = ProgressBar::new_spinner().with_style(style);
-            live.enable_steady_tick(Duration::from_millis(120));
-            screen.live = Some(live);
+            let style = ProgressStyle::with_template("{spinner} {msg}");
+            let style = style.unwrap_or_else(|_| ProgressStyle::default_spinner());
+            screen.bar = Some(ProgressBar::new_spinner().with_style(style));
+            let screen = Arc::downgrade(&self.0);
+            std::thread::spawn(move || Self::animate(&screen));
         }
     }
 
     pub(crate) fn end(&self) {
-        self.screen().live.take().inspect(|live| live.finish_and_clear());
+        self.screen().bar.take().inspect(|bar| bar.finish_and_clear());
         let _ = writeln!(anstream::stderr());
     }
 
-    fn screen(&self) -> std::sync::MutexGuard<'_, Screen> {
+    fn animate(screen: &Weak<Mutex<Screen>>) {
+        while screen.upgrade().is_some_and(|it| Self(it).screen().redraw()) {
+            std::thread::sleep(TICK);
+        }
+    }
+
+    fn screen(&self) -> MutexGuard<'_, Screen> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Screen {
-    fn show(&mut self, event: &Event) {
-        let until = if let Event::Waiting { until, .. } = event { *until } else { None };
-        self.until.lock().into_iter().for_each(|mut it| *it = until);
-        match event {
-            Event::RoundStarted { round, .. } | Event::RoundResumed { round } => {
-                self.task = Some(round.task.clone());
-                self.line(Style::new().bold(), "task", &round.task.title);
+    fn show(&mut self, event: &Event, round: Option<&Id>) {
+        let lines = self.run.hear(event, round);
+        self.is_parallel |= self.run.lanes.iter().filter(|it| it.round.is_some()).count() > 1;
+        let is_worth_a_line = match event {
+            // The banner and the report say as much.
+            Event::RunStarted { .. } | Event::RunEnded { .. } => false,
+            Event::CallStarted { .. } | Event::Activity { .. } => self.bar.is_none(),
+            _ => true,
+        };
+        for line in lines.iter().filter(|_| is_worth_a_line) {
+            if line.tone != Tone::Activity || self.last_line.elapsed() > ACTIVITY_EVERY {
+                self.print(line);
             }
-            Event::CallStarted { role, agent, model } => {
-                self.actor = role.to_string();
-                self.doing(&format!("{agent} ({model})"), true);
-            }
-            Event::CallEnded { .. } => self.actor = "omh".into(),
-            Event::Activity { text } => {
-                self.doing(text, text.starts_with("running") && self.actor == "omh")
-            }
-            Event::Spent { usage } => self.usage = *usage,
-            Event::AttemptStarted { number } if *number > 1 => {
-                self.line(NOTE, "revise", &format!("attempt {number}"))
-            }
-            Event::HandedOff { .. } => self.line(NOTE, "handoff", "a fresh context goes on"),
-            Event::Executed { cut_short: Some(why), .. } => self.line(BAD, "executor", &brief(why)),
-            Event::Executed { reply, .. } if reply.status == ExecutorStatus::Done => {
-                self.line(DIM, "claim", &format!("done, unverified. {}", brief(&reply.summary)));
-            }
-            Event::Gated { report, .. } => {
-                self.verdict("gate", &report.findings, &count(report.checks.len(), "check"))
-            }
-            Event::Amended { amendment } if amendment.is_empty() => {
-                self.line(BAD, "planner", "the task is not widened")
-            }
-            Event::Amended { .. } => {
-                self.line(NOTE, "planner", "the task is widened, and its stakes are now high")
-            }
-            Event::Challenged { findings } => {
-                self.line(DIM, "challenger", &count(findings.len(), "finding"))
-            }
-            Event::Judged { judgment } => {
-                let criteria = self.task.as_ref().map(Task::acceptance).unwrap_or_default();
-                self.verdict("judge", &judgment.objections(&criteria), "every criterion proven");
-            }
-            Event::Learned { admitted, refused } => {
-                if *admitted > 0 {
-                    self.line(DIM, "learned", &count(*admitted, "thing"));
-                }
-                refused.iter().for_each(|it| self.line(DIM, "not kept", &brief(it)));
-            }
-            Event::Rebased { .. } => self.line(
-                NOTE,
-                "omh",
-                "the branch moved, so the work is checked again on top of it",
-            ),
-            Event::Stored { records, checkpoint } => {
-                records.iter().for_each(|it| self.stored(it, checkpoint.as_ref()))
-            }
-            Event::Waiting { until, why } => {
-                let resume =
-                    until.map(|at| format!(" Waiting {}, until {}.", left(at), render::clock(at)));
-                self.line(NOTE, "wait", &format!("{}{}", brief(why), resume.unwrap_or_default()));
-                self.live
-                    .iter()
-                    .for_each(|live| live.set_message(visible(&brief(why)).into_owned()));
-            }
-            Event::Denied { role, action } => {
-                self.line(NOTE, "denied", &format!("to the {role}: {action}"))
-            }
-            Event::Notice { text } => self.line(NOTE, "note", text),
-            _ => {}
-        }
-        if let Some(live) = &self.live {
-            let title =
-                self.task.as_ref().map(|it| format!(" [{}]", shorten(&visible(&it.title), 30)));
-            live.set_prefix(format!("{}{}", self.cost(), title.unwrap_or_default()));
         }
     }
 
-    fn stored(&mut self, record: &Record, checkpoint: Option<&Sha>) {
-        match &record.fact {
-            Fact::Plan(plan) => {
-                plan.tasks.iter().for_each(|task| self.line(DIM, "planned", &task.title))
-            }
-            Fact::Audit(audit) => self.verdict("audit", &audit.findings, "the goal is proven"),
-            Fact::Request(pending) => {
-                self.line(NOTE, "asks you", &format!("{} ({})", pending.ask, pending.id))
-            }
-            Fact::Round(round) => {
-                self.task = None;
-                let what = format!(
-                    "{} ({}, {})",
-                    round.task.title,
-                    count(round.attempts.len(), "attempt"),
-                    record.id
-                );
-                match (round.verdict, checkpoint) {
-                    (Verdict::Pass, at) => {
-                        self.line(GOOD, "landed", &format!("{} {what}", at.map_or("-", Sha::short)))
-                    }
-                    _ => self.line(
-                        BAD,
-                        "blocked",
-                        &format!("{what}: {}", brief(round.reason.as_deref().unwrap_or_default())),
-                    ),
-                }
-            }
-            _ => {}
-        }
-    }
-
-    fn verdict(&mut self, who: &str, findings: &[Finding], passed: &str) {
-        if findings.is_empty() {
-            self.line(GOOD, who, &format!("pass: {passed}"));
-        }
-        findings
-            .iter()
-            .take(5)
-            .for_each(|it| self.line(BAD, who, &format!("refused: {}", brief(&it.message))));
-    }
-
-    fn doing(&mut self, text: &str, worth_a_line: bool) {
-        let actor = if self.actor.is_empty() { "omh".to_owned() } else { self.actor.clone() };
-        match &self.live {
-            Some(live) => live.set_message(format!("{actor}: {}", visible(&brief(text)))),
-            None if worth_a_line
-                || self.actor.is_empty()
-                || self.last_line.elapsed() > ACTIVITY_EVERY =>
-            {
-                self.line(DIM, &actor, &brief(text));
-            }
-            None => {}
-        }
-    }
-
-    fn line(&mut self, style: Style, label: &str, text: &str) {
+    fn print(&mut self, line: &Line) {
         self.last_line = Instant::now();
+        let text = format!("{DIM}{}{DIM:#} {}", self.meter(), stream_line(line, self.is_parallel));
+        let write = || writeln!(anstream::stderr(), "{text}");
+        // A closed terminal is no reason to give up the night's work.
+        let _ = self.bar.as_ref().map_or_else(write, |bar| bar.suspend(write));
+    }
+
+    /// Draws the live lines, and says whether there still are any.
+    fn redraw(&self) -> bool {
+        let Some(bar) = &self.bar else { return false };
+        let lanes = self.run.lanes.iter().map(|it| visible(&lane_line(it)).into_owned()).collect();
+        let mut lines = render::some_of(lanes, LANES_SHOWN);
+        let meter = self.meter() + if self.run.paused.is_some() { " waiting" } else { "" };
+        match &mut lines[..] {
+            [only] => *only = format!("{meter} {only}"),
+            _ => lines.insert(0, meter),
+        }
+        let width = usize::from(console::Term::stderr().size().1).saturating_sub(3).max(1);
+        let fitted: Vec<_> = lines.iter().map(|it| console::truncate_str(it, width, "…")).collect();
+        bar.set_message(fitted.join("\n  "));
+        bar.tick();
+        true
+    }
+
+    fn meter(&self) -> String {
         let seconds = self.started.elapsed().as_secs();
-        let clock = format!(
-            "{}:{:02}:{:02} {}",
+        format!(
+            "{}:{:02}:{:02} {}${:.2}",
             seconds / 3600,
             seconds / 60 % 60,
             seconds % 60,
-            self.cost()
-        );
-        let text = visible(text.trim_end()).replace('\n', "\n    ");
-        let write = || {
-            writeln!(anstream::stderr(), "{DIM}{clock}{DIM:#} {style}{label:>10}{style:#}  {text}")
-        };
-        // A closed terminal is no reason to give up the night's work.
-        let _ = self.live.as_ref().map_or_else(write, |live| live.suspend(write));
-    }
-
-    fn cost(&self) -> String {
-        format!(
-            "{}${:.2}",
-            if self.estimated { "~" } else { "" },
-            self.usage.cost_usd.unwrap_or(0.0)
+            if self.run.estimated { "~" } else { "" },
+            self.run.usage.cost_usd.unwrap_or(0.0)
         )
     }
-}
-
-fn brief(text: &str) -> String {
-    shorten(&one_line(text), 220)
-}
-
-fn left(until: Timestamp) -> Period {
-    Duration::from_secs((until.as_second() - Timestamp::now().as_second()).max(1).unsigned_abs())
-        .into()
 }

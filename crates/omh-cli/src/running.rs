@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::atomic::Ordering;
 
 use omh_app::{App, Error, Launch};
+use omh_core::Outcome;
 use omh_engine::RunReport;
 use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
@@ -12,17 +13,31 @@ use crate::args::RunArgs;
 use crate::output::{Output, YIELDED};
 use crate::progress::Progress;
 use crate::render;
-use crate::watch::WatchArgs;
+use crate::watch::Announce;
 
 pub(crate) async fn run(
     app: &App,
     progress: &Progress,
     dir: &Path,
     args: RunArgs,
+    json: bool,
 ) -> Result<Output, Error> {
-    let WatchArgs {} = args.watch;
-    let report = drive(app, progress, app.start(args.options(dir)?).await?).await?;
-    Ok(Output::new(&report, render::report(&report)).exit_unless(report.outcome.is_done(), YIELDED))
+    // Bound first, so that a port in use changes nothing.
+    let page = args.watch.bind(app).await?;
+    let launch = app.start(args.options(dir)?).await?;
+    // With `--json`, stdout is the result's alone.
+    let page = page.map(|it| it.show(if json { Announce::Aside } else { Announce::Plain }));
+    let report = drive(app, progress, launch).await?;
+    let mut output = Output::new(&report, render::report(&report));
+    if let Some(page) = page
+        && page.see_run_out().await
+        && !json
+        && report.outcome != Outcome::Cancelled
+    {
+        std::mem::replace(&mut output, Output::nothing()).print(json);
+        page.linger().await;
+    }
+    Ok(output.exit_unless(report.outcome.is_done(), YIELDED))
 }
 
 pub(crate) async fn demo(

@@ -1,21 +1,17 @@
-//! Where the project stands, and what its rounds did. Nothing here runs a command of the project's.
+//! Where the project stands. Nothing here runs a command of the project's, or grows with its age.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
-
-use jiff::Timestamp;
-use omh_core::{
-    Attempt, ContextManifest, Fact, Goal, Id, Outcome, Pending, Role, Sha, Spending, Task,
-    TaskState, Verdict,
-};
+use omh_core::{Goal, Outcome, Pending, Role, Sha, Spending, Task, TaskState, Usage};
 use omh_engine::{Position, Signal, how_to_answer};
-use omh_project::RoundLine;
+use omh_project::Milestone;
 use serde::Serialize;
 
+use super::{Live, RoundSummary, feed};
 use crate::App;
-use crate::error::{Error, Result};
-use crate::queue::{TaskView, only, views};
+use crate::error::Result;
+use crate::queue::{TaskView, views};
 use crate::site::Site;
+
+const LATEST_ROUNDS: usize = 6;
 
 /// Whether a loop is at work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -36,15 +32,25 @@ pub enum RunState {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Status {
+    /// The project's name.
+    pub name: String,
     /// Whether a loop is at work.
     pub state: RunState,
     /// The branch.
     pub branch: Option<String>,
     /// The open goal.
     pub goal: Option<Goal>,
+    /// The latest goal, if it is proven and no other is open.
+    pub proven: Option<Goal>,
+    /// The roadmap.
+    pub milestones: Vec<Milestone>,
+    /// The run in progress, or else the last one on this machine.
+    pub run: Option<Live>,
     /// How many rounds the project has finished.
     pub rounds: usize,
-    /// The role that is being called.
+    /// The latest of them, newest first.
+    pub latest: Vec<RoundSummary>,
+    /// A role that is being called.
     pub role: Option<Role>,
     /// The open tasks.
     pub tasks: Vec<TaskView>,
@@ -62,57 +68,13 @@ pub struct Status {
     pub next: String,
 }
 
-/// One round in brief.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct RoundSummary {
-    /// Its id.
-    pub id: Id,
-    /// Its task's id.
-    pub task: Id,
-    /// Its task's title.
-    pub title: String,
-    /// How it ended.
-    pub verdict: Verdict,
-    /// Why it did not pass.
-    pub reason: Option<String>,
-    /// How many attempts it took.
-    pub attempts: usize,
-    /// Its checkpoint.
-    pub checkpoint: Option<Sha>,
-    /// When it ended.
-    pub at: Timestamp,
-    /// What it cost, where the agents report it.
-    pub cost_usd: Option<f64>,
-}
-
-/// One round whole.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct RoundDetail {
-    /// The round in brief.
-    #[serde(flatten)]
-    pub summary: RoundSummary,
-    /// The task as it was verified.
-    pub spec: Task,
-    /// The commit that it started from.
-    pub base: Sha,
-    /// Each attempt, with its evidence.
-    pub history: Vec<Attempt>,
-    /// What each role consumed.
-    pub spending: Spending,
-    /// What each role was given, and why.
-    pub contexts: Vec<ContextManifest>,
-    /// The folder of its prompts and transcripts, if this machine has them.
-    pub transcripts: Option<PathBuf>,
-}
-
 impl App {
     /// Where the project stands.
     pub async fn status(&self) -> Result<Status> {
         let site = self.site().await?;
-        let (live, position, ledger) =
-            (site.is_locked(), Position::read(&site.state)?, site.project.ledger()?);
+        let (live, lanes) = (site.is_locked(), Position::read_all(&site.state)?);
+        let (position, ledger) =
+            (lanes.first().cloned().unwrap_or_default(), site.project.ledger()?);
         let state = match (live, position.running) {
             (true, _) if site.signal() == Signal::Pause => RunState::Paused,
             (true, _) => RunState::Running,
@@ -120,62 +82,39 @@ impl App {
             (false, false) => RunState::Idle,
         };
         let mut spending = ledger.spending;
-        position
-            .spending
-            .iter()
-            .for_each(|(role, usage)| *spending.entry(*role).or_default() += *usage);
+        lanes.iter().for_each(|it| add(&mut spending, &it.spending));
         let mut tasks = views(ledger.tasks, &position);
         tasks.retain(|it| !matches!(it.state, TaskState::Done | TaskState::Obsolete));
         let branch = site.branch().await?;
-        let unrecorded = position.goal.filter(|_| position.branch == branch);
+        let goal = position.goal.filter(|_| position.branch == branch).or(ledger.goal);
+        let latest = site.summaries(site.round_lines(None, LATEST_ROUNDS)?).await?;
+        let checkpoint = match (latest.iter().find_map(|it| it.checkpoint.clone()), &branch) {
+            (None, Some(branch)) if !latest.is_empty() => {
+                site.repo.checkpoints(branch, 1).await?.pop().map(|it| it.commit)
+            }
+            (found, _) => found,
+        };
         let mut status = Status {
+            name: site.name()?,
             state,
             branch,
-            goal: unrecorded.or(ledger.goal),
+            proven: ledger.proven.filter(|_| goal.is_none()).map(|it| it.0),
+            goal,
+            milestones: ledger.milestones,
+            run: feed::live(&site.state, live),
             rounds: ledger.rounds.len(),
-            role: position.role.filter(|_| live),
+            latest,
+            role: lanes.iter().find_map(|it| it.role).filter(|_| live),
             tasks,
             pending: ledger.pending,
-            checkpoint: site.checkpoints(1).await?.into_values().next(),
+            checkpoint,
             outcome: position.outcome,
-            cost_usd: spending.values().filter_map(|it| it.cost_usd).fold(0.0, |sum, it| sum + it),
+            cost_usd: cost(&spending).unwrap_or(0.0),
             spending,
             next: String::new(),
         };
         status.next = next(&status);
         Ok(status)
-    }
-
-    /// The finished rounds, newest first: all, or the latest `limit`.
-    pub async fn log(&self, limit: Option<usize>) -> Result<Vec<RoundSummary>> {
-        let site = self.site().await?;
-        let (rounds, limit) = (site.project.ledger()?.rounds, limit.unwrap_or(usize::MAX));
-        let checkpoints = site.checkpoints(limit).await?;
-        Ok(rounds.into_iter().rev().take(limit).map(|it| summary(it, &checkpoints)).collect())
-    }
-
-    /// One round whole.
-    pub async fn show(&self, id: &str) -> Result<RoundDetail> {
-        let site = self.site().await?;
-        let rounds = site.project.ledger()?.rounds;
-        let line = only(&rounds, |it| &it.id, id, "finished round", "omh log")?;
-        let record = site.project.record(&line.id)?;
-        let Fact::Round(round) = record.fact else {
-            return Err(Error::failure(
-                format!("{} is not a round's record.", line.id),
-                "Run `omh validate`.",
-            ));
-        };
-        Ok(RoundDetail {
-            summary: summary(line.clone(), &site.checkpoints(usize::MAX).await?),
-            spec: round.task,
-            base: round.base,
-            history: round.attempts,
-            spending: record.spending,
-            contexts: record.contexts,
-            transcripts: Some(site.state.join("transcripts").join(line.id.as_str()))
-                .filter(|it| it.is_dir()),
-        })
     }
 }
 
@@ -189,18 +128,28 @@ impl Site {
         })
     }
 
-    /// The latest checkpoints by round. Trailers name them, since a rebase changes every commit's id.
-    async fn checkpoints(&self, limit: usize) -> Result<BTreeMap<String, Sha>> {
-        let Some(branch) = self.branch().await? else { return Ok(BTreeMap::new()) };
-        let found = self.repo.checkpoints(&branch, limit).await?;
-        Ok(found.into_iter().map(|it| (it.round, it.commit)).collect())
+    /// What was consumed and is in no record yet.
+    pub(super) fn unrecorded(&self) -> Result<Spending> {
+        let mut spending = Spending::new();
+        Position::read_all(&self.state)?.iter().for_each(|it| add(&mut spending, &it.spending));
+        Ok(spending)
+    }
+
+    fn name(&self) -> Result<String> {
+        let folder = || self.repo.top().file_name().unwrap_or_default().to_string_lossy().into();
+        Ok(self.manifest()?.name.unwrap_or_else(folder))
     }
 }
 
-fn summary(line: RoundLine, checkpoints: &BTreeMap<String, Sha>) -> RoundSummary {
-    let RoundLine { id, task, title, verdict, attempts, at, cost_usd, reason, .. } = line;
-    let checkpoint = checkpoints.get(id.as_str()).cloned();
-    RoundSummary { id, task, title, verdict, reason, attempts, checkpoint, at, cost_usd }
+pub(super) fn add(total: &mut Spending, more: &Spending) {
+    more.iter().for_each(|(role, usage)| *total.entry(*role).or_default() += *usage);
+}
+
+/// What all roles cost together, if any of them said.
+pub(super) fn cost(spending: &Spending) -> Option<f64> {
+    let mut total = Usage::default();
+    spending.values().for_each(|it| total += *it);
+    total.cost_usd
 }
 
 fn next(status: &Status) -> String {

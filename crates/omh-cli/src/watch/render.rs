@@ -1,15 +1,14 @@
-//! Status and rounds as text for a person.
+//! Rounds as text for a person.
 
-use omh_app::{RoundDetail, RoundSummary, Status};
-use omh_core::text::{count, one_line, shorten};
+use omh_app::{RoundDetail, RoundSummary};
+use omh_core::text::count;
 use omh_core::{Attempt, CheckStatus, ContextItem, ContextManifest, Sha, Spending};
 
-use crate::render::{clock, field, some_of, spec, task_line, word};
+use crate::render::{clock, field, some_of, spec};
 
 const FILES_SHOWN: usize = 12;
-const TASKS_SHOWN: usize = 15;
 
-fn spending(spending: &Spending) -> String {
+pub(super) fn spending(spending: &Spending) -> String {
     let used = spending.iter().filter(|(_, it)| **it != Default::default());
     field(
         "spent",
@@ -18,22 +17,6 @@ fn spending(spending: &Spending) -> String {
             format!("{role:<10} {cost}, {} tokens in, {} out", it.input_tokens, it.output_tokens)
         }),
     )
-}
-
-pub(crate) fn status(status: &Status) -> String {
-    let detail = status
-        .role
-        .map(|it| format!(" ({it})"))
-        .or(status.outcome.map(|it| format!("; the last run ended {it}")));
-    field("state", [word(status.state) + &detail.unwrap_or_default()])
-        + &field("branch", &status.branch)
-        + &field("goal", status.goal.iter().map(|it| shorten(&one_line(&it.text), 200)))
-        + &field("rounds", [status.rounds])
-        + &field("checkpoint", status.checkpoint.iter().map(Sha::short))
-        + &field("tasks", some_of(status.tasks.iter().map(task_line).collect(), TASKS_SHOWN))
-        + &field("pending", status.pending.iter().map(|it| format!("{}  {}", it.id, it.ask)))
-        + &spending(&status.spending)
-        + &field("next", [&status.next])
 }
 
 pub(crate) fn log(rounds: &[RoundSummary]) -> String {

@@ -3,6 +3,7 @@
 mod course;
 pub(crate) mod file;
 mod history;
+mod since;
 mod summary;
 
 use std::collections::BTreeMap;

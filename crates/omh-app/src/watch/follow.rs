@@ -1,0 +1,100 @@
+//! Waiting for news of a project, from a run in any process or from a person.
+
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use tokio::time::{Instant, sleep};
+
+use super::{Line, feed};
+use crate::App;
+use crate::disk::entries;
+use crate::error::Result;
+use crate::site::Site;
+
+const POLL: Duration = Duration::from_millis(150);
+/// A status costs several git processes, so a busy run is reported no more often than this.
+const SHORTEST_GAP: Duration = Duration::from_millis(400);
+/// Some changes, such as a branch that was moved by hand, touch no file that is watched.
+const LONGEST_GAP: Duration = Duration::from_secs(10);
+
+/// News of a project.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Update {
+    /// The lines since the last update, oldest first.
+    pub lines: Vec<Line>,
+    /// Whether [`App::status`] may have changed. It is true in the first update.
+    pub is_stale: bool,
+    /// Whether a run is in progress. Once it is false, every line of that run has been given.
+    pub is_running: bool,
+}
+
+/// One onlooker's place in a project's stream.
+pub struct Follower {
+    site: Site,
+    after: u64,
+    feed: Stamp,
+    seen: Option<(Instant, bool, Vec<Stamp>)>,
+}
+
+type Stamp = Option<(u64, SystemTime)>;
+
+impl App {
+    /// Follows the project from the line after the one numbered `after`; 0 gives all that are kept.
+    pub async fn follow(&self, after: u64) -> Result<Follower> {
+        Ok(Follower { site: self.site().await?, after, feed: None, seen: None })
+    }
+
+    /// Refuses a role, since `command` would offer what only a person may do.
+    pub fn require_person(&self, command: &str) -> Result<()> {
+        self.only_for_people(command)
+    }
+}
+
+impl Follower {
+    /// Waits until there is news. The first call, and one every ten seconds, returns without any.
+    pub async fn next(&mut self) -> Update {
+        loop {
+            if self.seen.is_some() {
+                sleep(POLL).await;
+            }
+            let is_running = self.site.is_locked();
+            let (lines, is_stale) = (self.new_lines(), self.has_changed(is_running));
+            if is_stale || !lines.is_empty() {
+                return Update { lines, is_stale, is_running };
+            }
+        }
+    }
+
+    fn new_lines(&mut self) -> Vec<Line> {
+        let now = stamp(self.site.state.join(feed::LINES));
+        if std::mem::replace(&mut self.feed, now) == now {
+            return Vec::new();
+        }
+        let lines = feed::lines(&self.site.state, self.after);
+        self.after = lines.last().map_or(self.after, |it| it.number);
+        lines
+    }
+
+    fn has_changed(&mut self, is_running: bool) -> bool {
+        let desk = self.site.project.dir().join(".omh");
+        let mut paths = entries(&self.site.state);
+        paths.retain(|it| it.is_file() && !it.ends_with(feed::LINES));
+        paths.extend(["goals", "plans"].iter().flat_map(|it| entries(&desk.join(it))));
+        paths.extend(entries(&desk.join("logs")).pop());
+        let stamps: Vec<_> = paths.into_iter().map(stamp).collect();
+        let has_changed = self.seen.as_ref().is_none_or(|(at, was_running, before)| {
+            let differs = *was_running != is_running || *before != stamps;
+            at.elapsed() >= if differs { SHORTEST_GAP } else { LONGEST_GAP }
+        });
+        if has_changed {
+            self.seen = Some((Instant::now(), is_running, stamps));
+        }
+        has_changed
+    }
+}
+
+fn stamp(path: PathBuf) -> Stamp {
+    let metadata = path.metadata().ok()?;
+    Some((metadata.len(), metadata.modified().ok()?))
+}

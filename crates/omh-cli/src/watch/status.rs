@@ -1,0 +1,110 @@
+//! The dashboard's first screen, as text.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use omh_app::{Lane, Live, RoundSummary, Stage, Status};
+use omh_core::text::{count, one_line, shorten};
+use omh_core::{Goal, Period, Sha, TaskState, Verdict};
+
+use super::render::spending;
+use crate::render::{field, some_of, task_line, word};
+
+const LISTED: usize = 15;
+const BAR: usize = 20;
+
+pub(super) fn status(status: &Status) -> String {
+    let ended = status.outcome.map(|it| format!("; the last run ended {it}"));
+    let brief = |goal: &Goal| shorten(&one_line(&goal.text), 200);
+    let milestones = status.milestones.iter().map(|it| {
+        let tasks = format!(" ({} of {})", it.tasks_done, count(it.tasks, "task"));
+        let tasks = if it.tasks == 0 { "" } else { &tasks };
+        format!("[{}] {}{tasks}", if it.done { 'x' } else { ' ' }, it.title)
+    });
+    let lanes = status.run.iter().flat_map(|it| &it.lanes);
+    let has_lanes = lanes.clone().next().is_some();
+    let queued = status.tasks.iter().filter(|it| !has_lanes || it.state != TaskState::Active);
+    let sections = [
+        field("state", [word(status.state) + &ended.unwrap_or_default()])
+            + &field("branch", &status.branch)
+            + &field("goal", status.goal.iter().map(brief))
+            + &field("proven", status.proven.iter().map(brief))
+            + &field("milestones", some_of(milestones.collect(), LISTED)),
+        field("pending", status.pending.iter().map(|it| format!("{}  {}", it.id, it.ask))),
+        field("now", lanes.map(lane_line))
+            + &field("tasks", some_of(queued.map(task_line).collect(), LISTED)),
+        field("rounds", [status.rounds])
+            + &field("latest", status.latest.iter().map(round_line))
+            + &field("checkpoint", status.checkpoint.iter().map(Sha::short)),
+        status.run.iter().map(budget).collect::<String>() + &spending(&status.spending),
+        field("next", [&status.next]),
+    ];
+    sections.into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+pub(crate) fn lane_line(lane: &Lane) -> String {
+    let now = Timestamp::now();
+    let title = lane.title.as_ref().map(|it| match lane.attempt {
+        ..=1 => format!("[{}] ", shorten(it, 40)),
+        attempt => format!("[{}, attempt {attempt}] ", shorten(it, 40)),
+    });
+    let actor = match (lane.role, lane.stage) {
+        (Some(role), _) => role.as_str(),
+        (None, Stage::Gate) => "gate",
+        (None, _) => "omh",
+    };
+    let doing = match (&lane.wait, lane.activity.as_ref().or(lane.player.as_ref())) {
+        (Some(wait), _) => format!("waits another {}: {}", between(now, wait.until), wait.why),
+        (None, Some(doing)) => format!("{actor}, {}: {doing}", between(lane.since, now)),
+        (None, None) => format!("{actor}, {}", between(lane.since, now)),
+    };
+    title.unwrap_or_default() + &doing
+}
+
+fn round_line(round: &RoundSummary) -> String {
+    let word = match round.verdict {
+        Verdict::Pass => "landed",
+        Verdict::Escalate => "held",
+        other => other.as_str(),
+    };
+    let attempts = count(round.attempts, "attempt");
+    format!("{}  {word:<8}  {} ({attempts})", round.id, shorten(&round.title, 100))
+}
+
+fn budget(run: &Live) -> String {
+    let cost = run.usage.cost_usd.unwrap_or(0.0);
+    let dollars = format!("{}${cost:.2}", if run.estimated { "~" } else { "" });
+    let tokens = run.usage.input_tokens.saturating_add(run.usage.output_tokens);
+    let (worked, allowed) = (run.worked(), Duration::from_secs(run.max_seconds));
+    let meters = [
+        match run.max_cost_usd {
+            Some(limit) => meter(cost / limit, &format!("{dollars} of ${limit:.2}")),
+            None => meter(0.0, &format!("{dollars}, with no limit on a subscription")),
+        },
+        match run.max_rounds {
+            Some(limit) => meter(
+                f64::from(run.rounds) / f64::from(limit),
+                &format!("{} of {}", run.rounds, count(limit as usize, "round")),
+            ),
+            None => meter(0.0, &count(run.rounds as usize, "round")),
+        },
+        meter(
+            Duration::from(worked).div_duration_f64(allowed),
+            &format!("{worked} of {}", Period::from(allowed)),
+        ),
+        meter(
+            tokens as f64 / run.max_tokens as f64,
+            &format!("{tokens} of {} tokens", run.max_tokens),
+        ),
+    ];
+    field(if run.ended.is_some() { "last run" } else { "budget" }, meters)
+}
+
+fn meter(share: f64, label: &str) -> String {
+    let full = ((share * BAR as f64).round() as usize).min(BAR);
+    format!("{}{}  {label}", "█".repeat(full), "░".repeat(BAR - full))
+}
+
+fn between(from: Timestamp, to: Timestamp) -> Period {
+    Duration::from_secs(u64::try_from(to.duration_since(from).as_secs()).unwrap_or(0)).into()
+}

@@ -1,0 +1,129 @@
+// One attempt: why it was sent back, the evidence, the verdict and the diff.
+
+import { h, once } from "../dom.js";
+import { count, sentence } from "../format.js";
+import {
+  badge,
+  bullets,
+  callout,
+  card,
+  codes,
+  criteria,
+  empty,
+  fold,
+  loaded,
+  mark,
+  output,
+  words,
+} from "../parts.js";
+import { diff } from "./diff.js";
+
+/** @param {RoundDetail} round @param {number} at */
+export function attempt(round, at) {
+  const it = round.history[at];
+  const objections = round.objections[at];
+  const isLast = at === round.history.length - 1;
+  const key = `${round.id} ${at} ${it.candidate}`;
+  const widened = it.amendment && [...it.amendment.owns, ...it.amendment.changes_tests];
+  return card(
+    `Attempt ${at + 1}`,
+    objections.length
+      ? badge("bad", it.gate?.findings.length ? "Refused by the gate" : "Refused by the judge")
+      : it.gate && badge("good", it.judgment ? "Passed the gate and the judge" : "Passed the gate"),
+    objections.length > 0 &&
+      part(isLast ? "Why it was refused" : "Why it was sent back", objections.map(objection)),
+    it.gate && gate(it.gate, key),
+    widened &&
+      part(
+        "Planner",
+        h(
+          "p",
+          {},
+          widened.length ? ["Widened the task to ", codes(widened)] : "Did not widen the task.",
+        ),
+      ),
+    it.challenge && part("Challenger", bullets(it.challenge) || h("p.quiet", {}, "Found nothing.")),
+    it.judgment && verdict(it.judgment, round.spec),
+    it.candidate ? changes(round, at, key, isLast) : empty("The executor has not finished."),
+  );
+}
+
+/** @param {string} title @param {Child[]} body */
+const part = (title, ...body) => h("section.part", { key: title }, h("h3", {}, title), body);
+
+/** @param {Finding} it */
+function objection(it) {
+  const [first, ...rest] = it.message.split("\n");
+  const more = rest.join("\n").trim();
+  return callout(
+    "bad",
+    h("strong", {}, sentence(it.rule), ": "),
+    words(first),
+    more && output(more),
+  );
+}
+
+/** @param {Gate} it @param {string} key */
+const gate = (it, key) =>
+  part(
+    "Gate",
+    it.checks.map((one, at) => check(one, `${key} check ${at}`)),
+    !it.checks.length && h("p.quiet", {}, "No check ran."),
+    bullets([...it.notes, ...it.high_stakes.map((why) => `High stakes: ${why}`)]),
+  );
+
+/** @param {CheckResult} it @param {string} key */
+function check(it, key) {
+  const tests = Object.entries(it.tests ?? {}).filter(([, number]) => number);
+  const about = [
+    tests.map(([word, number]) => `${number} ${word}`).join(", ") || it.status,
+    it.at_base && `${it.at_base} before the change`,
+    it.flaky.length > 0 && `${it.flaky.length} flaky`,
+  ];
+  const summary = [
+    mark(it.status === "passed" ? "good" : "bad", sentence(it.status)),
+    h("code.grow", {}, it.command),
+    h("small", {}, about.filter(Boolean).join(" · ")),
+  ];
+  return fold(key, summary, () => [bullets(it.flaky), output(it.output || "No output was kept.")]);
+}
+
+/** @param {Judgment} it @param {Task} task */
+function verdict(it, task) {
+  const rows = criteria(task).map(({ id, text }) => {
+    const answers = it.criteria.filter((answer) => answer.id.trim().toUpperCase() === id);
+    // As for omh itself, one answer against a criterion outweighs any for it.
+    const answer = answers.find((one) => one.status !== "pass") ?? answers.at(0);
+    const status = answer?.status ?? "not assessed";
+    return h(
+      "li.row",
+      {},
+      mark(status === "pass" ? "good" : status === "fail" ? "bad" : "note", sentence(status)),
+      h(
+        "span.grow",
+        {},
+        h("span", {}, words(text)),
+        h("small", {}, words(answer?.evidence || status)),
+      ),
+      h("small", {}, id),
+    );
+  });
+  return part(`Judge: ${it.verdict}`, h("ul.criteria", {}, rows), bullets(it.findings));
+}
+
+/** @param {RoundDetail} round @param {number} at @param {string} key @param {boolean} isOpen */
+function changes(round, at, key, isOpen) {
+  const { gate, candidate } = round.history[at];
+  const absent = "This attempt's commit is not in this clone. Only work that landed is cloned.";
+  const show = (/** @type {string | null} */ patch) =>
+    patch === null ? empty(absent) : once(`${key} ${patch.length}`, () => diff(patch));
+  return fold(
+    `${key} diff`,
+    [
+      h("strong.grow", {}, "Diff"),
+      !!gate?.files.length && h("small", {}, count(gate.files.length, "file")),
+    ],
+    () => loaded(`rounds/${round.id}/diffs/${at + 1}`, candidate, show),
+    isOpen,
+  );
+}

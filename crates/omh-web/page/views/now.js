@@ -1,0 +1,122 @@
+// What is running, and the stream of what it does.
+
+import { h } from "../dom.js";
+import { ago, between, clock, count, duration, sentence } from "../format.js";
+import { oneLine } from "../forms.js";
+import { badge, card, mark, roundLink, words } from "../parts.js";
+import { state } from "../store.js";
+
+const STAGES = ["prepare", "execute", "gate", "review", "land"];
+
+/** @type {Record<string, [Tone, string]>} */
+const ENDINGS = {
+  "mission-complete": ["good", "The goal is proven"],
+  "queue-empty": ["good", "The queue is empty"],
+  blocked: ["bad", "The run is blocked"],
+  "authority-required": ["note", "The run ended to ask for your decision"],
+  "budget-exhausted": ["note", "The run used up its budget"],
+  "no-progress": ["bad", "The run made no more progress"],
+  unsafe: ["bad", "A role overstepped its rights"],
+  cancelled: ["plain", "The run was stopped"],
+};
+
+/** @param {Status} status */
+export function now(status) {
+  const lanes = status.run?.lanes ?? [];
+  const isLive = status.state === "running" || status.state === "paused";
+  const queued = status.tasks.filter((it) => it.state !== "active").length;
+  return card(
+    "Now",
+    queued > 0 && h("a", { href: "#/queue" }, `${count(queued, "more task")} in the queue`),
+    lanes.map((it) => lane(it, status.state === "running" && state.connection === "open")),
+    !lanes.length && standstill(status),
+    state.lines.length > 0 && stream(state.lines),
+    oneLine({
+      label: isLive ? "Tell the next role something…" : "Leave a word for the next run…",
+      button: "Say",
+      done: "The next role to start will be told.",
+      action: (text) => ({ action: "say", text }),
+    }),
+  );
+}
+
+/** @param {Status} status */
+function standstill({ state, outcome, run, next }) {
+  /** @type {Record<Status["state"], [Tone, string]>} */
+  const headlines = {
+    running: ["live", "Choosing the next step"],
+    paused: ["note", "Paused"],
+    interrupted: ["bad", "The last run was interrupted"],
+    idle: ENDINGS[outcome ?? ""] ?? ["plain", "No run is in progress"],
+  };
+  const [tone, headline] = headlines[state];
+  return h(
+    "div.lane",
+    {},
+    h(
+      "div.row",
+      {},
+      mark(tone, sentence(state)),
+      h("strong.grow", {}, headline),
+      run?.ended && h("small", {}, ago(run.ended)),
+    ),
+    state !== "running" && h("p.quiet", {}, words(next)),
+  );
+}
+
+/** @param {Lane} it @param {boolean} isMoving */
+function lane(it, isMoving) {
+  const said = state.lines.findLast(
+    (line) => line.round === it.round && Date.parse(line.at) > Date.parse(it.since),
+  );
+  const doing = it.wait
+    ? `waits another ${duration(between(null, it.wait.until))}: ${it.wait.why}`
+    : (said?.text ?? it.activity ?? it.player);
+  const reached = STAGES.indexOf(it.stage);
+  /** @param {string} stage @param {number} at */
+  const step = (stage, at) =>
+    h(
+      "li",
+      { class: at < reached ? "past" : "", "aria-current": at === reached && "step" },
+      sentence(stage),
+    );
+  return h(
+    "div.lane",
+    { key: it.round },
+    h(
+      "div.row",
+      {},
+      isMoving && !it.wait ? mark("live", "Running") : mark("note", "Waiting"),
+      it.round
+        ? h("a.grow.title", { href: roundLink(it.round) }, it.title)
+        : h("strong.grow", {}, `The ${it.role ?? "run"} is at work`),
+      it.attempt > 1 && badge("note", `Attempt ${it.attempt}`),
+      it.round && h("ol.stages", { "aria-label": "Stages" }, STAGES.map(step)),
+    ),
+    h(
+      "p.doing",
+      {},
+      h("strong", { title: it.player }, it.role ?? (it.stage === "gate" ? "gate" : "omh")),
+      h("span.grow", {}, doing),
+      isMoving && h("span.number", {}, duration(between(it.since, null))),
+    ),
+  );
+}
+
+/** @param {Line[]} lines */
+function stream(lines) {
+  /** @param {Line} line */
+  const row = (line) =>
+    h(
+      "li",
+      { key: line.number, class: `tone-${line.tone}` },
+      h("time", {}, clock(line.at)),
+      h("b", {}, line.label),
+      h("span", {}, line.text),
+    );
+  return h(
+    "div.stream",
+    { tabindex: 0, role: "group", "aria-label": "Activity" },
+    h("ol", {}, lines.map(row)),
+  );
+}

@@ -1,0 +1,95 @@
+// What waits for a person.
+
+import { h } from "../dom.js";
+import { ask, field, oneLine } from "../forms.js";
+import { icon } from "../icons.js";
+import { codes, roundLink, words } from "../parts.js";
+import { act } from "../store.js";
+
+/** @param {Status} status */
+export const requests = (status) =>
+  status.pending.length > 0 &&
+  h(
+    "section.card.requests",
+    {},
+    h("header", {}, h("h2", {}, icon("note"), "Waiting for you")),
+    status.pending.map((it) => request(it, status)),
+  );
+
+/** @param {Pending} it @returns {[string, Child]} */
+function describe(it) {
+  switch (it.kind) {
+    case "authority":
+      return [`Allow this ${it.class} action?`, codes([it.action])];
+    case "amendment":
+      return ["May the task change these files?", codes([...it.changes_tests, ...it.owns])];
+    case "review":
+      return [
+        `Let this ${it.category} work land?`,
+        h("a", { href: roundLink(it.round) }, "It has passed. See the diff and the evidence"),
+      ];
+    case "question":
+      return ["A question", words(it.text)];
+    case "plan":
+      return ["Carry out the plan?", h("a", { href: "#/plan" }, "Read and annotate it")];
+    case "remote":
+      return [`Push to the remote ${it.name}?`, codes([it.url])];
+    default:
+      return ["A request", codes([JSON.stringify(it)])];
+  }
+}
+
+/** @param {Pending} it @param {Status} status */
+function request(it, status) {
+  const [question, subject] = describe(it);
+  const task = status.tasks.find((task) => task.id === it.task);
+  const answer = {
+    label: "Your answer",
+    button: "Answer",
+    done: `Answered. ${afterwards(status)}`,
+    action: (/** @type {string} */ text) => ({ action: "answer", id: it.id, text }),
+  };
+  return h(
+    "article.request",
+    { key: it.id },
+    h(
+      "div.grow",
+      {},
+      h("h3", {}, question),
+      h("p", {}, subject),
+      task && h("small", {}, "For: ", task.title),
+    ),
+    h(
+      "div.buttons",
+      { class: it.kind === "question" ? "wide" : "" },
+      it.kind === "question" ? oneLine(answer) : approveButton(it, status, "Approve"),
+      h("button", { onclick: () => deny(it) }, "Deny"),
+    ),
+  );
+}
+
+/** @param {Pending} it @param {Status} status @param {string} label */
+export function approveButton(it, status, label) {
+  // The second click of a double click could hit the next request, once this one has gone.
+  const onclick = (/** @type {MouseEvent} */ event) =>
+    event.detail < 2 && act({ action: "approve", id: it.id }, `Approved. ${afterwards(status)}`);
+  return h("button.primary", { onclick }, label);
+}
+
+/** @param {Status} status */
+const afterwards = ({ state }) =>
+  state === "running" || state === "paused" ? "The run takes it up." : "`omh run` goes on.";
+
+/** @param {Pending} it */
+const deny = (it) =>
+  ask({
+    title: "Deny this request",
+    body: field("Why? The roles are told. (optional)", h("textarea", { name: "why", rows: 3 })),
+    button: "Deny",
+    done: "Denied.",
+    action: (values) => ({
+      action: "deny",
+      id: it.id,
+      why: String(values.get("why")).trim() || null,
+    }),
+  });

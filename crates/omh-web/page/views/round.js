@@ -1,0 +1,114 @@
+// One round whole: its plan, its attempts, and what each role was given.
+
+import { h } from "../dom.js";
+import { between, count, dollars, duration, moment, sentence, sum } from "../format.js";
+import {
+  badge,
+  bar,
+  callout,
+  card,
+  codes,
+  costByRole,
+  empty,
+  facts,
+  fold,
+  loaded,
+  outcome,
+  output,
+  specification,
+  words,
+} from "../parts.js";
+import { attempt } from "./attempt.js";
+
+/** @param {string} id @param {Status} status */
+export function round(id, status) {
+  const lane = status.run?.lanes.find((it) => it.round === id);
+  return loaded(`rounds/${id}`, `${status.rounds} ${lane?.stage} ${lane?.since}`, whole);
+}
+
+/** @param {RoundDetail} it */
+function whole(it) {
+  const [tone, word] = outcome(it);
+  const took = it.verdict !== "revise" && `took ${duration(between(it.started, it.at))}`;
+  const about = [moment(it.started), took, count(it.attempts, "attempt"), dollars(it.cost_usd)];
+  return [
+    h(
+      "header.goal",
+      {},
+      h("p.eyebrow", {}, h("a", { href: "#/rounds" }, "Rounds"), badge(tone, word)),
+      h("h1", { title: it.title }, it.title),
+      h("p.quiet", {}, about.filter(Boolean).join(" · ")),
+    ),
+    it.reason && callout(tone, words(it.reason)),
+    h(
+      "div.columns",
+      {},
+      h(
+        "div.stack",
+        {},
+        it.history.map((_, at) => attempt(it, at)),
+        given(it),
+      ),
+      h(
+        "div.stack",
+        {},
+        card("Plan", null, h("div.padded", {}, specification(it.spec))),
+        card("Record", null, h("div.padded", {}, record(it))),
+        card("Cost by role", null, costByRole(it.spending)),
+      ),
+    ),
+  ];
+}
+
+/** @param {RoundDetail} it */
+const record = (it) =>
+  facts([
+    ["Checkpoint", it.checkpoint ? codes([it.checkpoint.slice(0, 12)]) : "None on this branch"],
+    ["Base", codes([it.base.slice(0, 12)])],
+    ["Round", codes([it.id])],
+    ["Task", codes([it.task])],
+  ]);
+
+/** @param {RoundDetail} it */
+function given(it) {
+  /** @param {string} name */
+  const prompt = (name) =>
+    fold(`${it.id} prompt ${name}`, h("code", {}, name), () =>
+      loaded(`rounds/${it.id}/prompts/${name}`, "", output),
+    );
+  const prompts = () => it.prompts.map(prompt);
+  return card(
+    "What each role was given",
+    null,
+    it.contexts.map((one, at) => context(one, `${it.id} context ${at}`)),
+    it.prompts.length > 0 && fold(`${it.id} prompts`, "The prompts, word for word", prompts),
+    !it.contexts.length && !it.prompts.length && empty("No role has been called."),
+  );
+}
+
+/** @param {RoleContext} it @param {string} key */
+function context(it, key) {
+  const tokens = sum(it.given, (item) => item.tokens);
+  const summary = [
+    h("span.grow", {}, sentence(it.role), h("span.quiet", {}, `, attempt ${it.attempt}`)),
+    h("small", {}, `${tokens.toLocaleString("en")} of ${count(it.budget, "token")}`),
+    bar(tokens / it.budget),
+  ];
+  return fold(key, summary, () => [items("Given", it.given), items("Left out", it.left_out)]);
+}
+
+/** @param {string} title @param {ContextItem[]} all */
+function items(title, all) {
+  /** @param {string} tag @param {Child[]} cells */
+  const row = (tag, cells) =>
+    h(
+      "tr",
+      {},
+      cells.map((it) => h(tag, {}, it)),
+    );
+  /** @param {ContextItem} it */
+  const item = (it) =>
+    row("td", [h("code", {}, it.id), sentence(it.provenance), it.reason, it.tokens]);
+  const head = row("th", [title, "Source", "Why", "Tokens"]);
+  return all.length > 0 && h("table", {}, h("thead", {}, head), h("tbody", {}, all.map(item)));
+}

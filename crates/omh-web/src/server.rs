@@ -1,0 +1,104 @@
+//! The listening socket, and its bounds.
+
+use std::convert::Infallible;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::Arc;
+use std::time::Duration;
+
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use omh_app::{App, Error};
+use tokio::net::TcpListener;
+use tokio::sync::Semaphore;
+use tokio::task::{AbortHandle, JoinSet};
+
+use crate::door::Door;
+use crate::routes;
+
+/// The process may be running the loop too, which must not run out of file descriptors.
+const CONNECTIONS: usize = 64;
+const LONGEST_HEAD: usize = 64 * 1024;
+/// How long a client may take over a request's head, and again over its body.
+pub(crate) const PATIENCE: Duration = Duration::from_secs(10);
+
+/// A dashboard that is served until it is dropped.
+pub struct Dashboard {
+    address: SocketAddr,
+    shared: Arc<Shared>,
+    accepting: AbortHandle,
+}
+
+pub(crate) struct Shared {
+    pub(crate) app: App,
+    pub(crate) door: Door,
+    /// Each open stream of events holds a clone.
+    pub(crate) viewers: Arc<()>,
+}
+
+impl Dashboard {
+    /// Serves `app` at `port` of 127.0.0.1, or with 0 at a free port, on the current Tokio runtime.
+    pub async fn serve(app: App, port: u16) -> Result<Self, Error> {
+        app.require_person("web")?;
+        let refused = |error| {
+            let cause = format!("The dashboard cannot use port {port} of 127.0.0.1: {error}.");
+            Error::usage(cause, "Name another with --port, or leave that out for a free one.")
+        };
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(refused)?;
+        let address = listener.local_addr().map_err(refused)?;
+        let shared = Arc::new(Shared { app, door: Door::new()?, viewers: Arc::default() });
+        let accepting = tokio::spawn(accept(listener, shared.clone())).abort_handle();
+        Ok(Self { address, shared, accepting })
+    }
+
+    /// The page's address, token included. Whoever has it can act as the person.
+    pub fn url(&self) -> String {
+        format!("http://{}/?token={}", self.address, self.shared.door.token())
+    }
+
+    /// An address to pass to a browser in its arguments, which other processes can read.
+    ///
+    /// It works once, within half a minute. Using it again also shuts out whoever used it first.
+    /// It replaces any earlier one.
+    pub fn single_use_url(&self) -> Result<String, Error> {
+        Ok(format!("http://{}/?ticket={}", self.address, self.shared.door.issue_ticket()?))
+    }
+
+    /// Whether a page is open. One that was closed is noticed within some twenty seconds.
+    pub fn is_watched(&self) -> bool {
+        Arc::strong_count(&self.shared.viewers) > 1
+    }
+}
+
+impl Drop for Dashboard {
+    fn drop(&mut self) {
+        self.accepting.abort();
+    }
+}
+
+async fn accept(listener: TcpListener, shared: Arc<Shared>) {
+    let (places, mut open) = (Arc::new(Semaphore::new(CONNECTIONS)), JoinSet::new());
+    loop {
+        let Ok((socket, _)) = listener.accept().await else {
+            tokio::time::sleep(Duration::from_millis(100)).await;
+            continue;
+        };
+        while open.try_join_next().is_some() {}
+        let Ok(place) = places.clone().try_acquire_owned() else { continue };
+        let _ = socket.set_nodelay(true);
+        let shared = shared.clone();
+        let service = service_fn(move |request| {
+            let shared = shared.clone();
+            async move { Ok::<_, Infallible>(routes::answer(shared, request).await) }
+        });
+        let connection = http1::Builder::new()
+            .timer(TokioTimer::new())
+            .header_read_timeout(PATIENCE)
+            .max_buf_size(LONGEST_HEAD)
+            .serve_connection(TokioIo::new(socket), service);
+        open.spawn(async move {
+            let _ = connection.await;
+            drop(place);
+        });
+    }
+}

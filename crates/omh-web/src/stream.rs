@@ -1,0 +1,59 @@
+//! Server-sent events: `status` whenever it changes, `lines` as they come, and `fault`.
+
+use std::sync::Arc;
+
+use http_body_util::Either;
+use http_body_util::channel::{Channel, SendError, Sender};
+use hyper::body::Bytes;
+use hyper::{HeaderMap, StatusCode};
+use omh_app::{Error, Follower};
+
+use crate::reply::{self, Reply, shown};
+use crate::server::Shared;
+
+/// The most lines in one event, and so in the first.
+const LINES_AT_ONCE: usize = 200;
+
+/// A browser that reconnects names the last line that it got, and is sent what it has missed.
+pub(crate) async fn open(
+    shared: &Arc<Shared>,
+    token: &str,
+    headers: &HeaderMap,
+) -> Result<Reply, Error> {
+    let last = headers.get("last-event-id").and_then(|it| it.to_str().ok()?.parse().ok());
+    let follower = shared.app.follow(last.unwrap_or(0)).await?;
+    let (sender, body) = Channel::new(4);
+    tokio::spawn(relay(shared.clone(), token.to_owned(), follower, sender));
+    Ok(reply::of(StatusCode::OK, "text/event-stream", Either::Right(body)))
+}
+
+async fn relay(
+    shared: Arc<Shared>,
+    token: String,
+    mut follower: Follower,
+    mut page: Sender<Bytes>,
+) -> Result<(), SendError> {
+    let (_viewer, mut sent) = (shared.viewers.clone(), String::new());
+    page.send_data("retry: 1000\n\n".into()).await?;
+    loop {
+        let update = follower.next().await;
+        if !shared.door.admits(&token) {
+            return Ok(());
+        }
+        if update.is_stale {
+            let event = match shared.app.status().await {
+                Ok(status) => format!("event: status\ndata: {}\n\n", shown(status)),
+                Err(error) => format!("event: fault\ndata: {}\n\n", shown(error.fault)),
+            };
+            // A comment at least finds out whether the page is still there.
+            let news = if event == sent { ":\n\n".to_owned() } else { event.clone() };
+            page.send_data(news.into()).await?;
+            sent = event;
+        }
+        let lines = &update.lines[update.lines.len().saturating_sub(LINES_AT_ONCE)..];
+        if let Some(last) = lines.last() {
+            let event = format!("id: {}\nevent: lines\ndata: {}\n\n", last.number, shown(lines));
+            page.send_data(event.into()).await?;
+        }
+    }
+}
