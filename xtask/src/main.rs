@@ -2,6 +2,7 @@
 
 #![allow(clippy::print_stdout, clippy::print_stderr)]
 
+mod agents;
 mod bench;
 mod soak;
 mod validate;
@@ -21,6 +22,8 @@ enum Chore {
     Validate(omh_validator::Arguments),
     /// Kill omh at 200 points of a run, and see it finish the same each time
     Soak,
+    /// Install Hermes and OpenClaw, which start too slowly for CI, and run their tests
+    Agents,
     /// Measure a speed that the docs quote
     #[command(subcommand)]
     Bench(bench::Benchmark),
@@ -30,6 +33,7 @@ fn main() -> ExitCode {
     let outcome = match Chore::parse() {
         Chore::Validate(arguments) => validate::run(arguments),
         Chore::Soak => soak::run(),
+        Chore::Agents => agents::run(),
         Chore::Bench(benchmark) => benchmark.run(),
     };
     outcome.unwrap_or_else(|error| {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use omh_core::{Fault, Request, Tier, Usage};
 use omh_process::{Access, Env, Limits};
 
-use crate::{McpServer, Reply};
+use crate::{Capability, McpServer, Reply, Support};
 
 /// Something that can play a role.
 #[async_trait::async_trait]
@@ -16,6 +16,11 @@ pub trait Agent: Send + Sync {
 
     /// A label for the model that plays `tier` when a call names none.
     fn model(&self, tier: Tier) -> String;
+
+    /// Whether it has `capability` by itself. Any agent can play any role without.
+    fn supports(&self, _capability: Capability) -> Support {
+        Support::Depends
+    }
 
     /// Looks for a missing or broken install and a missing login, without spending a token. Where
     /// the signs are not conclusive, it passes.
@@ -50,7 +55,7 @@ pub struct Call {
     pub access: Option<Access>,
     /// The watchdogs.
     pub limits: Limits,
-    /// The most that the call should cost, for agents that take a budget.
+    /// The most that the call should cost. It binds agents that report their cost as they go.
     pub budget_usd: Option<f64>,
     /// A shell command for the agent's pre-tool hook, usually one that runs
     /// [`screen`](crate::screen). The tool call goes ahead only if it exits 0.

@@ -9,10 +9,13 @@ use omh_process::{Ending, Exit, Flow, Job, Stream};
 use serde_json::{Value, json};
 use tokio::sync::Notify;
 
-use crate::launch::{Files, label, last_words, prepare, set, unexplained, unstarted};
+use crate::files::Files;
+use crate::launch::{label, last_words, prepare, set, unexplained, unstarted};
 use crate::reply::ReplyReader;
 use crate::session::{items, text, usage};
-use crate::{Agent, Answer, Call, Failure, Host, Presence, Progress, Reply, mcp};
+use crate::{
+    Agent, Answer, Call, Capability, Failure, Host, Presence, Progress, Reply, Support, mcp,
+};
 
 const TRY_LATER: i32 = 75;
 const NOT_ALLOWED: i32 = 77;
@@ -55,10 +58,10 @@ impl Command {
         if let Some(model) = &call.model {
             set(&mut job, "OMH_MODEL", model);
         }
-        let mut files = Files::new(call);
-        let servers = mcp::servers(&self.host, call, &mut files, mcp::usual_entry)?;
-        let config = (!servers.is_empty()).then(|| json!({"mcpServers": servers}).to_string());
-        let config = config.map(|config| files.keep(&config, ".json")).transpose()?;
+        let files = Files::new(&call.scratch)?;
+        let servers = mcp::servers(&self.host, call, &files, mcp::usual_entry)?;
+        let config = (!servers.is_empty()).then(|| json!({"mcpServers": servers}));
+        let config = config.map(|config| files.write("mcp.json", config)).transpose()?;
         job.env.push(("OMH_MCP_CONFIG".into(), config.map(Into::into)));
         let reader = Mutex::new(ReplyReader::new(&call.prompt));
         let reader = || reader.lock().unwrap_or_else(PoisonError::into_inner);
@@ -115,6 +118,13 @@ impl Agent for Command {
 
     fn model(&self, _: Tier) -> String {
         "default".to_owned()
+    }
+
+    fn supports(&self, capability: Capability) -> Support {
+        match capability {
+            Capability::ContextFill | Capability::PermissionHook => Support::No,
+            _ => Support::Depends,
+        }
     }
 
     async fn preflight(&self) -> Result<Presence, Fault> {

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use omh_core::Fault;
 use omh_process::{Launcher, find_program};
+use serde_json::Value;
 
 /// Where agents are found and started.
 #[derive(Clone)]
@@ -47,6 +48,23 @@ impl fmt::Debug for Host {
     /// Leaves out the environment, which holds keys.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Host").finish_non_exhaustive()
+    }
+}
+
+/// Parses JSON that may have comments and trailing commas.
+pub(crate) fn loose_json(text: &str) -> Result<Value, String> {
+    let value: Value = json5::from_str(text).map_err(|error| error.to_string())?;
+    value.is_object().then_some(value).ok_or_else(|| "it holds no JSON object".into())
+}
+
+/// Lays `over` on `base`, key by key at every depth.
+pub(crate) fn overlay(base: &mut Value, over: Value) {
+    match (base, over) {
+        (Value::Object(base), Value::Object(over)) => {
+            over.into_iter()
+                .for_each(|(key, it)| overlay(base.entry(key).or_insert(Value::Null), it));
+        }
+        (base, over) => *base = over,
     }
 }
 

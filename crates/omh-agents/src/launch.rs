@@ -1,89 +1,16 @@
 //! What every adapter does to start its program, and to explain how it ended.
 
 use std::ffi::OsString;
-use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use omh_core::Fault;
 use omh_core::text::{head_and_tail, one_line, shorten};
 use omh_process::{Ending, Exit, Job, LaunchError};
-use tempfile::NamedTempFile;
 
-use crate::{Call, Failure, Host};
+use crate::files::unwritable;
+use crate::{Call, Failure};
 
-const PROBE_LIMIT: Duration = Duration::from_secs(30);
-
-/// An agent's program, and how a person mends it.
-pub(crate) struct Cli {
-    pub(crate) program: &'static str,
-    pub(crate) title: &'static str,
-    pub(crate) package: &'static str,
-    pub(crate) login: &'static str,
-}
-
-impl Cli {
-    /// A job for `call`, with no arguments yet.
-    pub(crate) fn job(&self, host: &Host, call: &Call) -> Result<Job, Fault> {
-        // A call's own PATH may lead into the working tree, which must not supply the agent.
-        let pinned = call.env.iter().any(|(name, _)| name == "PATH");
-        let program = host.find(self.program).filter(|_| pinned);
-        prepare(Job::new(program.unwrap_or_else(|| self.program.into()), &call.dir), call)
-    }
-
-    /// Runs a subcommand that calls no model, away from any project's settings.
-    pub(crate) async fn probe(&self, host: &Host, args: &[&str]) -> Result<Exit, Fault> {
-        let mut job = Job::new(host.find(self.program).ok_or_else(|| self.missing())?, "/");
-        job.args = args.iter().map(OsString::from).collect();
-        job.limits.total = Some(PROBE_LIMIT);
-        host.launcher.run(job, &mut ()).await.map_err(|error| self.broken(&error.to_string()))
-    }
-
-    pub(crate) async fn version(&self, host: &Host) -> Result<Option<String>, Fault> {
-        let exit = self.probe(host, &["--version"]).await?;
-        if !exit.success() {
-            let probe = format!("`{} --version`", self.program);
-            return Err(self.broken(&unexplained(&probe, &exit).to_string()));
-        }
-        let is_version = |word: &&str| word.starts_with(|c: char| c.is_ascii_digit());
-        Ok(exit.output.split_whitespace().find(is_version).map(label))
-    }
-
-    pub(crate) fn missing(&self) -> Fault {
-        Fault::new(
-            format!("{} is not installed: `{}` is not on PATH", self.title, self.program),
-            format!("Run `npm install -g {}`, or choose another agent with --agent.", self.package),
-        )
-    }
-
-    pub(crate) fn broken(&self, why: &str) -> Fault {
-        Fault::new(
-            format!("{} does not run: {why}", self.title),
-            format!("Install its current version: `npm install -g {}`.", self.package),
-        )
-    }
-
-    pub(crate) fn logged_out(&self, why: &str) -> Fault {
-        Fault::new(
-            format!("{} is not logged in, or its login was refused: {why}", self.title),
-            format!("Run `{}`, or give it a valid API key.", self.login),
-        )
-    }
-
-    pub(crate) fn out_of_credit(&self, why: &str) -> Fault {
-        Fault::new(
-            format!("{}'s account cannot pay: {why}", self.title),
-            "Add credit or raise the account's limit, or choose another agent with --agent.",
-        )
-    }
-
-    pub(crate) fn bad_model(&self, why: &str) -> Fault {
-        Fault::new(
-            format!("{} cannot use the model: {why}", self.title),
-            "Name a model that your account offers with --model.",
-        )
-    }
-}
+pub(crate) const SHELL: &str = "/bin/sh";
 
 /// Gives `job` the prompt, variables, limits and confinement of `call`.
 pub(crate) fn prepare(mut job: Job, call: &Call) -> Result<Job, Fault> {
@@ -115,47 +42,22 @@ pub(crate) fn push(job: &mut Job, args: impl IntoIterator<Item = impl Into<OsStr
 }
 
 pub(crate) fn request_path(call: &Call) -> PathBuf {
-    Files::new(call).folder.join("request.json")
+    absolute(&call.scratch).join("request.json")
 }
 
-/// Files in a call's scratch folder that only the user can read. Dropping this deletes them.
-pub(crate) struct Files {
-    folder: PathBuf,
-    kept: Vec<NamedTempFile>,
+pub(crate) fn absolute(path: &Path) -> PathBuf {
+    std::path::absolute(path).unwrap_or_else(|_| path.to_owned())
 }
 
-impl Files {
-    pub(crate) fn new(call: &Call) -> Self {
-        let folder = std::path::absolute(&call.scratch).unwrap_or_else(|_| call.scratch.clone());
-        Self { folder, kept: Vec::new() }
-    }
-
-    /// Writes a file whose name ends in `suffix`, and gives its path.
-    pub(crate) fn keep(&mut self, content: &str, suffix: &str) -> Result<String, Fault> {
-        let file = NamedTempFile::with_suffix_in(suffix, &self.folder);
-        let file = file.and_then(|mut file| file.write_all(content.as_bytes()).map(|()| file));
-        let file = file.map_err(|error| unwritable(&self.folder, &error))?;
-        Ok(self.kept.push_mut(file).path().to_string_lossy().into_owned())
-    }
-}
-
-pub(crate) fn unwritable(folder: &Path, error: &std::io::Error) -> Fault {
-    Fault::new(
-        format!("cannot write in {}: {error}", folder.display()),
-        "Check that the folder exists and that its disk has room.",
-    )
+/// Starts `job` through the shell `script`, to which its words are `"$@"` and `path` is `"$0"`.
+pub(crate) fn wrap(job: &mut Job, script: &str, path: &str) {
+    let program = std::mem::replace(&mut job.program, SHELL.into());
+    job.args.splice(..0, ["-c".into(), script.into(), path.into(), program]);
 }
 
 /// `text` as one shell word.
 pub(crate) fn quoted(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
-}
-
-/// `guard` as a hook that fails closed. The CLIs run a tool anyway unless the hook exits with
-/// exactly 2, and Codex wants a reason too.
-pub(crate) fn fail_closed(guard: &str) -> String {
-    let script = r#"/bin/sh -c "$0" || { echo "omh did not allow this command." >&2; exit 2; }"#;
-    format!("/bin/sh -c {} {}", quoted(script), quoted(guard))
 }
 
 /// The start of an agent's `text`, as one line that is safe to show.

@@ -3,7 +3,8 @@
 //! An [`Agent`] takes a [`Call`], reports its [`Progress`], and gives an [`Answer`]: a [`Reply`],
 //! or a [`Failure`] that says whether waiting, a fresh context or a person would help. [`named`]
 //! makes a built-in adapter and [`command`] makes one of any program; both start their children
-//! on a [`Host`]. [`screen`] is the hook that refuses commands which need a person's approval.
+//! on a [`Host`]. [`screen`] is the hook that refuses commands which need a person's approval,
+//! and a [`ToolFilter`] keeps an [`McpServer`]'s acting tools from a role that only reads.
 //!
 //! ```
 //! use std::sync::Arc;
@@ -26,13 +27,25 @@
 //! # }
 //! ```
 
+#[cfg(feature = "acp")]
+mod acp;
 mod agent;
+mod capability;
 mod claude;
+mod cli;
 mod codex;
 mod command;
+mod failure;
+mod files;
+mod gemini;
+mod guard;
+mod hermes;
 mod host;
+mod input;
 mod launch;
 mod mcp;
+mod openclaw;
+mod opencode;
 mod reply;
 mod screen;
 mod session;
@@ -42,38 +55,50 @@ use std::sync::Arc;
 use omh_core::Fault;
 
 pub use agent::{Agent, Answer, Billing, Call, Failure, Presence, Progress};
+pub use capability::{Capability, Support};
 pub use host::Host;
-pub use mcp::McpServer;
+pub use mcp::{McpServer, Route, ToolFilter};
 pub use reply::Reply;
 pub use screen::screen;
 
-/// A built-in adapter.
+/// A built-in adapter, which has its program's name.
 struct Known {
-    /// Its name, which is also its program's.
-    name: &'static str,
+    cli: &'static cli::Cli,
     alias: &'static str,
     make: fn(&Host) -> Result<Arc<dyn Agent>, Fault>,
 }
 
 /// The built-in adapters, preferred first.
 const KNOWN: &[Known] = &[
-    Known { name: claude::CLI.program, alias: "claude-code", make: claude::agent },
-    Known { name: codex::CLI.program, alias: "codex-cli", make: codex::agent },
+    Known { cli: &claude::CLI, alias: "claude-code", make: claude::agent },
+    Known { cli: &codex::CLI, alias: "codex-cli", make: codex::agent },
+    Known { cli: &gemini::CLI, alias: "gemini-cli", make: gemini::agent },
+    Known { cli: &opencode::CLI, alias: "opencode-ai", make: opencode::agent },
+    Known { cli: &hermes::CLI, alias: "hermes-agent", make: hermes::agent },
+    Known { cli: &openclaw::CLI, alias: "open-claw", make: openclaw::agent },
 ];
 
-/// The built-in adapter called `name`: `claude` or `codex`.
+/// The built-in adapter called `name`, one of those in [`tested`]. With the feature `acp`, the name
+/// `acp COMMAND` gives one for any program that speaks the Agent Client Protocol.
 ///
 /// # Errors
 ///
 /// The name is unknown, or the user's settings for that agent cannot be read.
 pub fn named(name: &str, host: &Host) -> Result<Arc<dyn Agent>, Fault> {
+    #[cfg(feature = "acp")]
+    if let Some(command) = acp::command_in(name) {
+        return acp::agent(command, host);
+    }
     let wanted = name.trim().to_lowercase();
-    if let Some(known) = KNOWN.iter().find(|it| it.name == wanted || it.alias == wanted) {
+    if let Some(known) = KNOWN.iter().find(|it| it.cli.program == wanted || it.alias == wanted) {
         return (known.make)(host);
     }
-    let names: Vec<_> = KNOWN.iter().map(|it| it.name).collect();
-    let near = names.iter().find(|it| strsim::jaro_winkler(it, &wanted) > 0.8);
+    let mut names: Vec<_> = KNOWN.iter().map(|it| it.cli.program).collect();
+    let likeness = |name| strsim::jaro_winkler(name, &wanted);
+    let near = names.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    let near = near.filter(|it| likeness(it) > 0.8);
     let guess = near.map(|it| format!("Did you mean `{it}`? ")).unwrap_or_default();
+    names.extend(cfg!(feature = "acp").then_some("\"acp COMMAND\""));
     Err(Fault::new(
         format!("unknown agent `{}`", name.escape_debug()),
         format!(
@@ -83,9 +108,14 @@ pub fn named(name: &str, host: &Host) -> Result<Arc<dyn Agent>, Fault> {
     ))
 }
 
+/// The name of each built-in adapter, and the version of its program that was tested.
+pub fn tested() -> Vec<(&'static str, &'static str)> {
+    KNOWN.iter().map(|it| (it.cli.program, it.cli.tested)).collect()
+}
+
 /// The names of the built-in adapters whose program is on the host's `PATH`, preferred first.
 pub fn installed(host: &Host) -> Vec<&'static str> {
-    KNOWN.iter().map(|it| it.name).filter(|name| host.find(name).is_some()).collect()
+    KNOWN.iter().map(|it| it.cli.program).filter(|name| host.find(name).is_some()).collect()
 }
 
 /// An agent that runs `command` through the shell, with the prompt on standard input, and takes

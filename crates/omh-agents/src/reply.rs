@@ -41,6 +41,28 @@ impl Reply {
     }
 }
 
+/// A final message that arrives in pieces, of which the last few MiB are kept.
+#[derive(Default)]
+pub(crate) struct Words(String);
+
+impl Words {
+    pub(crate) fn push(&mut self, piece: &str) {
+        self.0.push_str(piece);
+        if self.0.len() > 2 * WINDOW {
+            self.0.drain(..self.0.floor_char_boundary(self.0.len() - WINDOW));
+        }
+    }
+
+    pub(crate) fn line(&mut self, line: &str) {
+        self.push(line);
+        self.push("\n");
+    }
+
+    pub(crate) fn reply(&self) -> Reply {
+        Reply::from_text(&self.0)
+    }
+}
+
 /// Reads a stream of any length, in bounded memory, as [`Reply::from_text`] reads a text.
 pub(crate) struct ReplyReader<'a> {
     prompt: &'a str,

@@ -1,4 +1,4 @@
-//! Following a CLI that prints one JSON event a line.
+//! Following a CLI through what it prints.
 
 use std::collections::HashSet;
 
@@ -6,15 +6,25 @@ use omh_core::Usage;
 use omh_process::{Ending, Exit, Flow, Job, LaunchError, Stream};
 use serde_json::Value;
 
-use crate::launch::{Cli, label, last_words, unexplained, unstarted};
-use crate::{Answer, Failure, Host, Progress, Reply};
+use crate::cli::Cli;
+use crate::launch::{label, last_words, unexplained, unstarted};
+use crate::{Answer, Call, Capability, Failure, Host, Progress, Reply, Support};
 
 /// The most refused permissions that an answer lists.
-const MAX_DENIED: usize = 50;
+pub(crate) const MAX_DENIED: usize = 50;
 
 /// What one CLI's events mean. Events that it does not know, it ignores.
 pub(crate) trait Dialect: Send {
     fn event(&mut self, event: &Value, session: &mut Session);
+
+    /// Takes a line of standard output, which for most CLIs is one JSON event.
+    fn stdout(&mut self, line: &str, session: &mut Session) {
+        match serde_json::from_str(line) {
+            Ok(event) => self.event(&event, session),
+            // An event that was cut for its size is a tool's output, so that tool has ended.
+            Err(_) => session.running.clear(),
+        }
+    }
 
     fn stderr(&mut self, _line: &str, _session: &mut Session) {}
 
@@ -24,12 +34,14 @@ pub(crate) trait Dialect: Send {
 
 /// What is known of a running call.
 pub(crate) struct Session<'a> {
+    call: &'a Call,
     progress: &'a (dyn Fn(Progress) + Send + Sync),
     /// The ids of the tool calls that are running.
     pub(crate) running: HashSet<String>,
-    usage: Usage,
+    pub(crate) usage: Usage,
     denied: Vec<String>,
     outcome: Option<(Result<Reply, Failure>, Flow)>,
+    closing: bool,
 }
 
 impl Session<'_> {
@@ -48,6 +60,36 @@ impl Session<'_> {
         }
     }
 
+    /// Adds one request's usage.
+    pub(crate) fn spent_more(&mut self, more: Usage) {
+        let mut usage = self.usage;
+        usage += more;
+        self.spent(usage);
+    }
+
+    /// Records the CLI's closing figures, unless more was seen on the way.
+    pub(crate) fn spent_at_least(&mut self, total: Usage) {
+        self.spent(usage(
+            total.input_tokens.max(self.usage.input_tokens),
+            total.output_tokens.max(self.usage.output_tokens),
+            total.cost_usd.or(self.usage.cost_usd),
+        ));
+    }
+
+    /// Ends a call whose budget is spent or whose context is filled past the mark. Between tool
+    /// calls, that cuts neither an edit nor an answer.
+    pub(crate) fn between_tools(&mut self, fill: Option<f64>) {
+        let past = |now: Option<f64>, most| now.zip(most).is_some_and(|(now, most)| now > most);
+        if !self.running.is_empty() {
+            return;
+        }
+        if past(self.usage.cost_usd, self.call.budget_usd) {
+            self.abort(Failure::BudgetSpent);
+        } else if past(fill, self.call.rotate_at) {
+            self.abort(Failure::ContextFull);
+        }
+    }
+
     pub(crate) fn deny(&mut self, what: &str) {
         let what = label(what);
         if self.denied.len() < MAX_DENIED && !self.denied.contains(&what) {
@@ -60,6 +102,11 @@ impl Session<'_> {
         self.outcome.get_or_insert((result, Flow::Finished));
     }
 
+    /// Gives the CLI a moment to exit, after which [`Dialect::exited`] settles the call.
+    pub(crate) fn close(&mut self) {
+        self.closing = true;
+    }
+
     /// Ends the CLI now.
     pub(crate) fn abort(&mut self, failure: Failure) {
         self.outcome.get_or_insert((Err(failure), Flow::Abort));
@@ -68,6 +115,7 @@ impl Session<'_> {
     fn flow(&self) -> Flow {
         match &self.outcome {
             Some((_, flow)) => *flow,
+            None if self.closing => Flow::Finished,
             None if self.running.is_empty() => Flow::Continue,
             None => Flow::Busy,
         }
@@ -78,11 +126,16 @@ impl Session<'_> {
 pub(crate) async fn follow(
     cli: &Cli,
     host: &Host,
-    job: Job,
+    call: &Call,
+    mut job: Job,
     dialect: &mut dyn Dialect,
     progress: &(dyn Fn(Progress) + Send + Sync),
 ) -> Answer {
+    // The silence of a CLI that never tells its progress means nothing.
+    job.limits.idle = job.limits.idle.filter(|_| cli.supports(Capability::Progress) != Support::No);
     let mut session = Session {
+        call,
+        closing: false,
         progress,
         running: HashSet::new(),
         usage: Usage::default(),
@@ -90,13 +143,9 @@ pub(crate) async fn follow(
         outcome: None,
     };
     let mut watcher = |stream, line: &str| {
-        if stream == Stream::Stderr {
-            dialect.stderr(line, &mut session);
-        } else if let Ok(event) = serde_json::from_str(line) {
-            dialect.event(&event, &mut session);
-        } else {
-            // An event that was cut for its size is a tool's output, so that tool has ended.
-            session.running.clear();
+        match stream {
+            Stream::Stdout => dialect.stdout(line, &mut session),
+            Stream::Stderr => dialect.stderr(line, &mut session),
         }
         session.flow()
     };
@@ -106,14 +155,22 @@ pub(crate) async fn follow(
         Err(error) => return Answer::new(Err(unstarted(&error)), session.usage),
     };
     dialect.exited(&exit, &mut session);
-    let result = session.outcome.map_or_else(|| Err(no_result(cli, &exit)), |(result, _)| result);
+    let was_ended = matches!(exit.ending, Ending::Idle | Ending::TimedOut);
+    let result = match session.outcome {
+        // What a CLI says as a watchdog ends it is no result.
+        Some((Ok(_) | Err(Failure::Crashed { .. }), _)) if was_ended => Err(no_result(cli, &exit)),
+        Some((result, _)) => result,
+        None => Err(no_result(cli, &exit)),
+    };
     Answer { result, usage: session.usage, denied: session.denied }
 }
 
 fn no_result(cli: &Cli, exit: &Exit) -> Failure {
     let said = last_words(exit);
-    let outdated = mentions(&said, &["error: unknown option", "error: unexpected argument"]);
-    if outdated || matches!(exit.ending, Ending::Exited(126 | 127)) {
+    let outdated =
+        ["unknown option", "unexpected argument", "unknown argument", "unrecognized arguments"];
+    let is_outdated = matches!(exit.ending, Ending::Exited(_)) && mentions(&said, &outdated);
+    if is_outdated || matches!(exit.ending, Ending::Exited(126 | 127)) {
         return cli.broken(&format!("it refused to start{said}")).into();
     }
     unexplained(cli.title, exit)
@@ -127,6 +184,20 @@ pub(crate) fn text(value: &Value) -> &str {
 /// An array's items, or none.
 pub(crate) fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// The sum of the counts at these JSON pointers.
+pub(crate) fn sum(counts: &Value, pointers: &[&str]) -> u64 {
+    pointers.iter().filter_map(|it| counts.pointer(it)?.as_u64()).fold(0, u64::saturating_add)
+}
+
+/// A tool call in a line.
+pub(crate) fn describe(tool: &Value, input: &Value) -> String {
+    let keys = ["command", "file_path", "filePath", "pattern", "path", "url"];
+    match keys.iter().find_map(|key| input[key].as_str()) {
+        Some(subject) => format!("{}: {subject}", text(tool)),
+        None => text(tool).to_owned(),
+    }
 }
 
 /// Whether `message` holds one of the lower-case `phrases`.

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::CLI;
 use crate::launch::label;
-use crate::session::{Dialect, Session, items, mentions, text, usage};
+use crate::session::{Dialect, Session, describe, items, mentions, text, usage};
 use crate::{Failure, Reply};
 
 /// A longer wait than this is left to the caller, who can show it and be stopped during it.
@@ -203,12 +203,4 @@ impl Events {
 fn refuses_model(kind: &str, status: Option<u64>, said: &str) -> bool {
     let phrases = ["model id", "invalid model", "access to the model", "is not available with"];
     kind == "model_not_found" || (matches!(status, Some(400 | 403)) && mentions(said, &phrases))
-}
-
-fn describe(tool: &Value, input: &Value) -> String {
-    let subject = ["command", "file_path", "pattern"].iter().find_map(|key| input[key].as_str());
-    match subject {
-        Some(subject) => format!("{}: {subject}", text(tool)),
-        None => text(tool).to_owned(),
-    }
 }

@@ -13,17 +13,25 @@ use omh_core::{Fault, Tier};
 use omh_process::Job;
 use serde_json::{Value, json};
 
-use crate::launch::{Cli, Files, fail_closed, push, quoted, set};
+use crate::cli::Cli;
+use crate::files::Files;
+use crate::guard::fail_closed;
+use crate::launch::{push, quoted, set};
 use crate::session::{follow, text};
-use crate::{Agent, Answer, Billing, Call, Failure, Host, Presence, Progress, Reply, mcp};
+use crate::{
+    Agent, Answer, Billing, Call, Capability, Failure, Host, Presence, Progress, Reply, Support,
+    mcp,
+};
 use events::Events;
 use settings::Settings;
 
 pub(crate) const CLI: Cli = Cli {
     program: "claude",
     title: "Claude Code",
-    package: "@anthropic-ai/claude-code",
-    login: "claude auth login",
+    install: "`npm install -g @anthropic-ai/claude-code`",
+    login: "`claude auth login`",
+    tested: "2.1.358",
+    gaps: &[],
 };
 
 const WRITER_TOOLS: &str = "Bash,Read,Edit,Write,Glob,Grep";
@@ -60,7 +68,7 @@ impl Claude {
     /// The job, and the files that must outlive it.
     fn job(&self, call: &Call, model: Option<&str>) -> Result<(Job, Files), Fault> {
         let mut job = CLI.job(&self.host, call)?;
-        let mut files = Files::new(call);
+        let files = Files::new(&call.scratch)?;
         // Partial messages show that a long answer is not a stall, and carry the output's size.
         push(&mut job, ["-p", "--output-format", "stream-json", "--verbose"]);
         push(&mut job, ["--include-partial-messages", "--no-session-persistence"]);
@@ -74,11 +82,11 @@ impl Claude {
             false => (format!("Bash,{READER_TOOLS}"), READER_TOOLS),
         };
         push(&mut job, ["--permission-mode", "dontAsk", "--tools", &offered]);
-        let servers = mcp::servers(&self.host, call, &mut files, mcp::usual_entry)?;
+        let servers = mcp::servers(&self.host, call, &files, mcp::usual_entry)?;
         let theirs: String = servers.keys().map(|name| format!(",mcp__{name}")).collect();
         push(&mut job, ["--allowedTools", &format!("{allowed}{theirs}")]);
         if !servers.is_empty() {
-            let file = files.keep(&json!({"mcpServers": servers}).to_string(), ".json")?;
+            let file = files.write("mcp.json", json!({"mcpServers": servers}))?;
             push(&mut job, [format!("--mcp-config={file}")]);
             set(&mut job, "MCP_TIMEOUT", mcp::STARTUP.as_millis().to_string());
             set(&mut job, "MCP_TOOL_TIMEOUT", mcp::patience(call).as_millis().to_string());
@@ -99,7 +107,10 @@ impl Claude {
         push(&mut job, ["--add-dir", "."]);
         set(&mut job, "CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD", "1");
         if let Some(instructions) = agents_md(&call.dir) {
-            push(&mut job, ["--append-system-prompt-file", &files.keep(&instructions, ".md")?]);
+            push(
+                &mut job,
+                ["--append-system-prompt-file", &files.write("agents.md", instructions)?],
+            );
         }
 
         let mut settings = self.settings.carried();
@@ -107,9 +118,9 @@ impl Claude {
             settings["hooks"]["PreToolUse"] = hook("Bash", &fail_closed(guard));
         }
         if let Some(share) = call.rotate_at {
-            rotate(&mut job, &mut settings, &files.keep("", ".json")?, share);
+            rotate(&mut job, &mut settings, &files.write("order.json", "")?, share);
         }
-        push(&mut job, ["--settings", &files.keep(&settings.to_string(), ".json")?]);
+        push(&mut job, ["--settings", &files.write("settings.json", settings)?]);
         Ok((job, files))
     }
 
@@ -140,7 +151,7 @@ impl Claude {
             Err(fault) => return (Failure::Fatal(fault).into(), false),
         };
         let mut events = Events::default();
-        let answer = follow(&CLI, &self.host, job, &mut events, progress).await;
+        let answer = follow(&CLI, &self.host, call, job, &mut events, progress).await;
         let refused = events.model_refused && answer.usage.input_tokens == 0;
         (answer, refused)
     }
@@ -166,16 +177,20 @@ impl Agent for Claude {
         self.settings.model().or(self.alias(tier)).unwrap_or("default").to_owned()
     }
 
+    fn supports(&self, capability: Capability) -> Support {
+        CLI.supports(capability)
+    }
+
     async fn preflight(&self) -> Result<Presence, Fault> {
         // A version without `auth` stops at the unknown flag, and does not take it for a prompt.
         let status = CLI.probe(&self.host, &["auth", "status", "--json"]);
-        let (version, status) = tokio::try_join!(CLI.version(&self.host), status)?;
+        let (presence, status) = tokio::try_join!(CLI.presence(&self.host), status)?;
         let status = Reply::from_text(&status.output).json.unwrap_or_default();
         let first_party = status["apiProvider"] == "firstParty" && !self.settings.has_own_access();
         if status["loggedIn"] == false && first_party {
             return Err(CLI.logged_out("`claude auth status` finds no account and no key"));
         }
-        Ok(Presence { version, billing: self.billing(&status), reports_cost: Some(true) })
+        Ok(Presence { billing: self.billing(&status), ..presence })
     }
 
     async fn call(&self, call: &Call, progress: &(dyn Fn(Progress) + Send + Sync)) -> Answer {

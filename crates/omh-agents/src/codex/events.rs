@@ -17,7 +17,6 @@ const TOOLS: &[&str] = &["command_execution", "file_change", "mcp_tool_call", "w
 pub(super) struct Events {
     pub(super) effort_refused: bool,
     rollout: Rollout,
-    rotate_at: Option<f64>,
     zone: TimeZone,
     /// Whether the model has done anything that ending the call would waste.
     worked: bool,
@@ -76,11 +75,10 @@ impl Dialect for Events {
 }
 
 impl Events {
-    pub(super) fn new(rollout: Rollout, rotate_at: Option<f64>, zone: TimeZone) -> Self {
+    pub(super) fn new(rollout: Rollout, zone: TimeZone) -> Self {
         Self {
             effort_refused: false,
             rollout,
-            rotate_at,
             zone,
             worked: false,
             completed: false,
@@ -125,9 +123,9 @@ impl Events {
             session.running.insert(text(&item["id"]).to_owned());
         }
         // Only after a tool call: a message may be the answer, and an edit must not be cut.
-        let full = self.count(session).zip(self.rotate_at).is_some_and(|(fill, most)| fill > most);
-        if full && is_tool && completed {
-            session.abort(Failure::ContextFull);
+        let fill = self.count(session);
+        if is_tool && completed {
+            session.between_tools(fill);
         }
     }
 
@@ -157,6 +155,7 @@ fn describe(item: &Value) -> String {
                 _ => format!("Bash: {line}"),
             }
         }
+        "mcp_tool_call" => format!("{}: {}", text(&item["server"]), text(&item["tool"])),
         "file_change" => {
             let paths: Vec<_> =
                 items(&item["changes"]).iter().map(|it| text(&it["path"])).collect();

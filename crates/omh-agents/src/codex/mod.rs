@@ -15,15 +15,26 @@ use omh_process::{Confinement, Job};
 use serde_json::json;
 use toml::Value;
 
-use crate::launch::{Cli, Files, fail_closed, push};
+use crate::cli::Cli;
+use crate::files::Files;
+use crate::guard::fail_closed;
+use crate::launch::{SHELL, push};
 use crate::session::{follow, mentions};
-use crate::{Agent, Answer, Billing, Call, Failure, Host, Presence, Progress, mcp};
+use crate::{
+    Agent, Answer, Billing, Call, Capability, Failure, Host, Presence, Progress, Support, mcp,
+};
 use config::Config;
 use events::Events;
 use rollout::Rollout;
 
-pub(crate) const CLI: Cli =
-    Cli { program: "codex", title: "Codex", package: "@openai/codex", login: "codex login" };
+pub(crate) const CLI: Cli = Cli {
+    program: "codex",
+    title: "Codex",
+    install: "`npm install -g @openai/codex`",
+    login: "`codex login`",
+    tested: "0.177.3",
+    gaps: &[(Capability::Cost, Support::No)],
+};
 
 /// Package caches, which Codex's own sandbox must leave writable: the variable that moves each,
 /// and its usual place under the home folder.
@@ -73,8 +84,8 @@ impl Codex {
         push(&mut job, call.model.iter().map(|model| format!("--model={model}")));
         // Read afresh: Codex will, and an override for a server that is gone stops it.
         let mut overrides = Config::read(&self.host)?.isolation();
-        let mut files = Files::new(call);
-        overrides.extend(self.servers(call, &mut files)?);
+        let files = Files::new(&call.scratch)?;
+        overrides.extend(self.servers(call, &files)?);
         overrides.push("approval_policy=\"never\"".into());
         overrides.extend(effort.map(|effort| format!("model_reasoning_effort=\"{effort}\"")));
         if let Some(guard) = &call.guard {
@@ -88,14 +99,14 @@ impl Codex {
         push(&mut job, overrides.iter().flat_map(|it| ["-c", it]));
 
         let schema = schema::strict(&call.request.reply_schema);
-        let file = schema.map(|schema| files.keep(&schema.to_string(), ".json")).transpose()?;
+        let file = schema.map(|schema| files.write("schema.json", schema)).transpose()?;
         push(&mut job, file.iter().flat_map(|it| ["--output-schema", it]));
         push(&mut job, ["-"]);
         Ok((job, files))
     }
 
     /// The overrides that add the call's MCP servers.
-    fn servers(&self, call: &Call, files: &mut Files) -> Result<Vec<String>, Fault> {
+    fn servers(&self, call: &Call, files: &Files) -> Result<Vec<String>, Fault> {
         let (startup, patience) = (mcp::STARTUP.as_secs(), mcp::patience(call).as_secs());
         let servers = mcp::servers(&self.host, call, files, |script| json!(script))?;
         let table = |(name, script)| {
@@ -103,7 +114,7 @@ impl Codex {
                 "mcp_servers.{name}={{command=\"{}\",args=[{script}],enabled=true,required=true,\
                  default_tools_approval_mode=\"approve\",startup_timeout_sec={startup},\
                  tool_timeout_sec={patience}}}",
-                mcp::SHELL
+                SHELL
             )
         };
         Ok(servers.into_iter().map(table).collect())
@@ -148,8 +159,8 @@ impl Codex {
             Err(fault) => return (Failure::Fatal(fault).into(), false),
         };
         let rollout = Rollout::new(self.config.home.as_deref());
-        let mut events = Events::new(rollout, call.rotate_at, self.zone());
-        let answer = follow(&CLI, &self.host, job, &mut events, progress).await;
+        let mut events = Events::new(rollout, self.zone());
+        let answer = follow(&CLI, &self.host, call, job, &mut events, progress).await;
         (answer, events.effort_refused)
     }
 
@@ -188,10 +199,14 @@ impl Agent for Codex {
         }
     }
 
+    fn supports(&self, capability: Capability) -> Support {
+        CLI.supports(capability)
+    }
+
     async fn preflight(&self) -> Result<Presence, Fault> {
         let status = CLI.probe(&self.host, &["login", "status"]);
-        let (version, status) = tokio::try_join!(CLI.version(&self.host), status)?;
-        Ok(Presence { version, billing: self.billing(&status.output)?, reports_cost: Some(false) })
+        let (presence, status) = tokio::try_join!(CLI.presence(&self.host), status)?;
+        Ok(Presence { billing: self.billing(&status.output)?, ..presence })
     }
 
     async fn call(&self, call: &Call, progress: &(dyn Fn(Progress) + Send + Sync)) -> Answer {

@@ -31,7 +31,7 @@ const WRAPPERS: &[(&str, &str, usize)] = &[
     ("uv|poetry|pdm|pipenv|pipx|hatch run", "--with|--python|-p", 0),
 ];
 
-/// Decides on one tool call. `hook_input` is the JSON that Claude Code or Codex gives its pre-tool
+/// Decides on one tool call. `hook_input` is the JSON that an agent gives its pre-tool
 /// hook. A command that pushes, publishes, deploys, destroys or sends passes only if an approved
 /// action of its class names it, word for word.
 ///

@@ -8,6 +8,7 @@ use omh_core::AuthorityClass::{
 /// first rule that fits decides.
 const RULES: &[(AuthorityClass, &str)] = &[
     (Access, "omh approve|deny|answer"),
+    (Access, "omh plugin install|remove"),
     (Scope, "omh run"),
     (Release, "git push|send-pack|http-push"),
     (Release, "git lfs|subtree push"),

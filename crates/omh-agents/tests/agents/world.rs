@@ -42,6 +42,10 @@ impl World {
         Self { root, env: std::env::vars_os().collect(), prefer: None, _guard: None }
     }
 
+    pub(crate) fn exists(&self, path: &str) -> bool {
+        self.root.join(path).exists()
+    }
+
     pub(crate) fn link(&self, tool: &str) {
         let found = find_program(tool, &std::env::var_os("PATH").unwrap()).expect(tool);
         std::os::unix::fs::symlink(found, self.root.join("bin").join(tool)).unwrap();

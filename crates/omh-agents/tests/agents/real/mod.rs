@@ -3,8 +3,10 @@
 //! Each test starts itself again under `with_model.sh`, with nothing of the machine's environment
 //! and no network but loopback.
 
+mod conformance;
 mod failures;
 mod isolation;
+mod newer;
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -16,24 +18,30 @@ use crate::world::{World, ask, fixtures};
 
 const INSIDE: &str = "OMH_TEST_INSIDE";
 
-/// Declares `NAME::claude` and `NAME::codex`, which run the function `NAME` with that CLI and a
-/// model that follows the script.
-macro_rules! on_both {
-    ($name:ident, $script:expr) => {
+/// For each CLI listed, declares the test `NAME::CLI`, which runs the function `NAME` with that
+/// CLI and a model that follows the script. CI skips the tests named `slow_cli_…`.
+macro_rules! on {
+    ([$($(#[$cfg:meta])* $cli:ident),+], $name:ident, $script:expr) => {
         mod $name {
             use super::*;
-            crate::real::on_both!(@one claude, $name, $script);
-            crate::real::on_both!(@one codex, $name, $script);
+            $(
+                $(#[$cfg])*
+                #[tokio::test]
+                #[ignore = "needs the CLI in OMH_TEST_AGENTS or OMH_TEST_SLOW_AGENTS, bwrap and unshare"]
+                async fn $cli() {
+                    if let Some(real) = Real::enter(module_path!(), stringify!($cli), &$script) {
+                        super::$name(real).await;
+                    }
+                }
+            )+
         }
     };
-    (@one $cli:ident, $name:ident, $script:expr) => {
-        #[tokio::test]
-        #[ignore = "needs claude and codex in OMH_TEST_AGENTS, bwrap and unshare"]
-        async fn $cli() {
-            if let Some(real) = Real::enter(module_path!(), stringify!($cli), &$script) {
-                super::$name(real).await;
-            }
-        }
+}
+use on;
+
+macro_rules! on_both {
+    ($name:ident, $script:expr) => {
+        crate::real::on!([claude, codex], $name, $script);
     };
 }
 use on_both;
@@ -45,12 +53,18 @@ struct Real {
 
 impl Real {
     /// Inside the namespace, the world to test in. Outside, runs the test inside and checks it.
-    fn enter(module: &str, cli: &'static str, script: &Value) -> Option<Self> {
+    fn enter(module: &str, test: &'static str, script: &Value) -> Option<Self> {
+        let cli = match test.trim_start_matches("slow_cli_") {
+            "acp" => "acp gemini --acp --skip-trust --model flash",
+            cli => cli,
+        };
         if std::env::var_os(INSIDE).is_some() {
             return Some(Self { cli, world: World::inherited() });
         }
-        let agents = PathBuf::from(std::env::var_os("OMH_TEST_AGENTS").expect("OMH_TEST_AGENTS"));
-        assert!(["claude", "codex"].iter().all(|it| agents.join(it).exists()), "{agents:?}");
+        let is_slow = matches!(cli, "hermes" | "openclaw");
+        let variable = if is_slow { "OMH_TEST_SLOW_AGENTS" } else { "OMH_TEST_AGENTS" };
+        let agents = PathBuf::from(std::env::var_os(variable).expect(variable));
+        assert!(cli.split(' ').any(|program| agents.join(program).exists()), "{agents:?}");
         let mut world = World::new();
         world.link("node");
         let path = [agents, world.root.join("bin"), "/usr/bin".into(), "/bin".into()];
@@ -61,7 +75,7 @@ impl Real {
         world.set(INSIDE, "1");
         world.write("script.json", &script.to_string());
 
-        let test = format!("{}::{cli}", module.split_once("::").unwrap().1);
+        let test = format!("{}::{test}", module.split_once("::").unwrap().1);
         let repository = r#"git init -q && git -c user.name=a -c user.email=a@example.com \
             commit -q --allow-empty -m 'The first commit' && exec "$0" --ignored --exact "$1""#;
         let output = Command::new(fixtures().join("with_model.sh"))
@@ -88,7 +102,7 @@ impl Real {
     }
 
     fn exists(&self, path: &str) -> bool {
-        self.world.root.join(path).exists()
+        self.world.exists(path)
     }
 
     /// What the model has been sent, oldest first.

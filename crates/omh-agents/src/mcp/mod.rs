@@ -1,16 +1,20 @@
 //! MCP servers that an agent is given for one call.
 
+mod filter;
+mod probe;
+
 use std::fmt;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use omh_core::Fault;
 use serde_json::{Map, Value};
 
-use crate::launch::{Files, quoted, request_path};
+use crate::files::Files;
+use crate::launch::{SHELL, absolute, quoted, request_path};
 use crate::{Call, Host};
+pub use filter::{Route, ToolFilter};
 
-/// The program that runs each server's script.
-pub(crate) const SHELL: &str = "/bin/sh";
 /// How long a server may take to start, since it may be downloaded first.
 pub(crate) const STARTUP: Duration = Duration::from_secs(120);
 
@@ -20,8 +24,8 @@ const NEEDED: &str = "PATH HOME TMPDIR LANG DISPLAY WAYLAND_DISPLAY XAUTHORITY \
 
 /// An MCP server that speaks on standard input and output.
 ///
-/// The agent starts it in the role's working tree, under the role's confinement, and may call all
-/// its tools. It has `OMH_ROLE` and `OMH_REQUEST`.
+/// The agent starts it under the role's confinement, and may call all its tools. It has
+/// `OMH_ROLE` and `OMH_REQUEST`.
 #[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct McpServer {
@@ -31,12 +35,14 @@ pub struct McpServer {
     pub command: Vec<String>,
     /// Further variables. They go on no command line.
     pub env: Vec<(String, String)>,
+    /// The folder to start it in, where that is not the role's working tree.
+    pub dir: Option<PathBuf>,
 }
 
 impl McpServer {
     /// A server with no variables of its own.
     pub fn new(name: impl Into<String>, command: Vec<String>) -> Self {
-        Self { name: name.into(), command, env: Vec::new() }
+        Self { name: name.into(), command, env: Vec::new(), dir: None }
     }
 
     /// A script that starts it. Each agent filters a server's variables and expands its arguments
@@ -55,7 +61,7 @@ impl McpServer {
         let exports: String = variables
             .map(|(name, it)| format!("export {}\n", quoted(&format!("{name}={it}"))))
             .collect();
-        let dir = std::path::absolute(&call.dir).unwrap_or_else(|_| call.dir.clone());
+        let dir = absolute(self.dir.as_ref().unwrap_or(&call.dir));
         let command: Vec<_> = self.command.iter().map(|word| quoted(word)).collect();
         format!("{exports}cd {} && exec {}\n", quoted(&dir.to_string_lossy()), command.join(" "))
     }
@@ -73,12 +79,12 @@ impl fmt::Debug for McpServer {
 pub(crate) fn servers(
     host: &Host,
     call: &Call,
-    files: &mut Files,
+    files: &Files,
     entry: impl Fn(&str) -> Value,
 ) -> Result<Map<String, Value>, Fault> {
     let mut servers = Map::new();
-    for server in &call.mcp_servers {
-        let script = files.keep(&server.script(host, call), ".sh")?;
+    for (index, server) in call.mcp_servers.iter().enumerate() {
+        let script = files.write(&format!("server-{index}.sh"), server.script(host, call))?;
         servers.insert(server.name.clone(), entry(&script));
     }
     Ok(servers)
