@@ -12,7 +12,8 @@ use crate::error::{Result, at};
 use crate::site::{MANIFEST, Site};
 
 /// What people edit in the checkout holds on every branch.
-const FROM_THE_CHECKOUT: [&str; 3] = [MANIFEST, ".omh/goals/core_goals.md", ".omh/prompts"];
+pub(crate) const FROM_THE_CHECKOUT: [&str; 3] =
+    [MANIFEST, ".omh/goals/core_goals.md", ".omh/prompts"];
 
 impl Site {
     pub(crate) fn has_private_desk(&self) -> bool {
@@ -23,7 +24,7 @@ impl Site {
         Project::at(self.repo.top().to_owned()).with_cache(self.state.join("cache"))
     }
 
-    fn on_branch(&self, branch: &str) -> Self {
+    pub(crate) fn on_branch(&self, branch: &str) -> Self {
         let desk = self.state.join("desks").join(digest(branch.as_bytes()));
         Self { project: Project::at(desk.clone()).with_cache(desk.join("cache")), ..self.clone() }
     }

@@ -311,7 +311,7 @@ impl App {
                 "Budgets",
                 format!(
                     "{}, {} and ${} a run",
-                    count(budget.rounds as usize, "round"),
+                    count(budget.rounds.unwrap_or_default() as usize, "round"),
                     budget.time,
                     budget.cost_usd.unwrap_or_default()
                 ),

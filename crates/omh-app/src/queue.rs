@@ -38,7 +38,7 @@ impl App {
         for text in task.criteria.iter_mut().chain(&mut task.checks) {
             *text = typed_text("A criterion or check", text)?;
         }
-        for glob in task.owns.iter_mut().chain(&mut task.changes_tests) {
+        for glob in task.owns.iter_mut().chain(&mut task.reads).chain(&mut task.changes_tests) {
             if let Ok(inside) = std::path::Path::new(glob).strip_prefix(site.repo.top()) {
                 *glob = inside.to_string_lossy().into();
             }
@@ -61,7 +61,7 @@ impl App {
     /// The open tasks in queue order, or with `all` the finished ones too.
     pub async fn tasks(&self, all: bool) -> Result<Vec<TaskView>> {
         let site = self.site().await?;
-        let mut tasks = views(site.project.ledger()?.tasks, &Position::read(&site.state)?);
+        let mut tasks = views(site.project.ledger()?.tasks, &Position::read_all(&site.state)?);
         tasks.retain(|it| all || !matches!(it.state, TaskState::Done | TaskState::Obsolete));
         Ok(tasks)
     }
@@ -127,7 +127,8 @@ impl App {
             ));
         }
         let text = text.map(|it| typed_text("The text", it)).transpose()?;
-        let decision = Decision::new(request.clone(), command != "deny", text);
+        let mut decision = Decision::new(request.clone(), command != "deny", text);
+        decision.request.ask = site.as_it_stands(&request.ask)?;
         site.record(Fact::Decision(decision.clone()))?;
         if decision.granted
             && let Ask::Review { round, category } = &request.ask
@@ -141,7 +142,7 @@ impl App {
 impl Site {
     fn task(&self, id: &str) -> Result<TaskView> {
         let standing = find_task(&self.project.ledger()?, id)?.clone();
-        Ok(view(standing, &Position::read(&self.state)?))
+        Ok(view(standing, &Position::read_all(&self.state)?))
     }
 
     fn record(&self, fact: Fact) -> Result<()> {
@@ -153,13 +154,14 @@ impl Site {
     }
 }
 
-pub(crate) fn views(tasks: Vec<Standing>, position: &Position) -> Vec<TaskView> {
-    tasks.into_iter().map(|it| view(it, position)).collect()
+pub(crate) fn views(tasks: Vec<Standing>, lanes: &[Position]) -> Vec<TaskView> {
+    tasks.into_iter().map(|it| view(it, lanes)).collect()
 }
 
-fn view(standing: Standing, position: &Position) -> TaskView {
+fn view(standing: Standing, lanes: &[Position]) -> TaskView {
     let Standing { task, mut state, mut reason, last_round, .. } = standing;
-    let in_flight = position.round().is_some_and(|(_, round)| round.task.id == task.id);
+    let in_flight =
+        lanes.iter().filter_map(Position::round).any(|(_, round)| round.task.id == task.id);
     if in_flight && !matches!(state, TaskState::Done | TaskState::Obsolete) {
         (state, reason) = (TaskState::Active, None);
     }

@@ -7,12 +7,15 @@ use serde_json::Value;
 use crate::App;
 use crate::error::{Error, Result};
 
+const MOST_JOBS: usize = 64;
+
 /// Environment variables, and the settings that they stand for.
 const VARIABLES: &[(&str, &str)] = &[
     ("OMH_AGENT", "/agent"),
     ("OMH_AGENT_COMMAND", "/agent_command"),
     ("OMH_MODEL", "/model"),
     ("OMH_EMBEDDINGS", "/context/embeddings"),
+    ("OMH_JOBS", "/jobs"),
     ("OMH_MAX_ROUNDS", "/budgets/rounds"),
     ("OMH_MAX_COST", "/budgets/cost_usd"),
     ("OMH_MAX_TIME", "/budgets/time"),
@@ -40,7 +43,10 @@ impl App {
                 continue;
             };
             let text = text.to_string_lossy();
-            let number = text.parse().ok().filter(|_| pointer.starts_with("/budgets"));
+            let number = text
+                .parse()
+                .ok()
+                .filter(|_| pointer.starts_with("/budgets") || *pointer == "/jobs");
             *setting = number.map_or_else(|| text.into(), Value::Number);
             serde_json::from_value::<Manifest>(layer.clone())
                 .map_err(|error| Error::usage(format!("{name}: {error}."), "Mend or unset it."))?;
@@ -58,6 +64,10 @@ impl Settings {
                 "The cost budget is below zero.",
                 "Give an amount in US dollars, such as 25.",
             ));
+        }
+        if merged.jobs.is_some_and(|jobs| !(1..=MOST_JOBS).contains(&jobs)) {
+            let cure = format!("Give a number from 1 to {MOST_JOBS}.");
+            return Err(Error::usage("The number of jobs is out of range.", cure));
         }
         Ok(Self { layers, merged })
     }
@@ -88,10 +98,19 @@ impl Settings {
     /// On a subscription, cost is an estimate, and binds only where a person has set a limit.
     pub(crate) fn budget(&self, subscription: bool) -> Budget {
         let (given, mut budget) = (&self.merged.budgets, Budget::default());
-        budget.rounds = given.rounds.unwrap_or(budget.rounds);
+        budget.rounds = given.rounds.or(budget.rounds);
+        budget.daily = given.daily.unwrap_or_default();
         budget.cost_usd = given.cost_usd.or(budget.cost_usd.filter(|_| !subscription));
         budget.time = given.time.unwrap_or(budget.time);
         budget.tokens = given.tokens.unwrap_or(budget.tokens);
+        budget
+    }
+
+    /// The budget of a run that goes on forever. Only a flag limits its rounds.
+    pub(crate) fn endless_budget(&self, subscription: bool) -> Budget {
+        let mut budget = self.budget(subscription);
+        budget.rounds = self.layers.first().and_then(|flags| flags.budgets.rounds);
+        budget.open_ended = self.merged.budgets.time.is_none();
         budget
     }
 
@@ -106,6 +125,7 @@ impl Settings {
             given.rotate_at.map_or(policy.rotate_at, |percent| f64::from(percent) / 100.0);
         policy.context_budget = given.context.budget.unwrap_or(policy.context_budget);
         policy.code_budget = given.context.code.unwrap_or(policy.code_budget);
+        policy.jobs = given.jobs.unwrap_or(1);
         policy.max_handoffs = given.max_handoffs.unwrap_or(policy.max_handoffs);
         policy
     }
@@ -176,7 +196,7 @@ mod tests {
     fn each_budget_comes_from_the_strongest_layer_that_has_it() {
         let layers = json!([{"budgets": {"rounds": 3}}, {"budgets": {"rounds": 9, "tokens": 7}}]);
         let budget = settings(layers.clone()).budget(false);
-        assert_eq!((budget.rounds, budget.tokens, budget.cost_usd), (3, 7, Some(25.0)));
+        assert_eq!((budget.rounds, budget.tokens, budget.cost_usd), (Some(3), 7, Some(25.0)));
         assert_eq!(settings(layers).budget(true).cost_usd, None);
         assert_eq!(
             settings(json!([{"budgets": {"cost_usd": 2}}])).budget(true).cost_usd,

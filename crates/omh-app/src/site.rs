@@ -78,10 +78,13 @@ impl App {
 
 impl Site {
     pub(crate) fn manifest(&self) -> Result<Manifest> {
-        let exists = self.project.is_set_up() || self.project.dir().join(".omh/logs").exists();
         let mut fresh = Manifest::default();
         fresh.local = self.local_mark().exists().then_some(true);
-        Ok(if exists { self.project.manifest()? } else { fresh })
+        match self.project.manifest() {
+            // A set-up that was killed half way counts as none.
+            Err(omh_project::Error::NotSetUp(_)) => Ok(fresh),
+            found => Ok(found?),
+        }
     }
 
     /// Remembers `init --local` where `git clean` and a new worktree do not lose it.

@@ -6,18 +6,20 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use omh_agents::{Agent, Billing, Host};
 use omh_core::text::one_line;
-use omh_core::{Goal, Manifest, Role, Sha};
-use omh_engine::{Budget, Checkpoints, Engine, Position, RunReport, new_id};
+use omh_core::{Goal, GoalMode, JudgePolicy, Manifest, Role, Sha};
+use omh_engine::{Budget, Checkpoints, Engine, Position, RunReport, Stage, new_id};
 use omh_process::Confinement;
 use omh_project::SetUp;
 
 use crate::App;
 use crate::agents::{Company, describe};
 use crate::error::{Error, Result};
+use crate::gated::{gated_goal, is_gated};
 use crate::lock::Lock;
 use crate::queue::typed_text;
 use crate::site::Site;
 use crate::watch::Feed;
+use crate::workplace::{Hand, Workplace};
 
 /// What `omh run` is told.
 #[derive(Clone, Default)]
@@ -33,6 +35,16 @@ pub struct RunOptions {
     pub settings: Manifest,
     /// An agent of the caller's own, which then plays every role.
     pub agent: Option<Arc<dyn Agent>>,
+    /// How the goal is pursued. An open goal keeps its mode, unless this names another.
+    pub mode: GoalMode,
+    /// The one step of the gated workflow to take.
+    pub stage: Option<Stage>,
+    /// Whether to wait, and not end, when there is nothing to do. It needs a cost or time budget.
+    pub forever: bool,
+    /// Whether the executor works in the checkout itself, and on whatever it reaches from there.
+    pub in_place: bool,
+    /// Whether the executor is a person's own agent.
+    pub(crate) interactive: bool,
 }
 
 /// What a run is about to do, for a person to see first.
@@ -57,15 +69,20 @@ pub struct Banner {
     pub confinement: Option<String>,
     /// Uncommitted changes, which agents will not see.
     pub uncommitted: Vec<String>,
+    /// How many tasks it works on at once.
+    pub jobs: usize,
+    /// Whether the executor works in the checkout itself.
+    pub in_place: bool,
 }
 
 /// A run that is ready to go. No other can start while it exists.
 pub struct Launch {
     /// What it is about to do.
     pub banner: Banner,
-    engine: Engine,
+    pub(crate) engine: Engine,
+    pub(crate) place: Arc<Workplace>,
     goal: Option<Goal>,
-    _lock: Lock,
+    pub(crate) _lock: Lock,
     /// State that lasts only as long as the run.
     pub(crate) scratch: Option<tempfile::TempDir>,
 }
@@ -86,23 +103,18 @@ impl App {
 
     async fn prepare(&self, mut options: RunOptions, feed: &Feed) -> Result<Launch> {
         self.only_for_people("run")?;
-        let text = options.goal.as_deref().map(|it| typed_text("The goal", it)).transpose()?;
+        let mut text = options.goal.as_deref().map(|it| typed_text("The goal", it)).transpose()?;
         let checks = options
             .checks
             .iter()
             .map(|it| typed_text("The check", it))
             .collect::<Result<Vec<_>>>()?;
-        let found = self.find_site().await?;
-        let (mut lock, mut found) = (None, found);
+        self.set_up_for(&mut options).await?;
+        let (mut lock, mut found) = (None, self.find_site().await?);
         if let Some(site) = &mut found {
             lock = Some(site.lock().await?);
             site.manifest()?;
-            if options.branch.is_none() && text.is_none() {
-                options.branch = site.unfinished_branch().await?;
-                options.branch.iter().for_each(|it| {
-                    self.notice(format!("Going on with the unfinished run on the branch {it}."))
-                });
-            }
+            self.choose_branch(site, &mut text, &mut options).await?;
             if let Some(branch) = &options.branch
                 && site.repo.branch().await?.as_ref() != Some(branch)
             {
@@ -114,13 +126,19 @@ impl App {
         }
         let manifest = found.as_ref().map(Site::manifest).transpose()?.unwrap_or_default();
         let settings = self.settings(&options.settings, manifest)?;
+        options.check(&settings.merged)?;
         let launcher = self.launcher(&settings.merged)?;
-        let company = match options.agent {
+        let company = match options.agent.take() {
             Some(agent) => Company::of_one(agent),
             None => Company::gather(&settings, &Host::new(launcher.clone(), self.env.clone()))
                 .map_err(Error::refusal)?,
         };
-        let presences = company.preflight().await.map_err(Error::refusal)?;
+        // Getting a task may need no agent at all, and a call that fails says why.
+        let presences = if options.interactive {
+            Vec::new()
+        } else {
+            company.preflight().await.map_err(Error::refusal)?
+        };
 
         let mut site = self.adopt_or_create(found).await?;
         let lock = match lock {
@@ -142,40 +160,51 @@ impl App {
             .into_iter()
             .for_each(|note| self.notice(note));
         let was_set_up = site.project.is_set_up();
-        let recorded = if was_set_up { site.project.ledger()?.goal } else { None };
-        let branch = site.target(options.branch).await?;
-        let open = Position::read(&site.state)?.goal_on(&branch, recorded);
-        let goal = self.goal(open.as_ref(), text, &checks);
+        let ledger = if was_set_up { site.project.ledger()? } else { Default::default() };
+        let (branch, hand) =
+            (site.target(options.branch.clone()).await?, self.hand(&site, &options)?);
+        let unshipped = gated_goal(&ledger).filter(|_| is_gated(&branch)).cloned();
+        let open = Position::read(&site.state)?.goal_on(&branch, ledger.goal.or(unshipped));
+        let goal = self.goal(open.as_ref(), text, &checks, options.mode)?;
         // A first set-up can take long enough to be killed in.
         if let Some(goal) = goal.clone().filter(|_| !was_set_up) {
             Position::give_goal(&site.state, &branch, goal)?;
         }
-        let mut place = Arc::new(
-            self.workplace(site, branch, settings.merged.clone(), launcher.clone()).await?,
-        );
-
+        let mut place =
+            self.workplace(site, branch, settings.merged.clone(), launcher.clone()).await?;
         if was_set_up {
             place.reconcile().await?;
         }
-        self.set_up(&place, SetUp::default(), Some(&company), &settings).await?;
+        self.set_up(&Arc::new(place.clone()), SetUp::default(), Some(&company), &settings).await?;
         if !was_set_up {
             // The set-up has just chosen the checks.
             let merged = self.settings(&options.settings, place.site.manifest()?)?.merged;
-            place = Arc::new(
-                self.workplace(place.site.clone(), place.branch.clone(), merged, launcher.clone())
-                    .await?,
-            );
+            place = self.workplace(place.site, place.branch, merged, launcher.clone()).await?;
         }
+        place.hand = hand;
+        let place = Arc::new(place);
         let site = &place.site;
         site.trim().await?;
 
-        let estimated = presences.iter().all(|it| it.1.billing == Billing::Subscription);
+        let estimated = !presences.is_empty()
+            && presences.iter().all(|it| it.1.billing == Billing::Subscription);
         let mut engine = self.engine(&place, company.cast.clone(), &settings)?;
-        engine.budget = settings.budget(estimated);
-        engine.policy.closing_checks = checks;
+        engine.budget = if options.forever {
+            settings.endless_budget(estimated)
+        } else {
+            settings.budget(estimated)
+        };
+        (engine.policy.closing_checks, engine.policy.forever) = (checks, options.forever);
+        if hand == Some(Hand::Executor) {
+            (engine.policy.in_place, engine.policy.judge) = (true, JudgePolicy::Always);
+        }
+        if goal.as_ref().or(open.as_ref()).is_some_and(|it| it.mode == GoalMode::Gated) {
+            engine.gated = Some(place.gated(options.stage).await?);
+        }
         let mut uncommitted = site.repo.uncommitted().await?;
         uncommitted.retain(|it| {
-            !it.starts_with(".omh/")
+            hand.is_none()
+                && !it.starts_with(".omh/")
                 && !settings.merged.copy.iter().flatten().any(|copied| copied == it)
         });
         let banner = Banner {
@@ -190,13 +219,21 @@ impl App {
                 .filter(|it| *it != Confinement::None)
                 .map(|it| it.to_string()),
             uncommitted,
+            jobs: if hand.is_some() { 1 } else { engine.policy.jobs },
+            in_place: engine.policy.in_place,
         };
         feed.open(&site.state, &banner);
-        Ok(Launch { banner, engine, goal, _lock: lock, scratch: None })
+        Ok(Launch { banner, engine, place, goal, _lock: lock, scratch: None })
     }
 
     /// The goal to record: a new one for new words, the open one with further checks, or none.
-    fn goal(&self, open: Option<&Goal>, text: Option<String>, checks: &[String]) -> Option<Goal> {
+    fn goal(
+        &self,
+        open: Option<&Goal>,
+        text: Option<String>,
+        checks: &[String],
+        mode: GoalMode,
+    ) -> Result<Option<Goal>> {
         let mut goal = match (open, text) {
             (Some(open), text)
                 if text.as_ref().is_none_or(|it| one_line(it) == one_line(&open.text)) =>
@@ -212,12 +249,21 @@ impl App {
                 });
                 Goal::new(new_id('G', Timestamp::now()), text)
             }
-            _ => return None,
+            _ if mode == GoalMode::Plain => return Ok(None),
+            _ => {
+                return Err(Error::usage(
+                    "No goal is open.",
+                    "Give one, in quotes, after the command.",
+                ));
+            }
         };
+        if mode != GoalMode::Plain {
+            goal.mode = mode;
+        }
         if !checks.is_empty() {
             goal.checks = checks.to_vec();
         }
-        Some(goal).filter(|it| Some(it) != open)
+        Ok(Some(goal).filter(|it| Some(it) != open))
     }
 }
 

@@ -92,7 +92,7 @@ impl App {
         let _lock = site.lock().await?;
         let branch = site.working_branch().await?;
         self.refuse_findings(site, &branch).await?;
-        if Position::read(&site.state)?.is_concluding() {
+        if Position::read_all(&site.state)?.iter().any(Position::is_concluding) {
             return Err(Fault::new(
                 "The last run was killed while it stored a record.",
                 "`omh run` finishes that.",
@@ -110,9 +110,11 @@ impl App {
         self.only_for_people("clean")?;
         let site = self.site().await?;
         let _lock = site.lock().await?;
-        let position = Position::read(&site.state)?;
+        let is_idle = Position::read_all(&site.state)?.iter().all(|it| it.round().is_none());
         let mut doomed = entries(&site.state.join("slots"));
-        doomed.retain(|slot| position.round().is_none() || !slot.ends_with("work"));
+        doomed.retain(|slot| {
+            is_idle || !slot.file_name().is_some_and(|it| it.to_string_lossy().starts_with("work"))
+        });
         doomed.extend(["transcripts", "checks", "index"].map(|it| site.state.join(it)));
         let bytes = doomed.iter().map(|it| size(it)).sum();
         doomed.iter().try_for_each(|it| remove(it))?;
@@ -144,14 +146,14 @@ impl Site {
         if names.is_empty() {
             return Ok(0);
         }
-        let (ledger, position) = (self.project.ledger()?, Position::read(&self.state)?);
+        let (ledger, lanes) = (self.project.ledger()?, Position::read_all(&self.state)?);
         let open = ledger
             .tasks
             .iter()
             .filter(|it| !matches!(it.state, TaskState::Done | TaskState::Obsolete));
         let spared: Vec<_> = open
             .filter_map(|it| it.last_round.as_ref())
-            .chain(position.round().map(|it| it.0))
+            .chain(lanes.iter().filter_map(Position::round).map(|it| it.0))
             .collect();
         names.retain(|name| !spared.iter().any(|round| name.contains(round.as_str())));
         self.repo.release(&names).await?;

@@ -5,10 +5,14 @@ use std::str::FromStr;
 
 use clap::{Args, Parser, Subcommand};
 use omh_app::{Error, RunOptions};
-use omh_core::{Authority, Casting, Category, Manifest, Period, Priority, Profile, Role, Stakes};
+use omh_core::{
+    Authority, Casting, Category, GoalMode, Manifest, Period, Priority, Profile, Role, Stakes,
+};
 use omh_validator::Format;
 
 use crate::agents::AgentCommand;
+use crate::gated::GatedCommand;
+use crate::interactive::InteractiveCommand;
 use crate::memory::{MemoryCommand, RuleCommand};
 use crate::watch::{WatchArgs, WatchCommand};
 
@@ -39,6 +43,10 @@ pub(crate) enum Command {
     /// Add, list, retry and drop tasks
     #[command(subcommand)]
     Task(TaskCommand),
+    #[command(flatten)]
+    Gated(GatedCommand),
+    #[command(flatten)]
+    Interactive(InteractiveCommand),
     #[command(flatten)]
     Watch(WatchCommand),
     /// Approve a pending request, for that action and task only
@@ -158,6 +166,30 @@ pub(crate) struct RunArgs {
     #[arg(long, value_name = "F", conflicts_with = "goal")]
     goal_file: Option<PathBuf>,
     #[command(flatten)]
+    work: WorkArgs,
+    /// Put everything on this branch, and leave the checkout alone
+    #[arg(long, value_name = "NAME")]
+    branch: Option<String>,
+    /// Work in the checkout itself, on a desktop or a server; an empty diff can pass
+    #[arg(long)]
+    in_place: bool,
+    /// Research, plan, wait for your approval, implement and evaluate, on a branch of its own
+    #[arg(long, conflicts_with = "evolve")]
+    gated: bool,
+    /// Once the goal is met, score it and raise it, until the score stops rising
+    #[arg(long)]
+    evolve: bool,
+    /// Have no round limit, and wait for new tasks; needs --max-cost or --max-time
+    #[arg(long)]
+    forever: bool,
+    #[command(flatten)]
+    pub(crate) watch: WatchArgs,
+}
+
+/// Who does the work, and within which limits.
+#[derive(Args)]
+pub(crate) struct WorkArgs {
+    #[command(flatten)]
     agent: AgentArgs,
     /// The model for every role
     #[arg(long, value_name = "M")]
@@ -186,11 +218,12 @@ pub(crate) struct RunArgs {
     /// How long one check may take [default: 30m, or more for a suite known to be slow]
     #[arg(long, value_name = "D")]
     check_timeout: Option<Period>,
-    /// Put everything on this branch, and leave the checkout alone
-    #[arg(long, value_name = "NAME")]
-    branch: Option<String>,
-    #[command(flatten)]
-    pub(crate) watch: WatchArgs,
+    /// Count the limits for each day, in UTC, and not for each run
+    #[arg(long)]
+    daily: bool,
+    /// How many tasks to work on at once, where their files do not overlap [default: 1]
+    #[arg(long, value_name = "N")]
+    jobs: Option<usize>,
 }
 
 #[derive(Args)]
@@ -265,6 +298,12 @@ pub(crate) struct TaskArgs {
     /// Files that the task may change [default: all]
     #[arg(long, value_name = "GLOB", value_parser = filled)]
     pub(crate) owns: Vec<String>,
+    /// Further files that it depends on; no task that owns them runs beside it
+    #[arg(long, value_name = "GLOB", value_parser = filled)]
+    pub(crate) reads: Vec<String>,
+    /// The milestone that it advances
+    #[arg(long, value_name = "TEXT", value_parser = filled)]
+    pub(crate) milestone: Option<String>,
     /// Existing tests or check configuration that the task may change
     #[arg(long, value_name = "GLOB", value_parser = filled)]
     pub(crate) changes_tests: Vec<String>,
@@ -295,19 +334,34 @@ impl AgentArgs {
 
 impl RunArgs {
     pub(crate) fn options(&self, dir: &Path) -> Result<RunOptions, Error> {
-        let mut options = RunOptions::default();
-        options.settings = self.settings();
+        let mut options = self.work.options();
         let from_file = self.goal_file.as_ref().map(|file| crate::input::read(dir, file));
         options.goal = from_file.transpose()?.or_else(|| self.goal.clone());
-        (options.checks, options.branch) = (self.check.clone(), self.branch.clone());
+        options.branch.clone_from(&self.branch);
+        (options.forever, options.in_place) = (self.forever, self.in_place);
+        options.mode = match (self.gated, self.evolve) {
+            (true, _) => GoalMode::Gated,
+            (_, true) => GoalMode::Evolve,
+            _ => GoalMode::Plain,
+        };
         Ok(options)
+    }
+}
+
+impl WorkArgs {
+    pub(crate) fn options(&self) -> RunOptions {
+        let mut options = RunOptions::default();
+        (options.settings, options.checks) = (self.settings(), self.check.clone());
+        options
     }
 
     fn settings(&self) -> Manifest {
         let mut settings = self.agent.settings();
         settings.model.clone_from(&self.model);
         settings.roles = self.role.iter().cloned().collect();
+        settings.jobs = self.jobs;
         let budgets = &mut settings.budgets;
+        budgets.daily = self.daily.then_some(true);
         (budgets.rounds, budgets.cost_usd) = (self.max_rounds, self.max_cost);
         (budgets.time, budgets.tokens) = (self.max_time, self.max_tokens);
         (settings.timeouts.idle, settings.timeouts.check) = (self.idle_timeout, self.check_timeout);

@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::args::{Cli, Command, TaskArgs, TaskCommand};
 use crate::output::{FAILURE, Output};
 use crate::progress::Progress;
-use crate::{agents, memory, render, running, watch};
+use crate::{agents, gated, interactive, memory, render, running, watch};
 
 pub(crate) async fn dispatch(cli: Cli) -> Result<Output, Error> {
     let mut dir = cli.directory.unwrap_or_else(|| ".".into());
@@ -28,6 +28,8 @@ pub(crate) async fn dispatch(cli: Cli) -> Result<Output, Error> {
             let report = app.init(options).await?;
             Output::new(&report, render::init(&report))
         }
+        Command::Gated(command) => gated::dispatch(&app, &progress, command).await?,
+        Command::Interactive(command) => interactive::dispatch(&app, command).await?,
         Command::Task(command) => task(&app, command).await?,
         Command::Watch(command) => watch::dispatch(&app, command, cli.json).await?,
         Command::Approve { id } => decided(&app.approve(&id).await?),
@@ -124,6 +126,7 @@ fn new_task(args: &TaskArgs) -> Task {
     (task.criteria, task.checks) = (args.criterion.clone(), args.check.clone());
     (task.owns, task.changes_tests) = (args.owns.clone(), args.changes_tests.clone());
     (task.category, task.stakes, task.priority) = (args.category, args.stakes, args.priority);
+    (task.reads, task.milestone) = (args.reads.clone(), args.milestone.clone());
     task.authority.clone_from(&args.needs);
     task
 }

@@ -3,7 +3,9 @@
 mod agents;
 mod args;
 mod commands;
+mod gated;
 mod input;
+mod interactive;
 mod memory;
 mod output;
 mod progress;

@@ -10,6 +10,7 @@ use omh_engine::RunReport;
 use serde::Serialize;
 
 const FILES_SHOWN: usize = 12;
+const IN_PLACE: &str = "the executor changes your checkout and the live system before anything is\nverified, and omh undoes nothing that it refuses";
 
 /// A label and its values, one to a line. With no value there is no line.
 pub(crate) fn field<T: ToString>(label: &str, values: impl IntoIterator<Item = T>) -> String {
@@ -70,12 +71,19 @@ pub(crate) fn banner(banner: &Banner) -> String {
         + &field(
             "budget",
             [format!(
-                "{}, {}, {cost}, {} tokens",
-                count(budget.rounds as usize, "round"),
-                budget.time,
-                budget.tokens
+                "{}, {}, {cost}, {} tokens{}",
+                budget.rounds.map_or("no round limit".into(), |it| count(it as usize, "round")),
+                if budget.open_ended {
+                    format!("{} with no cost reported", budget.time)
+                } else {
+                    budget.time.to_string()
+                },
+                budget.tokens,
+                if budget.daily { ", each day" } else { "" }
             )],
         )
+        + &field("jobs", Some(banner.jobs).filter(|it| *it > 1))
+        + &field("in place", banner.in_place.then_some(IN_PLACE))
         + &field("agent", &banner.agents)
         + &field(
             "models",
@@ -154,6 +162,8 @@ pub(crate) fn spec(task: &Task) -> String {
             "kind",
             [format!("{}, {} priority, {} stakes", task.category, task.priority, task.stakes)],
         )
+        + &field("milestone", &task.milestone)
+        + &field("core goal", &task.core_goal)
         + &field("criteria", task.acceptance().iter().map(|it| format!("{}: {}", it.id, it.text)))
         + &field("checks", &task.checks)
         + &field("owns", &task.owns)

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use crate::memory::DocumentEdit;
 use crate::words::words;
 use crate::{
-    Amendment, ContextManifest, ExecutorReply, Finding, GateReport, Goal, Id, Judgment, Record, Role, Round,
-    Sha, Usage,
+    Amendment, ContextManifest, ExecutorReply, Finding, GateReport, Goal, Id, Judgment, Record,
+    Role, Round, Sha, Usage,
 };
 
 words! {
@@ -30,6 +30,8 @@ words! {
         Unsafe = "unsafe",
         /// A person stopped it.
         Cancelled = "cancelled",
+        /// The one step that was asked for is done. `omh run` never ends so.
+        StepDone = "step-done",
     }
 }
 
@@ -69,6 +71,8 @@ pub enum Event {
     CallEnded { role: Role, key: String, usage: Usage, reply: Option<serde_json::Value> },
     /// An agent was refused the permission to do this.
     Denied { role: Role, action: String },
+    /// The executor put this question to the advisor.
+    Asked { question: String },
     /// The executor's context ended, and a fresh one goes on with this note.
     HandedOff { note: String },
     /// The executor ended, and its files became `candidate`. `cut_short` says why it gave no reply.

@@ -44,8 +44,8 @@ pub use gate::{
 pub use id::{Id, InvalidId, Sha};
 pub use judgment::{Assessment, Evaluation, Judgment, Marks, Proof, Verdict};
 pub use manifest::{
-    Budgets, Casting, CheckSetting, Integration, JudgePolicy, Manifest, Profile, SandboxPolicy, TestPolicy,
-    Timeouts,
+    Budgets, Casting, CheckSetting, Integration, JudgePolicy, Manifest, Profile, SandboxPolicy,
+    TestPolicy, Timeouts,
 };
 pub use period::{InvalidPeriod, Period};
 pub use record::{Attempt, Audit, FORMAT, Fact, Plan, Record, Round, Spending};

@@ -39,7 +39,9 @@ impl Role {
     /// The strength of model that the role needs.
     pub fn tier(self) -> Tier {
         match self {
-            Self::Planner | Self::Advisor | Self::Judge | Self::Auditor | Self::Scorer => Tier::Frontier,
+            Self::Planner | Self::Advisor | Self::Judge | Self::Auditor | Self::Scorer => {
+                Tier::Frontier
+            }
             Self::Refiner | Self::Executor | Self::Challenger | Self::Learner => Tier::Middle,
             Self::Researcher | Self::Reporter => Tier::Fast,
         }

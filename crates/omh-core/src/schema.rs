@@ -7,9 +7,9 @@ use serde_json::Value;
 
 use crate::memory::{LearnerReply, Note, RuleDraft};
 use crate::{
-    AmendReply, ChallengerReply, CharterReply, ContextManifest, Event, ExecutorReply, FORMAT,
-    GateReport, Goal, Judgment, Manifest, Pending, PlannerReply, Record, RefinerReply, Request,
-    Task, TextReply, Evaluation, ResearchReply, ScorerReply,
+    AmendReply, ChallengerReply, CharterReply, ContextManifest, Evaluation, Event, ExecutorReply,
+    FORMAT, GateReport, Goal, Judgment, Manifest, Pending, PlannerReply, Record, RefinerReply,
+    Request, ResearchReply, ScorerReply, Task, TextReply,
 };
 
 type Generate = fn() -> Value;

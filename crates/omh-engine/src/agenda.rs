@@ -1,14 +1,17 @@
 //! What a run does between rounds, as a pure function of the ledger.
 
-use omh_core::text::count;
-use omh_core::{Ask, Authority, Goal, Id, Outcome, Task, TaskState};
-use omh_project::{Ledger, Standing};
+use omh_core::text::{count, gist};
+use omh_core::{Ask, Authority, Goal, GoalMode, Id, Outcome, Task, TaskState};
+use omh_project::{Ledger, Milestone, Standing};
 
 use crate::halt::Halt;
+use crate::overlap::overlap;
 use crate::report::how_to_answer;
 
 /// Plans in a row from which nothing landed, after which planning again is taken as futile.
 const BARREN_PLANS: u32 = 3;
+/// How far down the queue a free lane looks for a task.
+const LOOK_AHEAD: usize = 200;
 
 /// What this run has seen so far.
 #[derive(Default)]
@@ -23,6 +26,14 @@ pub(crate) struct Tally {
     pub(crate) barren_plans: u32,
     /// Whether an audit failed since the last checkpoint.
     pub(crate) audit_failed: bool,
+    /// Whether the scorer has failed, which ends the evolution.
+    pub(crate) scorer_failed: bool,
+}
+
+impl Tally {
+    pub(crate) fn note_suite(&mut self, took: std::time::Duration) {
+        self.suite = self.suite.max(took);
+    }
 }
 
 pub(crate) enum Next<'a> {
@@ -39,15 +50,13 @@ pub(crate) fn next<'a>(
 ) -> Result<Next<'a>, Halt> {
     let ready = wanted(ledger, goal).filter(|it| it.state == TaskState::Ready);
     if let Some(standing) = ready.min_by_key(|it| it.task.priority) {
-        return Ok(match &standing.task.authority {
-            Some(needed) if !approvals(standing).contains(needed) => {
-                Next::Authorise(&standing.task, needed)
-            }
-            _ => Next::Work(standing),
-        });
+        let ask_first = |needed| Next::Authorise(&standing.task, needed);
+        return Ok(lacks(standing).map_or(Next::Work(standing), ask_first));
     }
     let of_goal = |id: &Id| ledger.task(id).is_some_and(|it| it.task.goal.is_some());
-    let waits_for_person = ledger.pending.iter().any(|it| it.task.as_ref().is_none_or(of_goal));
+    // Work goes on without a remote.
+    let mut asked = ledger.pending.iter().filter(|it| !matches!(it.ask, Ask::Remote { .. }));
+    let waits_for_person = asked.any(|it| it.task.as_ref().is_none_or(of_goal));
     let parked =
         |it: &Standing| it.state == TaskState::Blocked && tally.parked.contains(&it.task.id);
     match goal {
@@ -58,38 +67,71 @@ pub(crate) fn next<'a>(
         Some(_) if waits_for_person || ledger.tasks.iter().any(parked) => {
             Err(standstill(ledger, goal))
         }
-        Some(_) if tally.barren_plans >= BARREN_PLANS => Err(Halt::end(
+        Some(_) if tally.barren_plans >= BARREN_PLANS => Err(Halt::rest(
             Outcome::NoProgress,
             format!("Nothing landed from the last {BARREN_PLANS} plans."),
             "`omh log` shows why. Narrow the goal, or steer with `omh say`, then `omh run`.",
         )),
         Some(goal) => Ok(Next::Plan(goal)),
-        None if proven && ledger.pending.is_empty() => Err(Halt::end(
-            Outcome::MissionComplete,
-            "The goal is met.",
-            "`omh log` shows the evidence.",
-        )),
+        None if proven && ledger.pending.is_empty() => {
+            let scoring = ledger.evolution.iter().filter_map(|it| it.scores.last());
+            let reason: String = scoring.map(|it| format!(" {}", it.reason)).collect();
+            let next = "`omh log` shows the evidence.";
+            Err(Halt::rest(Outcome::MissionComplete, format!("The goal is met.{reason}"), next))
+        }
         None => Err(standstill(ledger, None)),
     }
+}
+
+/// The next task that can run beside those that are `busy`. It overtakes none that it overlaps.
+pub(crate) fn beside<'a>(
+    ledger: &'a Ledger,
+    goal: Option<&'a Goal>,
+    busy: &[Task],
+) -> Option<&'a Standing> {
+    let is_busy = |it: &Standing| busy.iter().any(|task| task.id == it.task.id);
+    let mut ready: Vec<_> =
+        wanted(ledger, goal).filter(|it| it.state == TaskState::Ready && !is_busy(it)).collect();
+    ready.sort_by_key(|it| it.task.priority);
+    let free = ready.iter().enumerate().take(LOOK_AHEAD).find(|(place, it)| {
+        let mut ahead = busy.iter().chain(ready[..*place].iter().map(|it| &it.task));
+        lacks(it).is_none() && !ahead.any(|other| overlap(other, &it.task))
+    });
+    free.map(|it| *it.1)
+}
+
+/// A milestone whose tasks are all done, and that has not been audited since.
+pub(crate) fn to_audit<'a>(ledger: &'a Ledger, goal: &Goal) -> Option<&'a Milestone> {
+    let is_recorded = ledger.goal.as_ref().is_some_and(|it| it.id == goal.id);
+    let is_due = |it: &&Milestone| !it.done && it.unaudited && it.tasks == it.tasks_done;
+    // Only what this goal has worked on: another's findings would lead it astray.
+    let is_its = |it: &&Milestone| {
+        let mut tasks = ledger.tasks.iter().map(|it| &it.task);
+        tasks.any(|task| {
+            task.goal.as_ref() == Some(&goal.id)
+                && task.milestone.as_deref().map(gist) == Some(gist(&it.title))
+        })
+    };
+    ledger.milestones.iter().filter(is_due).find(is_its).filter(|_| is_recorded)
 }
 
 /// How a run ends when no task is ready and none will be planned.
 pub(crate) fn standstill(ledger: &Ledger, goal: Option<&Goal>) -> Halt {
     if let Some(first) = ledger.pending.first() {
         let reason = format!("Waiting for you on {}.", count(ledger.pending.len(), "request"));
-        return Halt::end(Outcome::AuthorityRequired, reason, how_to_answer(first));
+        return Halt::rest(Outcome::AuthorityRequired, reason, how_to_answer(first));
     }
     let blocked: Vec<_> =
         wanted(ledger, goal).filter(|it| it.state == TaskState::Blocked).collect();
     match blocked.first().map(|it| &it.task.id) {
-        Some(id) => Halt::end(
+        Some(id) => Halt::rest(
             Outcome::Blocked,
             format!("{} cannot go on.", count(blocked.len(), "task")),
             format!(
                 "`omh task show {id}` says why. Then `omh task retry {id}` or `omh task drop {id}`."
             ),
         ),
-        None => Halt::end(
+        None => Halt::rest(
             Outcome::QueueEmpty,
             "The queue is empty.",
             "Give a goal with `omh run \"…\"`, or a task with `omh task add \"…\"`.",
@@ -97,16 +139,23 @@ pub(crate) fn standstill(ledger: &Ledger, goal: Option<&Goal>) -> Halt {
     }
 }
 
-/// The tasks of people and of `goal`, without those of a goal that it supersedes.
+/// The tasks of people and of `goal`, without those of a goal that it supersedes. A gated goal
+/// wants only its own, since they alone are in the approved plan.
 pub(crate) fn wanted<'a>(
     ledger: &'a Ledger,
     goal: Option<&'a Goal>,
 ) -> impl Iterator<Item = &'a Standing> {
     let superseded = ledger.goal.as_ref().filter(|open| goal.is_some_and(|it| it.id != open.id));
-    ledger
-        .tasks
-        .iter()
-        .filter(move |it| superseded.is_none_or(|old| it.task.goal.as_ref() != Some(&old.id)))
+    let gated = goal.filter(|it| it.mode == GoalMode::Gated);
+    ledger.tasks.iter().filter(move |it| {
+        let is_of = |goal: &Goal| it.task.goal.as_ref() == Some(&goal.id);
+        !superseded.is_some_and(is_of) && gated.is_none_or(is_of)
+    })
+}
+
+/// The approval that a task needs before it starts, and does not have.
+fn lacks(standing: &Standing) -> Option<&Authority> {
+    standing.task.authority.as_ref().filter(|needed| !approvals(standing).contains(needed))
 }
 
 /// The actions that a person has approved for this task.

@@ -104,14 +104,14 @@ impl Run<'_> {
     {
         let schema = schema::of::<T>();
         let question = question.with("schema", Provenance::Instruction, schema.to_string());
-        let place = self.interruptibly(self.engine.workshop.open(question.view)).await??;
+        let place = self.interruptibly(self.station.workshop.open(question.view)).await??;
         let mut fault: Option<String> = None;
         for turn in 1..=2 {
             let key = format!("{}-{}-{turn}", question.template, question.occasion);
             let reply = match self.position().replies.get(&key) {
                 Some(paid_for) => paid_for.clone(),
                 None => {
-                    self.meter.allow_call()?;
+                    self.meter().allow_call()?;
                     let mut call = self.draft_call(&question, &place, &schema).await?;
                     call.prompt.extend(fault.as_deref().map(retry));
                     match self.call(call, &place, &key).await? {
@@ -138,14 +138,14 @@ impl Run<'_> {
         schema: &Value,
     ) -> Result<Call, Halt> {
         let (prompt, approved) = self.attend(question, &place.dir).await?;
-        let (policy, round) = (&self.engine.policy, question.round.unwrap_or(&self.id));
+        let (policy, round) = (&self.engine.policy, question.round.unwrap_or(&self.team.id));
         let mut request = Request::new(question.role, round.clone(), schema.clone());
         (request.attempt, request.task) = (question.attempt, question.subject.clone());
         let mut call = Call::new(request, prompt, place.dir.clone(), place.scratch.clone());
         (call.env, call.access, call.tier) =
             (place.env.clone(), place.access.clone(), question.tier);
         // An executor runs the suite too, several times, and perhaps in silence.
-        let suite = if question.role.writes() { self.tally.suite } else { Default::default() };
+        let suite = if question.role.writes() { self.tally().suite } else { Default::default() };
         call.limits.total = Some(policy.call_timeout + 5 * suite);
         call.limits.idle = Some(policy.idle_timeout + 2 * suite);
         call.rotate_at = question.role.writes().then_some(policy.rotate_at);

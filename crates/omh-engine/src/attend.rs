@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use omh_attention::{Need, Offer, Query, Retrieval};
-use omh_core::text::head_and_tail;
+use omh_core::text::{fenced, head_and_tail};
 use omh_core::{Authority, ContextManifest, Event, Provenance, Role};
 use omh_memory::{Kind, Scope};
-use omh_project::Standing;
+use omh_project::{Paper, Standing};
 
 use crate::ask::Question;
 use crate::halt::Halt;
@@ -32,7 +32,7 @@ impl Run<'_> {
     ) -> Result<(String, Vec<Authority>), Halt> {
         let (engine, mut offers) = (self.engine, question.offers.clone());
         let mut approved = Vec::new();
-        if self.prompts.has(question.template, "person") {
+        if self.team.prompts.has(question.template, "person") {
             engine.controls.drain(&mut |text| self.record(Event::Said { text }))?;
             let ledger = engine.project.ledger()?;
             let standing = question.task.and_then(|it| ledger.task(&it.id));
@@ -42,11 +42,10 @@ impl Run<'_> {
                 self.goal(&ledger).filter(|_| question.task.is_some_and(|it| it.goal.is_some()));
             let project = brief::project(&engine.project.briefing()?, question.role, goal.as_ref());
             offers.push(Offer::required("project", Provenance::Instruction, project));
-            offers.push(Offer::required(
-                "person",
-                Provenance::Instruction,
-                brief::person(&self.position().said, decisions),
-            ));
+            let said: Vec<_> = self.team.board.get().said.values().flatten().cloned().collect();
+            let person = brief::person(&said, decisions);
+            offers.push(Offer::required("person", Provenance::Instruction, person));
+            offers.extend(self.approved_plan(question)?);
             offers.extend(
                 standing.map(|it| self.last_failure(it, question.role)).transpose()?.flatten(),
             );
@@ -62,8 +61,8 @@ impl Run<'_> {
                 standing.filter(|_| question.role.writes()).into_iter().flat_map(agenda::approvals),
             );
         }
-        offers.retain(|it| self.prompts.has(question.template, it.section));
-        let rules = self.prompts.render(question.template, &[]);
+        offers.retain(|it| self.team.prompts.has(question.template, it.section));
+        let rules = self.team.prompts.render(question.template, &[]);
         offers.insert(0, Offer::required("invariants", Provenance::Instruction, rules));
 
         let mut manifest =
@@ -88,7 +87,14 @@ impl Run<'_> {
             manifest,
             shown: remembered.map(|it| it.id.clone()).collect(),
         })?;
-        Ok((self.prompts.render(question.template, &sections), approved))
+        Ok((self.team.prompts.render(question.template, &sections), approved))
+    }
+
+    fn approved_plan(&self, question: &Question<'_>) -> Result<Option<Offer>, Halt> {
+        let gated = self.engine.gated.as_ref().filter(|_| question.task.is_some());
+        let plan = gated.map(|it| it.papers.paper(Paper::Plan)).transpose()?.flatten();
+        let plan = plan.map(|it| brief::section("The approved plan", fenced("markdown", &it.text)));
+        Ok(plan.map(|text| Offer::required("project", Provenance::Instruction, text)))
     }
 
     /// Why the task's last round failed. A reviewer is told what omh found, never what the executor said.
@@ -118,7 +124,7 @@ impl Run<'_> {
 
     async fn retrieve(&self, question: &Question<'_>, dir: &Path) -> Result<Retrieval, Halt> {
         let budget = self.engine.policy.code_budget;
-        let wanted = budget > 0 && self.prompts.has(question.template, "code");
+        let wanted = budget > 0 && self.team.prompts.has(question.template, "code");
         let Some(retriever) = self.engine.retriever.clone().filter(|_| wanted) else {
             return Ok(Retrieval::default());
         };

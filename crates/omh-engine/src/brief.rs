@@ -5,8 +5,10 @@ use omh_core::{
     CheckResult, CheckStatus, Criterion, Decision, Finding, GateReport, Goal, Role, Round, Task,
     TaskState,
 };
-use omh_project::{Briefing, Ledger, Standing};
+use omh_project::{Briefing, Evolution, Ledger, Standing};
 use omh_validator::{redact, visible};
+
+use crate::Policy;
 
 const LONGEST_DATA: usize = 12 * 1024;
 const LONGEST_LIST: usize = 20;
@@ -64,6 +66,7 @@ pub(crate) fn task(task: &Task) -> String {
     };
     let body = format!("{}\n\nCriteria:\n{}", task.title, criteria(&task.acceptance()))
         + &listed("Its checks, which must pass", &task.checks)
+        + &listed("It depends on", &task.reads)
         + &listed("It may change only", &task.owns)
         + &listed("It may change these existing tests", &task.changes_tests);
     section("The task", body)
@@ -223,4 +226,61 @@ pub(crate) fn progress(ledger: &Ledger, goal: &Goal) -> String {
             "What the last audit found missing",
             audit.map(|it| findings(&it.findings)).collect::<String>(),
         )
+}
+
+/// What earlier approaches came to, and for a goal that evolves, the advice and the scores.
+pub(crate) fn course(ledger: &Ledger) -> String {
+    let tried = ledger.strategies.iter().filter(|it| it.attempts > 0).rev().take(6).map(|it| {
+        let failure =
+            it.failure.as_ref().map(|it| format!(" Last failure: {it}")).unwrap_or_default();
+        let (tasks, attempts) = (count(it.tasks.len(), "task"), count(it.attempts, "attempt"));
+        format!(
+            "{}: {} of {tasks} landed, in {attempts}.{failure}",
+            shorten(&it.text, 160),
+            it.landed
+        )
+    });
+    let advice = ledger.evolution.iter().flat_map(|it| it.advice.iter().flatten());
+    section("Approaches so far, latest first; repeat none that failed", data(&bullets(tried)))
+        + &section("What specialists advised", advice.map(|it| data(it)).collect::<String>())
+        + &ledger.evolution.as_ref().map(scores).unwrap_or_default()
+}
+
+pub(crate) fn scores(evolution: &Evolution) -> String {
+    let rounds = evolution.scores.iter().map(|it| {
+        let scores = it.scores.dimensions().map(|(name, score)| format!("{name} {score:.2}"));
+        let next = it.next.as_ref().map(|it| format!("; then: {}", shorten(&it.text, 200)));
+        scores.join(", ") + &next.unwrap_or_default()
+    });
+    section("Scores so far, oldest first", data(&latest(rounds.collect())))
+}
+
+pub(crate) fn jobs(jobs: usize) -> String {
+    let how = format!(
+        "Up to {jobs} tasks run at once, where none owns a file that another owns or `reads`. Give \
+         at least that many independent tasks if you can, each with narrow `owns`."
+    );
+    if jobs > 1 { section("Parallel work", how) } else { String::new() }
+}
+
+pub(crate) const IN_PLACE: &str = "\nThe work is done in place, on a live system, so the files may not \
+show it. Inspect that system with your tools, and change nothing there.\n";
+
+/// What an executor has beyond its working directory.
+pub(crate) fn means(policy: &Policy) -> String {
+    let ask = policy.ask.iter().map(|ask| {
+        format!("For a hard question, `{ask} \"…\"` reaches a stronger model, at most 3 times. Allow it minutes.\n")
+    });
+    let in_place = "This time the directory is the person's own checkout, and the work may lie in a \
+        live system. Touch only what the task needs, and run no git command that changes anything.\n";
+    ask.collect::<String>() + if policy.in_place { in_place } else { "" }
+}
+
+/// The documents that a learner may have edited. Those under `.omh/` are not in its tree.
+pub(crate) fn documents(documents: &[(&str, String)]) -> String {
+    let listed = documents.iter().map(|(path, text)| match path.starts_with(".omh/") {
+        true => format!("- {path}:\n{}", data(&head_and_tail(text, 6000))),
+        false => format!("- {path}\n"),
+    });
+    section("Documents to keep current", listed.collect::<String>())
 }

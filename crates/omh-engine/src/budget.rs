@@ -2,85 +2,185 @@
 
 use std::time::Duration;
 
+use jiff::Timestamp;
 use omh_core::text::count;
 use omh_core::{Outcome, Period, Usage};
+use omh_project::Ledger;
 use serde::Serialize;
 use tokio::time::Instant;
 
+use crate::Position;
 use crate::halt::Halt;
+
+const DAY: i64 = 24 * 3600;
 
 /// The limits of one run.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Budget {
-    /// Rounds.
-    pub rounds: u32,
+    /// Rounds. `None` for a run that goes on forever.
+    pub rounds: Option<u32>,
     /// US dollars. `None` where cost is only an estimate that the user has set no limit on.
     pub cost_usd: Option<f64>,
     /// Time, without pauses.
     pub time: Period,
     /// Tokens read and written.
     pub tokens: u64,
+    /// Whether the limits are for each day, in UTC. What earlier runs spent that day then counts.
+    pub daily: bool,
+    /// Whether `time` limits only a stretch of work for which no agent reports a cost.
+    pub open_ended: bool,
 }
 
 impl Default for Budget {
     fn default() -> Self {
         let time = Duration::from_secs(8 * 3600).into();
-        Self { rounds: 30, cost_usd: Some(25.0), time, tokens: 500_000_000 }
+        let (rounds, cost_usd, tokens) = (Some(30), Some(25.0), 500_000_000);
+        Self { rounds, cost_usd, time, tokens, daily: false, open_ended: false }
     }
 }
 
 pub(crate) struct Meter {
     budget: Budget,
-    pub(crate) deadline: Instant,
+    deadline: Instant,
+    paused_since: Option<Instant>,
+    day: i64,
+    /// What the run has consumed.
     pub(crate) usage: Usage,
+    /// How many rounds it has finished.
     pub(crate) rounds: u32,
+    /// The usage and rounds that count against the budget.
+    counted: (Usage, u32),
+}
+
+fn day(at: Timestamp) -> i64 {
+    at.as_second().div_euclid(DAY)
 }
 
 impl Meter {
-    pub(crate) fn start(budget: Budget) -> Self {
-        let deadline = Instant::now() + budget.time.into();
-        Self { budget, deadline, usage: Usage::default(), rounds: 0 }
+    pub(crate) fn start(budget: Budget, now: Timestamp) -> Self {
+        let (deadline, day) = (Instant::now() + budget.time.into(), day(now));
+        let (usage, rounds, counted) = Default::default();
+        Self { budget, deadline, paused_since: None, day, usage, rounds, counted }
     }
 
-    pub(crate) fn dollars_left(&self) -> Option<f64> {
-        self.budget.cost_usd.map(|limit| limit - self.usage.cost_usd.unwrap_or(0.0))
+    /// Counts what earlier runs have spent today, so that a restart buys no second daily budget.
+    pub(crate) fn carry_over(&mut self, ledger: &Ledger, positions: &[Position]) {
+        if ledger.latest.is_some_and(|at| day(at) >= self.day) {
+            self.counted.0 += ledger.spent_on_last_day;
+        }
+        positions.iter().flat_map(|it| it.spending.values()).for_each(|it| self.counted.0 += *it);
     }
 
-    pub(crate) fn allow_call(&self) -> Result<(), Halt> {
-        if self.dollars_left().is_some_and(|left| left < 1e-9) {
-            Err(self.out_of_money())
-        } else if self.usage.input_tokens.saturating_add(self.usage.output_tokens)
-            >= self.budget.tokens
-        {
-            Err(spent(format!("{} tokens", self.budget.tokens), "--max-tokens"))
-        } else if Instant::now() >= self.deadline {
-            Err(self.out_of_time())
-        } else {
-            Ok(())
+    /// Renews a daily budget once its day is over.
+    pub(crate) fn turn_day(&mut self, now: Timestamp) {
+        if self.budget.daily && day(now) > self.day {
+            *self =
+                Self { usage: self.usage, rounds: self.rounds, ..Self::start(self.budget, now) };
         }
     }
 
-    pub(crate) fn allow_round(&self) -> Result<(), Halt> {
-        if self.rounds >= self.budget.rounds {
-            return Err(spent(count(self.budget.rounds as usize, "round"), "--max-rounds"));
+    /// When a daily budget is renewed.
+    pub(crate) fn renewal(&self) -> Option<Timestamp> {
+        Timestamp::from_second((self.day + 1) * DAY).ok().filter(|_| self.budget.daily)
+    }
+
+    pub(crate) fn add_call(&mut self, usage: Usage) {
+        self.usage += usage;
+        self.counted.0 += usage;
+        if self.budget.open_ended && usage.cost_usd.is_some_and(|it| it > 0.0) {
+            self.deadline = Instant::now() + self.budget.time.into();
+        }
+    }
+
+    pub(crate) fn add_round(&mut self) {
+        self.rounds += 1;
+        self.counted.1 += 1;
+    }
+
+    /// Stops the clock, and says whether it was running.
+    pub(crate) fn pause(&mut self) -> bool {
+        let was_running = self.paused_since.is_none();
+        self.paused_since.get_or_insert_with(Instant::now);
+        was_running
+    }
+
+    pub(crate) fn resume(&mut self) {
+        self.deadline += self.paused_since.take().map_or(Duration::ZERO, |it| it.elapsed());
+    }
+
+    pub(crate) fn time_left(&self) -> Duration {
+        self.deadline.saturating_duration_since(self.paused_since.unwrap_or_else(Instant::now))
+    }
+
+    pub(crate) fn dollars_left(&self) -> Option<f64> {
+        self.budget.cost_usd.map(|limit| limit - self.counted.0.cost_usd.unwrap_or(0.0))
+    }
+
+    pub(crate) fn allow_call(&self) -> Result<(), Halt> {
+        let Usage { input_tokens, output_tokens, .. } = self.counted.0;
+        if self.dollars_left().is_some_and(|left| left < 1e-9) {
+            Err(self.out_of_money())
+        } else if input_tokens.saturating_add(output_tokens) >= self.budget.tokens {
+            Err(self.spent(format!("{} tokens", self.budget.tokens), "--max-tokens"))
+        } else {
+            self.allow_time()
+        }
+    }
+
+    pub(crate) fn allow_time(&self) -> Result<(), Halt> {
+        if self.time_left().is_zero() {
+            return Err(self.spent(self.budget.time.to_string(), "--max-time"));
         }
         Ok(())
     }
 
-    pub(crate) fn out_of_money(&self) -> Halt {
-        spent(format!("${:.2}", self.budget.cost_usd.unwrap_or(0.0)), "--max-cost")
+    /// Whether there is room for a round beside those `in_flight`.
+    pub(crate) fn allow_round(&self, in_flight: usize) -> Result<(), Halt> {
+        match self.budget.rounds.map(|it| it as usize) {
+            Some(limit) if self.counted.1 as usize + in_flight >= limit => {
+                Err(self.spent(count(limit, "round"), "--max-rounds"))
+            }
+            _ => Ok(()),
+        }
     }
 
-    pub(crate) fn out_of_time(&self) -> Halt {
-        spent(self.budget.time.to_string(), "--max-time")
+    pub(crate) fn out_of_money(&self) -> Halt {
+        self.spent(format!("${:.2}", self.budget.cost_usd.unwrap_or(0.0)), "--max-cost")
+    }
+
+    fn spent(&self, limit: String, flag: &str) -> Halt {
+        let (span, when) = if self.budget.daily {
+            (" a day", "after midnight, UTC")
+        } else {
+            ("", "with a fresh budget")
+        };
+        Halt::end(
+            Outcome::BudgetExhausted,
+            format!("The budget of {limit}{span} is used up."),
+            format!("`omh run` goes on {when}; {flag} sets another."),
+        )
     }
 }
 
-fn spent(limit: String, flag: &str) -> Halt {
-    Halt::end(
-        Outcome::BudgetExhausted,
-        format!("The budget of {limit} is used up."),
-        format!("`omh run` goes on with a fresh budget; {flag} sets another."),
-    )
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_daily_budget_is_renewed_and_only_at_midnight() {
+        let at = |text: &str| text.parse::<Timestamp>().unwrap();
+        let mut usage = Usage::default();
+        usage.cost_usd = Some(25.0);
+        for daily in [true, false] {
+            let mut meter =
+                Meter::start(Budget { daily, ..Budget::default() }, at("2030-01-01T09:00Z"));
+            meter.add_call(usage);
+            assert_eq!(meter.renewal(), daily.then(|| at("2030-01-02T00:00Z")));
+            meter.turn_day(at("2030-01-01T23:59Z"));
+            assert!(meter.allow_call().is_err());
+            meter.turn_day(at("2030-01-02T00:00Z"));
+            assert_eq!((meter.allow_call().is_ok(), meter.usage), (daily, usage));
+        }
+    }
 }

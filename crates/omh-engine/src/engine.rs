@@ -1,4 +1,4 @@
-//! The engine's parts, and its two ways in.
+//! The engine's parts, and its ways in.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -13,9 +13,10 @@ use omh_project::Project;
 
 use crate::halt::Halt;
 use crate::run::Run;
+use crate::team::Team;
 use crate::{
-    Budget, Cast, Checkpoints, Clock, Controls, Observer, RunReport, SystemClock, Verifier,
-    Workshop,
+    Budget, Cast, Checkpoints, Clock, Controls, Gated, Herald, Lane, Observer, RunReport, Station,
+    SystemClock, Verifier, Workshop,
 };
 
 /// How the loop behaves.
@@ -40,6 +41,14 @@ pub struct Policy {
     pub code_budget: usize,
     /// Commands that must pass before a run with no goal counts as done.
     pub closing_checks: Vec<String>,
+    /// How many tasks may be worked on at once. More than one needs [`Engine::stations`].
+    pub jobs: usize,
+    /// Whether the run waits, and does not end, when there is nothing to do.
+    pub forever: bool,
+    /// The shell command with which an executor asks the advisor.
+    pub ask: Option<String>,
+    /// Whether the work is done on a live system, so that a change of files need not show it.
+    pub in_place: bool,
     /// The shell command that screens agents' commands. It gets the approvals as a JSON argument.
     pub guard: Option<String>,
 }
@@ -56,6 +65,10 @@ impl Default for Policy {
             context_budget: 32_000,
             code_budget: 1500,
             closing_checks: Vec::new(),
+            jobs: 1,
+            forever: false,
+            ask: None,
+            in_place: false,
             guard: None,
         }
     }
@@ -80,10 +93,15 @@ pub struct Engine {
     pub router: Arc<dyn ContextRouter>,
     /// What the project has learned. By default, nothing is remembered.
     pub memory: Arc<dyn MemoryStore>,
+    /// Reaches a person who is away.
+    pub herald: Arc<dyn Herald>,
+    /// Gives each further job a place to work.
+    pub stations: Option<Arc<dyn Fn(Lane) -> Station + Send + Sync>>,
+    /// Makes the run follow the gated workflow.
+    pub gated: Option<Gated>,
     pub(crate) project: Project,
     pub(crate) cast: Cast,
-    pub(crate) workshop: Arc<dyn Workshop>,
-    pub(crate) verifier: Arc<dyn Verifier>,
+    pub(crate) station: Station,
     pub(crate) checkpoints: Arc<dyn Checkpoints>,
     pub(crate) state: PathBuf,
 }
@@ -109,8 +127,10 @@ impl Engine {
             memory: Arc::new(()),
             project,
             cast,
-            workshop,
-            verifier,
+            herald: Arc::new(()),
+            stations: None,
+            gated: None,
+            station: Station::new(workshop, verifier),
             checkpoints,
             state,
         }
@@ -120,23 +140,32 @@ impl Engine {
     ///
     /// An error means that the run could not start; whatever goes wrong later is an outcome.
     pub async fn run(&self, goal: Option<Goal>) -> Result<RunReport, Fault> {
-        Run::open(self)?.run(goal).await
+        Team::new(self)?.run(goal).await
     }
 
     /// Has the planner derive a charter, and the first tasks of the goal `goal`, from `about`.
     pub async fn charter(&self, about: &str, goal: &Id) -> Result<(Charter, Vec<Task>), Fault> {
-        Run::open(self)?.charter(about, goal).await.map_err(Halt::into_fault)
+        Run::open(&Team::new(self)?, Lane::MAIN)?
+            .charter(about, goal)
+            .await
+            .map_err(Halt::into_fault)
     }
 
     /// Has the learner turn a person's `words` into an operating rule, not yet admitted.
     pub async fn draft_rule(&self, words: &str) -> Result<RuleDraft, Fault> {
-        Run::open(self)?.draft_rule(words).await.map_err(Halt::into_fault)
+        Run::open(&Team::new(self)?, Lane::MAIN)?.draft_rule(words).await.map_err(Halt::into_fault)
     }
 
     /// Makes one small call as `role`. Gives who plays it, and whether a valid reply came.
     pub async fn probe(&self, role: Role) -> (String, Result<(), Fault>) {
-        let probe = async { Run::open(self)?.probe(role).await.map_err(Halt::into_fault) };
+        let probe = async {
+            Run::open(&Team::new(self)?, Lane::MAIN)?.probe(role).await.map_err(Halt::into_fault)
+        };
         (self.cast.describe(role), probe.await)
+    }
+
+    pub(crate) fn jobs(&self) -> usize {
+        if self.stations.is_some() { self.policy.jobs.max(1) } else { 1 }
     }
 }
 

@@ -15,6 +15,28 @@ pub(crate) struct Ending {
     pub(crate) reason: String,
     /// What a person should do next.
     pub(crate) next: String,
+    /// Whether nothing is wrong but that there is nothing to do until a person acts.
+    pub(crate) at_rest: bool,
+}
+
+impl Ending {
+    pub(crate) fn new(
+        outcome: Outcome,
+        reason: impl Into<String>,
+        next: impl Into<String>,
+    ) -> Self {
+        Self { outcome, reason: reason.into(), next: next.into(), at_rest: false }
+    }
+
+    pub(crate) fn cancelled() -> Self {
+        Self::new(Outcome::Cancelled, "The run was stopped.", "`omh run` goes on where it stopped.")
+    }
+}
+
+impl From<Ending> for Halt {
+    fn from(ending: Ending) -> Self {
+        Self::End(ending)
+    }
 }
 
 impl Halt {
@@ -23,7 +45,16 @@ impl Halt {
         reason: impl Into<String>,
         next: impl Into<String>,
     ) -> Self {
-        Self::End(Ending { outcome, reason: reason.into(), next: next.into() })
+        Ending::new(outcome, reason, next).into()
+    }
+
+    /// An ending that a run which goes on forever waits out.
+    pub(crate) fn rest(
+        outcome: Outcome,
+        reason: impl Into<String>,
+        next: impl Into<String>,
+    ) -> Self {
+        Ending { at_rest: true, ..Ending::new(outcome, reason, next) }.into()
     }
 
     pub(crate) fn into_fault(self) -> Fault {
@@ -31,10 +62,6 @@ impl Halt {
             Self::End(ending) => Fault::new(ending.reason, ending.next),
             Self::Paused => Fault::new("The command was interrupted.", "Run it again."),
         }
-    }
-
-    pub(crate) fn cancelled() -> Self {
-        Self::end(Outcome::Cancelled, "The run was stopped.", "`omh run` goes on where it stopped.")
     }
 }
 

@@ -33,6 +33,11 @@ pub enum Lane {
 impl Lane {
     pub(crate) const MAIN: Self = Self::Job(0);
 
+    /// Whether it plans, audits and decides that the run is over.
+    pub(crate) fn leads(self) -> bool {
+        matches!(self, Self::MAIN | Self::Interactive)
+    }
+
     pub(crate) fn folder(self, state: &Path) -> PathBuf {
         match self {
             Self::MAIN => state.to_owned(),

@@ -14,15 +14,25 @@
 //! # Ok::<(), omh_core::Fault>(())
 //! ```
 
+mod advisor;
 mod agenda;
 mod ask;
 mod attend;
 mod brief;
 mod budget;
+mod call;
 mod cast;
 mod engine;
+mod evolve;
+mod forever;
+mod gated;
 mod halt;
+mod heed;
+mod herald;
+mod interactive;
 mod journal;
+mod orient;
+mod overlap;
 mod phase;
 mod ports;
 mod position;
@@ -33,14 +43,19 @@ mod round;
 mod router;
 mod run;
 mod step;
+mod team;
 
+pub use advisor::ask_advisor;
 pub use budget::Budget;
 pub use cast::{Cast, Player};
 pub use engine::{Engine, Policy, new_id, stamp};
+pub use gated::{Gated, Stage, verdict_on};
+pub use herald::{Herald, News, Occasion};
+pub use interactive::{Assignment, Submission};
 pub use journal::Lane;
 pub use ports::{
     Checkpoints, Clock, Controls, Delivered, Delivery, Examined, Moved, Observer, Place, Signal,
-    SystemClock, Verifier, View, Workshop,
+    Station, SystemClock, Verifier, View, Workshop,
 };
 pub use position::Position;
 pub use prompt::templates;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use jiff::Timestamp;
@@ -55,8 +56,28 @@ pub trait Workshop: Send + Sync {
     /// The executor's files, as a commit on `base`.
     async fn capture(&self, base: &Sha) -> Result<Sha, Fault>;
 
+    /// `commit` with these files in place of its own.
+    async fn rewrite(&self, commit: &Sha, files: &[(String, Vec<u8>)]) -> Result<Sha, Fault>;
+
+    /// Moves the change from `base` to `onto`, with conflict markers where it does not fit.
+    async fn entangle(&self, base: &Sha, candidate: &Sha, onto: &Sha) -> Result<Sha, Fault>;
+
     /// A digest of each thing that a role at `place` must not change and is not kept from changing.
     async fn seals(&self, place: &Place) -> Result<BTreeMap<String, String>, Fault>;
+}
+
+/// Where one lane's roles work, and what verifies their work.
+#[derive(Clone)]
+pub struct Station {
+    pub(crate) workshop: Arc<dyn Workshop>,
+    pub(crate) verifier: Arc<dyn Verifier>,
+}
+
+impl Station {
+    /// A station whose `workshop` no other lane uses. Lanes may share a `verifier`.
+    pub fn new(workshop: Arc<dyn Workshop>, verifier: Arc<dyn Verifier>) -> Self {
+        Self { workshop, verifier }
+    }
 }
 
 /// A candidate after the commit hooks and the gate.
@@ -219,7 +240,7 @@ pub trait Controls: Send + Sync {
 impl Controls for () {}
 
 /// Receives every event as it happens, with the round that it belongs to.
-pub type Observer = std::sync::Arc<dyn Fn(&Event, Option<&Id>) + Send + Sync>;
+pub type Observer = Arc<dyn Fn(&Event, Option<&Id>) + Send + Sync>;
 
 /// The time of day.
 pub trait Clock: Send + Sync {

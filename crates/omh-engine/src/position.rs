@@ -5,13 +5,13 @@ use std::path::Path;
 
 use omh_core::memory::DocumentEdit;
 use omh_core::{
-    Attempt, ContextManifest, Event, ExecutorReply, Fact, Fault, Finding, GateReport, Goal, Id,
-    Objection, Outcome, Record, Role, Round, Sha, Spending,
+    Attempt, ContextManifest, Event, ExecutorReply, Fact, Fault, Finding, GateReport, Goal,
+    GoalMode, Id, Objection, Outcome, Record, Role, Round, Sha, Spending,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::journal;
+use crate::{Lane, journal};
 
 const MESSAGES_KEPT: usize = 10;
 const CONTEXTS_KEPT: usize = 50;
@@ -63,6 +63,8 @@ pub(crate) struct Flight {
     pub(crate) executing: bool,
     /// The memory that its roles were shown.
     pub(crate) shown: BTreeSet<String>,
+    /// How many questions this attempt has put to the advisor.
+    pub(crate) asked: u32,
     pub(crate) learned: bool,
     /// Whether its work is still just what an earlier round had verified.
     pub(crate) inherited: bool,
@@ -82,7 +84,12 @@ impl Position {
 
     /// The position of each lane, in which one task at a time is worked on. The main one is first.
     pub fn read_all(state: &Path) -> Result<Vec<Self>, Fault> {
-        journal::lanes(state).into_iter().map(|it| Self::read(&it.folder(state))).collect()
+        journal::lanes(state).into_iter().map(|it| Self::read_lane(state, it)).collect()
+    }
+
+    /// The position of one lane.
+    pub fn read_lane(state: &Path, lane: Lane) -> Result<Self, Fault> {
+        Self::read(&lane.folder(state))
     }
 
     /// Puts `goal` in the journal under `state`, for the next run on `branch` to take up.
@@ -134,7 +141,7 @@ impl Position {
                 }
             }
             Event::CallEnded { role, key, usage, reply } => {
-                self.role = None;
+                self.role = (*role == Role::Advisor).then_some(Role::Executor);
                 *self.spending.entry(*role).or_default() += *usage;
                 self.replies.extend(reply.clone().map(|reply| (key.clone(), reply)));
             }
@@ -166,9 +173,10 @@ impl Position {
         if !matches!(outcome, Outcome::Cancelled | Outcome::BudgetExhausted) {
             self.replies.retain(|key, _| key.starts_with(Role::Executor.as_str()));
         }
-        if outcome != Outcome::Cancelled {
-            self.proven = None;
-        }
+        // A goal that evolves is still to be scored.
+        let is_unscored = |it: &(Goal, Sha)| it.0.mode == GoalMode::Evolve && !outcome.is_done();
+        self.proven =
+            self.proven.take().filter(|it| outcome == Outcome::Cancelled || is_unscored(it));
         if self.flight.is_none() {
             self.said.clear();
         }
@@ -176,7 +184,8 @@ impl Position {
 
     fn forget(&mut self, stored: &[Record]) {
         for record in stored {
-            match record.fact {
+            match &record.fact {
+                Fact::Score(scoring) if scoring.next.is_some() => self.proven = None,
                 Fact::Goal(_) => self.goal = None,
                 Fact::Round(_) => self.flight = None,
                 _ => {}
@@ -201,6 +210,7 @@ impl Flight {
             guidance: None,
             handoffs: Vec::new(),
             denied: BTreeSet::new(),
+            asked: 0,
             conflicts: BTreeSet::new(),
             documents: Vec::new(),
             executing: false,
@@ -218,8 +228,10 @@ impl Flight {
             (Event::AttemptStarted { .. }, _) => {
                 attempts.push(Attempt::default());
                 (self.seed, self.executing, self.inherited) = (None, false, false);
-                self.handoffs.clear();
+                (self.handoffs, self.asked) = (Vec::new(), 0);
+                self.documents.retain(|it| !it.path.starts_with(".omh/"));
             }
+            (Event::Asked { .. }, _) => self.asked += 1,
             (Event::Denied { role: Role::Executor, action }, _) => {
                 self.denied.insert(action.clone());
             }

@@ -6,19 +6,25 @@ use omh_core::Fault;
 use omh_project::Project;
 
 const BUILT_IN: &[(&str, &str)] = &[
+    ("advisor", include_str!("../prompts/advisor.md")),
     ("amend", include_str!("../prompts/amend.md")),
     ("auditor", include_str!("../prompts/auditor.md")),
     ("challenger", include_str!("../prompts/challenger.md")),
     ("charter", include_str!("../prompts/charter.md")),
+    ("evaluator", include_str!("../prompts/evaluator.md")),
     ("executor", include_str!("../prompts/executor.md")),
     ("judge", include_str!("../prompts/judge.md")),
     ("learner", include_str!("../prompts/learner.md")),
+    ("packet", include_str!("../prompts/packet.md")),
+    ("plan", include_str!("../prompts/plan.md")),
     ("planner", include_str!("../prompts/planner.md")),
     ("probe", include_str!("../prompts/probe.md")),
     ("refiner", include_str!("../prompts/refiner.md")),
     ("remember", include_str!("../prompts/remember.md")),
     ("reporter", include_str!("../prompts/reporter.md")),
+    ("researcher", include_str!("../prompts/researcher.md")),
     ("revision", include_str!("../prompts/revision.md")),
+    ("scorer", include_str!("../prompts/scorer.md")),
 ];
 
 /// The built-in prompt templates, by name.

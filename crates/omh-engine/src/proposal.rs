@@ -1,13 +1,18 @@
-//! From the tasks that a planner proposes to tasks that omh can queue.
+//! From what a planner proposes, or an auditor finds missing, to tasks that omh can queue.
+
+use std::collections::BTreeSet;
 
 use jiff::Timestamp;
-use omh_core::text::{one_line, shorten};
-use omh_core::{Id, ProposedTask, Task, TaskState, TestPolicy};
+use omh_core::text::{gist, one_line, shorten};
+use omh_core::{
+    Audit, Id, Objection, Plan, PlannerReply, ProposedTask, Task, TaskState, TestPolicy, Verdict,
+};
 use omh_project::Ledger;
 
 use crate::new_id;
 
 const LONGEST_TITLE: usize = 300;
+const MOST_FINDINGS: usize = 10;
 
 /// The proposed tasks with ids of their own, less those that are already open or blocked.
 ///
@@ -81,6 +86,7 @@ fn to_task(
     }
     task.checks = filled(&proposal.checks);
     task.owns = filled(&proposal.owns);
+    task.reads = filled(&proposal.reads);
     if tests != TestPolicy::Locked {
         task.changes_tests = filled(&proposal.changes_tests);
     }
@@ -88,15 +94,71 @@ fn to_task(
     task.stakes = proposal.stakes.unwrap_or_default();
     task.priority = proposal.priority.unwrap_or_default();
     task.goal = Some(goal.clone());
-    task.milestone.clone_from(&proposal.milestone);
+    task.milestone = label(proposal.milestone.as_ref());
+    task.core_goal = label(proposal.core_goal.as_ref());
     task.prediction.clone_from(&proposal.prediction);
     task.authority.clone_from(&proposal.authority);
     Ok(task)
 }
 
-/// A title without its letter case, spacing and closing punctuation.
-fn gist(title: &str) -> String {
-    one_line(title).trim_end_matches(['.', '!']).to_lowercase()
+/// The plan of `tasks`, in which each names a milestone if the goal has any, and the roadmap gains
+/// those that it lacks.
+pub(crate) fn on_the_roadmap(
+    mut tasks: Vec<Task>,
+    reply: &PlannerReply,
+    ledger: &Ledger,
+    goal: &Id,
+) -> Plan {
+    let listed = |title: &str| ledger.milestones.iter().find(|it| gist(&it.title) == gist(title));
+    let earlier =
+        ledger.tasks.iter().map(|it| &it.task).filter(|it| it.goal.as_ref() == Some(goal));
+    let named = tasks.iter().chain(earlier).filter_map(|it| it.milestone.clone());
+    let proposed = reply.milestones.iter().filter_map(|it| label(Some(it)));
+    let current = named.chain(proposed.clone()).find(|it| listed(it).is_none_or(|it| !it.done));
+    tasks.iter_mut().for_each(|it| it.milestone = it.milestone.take().or_else(|| current.clone()));
+    let mut plan = Plan::from(tasks);
+    for title in proposed.chain(plan.tasks.iter().filter_map(|it| it.milestone.clone())) {
+        if listed(&title).is_none() && !plan.milestones.iter().any(|it| gist(it) == gist(&title)) {
+            plan.milestones.push(title);
+        }
+    }
+    plan.strategy = label(reply.strategy.as_ref());
+    plan
+}
+
+/// A task for each finding of a failed `audit` that has not had one.
+pub(crate) fn from_findings(audit: &Audit, ledger: &Ledger, now: Timestamp) -> Vec<Task> {
+    let verdict = audit.judgment.as_ref().map(|it| it.verdict);
+    if matches!(verdict, Some(Verdict::Blocked | Verdict::Escalate)) {
+        return Vec::new();
+    }
+    // The auditor's own words say what to do, where a criterion only says what is missing.
+    let has_words = audit.judgment.as_ref().is_some_and(|it| !it.findings.is_empty());
+    let wanted = audit.findings.iter().filter(|it| match it.rule {
+        Objection::Criterion => !has_words,
+        _ => has_words || it.subject != "review",
+    });
+    let earlier =
+        ledger.tasks.iter().map(|it| &it.task).filter(|it| it.goal.as_ref() == Some(&audit.goal));
+    let mut seen: BTreeSet<_> = earlier.map(|it| gist(&it.title)).collect();
+    let tasks = wanted.map(|finding| {
+        let mut task = Task::new(new_id('T', now), "");
+        if finding.rule == Objection::TaskCheck {
+            task.title = format!("Make this check pass: {}", finding.subject);
+            task.checks.push(finding.subject.clone());
+        } else {
+            task.title = format!("Put right: {}", finding.message);
+            task.criteria.push(format!("This no longer holds: {}", one_line(&finding.message)));
+        }
+        task.title = shorten(&one_line(&task.title), 120);
+        (task.goal, task.milestone) = (Some(audit.goal.clone()), audit.milestone.clone());
+        task
+    });
+    tasks.filter(|it| seen.insert(gist(&it.title))).take(MOST_FINDINGS).collect()
+}
+
+fn label(text: Option<&String>) -> Option<String> {
+    text.map(|it| shorten(&one_line(it), LONGEST_TITLE)).filter(|it| !it.is_empty())
 }
 
 fn in_cycle(tasks: &[Task]) -> Option<&Task> {

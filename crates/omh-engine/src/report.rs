@@ -2,8 +2,8 @@
 
 use omh_core::text::{count, one_line, shorten};
 use omh_core::{
-    Ask, Fact, Fault, Outcome, Pending, Proof, Provenance, Record, Role, Round, Sha, TextReply,
-    Usage, Verdict,
+    Ask, Fact, Outcome, Pending, Proof, Provenance, Record, Role, Round, Sha, TextReply, Usage,
+    Verdict,
 };
 use serde::Serialize;
 
@@ -45,31 +45,90 @@ pub fn how_to_answer(pending: &Pending) -> String {
         Ask::Question { .. } => {
             format!("`omh answer {id} \"…\"` or `omh deny {id}`, then `omh run`.")
         }
+        Ask::Plan { .. } => format!(
+            "`omh approve {id}`, then `omh implement`; or write `> NOTE:` lines into it, then `omh plan`."
+        ),
         _ => format!("`omh approve {id}` or `omh deny {id}`, then `omh run`."),
     }
 }
 
+/// How many rounds of each kind a report names.
+const NAMED: usize = 100;
+
+/// What a run has stored, in brief, so that a long run's memory stays small.
+#[derive(Default)]
+pub(crate) struct Harvest {
+    pub(crate) checkpoints: Vec<Sha>,
+    landed: Listing,
+    stuck: Listing,
+    proofs: Listing,
+    has_records: bool,
+}
+
+#[derive(Default)]
+struct Listing {
+    latest: Vec<String>,
+    count: usize,
+}
+
+impl Listing {
+    fn push(&mut self, line: String) {
+        self.count += 1;
+        self.latest.push(line);
+        self.latest.drain(..self.latest.len().saturating_sub(NAMED));
+    }
+
+    fn bullets(&self) -> String {
+        let earlier = Some(self.count - self.latest.len()).filter(|it| *it > 0);
+        brief::bullets(earlier.map(|it| format!("({it} earlier)")).iter().chain(&self.latest))
+    }
+}
+
+impl Harvest {
+    pub(crate) fn add(&mut self, record: &Record, checkpoint: Option<&Sha>) {
+        self.has_records = true;
+        let judgment = match &record.fact {
+            Fact::Audit(audit) if audit.proven() => audit.judgment.as_ref(),
+            Fact::Round(round) if round.verdict == Verdict::Pass => {
+                self.checkpoints.extend(checkpoint.cloned());
+                self.landed.push(format!(
+                    "{} {}",
+                    checkpoint.map_or("(merged)", Sha::short),
+                    round.task.title
+                ));
+                round.attempts.last().and_then(|it| it.judgment.as_ref())
+            }
+            Fact::Round(round) => {
+                let why = round.reason.as_deref().unwrap_or_default();
+                return self.stuck.push(format!("{} ({}): {why}", round.task.title, round.task.id));
+            }
+            _ => None,
+        };
+        let proven =
+            judgment.iter().flat_map(|it| &it.criteria).filter(|it| it.status == Proof::Pass);
+        let proofs = proven.map(|it| shorten(&one_line(&it.evidence), 300));
+        proofs.filter(|it| !it.is_empty()).for_each(|it| self.proofs.push(it));
+    }
+}
+
 impl Run<'_> {
-    pub(crate) async fn report(&mut self, ending: Ending) -> RunReport {
-        let Ending { outcome, reason, next } = ending;
+    pub(crate) async fn report(&mut self, ending: Ending, is_concluding: bool) -> RunReport {
+        let Ending { outcome, reason, next, .. } = ending;
         let pending = self.engine.project.ledger().map(|it| it.pending).unwrap_or_default();
         let summary = self.summary(&reason, &pending);
-        if let Ok(Err(fault)) = self.patiently(self.commit_records(outcome)).await {
-            self.notice(format!("The records under .omh/ are not committed yet. {fault}"));
+        if !is_concluding {
+            self.commit_records(outcome).await;
         }
         // While work remains, no model gets the chance to make it sound finished.
-        let worded = if outcome.is_done() && !self.stored.is_empty() {
-            self.word(&summary).await
-        } else {
-            None
-        };
+        let worded = if outcome.is_done() { self.word(&summary).await } else { None };
+        let meter = self.meter();
         RunReport {
             outcome,
             reason,
-            rounds: self.meter.rounds,
-            checkpoints: self.stored.iter().filter_map(|it| it.1.clone()).collect(),
-            cost_usd: self.meter.usage.cost_usd.unwrap_or(0.0),
-            usage: self.meter.usage,
+            rounds: meter.rounds,
+            checkpoints: self.team.harvest.get().checkpoints.clone(),
+            cost_usd: meter.usage.cost_usd.unwrap_or(0.0),
+            usage: meter.usage,
             pending,
             next,
             reply: worded.unwrap_or_else(|| summary.clone()),
@@ -77,71 +136,43 @@ impl Run<'_> {
         }
     }
 
-    async fn commit_records(&self, outcome: Outcome) -> Result<(), Fault> {
+    pub(crate) async fn commit_records(&self, outcome: Outcome) {
+        let message = format!("chore: record the omh run ({outcome})\n");
         // A passed round's record may be half way into its checkpoint.
-        if self.position().concluded.is_empty() {
-            self.engine
-                .checkpoints
-                .close(&format!("chore: record the omh run ({outcome})\n"))
-                .await?;
+        if !self.position().is_concluding()
+            && let Ok(Err(fault)) = self.patiently(self.engine.checkpoints.close(&message)).await
+        {
+            self.notice(format!("The records under .omh/ are not committed yet. {fault}"));
         }
-        Ok(())
     }
 
     fn summary(&self, reason: &str, pending: &[Pending]) -> String {
-        let rounds = |passed: bool| {
-            let all = self.stored.iter().filter_map(|(record, at)| Some((round_of(record)?, at)));
-            all.filter(move |(round, _)| (round.verdict == Verdict::Pass) == passed)
-        };
-        let landed: Vec<_> = rounds(true)
-            .map(|(round, at)| {
-                format!("{} {}", at.as_ref().map_or("(merged)", Sha::short), round.task.title)
-            })
-            .collect();
-        let stuck = rounds(false).map(|(round, _)| {
-            let why = round.reason.as_deref().unwrap_or_default();
-            format!("{} ({}): {why}", round.task.title, round.task.id)
-        });
         let asked = pending
             .iter()
             .map(|it| format!("{}\n{}", one_line(&it.ask.to_string()), how_to_answer(it)));
         let list = |title: String, items: String| {
             if items.is_empty() { items } else { format!("\n\n{title}:\n{}", items.trim_end()) }
         };
-        let branch = self.engine.checkpoints.branch();
+        let (branch, harvest) = (self.engine.checkpoints.branch(), self.team.harvest.get());
+        let landed = format!("{} on {branch}", count(harvest.landed.count, "checkpoint"));
         reason.to_owned()
-            + &list(
-                format!("{} on {branch}", count(landed.len(), "checkpoint")),
-                brief::bullets(&landed),
-            )
-            + &list("Not landed".into(), brief::bullets(stuck))
+            + &list(landed, harvest.landed.bullets())
+            + &list("Not landed".into(), harvest.stuck.bullets())
             + &list("Waiting for you".into(), brief::bullets(asked))
     }
 
     async fn word(&mut self, summary: &str) -> Option<String> {
-        let mut proofs = Vec::new();
-        for (record, _) in self.stored.iter().rev().take(10) {
-            let judgment = match &record.fact {
-                Fact::Audit(audit) if audit.proven() => audit.judgment.as_ref(),
-                Fact::Round(round) if round.verdict == Verdict::Pass => {
-                    round.attempts.last()?.judgment.as_ref()
-                }
-                Fact::Round(_) => return None,
-                _ => None,
-            };
-            let proven =
-                judgment.iter().flat_map(|it| &it.criteria).filter(|it| it.status == Proof::Pass);
-            proofs.extend(
-                proven.map(|it| shorten(&one_line(&it.evidence), 300)).filter(|it| !it.is_empty()),
-            );
-        }
+        let proofs = {
+            let harvest = self.team.harvest.get();
+            (harvest.has_records && harvest.stuck.count == 0).then(|| harvest.proofs.bullets())?
+        };
         let facts =
             brief::section("The goal", self.position().proven.as_ref().map_or("", |it| &it.0.text))
                 + &brief::section("The outcome", brief::data(summary))
-                + &brief::section("The evidence", brief::data(&brief::bullets(proofs)));
+                + &brief::section("The evidence", brief::data(&proofs));
         let tip = self.engine.checkpoints.tip().await.ok()?;
         let view = View::Review { base: &tip, candidate: &tip };
-        let question = Question::new(Role::Reporter, view, self.id.tail().to_owned()).with(
+        let question = Question::new(Role::Reporter, view, self.team.id.tail().to_owned()).with(
             "facts",
             Provenance::Evidence,
             facts,
@@ -156,20 +187,4 @@ pub(crate) fn round_of(record: &Record) -> Option<&Round> {
         Fact::Round(round) => Some(round),
         _ => None,
     }
-}
-
-/// `record` with only what the report needs, so that a long run's memory stays small.
-pub(crate) fn without_output(record: &Record) -> Record {
-    let mut record = record.clone();
-    record.contexts.clear();
-    match &mut record.fact {
-        Fact::Round(round) => {
-            round.attempts.drain(..round.attempts.len().saturating_sub(1));
-            round.attempts.iter_mut().for_each(|it| it.gate = None);
-        }
-        Fact::Audit(audit) => audit.checks.clear(),
-        Fact::Plan(plan) => plan.tasks.clear(),
-        _ => {}
-    }
-    record
 }

@@ -1,5 +1,6 @@
 //! One round, from a selected task to its verdict.
 
+use crate::Lane;
 use crate::halt::Halt;
 use crate::run::Run;
 use crate::step::{Step, next_step};
@@ -12,9 +13,17 @@ impl Run<'_> {
             if self.leave_if_unwanted(&flight).await? {
                 break;
             }
-            match next_step(&flight, &self.engine.policy) {
+            let step = next_step(&flight, &self.engine.policy, self.lane);
+            match step {
+                Step::Integrate | Step::Block(_) | Step::Escalate(_) => self.take_turn().await?,
+                // Work that was moved to the tip is gated there before any other lands.
+                Step::Gate => {}
+                _ => self.turn = None,
+            }
+            match step {
                 Step::Refine => self.refine(&flight).await?,
                 Step::Begin => self.begin_attempt(&flight).await?,
+                Step::Execute if self.lane == Lane::Interactive => break,
                 Step::Execute => self.execute(&flight).await?,
                 Step::Gate => self.gate(&flight).await?,
                 Step::Amend => self.amend(&flight).await?,

@@ -1,141 +1,144 @@
-//! One `omh run`: orient, then plan or work, until the goal is proven or the loop must yield.
+//! One lane of a run: it works on one round at a time, until the run ends.
 
+use std::sync::MutexGuard;
 use std::time::Duration;
 
-use omh_core::{Ask, CheckResult, Event, Fact, Fault, Goal, Id, Outcome, Pending, Record, Sha};
+use omh_core::{Ask, CheckResult, Event, Fact, Fault, Goal, Id, Outcome, Pending, Sha};
 use omh_project::Ledger;
+use tokio::sync::OwnedMutexGuard;
 use tokio::time::{Instant, sleep};
 
-use crate::agenda::{self, Next, Tally};
+use crate::agenda::Tally;
 use crate::budget::Meter;
 use crate::halt::{Ending, Halt};
 use crate::journal::Journal;
-use crate::prompt::Prompts;
-use crate::{Engine, Position, RunReport, Signal, new_id};
+use crate::team::Team;
+use crate::{Engine, Lane, Position, RunReport, Signal, Station, new_id};
 
 /// How often a person's wish is looked at during a long step.
 pub(crate) const POLL: Duration = Duration::from_millis(100);
 
 pub(crate) struct Run<'a> {
     pub(crate) engine: &'a Engine,
-    pub(crate) id: Id,
+    pub(crate) team: &'a Team<'a>,
+    pub(crate) lane: Lane,
+    pub(crate) station: Station,
     pub(crate) journal: Journal,
-    pub(crate) prompts: Prompts,
-    pub(crate) meter: Meter,
-    pub(crate) tally: Tally,
-    /// What this run stored, each with its checkpoint if it has one.
-    pub(crate) stored: Vec<(Record, Option<Sha>)>,
+    /// The team's turn, while this lane has it.
+    pub(crate) turn: Option<OwnedMutexGuard<()>>,
 }
 
 impl<'a> Run<'a> {
-    pub(crate) fn open(engine: &'a Engine) -> Result<Self, Fault> {
-        let prompts = Prompts::load(&engine.project)?;
-        let (journal, damage) = Journal::open(&engine.state)?;
-        let (id, meter) = (new_id('N', engine.clock.now()), Meter::start(engine.budget));
-        let run = Self {
-            engine,
-            id,
-            journal,
-            prompts,
-            meter,
-            tally: Tally::default(),
-            stored: Vec::new(),
+    pub(crate) fn open(team: &'a Team<'a>, lane: Lane) -> Result<Self, Fault> {
+        let engine = team.engine;
+        let (journal, damage) = Journal::open(&lane.folder(&engine.state))?;
+        let station = match &engine.stations {
+            Some(station) if !lane.leads() => station(lane),
+            _ => engine.station.clone(),
         };
+        let run = Self { engine, team, lane, station, journal, turn: None };
+        team.note(lane, run.position());
         damage.into_iter().for_each(|text| run.notice(text));
         Ok(run)
     }
 
-    pub(crate) async fn run(mut self, goal: Option<Goal>) -> Result<RunReport, Fault> {
+    pub(crate) fn start(&mut self, goal: Option<Goal>) -> Result<(), Fault> {
         let branch = self.engine.checkpoints.branch().to_owned();
-        self.record(Event::RunStarted { run: self.id.clone(), branch })?;
+        let started = Event::RunStarted { run: self.team.id.clone(), branch };
+        if self.lane.leads() {
+            self.record(started)?
+        } else {
+            self.journal.append(&started)?
+        }
         if let Some(goal) = goal {
             self.record(Event::GoalGiven { goal })?;
         }
         if let Some((_, round)) = self.position().round() {
             self.show(&Event::RoundResumed { round: Box::new(round.clone()) });
+            self.team.board.get().is_open = true;
         }
-        let ending = loop {
-            match self.advance().await {
+        Ok(())
+    }
+
+    /// Works until the run ends. A round in flight is finished first, if it can be.
+    pub(crate) async fn work(&mut self) {
+        while self.position().flight.is_some()
+            || self.team.outcome().is_none() && self.takes_tasks()
+        {
+            let advanced = self.advance().await;
+            self.turn = None;
+            self.tell_of_requests().await;
+            let waited = match advanced {
+                Err(Halt::End(ending)) if self.engine.policy.forever => self.outlast(ending).await,
+                other => other,
+            };
+            match waited {
                 Ok(()) => {}
                 Err(Halt::Paused) => self.hold().await,
-                // Ctrl-C reaches git too, whose death is then no fault.
-                Err(Halt::End(ending)) if ending.outcome == Outcome::Blocked => {
-                    sleep(POLL / 10).await;
-                    break if let Err(Halt::End(cancelled)) = self.heed() {
-                        cancelled
-                    } else {
-                        ending
-                    };
-                }
-                Err(Halt::End(ending)) => break ending,
+                Err(Halt::End(ending)) => return self.team.end(self.unless_stopped(ending).await),
             }
-        };
-        Ok(self.close(ending).await)
+        }
     }
 
-    async fn advance(&mut self) -> Result<(), Halt> {
+    fn takes_tasks(&self) -> bool {
+        !matches!(self.lane, Lane::Job(number) if number >= self.engine.jobs())
+    }
+
+    pub(crate) async fn advance(&mut self) -> Result<(), Halt> {
         self.heed()?;
+        self.meter().turn_day(self.engine.clock.now());
         self.store_leftovers()?;
-        if self.position().flight.is_some() {
-            self.meter.allow_round()?;
-            return self.finish_round().await;
+        if self.position().flight.is_none() {
+            return self.orient().await;
         }
-        let tip = self.engine.checkpoints.tip().await?;
-        self.engine.checkpoints.reconcile().await?;
-        let ledger = self.engine.project.ledger()?;
-        if self.reclaim_parked(&ledger, &tip).await? {
-            return Ok(());
-        }
-        if let Some((goal, commit)) = self.position().proven.clone()
-            && !self.engine.checkpoints.diff(&commit, &tip).await.is_ok_and(|it| it.is_empty())
-        {
-            // The code has changed since the audit, which therefore proves nothing.
-            self.record(Event::GoalGiven { goal })?;
-        }
-        let goal = self.goal(&ledger);
-        let next =
-            agenda::next(&ledger, goal.as_ref(), self.position().proven.is_some(), &self.tally);
-        if matches!(&next, Err(Halt::End(it)) if it.outcome == Outcome::QueueEmpty) {
-            self.check_queue(&tip).await?;
-        }
-        match next? {
-            Next::Work(_)
-                if let Some(goal) = &goal
-                    && self.roadmap_is_due(&ledger)? =>
-            {
-                self.plan(&ledger, goal, &tip).await
-            }
-            Next::Work(standing) => self.select(standing, &tip).await,
-            Next::Plan(goal) => self.plan(&ledger, goal, &tip).await,
-            Next::Authorise(task, needed) => {
-                let request = self.request(Some(&task.id), Ask::Authority(needed.clone()));
-                self.conclude(vec![request])
-            }
-        }
+        self.meter().allow_round(0)?;
+        self.allow_round_in_stage()?;
+        let _seat = self.interruptibly(self.team.seats.acquire()).await?;
+        self.finish_round().await
     }
 
-    async fn hold(&mut self) {
-        let since = Instant::now();
-        self.show(&Event::Waiting { until: None, why: "Paused; `omh resume` goes on.".into() });
+    /// Ctrl-C reaches git too, whose death is then no fault.
+    async fn unless_stopped(&self, ending: Ending) -> Ending {
+        if ending.outcome == Outcome::Blocked {
+            sleep(POLL / 10).await;
+            if self.engine.controls.signal() == Signal::Stop {
+                return Ending::cancelled();
+            }
+        }
+        ending
+    }
+
+    async fn hold(&self) {
+        if self.meter().pause() {
+            self.show(&Event::Waiting { until: None, why: "Paused; `omh resume` goes on.".into() });
+        }
         while self.engine.controls.signal() == Signal::Pause {
             sleep(POLL).await;
         }
-        self.meter.deadline += since.elapsed();
+        self.meter().resume();
     }
 
-    async fn close(mut self, ending: Ending) -> RunReport {
-        let report = self.report(ending).await;
+    /// Ends the run. While another lane `is_concluding`, no record is committed.
+    pub(crate) async fn close(mut self, ending: Ending, is_concluding: bool) -> RunReport {
+        let report = self.report(ending, is_concluding).await;
         if let Err(fault) = self.record(Event::RunEnded { outcome: report.outcome }) {
             self.notice(fault.to_string());
         }
+        self.tell_of_end(report.outcome, &report.summary, &report.next).await;
         report
     }
 
     /// The project's checks at `commit`.
-    pub(crate) async fn baseline(&mut self, commit: &Sha) -> Result<Vec<CheckResult>, Halt> {
+    pub(crate) async fn baseline(&self, commit: &Sha) -> Result<Vec<CheckResult>, Halt> {
+        // Another lane's checks may be running, and there is no need to wait for them.
+        let known = self.team.board.get().baseline.clone().filter(|it| it.0 == *commit);
+        if let Some((_, results)) = known {
+            return Ok(results);
+        }
         let start = Instant::now();
-        let results = self.interruptibly(self.engine.verifier.baseline(commit)).await??;
-        self.tally.suite = self.tally.suite.max(start.elapsed());
+        let results = self.interruptibly(self.station.verifier.baseline(commit)).await??;
+        self.tally().note_suite(start.elapsed());
+        self.team.board.get().baseline = Some((commit.clone(), results.clone()));
         Ok(results)
     }
 
@@ -143,8 +146,16 @@ impl<'a> Run<'a> {
         &self.journal.position
     }
 
+    pub(crate) fn meter(&self) -> MutexGuard<'a, Meter> {
+        self.team.meter.get()
+    }
+
+    pub(crate) fn tally(&self) -> MutexGuard<'a, Tally> {
+        self.team.tally.get()
+    }
+
     pub(crate) fn goal(&self, ledger: &Ledger) -> Option<Goal> {
-        self.position().goal.clone().or_else(|| ledger.goal.clone())
+        self.team.board.get().goal.clone().or_else(|| ledger.goal.clone())
     }
 
     pub(crate) fn request(&self, task: Option<&Id>, ask: Ask) -> Fact {
@@ -153,6 +164,7 @@ impl<'a> Run<'a> {
 
     pub(crate) fn record(&mut self, event: Event) -> Result<(), Fault> {
         self.journal.append(&event)?;
+        self.team.note(self.lane, self.position());
         self.show(&event);
         Ok(())
     }
@@ -163,45 +175,5 @@ impl<'a> Run<'a> {
 
     pub(crate) fn notice(&self, text: impl Into<String>) {
         self.show(&Event::Notice { text: text.into() });
-    }
-
-    pub(crate) fn heed(&self) -> Result<(), Halt> {
-        match self.engine.controls.signal() {
-            Signal::Go => Ok(()),
-            Signal::Pause => Err(Halt::Paused),
-            Signal::Stop => Err(Halt::cancelled()),
-        }
-    }
-
-    /// Runs a commit, which is worth finishing, unless it outlasts a person's stop by a second.
-    pub(crate) async fn patiently<T>(&self, work: impl Future<Output = T>) -> Result<T, Halt> {
-        let halted = async {
-            loop {
-                if let Err(halt) = self.heed() {
-                    sleep(Duration::from_secs(1)).await;
-                    return halt;
-                }
-                sleep(POLL).await;
-            }
-        };
-        self.heed()?;
-        tokio::select! {
-            done = work => Ok(done),
-            halt = halted => Err(halt),
-        }
-    }
-
-    /// Runs `work`, and drops it, with its processes, when a person or the time budget says so.
-    pub(crate) async fn interruptibly<T>(&self, work: impl Future<Output = T>) -> Result<T, Halt> {
-        let mut work = std::pin::pin!(work);
-        loop {
-            self.heed()?;
-            if Instant::now() >= self.meter.deadline {
-                return Err(self.meter.out_of_time());
-            }
-            if let Ok(done) = tokio::time::timeout(POLL, &mut work).await {
-                return Ok(done);
-            }
-        }
     }
 }

@@ -6,13 +6,15 @@ use omh_core::{
     Objection, Round, Stakes, Task, TestPolicy, Verdict,
 };
 
-use crate::Policy;
 use crate::position::Flight;
+use crate::{Lane, Policy};
 
 /// Failures of one criterion, check or file that block a task.
 const STRIKES: usize = 3;
 /// Attempts after which a task is blocked even though each failed differently.
 const MAX_ATTEMPTS: usize = 6;
+/// The same where a person's own agent makes them.
+const MAX_SUBMISSIONS: usize = 30;
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Step {
@@ -29,8 +31,17 @@ pub(crate) enum Step {
     Escalate(Ask),
 }
 
-pub(crate) fn next_step(flight: &Flight, policy: &Policy) -> Step {
+pub(crate) fn next_step(flight: &Flight, policy: &Policy, lane: Lane) -> Step {
+    let round = &flight.round;
+    let is_refused = round.attempts.last().is_some_and(|it| {
+        !it.objections(&round.task).is_empty()
+            && it.judgment.as_ref().is_none_or(|it| it.verdict != Verdict::Blocked)
+    });
+    let may_go_on = lane == Lane::Interactive && round.attempts.len() < MAX_SUBMISSIONS;
     match work_step(flight, policy) {
+        // A person is there to think again, and to decide when to give up.
+        Step::Refine if may_go_on => Step::Begin,
+        Step::Block(_) if may_go_on && is_refused => Step::Begin,
         Step::Integrate if !flight.learned => Step::Learn { passed: true },
         Step::Block(_) if !flight.learned => Step::Learn { passed: false },
         step => step,

@@ -47,6 +47,12 @@ impl Repository {
         Ok(call.optional().await?.is_some())
     }
 
+    /// The latest commit that is in the history of both, if there is one.
+    pub async fn fork_point(&self, one: &Sha, other: &Sha) -> Result<Option<Sha>> {
+        let found = self.git(["merge-base", one.as_str(), other.as_str()]).optional().await?;
+        Ok(found.map(|it| Sha::new(it.trim())))
+    }
+
     /// The branches whose names start with `prefix`, in order.
     pub async fn branches(&self, prefix: &str) -> Result<Vec<String>> {
         self.names("refs/heads/", prefix).await

@@ -4,13 +4,14 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 use omh_core::{
-    Ask, Audit, Decision, Goal, Id, Pending, Record, Round, Sha, Spending, Task, TaskState, Usage, Verdict,
+    Ask, Audit, Decision, Goal, Id, Pending, Record, Round, Sha, Spending, Task, TaskState, Usage,
+    Verdict,
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Evolution, Milestone, Strategy, roadmap};
 use crate::log::{self, History, Known, is_finished};
 use crate::queue::{Entry, Mark, Queue};
+use crate::{Error, Evolution, Milestone, Strategy, roadmap};
 
 /// Where the project stands.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -24,11 +24,13 @@
 //! ```
 
 mod briefing;
+mod documents;
 mod error;
 mod files;
 mod ledger;
 mod log;
 mod markdown;
+mod papers;
 mod project;
 mod queue;
 mod roadmap;
@@ -39,9 +41,11 @@ mod validate;
 mod views;
 
 pub use briefing::Briefing;
+pub use documents::Documents;
 pub use error::Error;
 pub use ledger::{Ledger, RoundLine, Standing};
 pub use log::{Evolution, Strategy};
+pub use papers::{Draft, Paper};
 pub use project::Project;
 pub use roadmap::Milestone;
 pub use settings::read_settings;

@@ -85,7 +85,9 @@ impl Project {
                 Fact::Plan(plan) if !plan.milestones.is_empty() => {
                     change(&|text| plan.milestones.iter().fold(text, |text, it| with(text, it)))?
                 }
-                Fact::Audit(audit) if let (true, Some(title)) = (audit.proven(), &audit.milestone) => {
+                Fact::Audit(audit)
+                    if let (true, Some(title)) = (audit.proven(), &audit.milestone) =>
+                {
                     change(&|text| ticked(text, title))?
                 }
                 _ => {}

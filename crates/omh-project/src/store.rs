@@ -135,7 +135,7 @@ fn checked(edit: Edit<'_>) -> Result<String, Error> {
 }
 
 /// A model's task, made fit to be committed.
-fn cleaned(task: &Task) -> Task {
+pub(crate) fn cleaned(task: &Task) -> Task {
     let mut clean = task.clone();
     texts(&mut clean).for_each(|text| *text = harmless(text));
     let command = |it: &String| visible(&runnable(it)).into_owned();

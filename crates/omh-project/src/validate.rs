@@ -95,7 +95,7 @@ impl Project {
         Ok(files.len() + blocks.len())
     }
 
-    fn broken_links(&self, file: &str, text: &str) -> Vec<Finding> {
+    pub(crate) fn broken_links(&self, file: &str, text: &str) -> Vec<Finding> {
         let (rule, mut broken, mut from_top) =
             (BrokenLinks::new(self.dir().into()), vec![], vec![]);
         rule.check(&Document::new(file, text), &mut broken);

@@ -83,7 +83,7 @@ impl App {
         };
         let mut spending = ledger.spending;
         lanes.iter().for_each(|it| add(&mut spending, &it.spending));
-        let mut tasks = views(ledger.tasks, &position);
+        let mut tasks = views(ledger.tasks, &lanes);
         tasks.retain(|it| !matches!(it.state, TaskState::Done | TaskState::Obsolete));
         let branch = site.branch().await?;
         let goal = position.goal.filter(|_| position.branch == branch).or(ledger.goal);

@@ -1,5 +1,7 @@
 //! The branch that receives checkpoints and omh's own commits.
 
+use std::sync::atomic::Ordering;
+
 use async_trait::async_trait;
 use omh_core::{Fault, Id, Sha};
 use omh_engine::{Checkpoints, Delivered, Delivery, Moved};
@@ -11,6 +13,8 @@ use super::Workplace;
 const SEARCH_DEPTH: usize = 200;
 /// Tries of omh's own commit while the user keeps committing.
 const TRIES: usize = 5;
+/// After about this many rounds, old transcripts and refs are dropped.
+const TRIM_EVERY: usize = 200;
 
 impl Workplace {
     fn landing(&self, parent: &Sha, message: &str) -> Landing {
@@ -112,6 +116,10 @@ impl Checkpoints for Workplace {
     }
 
     async fn reconcile(&self) -> Result<(), Fault> {
+        // A run that goes on for weeks must not fill the disk.
+        if self.looks.fetch_add(1, Ordering::Relaxed) % TRIM_EVERY == TRIM_EVERY - 1 {
+            self.site.trim().await.map_err(|it| it.fault)?;
+        }
         self.site.reconcile(&self.branch, &self.memory).await.map_err(|it| it.fault)
     }
 
@@ -139,7 +147,10 @@ impl Checkpoints for Workplace {
         if landing.desk.is_some() {
             landing.files.clone_from(&delivery.files);
         }
+        landing.held = self.held(&delivery.base, &delivery.candidate).await?;
         Ok(match self.site.repo.land(&landing).await? {
+            // Work on a live system, in a project whose records are not committed.
+            Landed::Nothing if self.hand.is_some() => Delivered::At(delivery.base.clone()),
             Landed::At(checkpoint) => {
                 // Both only tidy up, and must not hide that the work has landed.
                 let _ = self.note(&delivery.base, &checkpoint);

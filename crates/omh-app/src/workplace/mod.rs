@@ -1,21 +1,27 @@
 //! The engine's ports, on git, the toolchain and the gate.
 
 mod branch;
+mod checkout;
+mod herald;
+mod live;
 mod slots;
 mod trees;
 mod verifier;
 
 use std::path::PathBuf;
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use omh_core::{Check, Event, Fault, Manifest, Sha};
-use omh_engine::{Cast, Engine, Observer};
+use omh_engine::{Cast, Engine, Lane, Observer, Station, Verifier};
 use omh_git::Git;
 use omh_memory::Memory;
 use omh_process::Launcher;
 use omh_toolchain::Toolchain;
 use tempfile::TempDir;
+
+pub(crate) use checkout::Hand;
 
 use crate::App;
 use crate::control::Line;
@@ -25,25 +31,35 @@ use crate::site::Site;
 
 const CHECK_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 
+/// The checks that were detected at a commit.
+type Detection = (Sha, Vec<Check>);
+
 /// Everything with which work on one branch is done, checked and committed.
+#[derive(Clone)]
 pub(crate) struct Workplace {
     pub(crate) site: Site,
     pub(crate) branch: String,
     pub(crate) settings: Manifest,
     pub(crate) launcher: Arc<dyn Launcher>,
-    pub(crate) toolchain: Toolchain,
+    pub(crate) toolchain: Arc<Toolchain>,
     pub(crate) memory: Arc<Memory>,
     /// Where the journal, slots and cached results are.
     pub(crate) store: PathBuf,
     /// Whether the branch must stay checked out, since the checkout's `.omh` is its desk.
     pub(crate) in_checkout: bool,
+    /// Who works in the checkout itself, where that is done in place of a slot.
+    pub(crate) hand: Option<Hand>,
+    /// The job whose slots these are.
+    job: usize,
     /// What no role or check may write.
     protected: Vec<PathBuf>,
     /// Stands for the branch while it has no commit.
     unborn: Sha,
     /// What the checks' results depend on, beside the tree.
     salt: String,
-    detected: Mutex<Option<(Sha, Vec<Check>)>>,
+    detected: Arc<Mutex<Option<Detection>>>,
+    /// How often the branch has been looked at between rounds.
+    looks: Arc<AtomicUsize>,
     observer: Observer,
 }
 
@@ -64,7 +80,7 @@ impl App {
         protected.extend([top.clone(), self.home()?]);
         protected.extend(self.user_config()?.parent().map(PathBuf::from));
         Ok(Workplace {
-            toolchain: Toolchain::new(top, self.env.clone(), launcher.clone()),
+            toolchain: Arc::new(Toolchain::new(top, self.env.clone(), launcher.clone())),
             memory: Arc::new(
                 Memory::at(site.project.dir(), settings.memory.clone())?
                     .with_cache(site.state.join("cache")),
@@ -73,7 +89,10 @@ impl App {
             in_checkout: site.repo.branch().await?.as_ref() == Some(&branch),
             unborn: site.repo.empty_commit().await?,
             salt: verifier::salt(self, &site, &settings),
-            detected: Mutex::default(),
+            detected: Arc::default(),
+            looks: Arc::default(),
+            hand: None,
+            job: 0,
             observer: self.observer.clone(),
             site,
             branch,
@@ -90,12 +109,15 @@ impl App {
         settings: &Settings,
     ) -> Result<Engine> {
         let site = place.site.clone();
-        let verifier = Arc::new(place.verifier());
+        let verifier: Arc<dyn Verifier> = match place.hand {
+            Some(Hand::Executor) => Arc::new(live::Live::new(place)),
+            _ => Arc::new(place.verifier()),
+        };
         let mut engine = Engine::new(
             site.project.clone(),
             cast,
             place.clone(),
-            verifier,
+            verifier.clone(),
             place.clone(),
             place.store.clone(),
         );
@@ -104,7 +126,13 @@ impl App {
         engine.policy = settings.policy();
         engine.budget = settings.budget(false);
         let program = self.program.as_ref().and_then(|it| shlex::try_quote(it.to_str()?).ok());
-        engine.policy.guard = program.map(|program| format!("{program} screen"));
+        engine.policy.guard = program.as_ref().map(|program| format!("{program} screen"));
+        engine.policy.ask = program.map(|program| format!("{program} ask"));
+        engine.herald = place.clone();
+        if place.hand.is_none() {
+            let place = place.clone();
+            engine.stations = Some(Arc::new(move |lane| place.station(lane, &verifier)));
+        }
         engine.observer = self.observer.clone();
         if place.store == site.state {
             engine.controls = Arc::new(Line { site, interrupt: self.interrupt.clone() });
@@ -121,6 +149,16 @@ impl Workplace {
             .and_then(|()| tempfile::tempdir_in(state))
             .map_err(at(state))?;
         Ok((Self { store: store.path().to_owned(), ..self }, store))
+    }
+
+    /// The slots of another job. Unless checks may run side by side, it has the `shared` verifier.
+    fn station(&self, lane: Lane, shared: &Arc<dyn Verifier>) -> Station {
+        let job = if let Lane::Job(number) = lane { number } else { 0 };
+        let place = Arc::new(Self { job, ..self.clone() });
+        match self.settings.parallel_checks {
+            Some(true) => Station::new(place.clone(), Arc::new(place.verifier())),
+            _ => Station::new(place, shared.clone()),
+        }
     }
 
     pub(crate) fn write_views(&self) -> Result<(), Fault> {

@@ -1,4 +1,4 @@
-//! The three slots: one for the executor, one for checks and one for roles that only read.
+//! Each job's three slots: one for the executor, one for checks and one for roles that only read.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -14,7 +14,7 @@ use omh_process::{Access, Confinement};
 use omh_toolchain::{BUILD_OUTPUT, Preparation, PrepareError};
 use omh_verify::{Bench, BenchError, Site};
 
-use super::Workplace;
+use super::{Hand, Workplace};
 use crate::disk::{digest, files_under};
 use crate::error::at;
 
@@ -37,7 +37,11 @@ impl Kind {
 
 impl Workplace {
     fn slot_dir(&self, kind: Kind) -> PathBuf {
-        self.store.join("slots").join(kind.name())
+        let name = kind.name();
+        self.store.join("slots").join(match self.job {
+            0 => name.to_owned(),
+            job => format!("{name}-{job}"),
+        })
     }
 
     pub(super) fn slot(&self, kind: Kind) -> Slot {
@@ -50,7 +54,7 @@ impl Workplace {
         self.site.repo.slot(dir, options)
     }
 
-    fn place(&self, kind: Kind) -> Result<Place, Fault> {
+    pub(super) fn place(&self, kind: Kind) -> Result<Place, Fault> {
         let (mut place, mut access) = (Place::default(), Access::default());
         (place.dir, place.scratch) =
             (self.slot_dir(kind).join("tree"), self.slot_dir(kind).join("scratch"));
@@ -76,6 +80,12 @@ impl Workplace {
     }
 
     async fn open_for_work(&self, base: &Sha, files: &Sha, keep: bool) -> Result<Place, Fault> {
+        if self.hand.is_some() {
+            return self.open_checkout(files, keep).await;
+        }
+        if !keep && self.job == 0 {
+            self.site.forget_origin(Hand::Executor)?;
+        }
         let slot = self.slot(Kind::Work);
         if !keep || !slot.tree().is_dir() {
             slot.reset_with_edits(base, files).await?;
@@ -100,6 +110,13 @@ impl Workshop for Workplace {
         let slot = self.slot(Kind::Read);
         match view {
             View::Work { base, files, keep } => return self.open_for_work(base, files, keep).await,
+            // With no change of files to look at, the proof can only be where the work was done.
+            View::Review { base, candidate }
+                if self.hand == Some(Hand::Executor)
+                    && self.site.repo.changes(base, candidate).await?.is_empty() =>
+            {
+                return self.checkout_place(Kind::Read);
+            }
             View::Review { base, candidate } => slot.reset_blind(base, candidate).await?,
             View::Read(commit) => slot.reset(commit).await?,
             _ => return Err(Fault::new("This omh cannot show that view.", "Upgrade omh.")),
@@ -108,6 +125,12 @@ impl Workshop for Workplace {
     }
 
     async fn capture(&self, base: &Sha) -> Result<Sha, Fault> {
+        if self.hand.is_some() {
+            return self
+                .capture_checkout(base)
+                .await?
+                .map_err(|it| Fault::new(it[0].message.clone(), "Then run omh again."));
+        }
         let slot = self.slot(Kind::Work);
         if !slot.tree().is_dir() {
             return Ok(base.clone());
@@ -123,12 +146,24 @@ impl Workshop for Workplace {
         })
     }
 
+    async fn rewrite(&self, commit: &Sha, files: &[(String, Vec<u8>)]) -> Result<Sha, Fault> {
+        let edits: Vec<_> =
+            files.iter().map(|(path, text)| (path.clone(), Edit::Write(text.clone()))).collect();
+        Ok(self.site.repo.overlay(commit, &edits).await?)
+    }
+
+    async fn entangle(&self, base: &Sha, candidate: &Sha, onto: &Sha) -> Result<Sha, Fault> {
+        Ok(self.site.repo.rebase_with_markers(base, candidate, onto).await?)
+    }
+
     async fn seals(&self, place: &Place) -> Result<BTreeMap<String, String>, Fault> {
         let mut seals = BTreeMap::new();
         if self.launcher.confinement() != Confinement::None {
             return Ok(seals);
         }
-        for kind in [Kind::Work, Kind::Check, Kind::Read] {
+        // Other jobs run checks meanwhile.
+        let is_alone = self.job == 0 && self.settings.jobs.unwrap_or(1) == 1;
+        for kind in [Kind::Work, Kind::Read].into_iter().chain(is_alone.then_some(Kind::Check)) {
             let dir = self.slot_dir(kind);
             if kind != Kind::Work || !place.dir.starts_with(&dir) {
                 // Reading a tree with git refreshes its index, and a role needs its scratch folder.
@@ -136,7 +171,10 @@ impl Workshop for Workplace {
                 seals.insert(format!("the {} slot", kind.name()), seal(&dir, &own));
             }
         }
-        seals.insert("the checks' cached results".into(), seal(&self.store.join("checks"), &[]));
+        if is_alone {
+            seals
+                .insert("the checks' cached results".into(), seal(&self.store.join("checks"), &[]));
+        }
         Ok(seals)
     }
 }

@@ -1,6 +1,6 @@
 //! The user's commit hooks, and then the gate, in the slot that no agent writes.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -11,7 +11,7 @@ use omh_git::{HookRun, Hooked};
 use omh_process::{Job, find_program};
 use omh_toolchain::Detected;
 use omh_verify::{Bench, BenchError, Gate, Options};
-use tokio::sync::OnceCell;
+use tokio::sync::{Mutex, OnceCell};
 
 use super::Workplace;
 use super::slots::Kind;
@@ -23,12 +23,19 @@ pub(crate) struct Inspector {
     place: Arc<Workplace>,
     gate: Gate,
     set_up: OnceCell<()>,
+    /// Held while its slot is in use, since jobs may share it.
+    turn: Mutex<()>,
 }
 
 impl Workplace {
     pub(crate) fn verifier(self: &Arc<Self>) -> Inspector {
+        let gate = self.gate(self.clone(), Some(self.store.join("checks")));
+        Inspector { place: self.clone(), gate, set_up: OnceCell::new(), turn: Mutex::new(()) }
+    }
+
+    pub(super) fn gate(self: &Arc<Self>, bench: Arc<dyn Bench>, cache: Option<PathBuf>) -> Gate {
         let (mut options, place) = (Options::default(), self.clone());
-        options.cache = Some(self.store.join("checks"));
+        options.cache = cache;
         options.logs = Some(self.store.join("transcripts/checks"));
         options.timeout = self.check_timeout();
         options.timeout_is_explicit = self.settings.timeouts.check.is_some();
@@ -36,8 +43,7 @@ impl Workplace {
         options.salt.clone_from(&self.salt);
         options.progress =
             Some(Arc::new(move |command| place.announce(format!("running {command}"))));
-        let gate = Gate::new(self.clone(), self.clone(), self.launcher.clone(), options);
-        Inspector { place: self.clone(), gate, set_up: OnceCell::new() }
+        Gate::new(self.clone(), bench, self.launcher.clone(), options)
     }
 
     /// What the committed files at `commit` say of the project's checks and set-up.
@@ -116,6 +122,7 @@ impl Workplace {
 #[async_trait]
 impl Verifier for Inspector {
     async fn baseline(&self, commit: &Sha) -> Result<Vec<CheckResult>, Fault> {
+        let _turn = self.turn.lock().await;
         // Even with no check to run, a set-up that fails must be found before a model is paid.
         self.set_up.get_or_try_init(|| self.place.try_set_up(commit)).await?;
         self.gate.baseline(commit, &self.place.checks(commit).await?).await
@@ -129,6 +136,7 @@ impl Verifier for Inspector {
         goal: Option<&Goal>,
         messages: &[String],
     ) -> Result<Examined, Fault> {
+        let _turn = self.turn.lock().await;
         let mut checks = self.place.checks(base).await?;
         for command in goal.iter().flat_map(|it| &it.checks) {
             checks.push_mut(Check::new(command)).when = When::Milestone;
@@ -163,6 +171,7 @@ impl Verifier for Inspector {
     }
 
     async fn find_programs(&self, commit: &Sha, commands: &[String]) -> Result<(), Fault> {
+        let _turn = self.turn.lock().await;
         for command in commands {
             let is_name =
                 |word: &&str| word.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
@@ -188,6 +197,7 @@ impl Verifier for Inspector {
     }
 
     async fn audit(&self, commit: &Sha, required: &[String]) -> Result<Vec<CheckResult>, Fault> {
+        let _turn = self.turn.lock().await;
         self.gate.audit(commit, required, &self.place.checks(commit).await?).await
     }
 }

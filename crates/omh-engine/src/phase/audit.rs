@@ -1,19 +1,23 @@
-//! Deciding whether the goal is met.
+//! Deciding whether the goal, or a milestone on the way to it, is met.
 
 use omh_core::text::code_span;
 use omh_core::{
     Ask, Audit, CheckResult, CheckStatus, Event, Fact, Fault, Finding, Goal, Objection, Provenance,
     Role, Sha, Verdict,
 };
-use omh_project::Ledger;
+use omh_project::{Ledger, Milestone};
 
 use super::plan::occasion;
 use super::review::complete;
 use crate::ask::Question;
 use crate::halt::Halt;
+use crate::proposal::from_findings;
 use crate::run::Run;
 use crate::step::digest;
 use crate::{View, brief};
+
+const MILESTONE: &str = "This time the goal above is one milestone of a larger goal. Your verdict \
+settles only that milestone, and the run goes on.";
 
 impl Run<'_> {
     /// With no goal to audit, the run's own checks must still pass before it counts as done.
@@ -23,7 +27,7 @@ impl Run<'_> {
             return Ok(());
         }
         let failed =
-            failures(&self.interruptibly(self.engine.verifier.audit(tip, required)).await??);
+            failures(&self.interruptibly(self.station.verifier.audit(tip, required)).await??);
         if failed.is_empty() {
             return Ok(());
         }
@@ -37,23 +41,56 @@ impl Run<'_> {
         goal: &Goal,
         tip: &Sha,
     ) -> Result<(), Halt> {
-        let checks = self.interruptibly(self.engine.verifier.audit(tip, &goal.checks)).await??;
-        let mut audit = Audit::new(goal.id.clone(), tip.clone(), checks.clone(), failures(&checks));
-        let mut facts = Vec::new();
+        let audit = self.run_checks(goal, &goal.checks, tip).await?;
+        self.hear_auditor(ledger, goal, audit).await
+    }
+
+    pub(crate) async fn audit_milestone(
+        &mut self,
+        ledger: &Ledger,
+        goal: &Goal,
+        milestone: &Milestone,
+        tip: &Sha,
+    ) -> Result<(), Halt> {
+        let mut audit = self.run_checks(goal, &[], tip).await?;
+        audit.milestone = Some(milestone.title.clone());
+        self.hear_auditor(ledger, &Goal::new(goal.id.clone(), &milestone.title), audit).await
+    }
+
+    /// An audit of `goal` that has got as far as the `required` checks and the project's.
+    pub(crate) async fn run_checks(
+        &self,
+        goal: &Goal,
+        required: &[String],
+        tip: &Sha,
+    ) -> Result<Audit, Halt> {
+        let checks = self.interruptibly(self.station.verifier.audit(tip, required)).await??;
+        let findings = failures(&checks);
+        Ok(Audit::new(goal.id.clone(), tip.clone(), checks, findings))
+    }
+
+    /// Finishes the `audit` of what `bar` asks for, and records it.
+    async fn hear_auditor(
+        &mut self,
+        ledger: &Ledger,
+        bar: &Goal,
+        mut audit: Audit,
+    ) -> Result<(), Halt> {
+        let (tip, mut facts) = (audit.commit.clone(), Vec::new());
+        let view = View::Review { base: &tip, candidate: &tip };
         // A failed check needs no model to tell that the goal is not met.
         if audit.findings.is_empty() {
-            let view = View::Review { base: tip, candidate: tip };
-            let occasion = format!("{}-{}", occasion(ledger, goal), tip.short());
+            let occasion = format!("{}-{}", occasion(ledger, bar), tip.short());
+            let mut checks = brief::section("The checks", brief::checks(&audit.checks, true));
+            checks += if self.engine.policy.in_place { brief::IN_PLACE } else { "" };
+            let milestone = audit.milestone.as_ref().map_or("", |_| MILESTONE);
             let mut question = Question::new(Role::Auditor, view, occasion)
-                .on_goal(goal)
-                .with("landed", Provenance::Workspace, brief::landed(ledger, goal))
-                .with(
-                    "checks",
-                    Provenance::Evidence,
-                    brief::section("The checks", brief::checks(&checks, true)),
-                );
-            question.subject = Some(goal.into());
-            let criteria = goal.acceptance();
+                .on_goal(bar)
+                .with("milestone", Provenance::Instruction, milestone.into())
+                .with("landed", Provenance::Workspace, brief::landed(ledger, bar))
+                .with("checks", Provenance::Evidence, checks);
+            question.subject = Some(bar.into());
+            let criteria = bar.acceptance();
             let judgment = self
                 .ask_for(question, |it, tree| complete(it, &criteria, tree, &[]))
                 .await?
@@ -69,18 +106,37 @@ impl Run<'_> {
             }
             audit.judgment = Some(judgment);
         }
-        self.tally.audit_failed = !audit.proven();
-        if audit.proven() {
-            self.record(Event::GoalProven { goal: goal.clone(), commit: tip.clone() })?;
+        let is_proven = audit.proven();
+        self.tally().audit_failed = !is_proven;
+        if is_proven && audit.milestone.is_none() {
+            self.record(Event::GoalProven { goal: bar.clone(), commit: tip.clone() })?;
         }
         facts.insert(0, Fact::Audit(Box::new(audit)));
         self.conclude(facts)?;
-        if !self.tally.audit_failed {
-            let tree =
-                self.engine.workshop.open(View::Review { base: tip, candidate: tip }).await?.dir;
+        if is_proven {
+            let tree = self.station.workshop.open(view).await?.dir;
             self.engine.memory.consolidate(self.engine.clock.now(), &tree)?;
         }
         Ok(())
+    }
+
+    /// Queues what the last audit found missing, if nothing has landed since. Each finding is
+    /// tried once.
+    pub(crate) async fn queue_findings(
+        &mut self,
+        ledger: &Ledger,
+        goal: &Goal,
+        tip: &Sha,
+    ) -> Result<bool, Halt> {
+        let Some(audit) = ledger.audit.as_ref().filter(|it| it.goal == goal.id) else {
+            return Ok(false);
+        };
+        let tasks = from_findings(audit, ledger, self.engine.clock.now());
+        if tasks.is_empty() || self.has_changed(&audit.commit, tip).await {
+            return Ok(false);
+        }
+        self.tally().barren_plans += 1;
+        self.conclude(vec![Fact::Plan(tasks.into())]).map(|()| true)
     }
 }
 

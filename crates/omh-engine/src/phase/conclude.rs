@@ -10,6 +10,7 @@ use crate::{new_id, stamp};
 
 impl Run<'_> {
     pub(crate) async fn block(&mut self, flight: &Flight, reason: String) -> Result<(), Halt> {
+        self.take_turn().await?;
         let round = self.unpassed(flight, Verdict::Blocked, reason).await?;
         self.conclude(vec![round])
     }
@@ -49,7 +50,7 @@ impl Run<'_> {
         if engine.checkpoints.diff(&round.base, work).await?.is_empty() {
             return Ok(String::new());
         }
-        if engine.verifier.holds_secret(&round.base, work, &round.task).await? {
+        if self.station.verifier.holds_secret(&round.base, work, &round.task).await? {
             return Ok(" The work holds a secret, so it is kept under no ref.".into());
         }
         let name =
@@ -75,7 +76,8 @@ impl Run<'_> {
             let in_flight = self.position().flight.as_ref().map(|it| it.id.clone());
             round.id = in_flight.unwrap_or_else(|| new_id('R', round.at));
         }
-        if let Some(main) = records.iter_mut().find(|it| !matches!(it.fact, Fact::Goal(_))) {
+        let main = records.iter().position(|it| !matches!(it.fact, Fact::Goal(_)));
+        if let Some(main) = records.get_mut(main.unwrap_or(0)) {
             main.spending.clone_from(&self.position().spending);
             main.contexts.clone_from(&self.position().contexts);
         }
@@ -98,15 +100,23 @@ impl Run<'_> {
         let records = self.position().concluded.clone();
         // The report must name a checkpoint even if the disk fills up right after it.
         for record in &records {
-            let round = round_of(record);
-            self.meter.rounds += u32::from(round.is_some());
-            if round.is_some_and(|it| it.verdict == Verdict::Pass) {
-                (self.tally.barren_plans, self.tally.audit_failed) = (0, false);
+            match &record.fact {
+                Fact::Round(round) => {
+                    self.meter().add_round();
+                    if round.verdict == Verdict::Pass {
+                        let mut tally = self.tally();
+                        (tally.barren_plans, tally.audit_failed) = (0, false);
+                    }
+                }
+                Fact::Request(request) => self.team.board.get().untold.push(request.clone()),
+                _ => {}
             }
-            self.stored
-                .push((crate::report::without_output(record), round.and(checkpoint.clone())));
+            self.team.harvest.get().add(record, checkpoint.as_ref());
         }
         self.engine.project.store(&records)?;
+        if let Some(flight) = self.position().flight.as_ref().filter(|_| checkpoint.is_some()) {
+            self.engine.project.store_edits(&flight.documents)?;
+        }
         Ok(self.record(Event::Stored { records, checkpoint })?)
     }
 }

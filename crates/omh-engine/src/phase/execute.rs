@@ -27,28 +27,34 @@ impl Run<'_> {
 
     pub(crate) async fn begin_attempt(&mut self, flight: &Flight) -> Result<(), Halt> {
         self.keep_work(flight).await?;
-        self.meter.allow_call()?;
+        self.meter().allow_call()?;
         let keep = flight.attempt() > 0 && flight.seed.is_none();
         let view = View::Work { base: &flight.round.base, files: flight.work(), keep };
-        self.interruptibly(self.engine.workshop.open(view)).await??;
+        self.interruptibly(self.station.workshop.open(view)).await??;
         Ok(self.record(Event::AttemptStarted { number: flight.attempt() + 1 })?)
     }
 
-    pub(crate) async fn execute(&mut self, flight: &Flight) -> Result<(), Halt> {
+    /// What whoever makes the attempt is told.
+    pub(crate) async fn briefing<'f>(&self, flight: &'f Flight) -> Result<Question<'f>, Halt> {
         let base = &flight.round.base;
         let checks = self.baseline(base).await?;
         let guidance = flight.guidance.as_ref().map_or("", |it| &it.1);
         let view = View::Work { base, files: flight.work(), keep: true };
-        let mut question = Question::about(flight, Role::Executor, view)
+        Ok(Question::about(flight, Role::Executor, view)
             .with("checks", Provenance::Evidence, brief::baseline(&checks))
             .with(
                 "guidance",
                 Provenance::Untrusted,
                 brief::section("Advice from a colleague who read the code", brief::data(guidance)),
             )
+            .with("means", Provenance::Instruction, brief::means(&self.engine.policy))
             .with("revision", Provenance::Evidence, self.revision(flight))
             .with("bounds", Provenance::Evidence, bounds(flight))
-            .with("handoff", Provenance::Untrusted, handoff(flight));
+            .with("handoff", Provenance::Untrusted, handoff(flight)))
+    }
+
+    pub(crate) async fn execute(&mut self, flight: &Flight) -> Result<(), Halt> {
+        let (base, mut question) = (&flight.round.base, self.briefing(flight).await?);
         let usual =
             self.engine.memory.starting_tier(flight.round.task.category)?.unwrap_or(question.tier);
         question.tier = if strikes(&flight.round) > 1 { Tier::Frontier } else { usual };
@@ -63,7 +69,7 @@ impl Run<'_> {
                 cut_short = Some(format!("The executor's reply was invalid: {why}"))
             }
         }
-        let candidate = self.engine.workshop.capture(base).await?;
+        let candidate = self.station.workshop.capture(base).await?;
         if reply.status == ExecutorStatus::Handoff
             && flight.handoffs.len() < self.engine.policy.max_handoffs as usize
         {
@@ -80,7 +86,7 @@ impl Run<'_> {
             none if none.is_empty() => none,
             failures => {
                 let sections = [("attempt", flight.attempt().to_string()), ("failures", failures)];
-                self.prompts.render("revision", &sections)
+                self.team.prompts.render("revision", &sections)
             }
         }
     }

@@ -5,27 +5,36 @@ use omh_core::{AmendReply, Category, Event, Provenance, Role, TestPolicy};
 use omh_validator::{redact, visible};
 
 use crate::halt::Halt;
-use crate::position::Flight;
+use crate::position::{Flight, conflict};
 use crate::run::Run;
 use crate::{Examined, brief};
 
 impl Run<'_> {
     pub(crate) async fn gate(&mut self, flight: &Flight) -> Result<(), Halt> {
-        let (round, messages) = (&flight.round, messages(flight));
-        let goal = self.goal(&self.engine.project.ledger()?);
-        let start = std::time::Instant::now();
-        let examined = self.engine.verifier.examine(
-            &round.base,
-            flight.work(),
-            &round.task,
-            goal.as_ref(),
-            &messages,
-        );
-        let Examined { candidate, message, report } = self.interruptibly(examined).await??;
-        if report.passed() {
-            self.tally.suite = self.tally.suite.max(start.elapsed());
-        }
+        let Examined { candidate, message, report } = self.examine_work(flight).await?;
         Ok(self.record(Event::Gated { candidate, message, report })?)
+    }
+
+    pub(super) async fn examine_work(&self, flight: &Flight) -> Result<Examined, Halt> {
+        let (base, messages) = (&flight.round.base, messages(flight));
+        let goal = self.goal(&self.engine.project.ledger()?);
+        let mut task = flight.round.task.clone();
+        if !task.owns.is_empty() {
+            task.owns.extend(flight.documents.iter().map(|it| it.path.clone()));
+        }
+        let start = std::time::Instant::now();
+        let examined =
+            self.station.verifier.examine(base, flight.work(), &task, goal.as_ref(), &messages);
+        let mut examined = self.interruptibly(examined).await??;
+        if !flight.conflicts.is_empty() {
+            let diff = self.engine.checkpoints.diff(base, &examined.candidate).await?;
+            let unresolved = flight.conflicts.iter().filter(|file| adds_markers(&diff, file));
+            examined.report.findings.extend(unresolved.map(|it| conflict(it)));
+        }
+        if examined.report.passed() {
+            self.tally().note_suite(start.elapsed());
+        }
+        Ok(examined)
     }
 
     pub(crate) async fn amend(&mut self, flight: &Flight) -> Result<(), Halt> {
@@ -44,6 +53,15 @@ impl Run<'_> {
         }
         Ok(self.record(Event::Amended { amendment })?)
     }
+}
+
+/// Whether the part of `diff` that may be `file`'s adds a conflict marker. Git quotes odd names.
+fn adds_markers(diff: &str, file: &str) -> bool {
+    diff.split("\ndiff --git ").any(|part| {
+        let header = part.lines().next().unwrap_or_default();
+        (header.contains(file) || header.ends_with('"'))
+            && ["\n+<<<<<<< ", "\n+>>>>>>> "].iter().any(|marker| part.contains(marker))
+    })
 }
 
 /// Commit messages to offer the hooks, best first: the title, then the conventional form of it.

@@ -29,10 +29,17 @@ impl Run<'_> {
             return self.store(Some(checkpoint));
         }
         match checkpoints.rebase(base, flight.work(), &tip).await? {
-            Moved::Clean(candidate) => Ok(self.record(Event::Rebased { base: tip, candidate, conflicts: Vec::new() })?),
+            Moved::Clean(candidate) => {
+                Ok(self.record(Event::Rebased { base: tip, candidate, conflicts: Vec::new() })?)
+            }
             Moved::Absorbed => {
                 self.seal(passed(flight))?;
                 self.store(None)
+            }
+            Moved::Conflict(conflicts) if self.engine.jobs() > 1 || !self.lane.leads() => {
+                self.keep_work(flight).await?;
+                let candidate = self.station.workshop.entangle(base, flight.work(), &tip).await?;
+                Ok(self.record(Event::Rebased { base: tip, candidate, conflicts })?)
             }
             Moved::Conflict(files) => {
                 let why = format!("it conflicts with newer commits in {}", files.join(", "));
@@ -60,7 +67,8 @@ impl Run<'_> {
 
     async fn land(&mut self, flight: &Flight) -> Result<(), Halt> {
         self.seal(passed(flight))?;
-        let files = self.engine.project.preview(&self.position().concluded)?;
+        let mut files = self.engine.project.preview(&self.position().concluded)?;
+        files.extend(self.engine.project.preview_edits(&flight.documents));
         let delivery = Delivery { files, ..delivery(flight) };
         match self.patiently(self.engine.checkpoints.land(&delivery)).await? {
             Ok(Delivered::At(checkpoint)) => self.store(Some(checkpoint)),
@@ -88,8 +96,8 @@ impl Run<'_> {
         round.verdict = Verdict::Blocked;
         round.reason = Some(format!("Verified, and waiting on the branch {branch}: {why}. {cure}"));
         round.parked = Some(branch);
-        self.tally.looked_at.push(round.task.id.clone());
-        self.tally.parked.push(round.task.id.clone());
+        self.tally().looked_at.push(round.task.id.clone());
+        self.tally().parked.push(round.task.id.clone());
         self.keep_work(flight).await?;
         self.conclude(vec![Fact::Round(Box::new(round))])
     }

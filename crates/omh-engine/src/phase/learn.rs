@@ -26,9 +26,12 @@ impl Run<'_> {
         (episode.attempts, episode.failures) = (round.attempts.len(), failures);
         episode.files = gate.map(|it| it.files.clone()).unwrap_or_default();
         episode.shown = flight.shown.iter().cloned().collect();
-        let tree = self.engine.workshop.open(view).await?.dir;
+        let tree = self.station.workshop.open(view).await?.dir;
         let learned = self.engine.memory.learn(&episode, reply.as_ref(), &tree)?;
         learned.warnings.iter().for_each(|it| self.notice(it));
+        if let Some(reply) = reply.filter(|it| passed && !it.documents.is_empty()) {
+            self.document(flight, reply.documents, &tree).await?;
+        }
         Ok(self.record(Event::Learned {
             admitted: learned.admitted.len(),
             refused: learned.refused,
@@ -41,7 +44,10 @@ impl Run<'_> {
         view: View<'_>,
         passed: bool,
     ) -> Result<Option<LearnerReply>, Halt> {
+        let project = &self.engine.project;
+        let documents = if passed { project.documents(project.dir()).list() } else { Vec::new() };
         let question = Question::about(flight, Role::Learner, view)
+            .with("documents", Provenance::Workspace, brief::documents(&documents))
             .with("outcome", Provenance::Evidence, brief::outcome(&flight.round, passed))
             .with("failures", Provenance::Evidence, brief::failures(&flight.round));
         match self.ask(question).await {
@@ -54,7 +60,7 @@ impl Run<'_> {
     pub(crate) async fn draft_rule(mut self, words: &str) -> Result<RuleDraft, Halt> {
         let tip = self.engine.checkpoints.tip().await?;
         let mut question =
-            Question::new(Role::Learner, View::Read(&tip), self.id.tail().to_owned()).with(
+            Question::new(Role::Learner, View::Read(&tip), self.team.id.tail().to_owned()).with(
                 "words",
                 Provenance::Instruction,
                 brief::section("The person's words", words),

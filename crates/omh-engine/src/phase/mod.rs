@@ -2,6 +2,7 @@
 
 mod audit;
 mod conclude;
+mod document;
 mod execute;
 mod gate;
 mod integrate;
@@ -10,3 +11,6 @@ mod plan;
 mod probe;
 mod review;
 mod select;
+
+pub(crate) use plan::occasion;
+pub(crate) use review::complete;

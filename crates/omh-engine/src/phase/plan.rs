@@ -4,15 +4,14 @@ use std::path::Path;
 
 use omh_core::text::one_line;
 use omh_core::{
-    Ask, Charter, CharterReply, Fact, Fault, Goal, Id, Outcome, PlannerReply, Provenance, Role,
-    Sha, Task, TaskState,
+    Ask, Charter, CharterReply, Fact, Goal, Id, Outcome, PlannerReply, Provenance, Role, Sha, Task,
+    TaskState,
 };
 use omh_project::{Ledger, Standing};
 
 use crate::ask::Question;
 use crate::halt::Halt;
-use crate::proposal::admit;
-use crate::router::Miss;
+use crate::proposal::{admit, on_the_roadmap};
 use crate::run::Run;
 use crate::{View, agenda, brief};
 
@@ -28,16 +27,18 @@ impl Run<'_> {
         goal: &Goal,
         tip: &Sha,
     ) -> Result<(), Halt> {
-        self.meter.allow_round()?;
+        self.meter().allow_round(0)?;
         let checks = self.baseline(tip).await?;
         if ledger.goal.as_ref() != Some(goal) {
-            self.interruptibly(self.engine.verifier.find_programs(tip, &goal.checks)).await??;
+            self.try_checks(goal, tip).await?;
         }
         let review = self.roadmap_is_due(ledger)?;
         let question = Question::new(Role::Planner, View::Read(tip), occasion(ledger, goal))
             .on_goal(goal)
             .with("progress", Provenance::Workspace, brief::progress(ledger, goal))
             .with("checks", Provenance::Evidence, brief::baseline(&checks))
+            .with("course", Provenance::Evidence, brief::course(ledger))
+            .with("jobs", Provenance::Instruction, brief::jobs(self.engine.jobs()))
             .with(
                 "review",
                 Provenance::Instruction,
@@ -47,7 +48,8 @@ impl Run<'_> {
         let accept = |reply: PlannerReply, _: &Path| {
             Ok((admit(&reply.tasks, &goal.id, ledger, tests, now)?, reply))
         };
-        let (tasks, reply) = self.ask_for(question, accept).await?.map_err(no_plan)?;
+        let (tasks, reply) =
+            self.ask_for(question, accept).await?.map_err(|miss| miss.fault(Role::Planner))?;
 
         let is_open = |it: &&Standing| {
             matches!(it.state, TaskState::Blocked | TaskState::Ready | TaskState::Inbox)
@@ -68,40 +70,56 @@ impl Run<'_> {
         // With work still queued, no tasks means "no change", and the empty plan records that look.
         if !tasks.is_empty() || review && ledger.tasks.iter().any(|it| it.state == TaskState::Ready)
         {
-            facts.push(Fact::Plan(tasks.into()));
+            facts.push(Fact::Plan(on_the_roadmap(tasks, &reply, ledger, &goal.id)));
         }
         if !facts.is_empty() {
-            self.tally.barren_plans += 1;
+            self.tally().barren_plans += 1;
             self.conclude(facts)
         } else if !reply.tasks.is_empty() {
             let next = "`omh task list` shows it. Retry or drop it, or steer with `omh say`, then `omh run`.";
-            Err(Halt::end(
+            Err(Halt::rest(
                 Outcome::NoProgress,
                 "The planner only proposes work that is already stuck.",
                 next,
             ))
         } else if blocked.any(|it| !it.replanned) {
             Err(agenda::standstill(ledger, Some(goal)))
-        } else if let Some(audit) = ledger.audit.as_ref().filter(|_| self.tally.audit_failed) {
-            let missing = crate::step::digest(&audit.findings);
-            let cause = format!(
-                "The goal is not proven, and the planner has nothing to propose: {missing}"
-            );
-            Err(Fault::new(
-                cause,
-                "Add a task with `omh task add`, or restate the goal, then `omh run`.",
-            )
-            .into())
         } else {
-            self.audit(ledger, goal, tip).await
+            self.audit_or_mend(ledger, goal, tip).await
         }
+    }
+
+    /// With nothing from the planner, the goal is audited, or else the audit's findings are queued.
+    async fn audit_or_mend(&mut self, ledger: &Ledger, goal: &Goal, tip: &Sha) -> Result<(), Halt> {
+        let failed = ledger.audit.as_ref().filter(|_| self.tally().audit_failed);
+        match failed {
+            Some(_) if self.queue_findings(ledger, goal, tip).await? => Ok(()),
+            Some(audit) if audit.milestone.is_none() => {
+                let missing = crate::step::digest(&audit.findings);
+                Err(Halt::rest(
+                    Outcome::Blocked,
+                    format!(
+                        "The goal is not proven, and the planner has nothing to propose: {missing}"
+                    ),
+                    "Add a task with `omh task add`, or restate the goal, then `omh run`.",
+                ))
+            }
+            _ => self.audit(ledger, goal, tip).await,
+        }
+    }
+
+    /// Finds a check that cannot start before any model is paid for work on `goal`.
+    pub(crate) async fn try_checks(&self, goal: &Goal, tip: &Sha) -> Result<(), Halt> {
+        self.baseline(tip).await?;
+        Ok(self.interruptibly(self.station.verifier.find_programs(tip, &goal.checks)).await??)
     }
 
     /// Whether memory was consolidated since the open goal's last plan.
     pub(crate) fn roadmap_is_due(&self, ledger: &Ledger) -> Result<bool, Halt> {
         let is_planned = ledger.planned.is_some()
-            && self.position().goal.is_none()
-            && self.tally.barren_plans == 0;
+            && self.engine.gated.is_none()
+            && self.team.board.get().goal.is_none()
+            && self.tally().barren_plans == 0;
         Ok(is_planned && self.engine.memory.consolidated()? > ledger.planned)
     }
 
@@ -112,7 +130,7 @@ impl Run<'_> {
     ) -> Result<(Charter, Vec<Task>), Halt> {
         let tip = self.engine.checkpoints.tip().await?;
         let mut question =
-            Question::new(Role::Planner, View::Read(&tip), self.id.tail().to_owned()).with(
+            Question::new(Role::Planner, View::Read(&tip), self.team.id.tail().to_owned()).with(
                 "about",
                 Provenance::Instruction,
                 brief::section("The person's description", about),
@@ -122,16 +140,11 @@ impl Run<'_> {
         let accept = |reply: CharterReply, _: &Path| {
             Ok((reply.charter, admit(&reply.tasks, goal, &Ledger::default(), tests, now)?))
         };
-        Ok(self.ask_for(question, accept).await?.map_err(no_plan)?)
+        Ok(self.ask_for(question, accept).await?.map_err(|miss| miss.fault(Role::Planner))?)
     }
 }
 
 /// Names the state that a question about the goal is asked in.
-pub(super) fn occasion(ledger: &Ledger, goal: &Goal) -> String {
+pub(crate) fn occasion(ledger: &Ledger, goal: &Goal) -> String {
     format!("{}-{}", goal.id.tail(), ledger.latest.map_or(0, |at| at.as_millisecond()))
-}
-
-fn no_plan(miss: Miss) -> Fault {
-    let cure = "`omh run` asks again; `--role planner=AGENT:MODEL` chooses another planner.";
-    Fault::new(format!("The planner gave no usable reply: {miss}."), cure)
 }

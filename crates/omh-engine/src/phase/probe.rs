@@ -2,8 +2,8 @@
 
 use omh_core::memory::LearnerReply;
 use omh_core::{
-    ChallengerReply, ExecutorReply, Fault, Judgment, PlannerReply, RefinerReply, Role, Task,
-    TextReply,
+    ChallengerReply, ExecutorReply, Fault, Judgment, PlannerReply, RefinerReply, ResearchReply,
+    Role, ScorerReply, Task, TextReply,
 };
 
 use crate::ask::Question;
@@ -15,7 +15,7 @@ impl Run<'_> {
     pub(crate) async fn probe(mut self, role: Role) -> Result<(), Halt> {
         let tip = self.engine.checkpoints.tip().await?;
         let mut question =
-            Question::new(role, View::Read(&tip), format!("{role}-{}", self.id.tail()));
+            Question::new(role, View::Read(&tip), format!("{role}-{}", self.team.id.tail()));
         let task = Task::new(new_id('T', self.engine.clock.now()), "Give a valid reply");
         (question.template, question.subject) = ("probe", Some((&task).into()));
         let missed = match role {
@@ -24,6 +24,8 @@ impl Run<'_> {
             Role::Executor => self.ask::<ExecutorReply>(question).await?.err(),
             Role::Challenger => self.ask::<ChallengerReply>(question).await?.err(),
             Role::Learner => self.ask::<LearnerReply>(question).await?.err(),
+            Role::Researcher => self.ask::<ResearchReply>(question).await?.err(),
+            Role::Scorer => self.ask::<ScorerReply>(question).await?.err(),
             Role::Judge | Role::Auditor => self.ask::<Judgment>(question).await?.err(),
             _ => self.ask::<TextReply>(question).await?.err(),
         };

@@ -58,7 +58,7 @@ impl Run<'_> {
         let mut question = Question::about(flight, role, View::Review { base, candidate }).with(
             "evidence",
             Provenance::Evidence,
-            brief::evidence(gate),
+            brief::evidence(gate) + if self.engine.policy.in_place { brief::IN_PLACE } else { "" },
         );
         let mut change = Offer::required("change", Provenance::Untrusted, brief::change(&diff));
         change.stand_in = Some(brief::files_changed(gate.map_or(&[], |it| &it.files)));
@@ -70,7 +70,7 @@ impl Run<'_> {
 /// Refuses a pass that leaves a criterion out or invents its evidence: that is the judge's slip,
 /// not the executor's. A file that the change touches may be cited even though it is gone, and so may
 /// omh's own pages, which the prompt quotes.
-pub(super) fn complete(
+pub(crate) fn complete(
     judgment: Judgment,
     criteria: &[Criterion],
     tree: &Path,

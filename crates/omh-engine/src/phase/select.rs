@@ -11,7 +11,7 @@ use crate::{Moved, agenda, new_id};
 
 impl Run<'_> {
     pub(crate) async fn select(&mut self, standing: &Standing, tip: &Sha) -> Result<(), Halt> {
-        self.meter.allow_round()?;
+        self.meter().allow_round(0)?;
         self.baseline(tip).await?;
         let now = self.engine.clock.now();
         let mut round = Round::new(standing.task.clone(), tip.clone(), now);
@@ -59,13 +59,13 @@ impl Run<'_> {
         tip: &Sha,
     ) -> Result<bool, Halt> {
         for standing in ledger.tasks.iter().filter(|it| it.state == TaskState::Blocked) {
-            if self.tally.looked_at.contains(&standing.task.id) {
+            if self.tally().looked_at.contains(&standing.task.id) {
                 continue;
             }
-            self.tally.looked_at.push(standing.task.id.clone());
+            self.tally().looked_at.push(standing.task.id.clone());
             let earlier = self.last_round(standing)?.filter(|it| it.parked.is_some());
             let (Some(mut round), Some(id)) = (earlier, &standing.last_round) else { continue };
-            self.tally.parked.push(standing.task.id.clone());
+            self.tally().parked.push(standing.task.id.clone());
             let merged = self.engine.checkpoints.find(id).await?.is_some();
             match if merged { Some(Moved::Absorbed) } else { self.move_work(&round, tip).await } {
                 Some(Moved::Clean(_)) => self.select(standing, tip).await?,
@@ -88,12 +88,14 @@ impl Run<'_> {
             return Ok(false);
         }
         let task = &flight.round.task;
-        let wanted = self.engine.project.ledger().map(|ledger| {
-            agenda::wanted(&ledger, self.goal(&ledger).as_ref()).any(|it| {
+        let wanted = self.engine.project.ledger().map_err(Halt::from).and_then(|ledger| {
+            let goal = self.goal(&ledger);
+            let is_listed = agenda::wanted(&ledger, goal.as_ref()).any(|it| {
                 it.task.id == task.id
                     && !matches!(it.state, TaskState::Done | TaskState::Obsolete)
                     && has_same_terms(it.task.clone(), &flight.round)
-            })
+            });
+            Ok(is_listed && self.may_write_code(&ledger)?)
         });
         if matches!(wanted, Ok(true)) || self.engine.checkpoints.tip().await.is_err() || wanted? {
             return Ok(false);
@@ -101,7 +103,7 @@ impl Run<'_> {
         let mut flight = flight.clone();
         if let Some(attempt) = flight.round.attempts.last_mut().filter(|it| it.candidate.is_none())
         {
-            attempt.candidate = Some(self.engine.workshop.capture(&flight.round.base).await?);
+            attempt.candidate = Some(self.station.workshop.capture(&flight.round.base).await?);
         }
         let kept = self.keep_work(&flight).await?;
         self.notice(format!(

@@ -83,7 +83,8 @@ impl Evolution {
 
     /// The raised goal that `decision` lets go ahead.
     pub(super) fn approved_by(&self, decision: &Decision) -> Option<Goal> {
-        let waiting = self.scores.last().filter(|it| it.request.as_ref() == Some(&decision.request.id));
+        let waiting =
+            self.scores.last().filter(|it| it.request.as_ref() == Some(&decision.request.id));
         waiting.filter(|_| decision.granted)?.next.clone()
     }
 }

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use jiff::Timestamp;
-use omh_core::{
-    Ask, Audit, Decision, Fact, Goal, GoalMode, Id, Pending, Plan, Record, Round, Scoring, Sha, Spending,
-    Task, TaskState, Usage, Verdict,
-};
 use omh_core::text::gist;
+use omh_core::{
+    Ask, Audit, Decision, Fact, Goal, GoalMode, Id, Pending, Plan, Record, Round, Scoring, Sha,
+    Spending, Task, TaskState, Usage, Verdict,
+};
 use serde::{Deserialize, Serialize};
 
 use super::course::{self, Evolution, Progress, Strategy};

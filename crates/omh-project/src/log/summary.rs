@@ -40,7 +40,9 @@ pub(super) fn summary(record: &Record) -> String {
             page.section("New milestones", prose_list(&plan.milestones));
         }
         Fact::Score(it) => {
-            page.block(bullets(it.scores.dimensions().map(|(name, it)| format!("{name}: {it:.2}"))));
+            page.block(bullets(
+                it.scores.dimensions().map(|(name, it)| format!("{name}: {it:.2}")),
+            ));
             page.block(prose(&it.reason));
             page.section("The next goal", prose(it.next.as_ref().map_or("", |it| &it.text)));
         }

@@ -12,9 +12,9 @@ use std::ops::Range;
 
 pub(crate) use edit::Edit;
 pub(crate) use field::write_plainly;
+use omh_core::{Id, Task};
 pub(crate) use read::split_box;
 pub(crate) use value::{read_prose, write_prose};
-use omh_core::{Id, Task};
 
 /// A queue's text and the tasks in it.
 pub(crate) struct Queue {

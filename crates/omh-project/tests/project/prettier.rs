@@ -27,7 +27,11 @@ fn everything_that_omh_writes_passes_prettier() {
         project.set_up(&plan).unwrap();
 
         let ask = question(&texts[6], None);
-        project.happen([goal(&texts[7]), Fact::Plan(tasks.clone().into()), Fact::Request(ask.clone())]);
+        project.happen([
+            goal(&texts[7]),
+            Fact::Plan(tasks.clone().into()),
+            Fact::Request(ask.clone()),
+        ]);
         project.happen([decision(ask, true), audit(&texts[7], false)]);
         project.happen([round(tasks[0].clone(), Verdict::Pass)]);
         project.happen(tasks[1..4].iter().map(|it| Fact::Drop(Box::new(it.clone()))));

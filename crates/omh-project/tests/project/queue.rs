@@ -189,7 +189,9 @@ fn writers_at_the_same_time_lose_nothing() {
                 let (project, task) = (open(), task(&number.to_string()));
                 scope.spawn(move || match number % 2 {
                     0 => project.add_task(&task).unwrap(),
-                    _ => project.store(&[record(hour(number), Fact::Plan(vec![task].into()))]).unwrap(),
+                    _ => project
+                        .store(&[record(hour(number), Fact::Plan(vec![task].into()))])
+                        .unwrap(),
                 });
             }
         });

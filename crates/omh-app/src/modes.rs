@@ -1,0 +1,125 @@
+//! Which of a run's modes go together, and where each has the work done.
+
+use omh_core::{GoalMode, Manifest};
+use omh_engine::Position;
+
+use crate::error::{Error, Result};
+use crate::gated::is_gated;
+use crate::site::Site;
+use crate::workplace::Hand;
+use crate::{App, RunOptions};
+
+impl RunOptions {
+    pub(crate) fn check(&self, settings: &Manifest) -> Result<()> {
+        let budgets = &settings.budgets;
+        if self.forever && budgets.cost_usd.is_none() && budgets.time.is_none() {
+            return Err(Error::usage(
+                "--forever needs a cost or time budget.",
+                "Give --max-cost or --max-time; with --daily, it is renewed each day.",
+            ));
+        }
+        let clash = match self.mode {
+            GoalMode::Gated if self.forever => {
+                "A gated goal ends with `omh ship`, so it cannot run --forever."
+            }
+            _ if !self.in_place => return Ok(()),
+            GoalMode::Gated => {
+                "Gated work stays on its own branch, so it cannot be done --in-place."
+            }
+            _ if self.branch.is_some() => {
+                "--in-place works on the branch that is checked out, and no other."
+            }
+            _ if self.settings.jobs.is_some_and(|it| it > 1) => {
+                "--in-place has one checkout, and so one job."
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::usage(clash, "Leave one of the two out."))
+    }
+}
+
+impl App {
+    /// The gated workflow's pages are in the checkout, which must therefore be set up first.
+    pub(crate) async fn set_up_for(&self, options: &mut RunOptions) -> Result<()> {
+        if options.stage.is_some() {
+            options.mode = GoalMode::Gated;
+        }
+        if options.mode != GoalMode::Gated
+            || self.find_site().await?.is_some_and(|it| it.project.is_set_up())
+        {
+            return Ok(());
+        }
+        options.check(&options.settings)?;
+        let (settings, agent) = (options.settings.clone(), options.agent.clone());
+        Box::pin(self.start(RunOptions { settings, agent, ..RunOptions::default() }))
+            .await
+            .map(drop)
+    }
+
+    /// Fills in the branch of a gated goal, or of a run that was left unfinished.
+    pub(crate) async fn choose_branch(
+        &self,
+        site: &Site,
+        text: &mut Option<String>,
+        options: &mut RunOptions,
+    ) -> Result<()> {
+        // With `init --local`, every branch has the checkout's records.
+        let open = site
+            .project
+            .is_set_up()
+            .then(|| site.project.ledger())
+            .transpose()?
+            .and_then(|it| it.goal);
+        let goes_on = |goal: &omh_core::Goal| text.as_ref().is_none_or(|it| *it == goal.text);
+        if open.is_some_and(|it| it.mode == GoalMode::Gated && goes_on(&it)) {
+            options.mode = GoalMode::Gated;
+        }
+        match options.mode {
+            GoalMode::Gated if options.interactive => {
+                return Err(Error::usage(
+                    "The open goal is a gated one.",
+                    "`omh run --gated` goes on with it.",
+                ));
+            }
+            GoalMode::Gated if options.branch.as_deref().is_some_and(|it| !is_gated(it)) => {
+                return Err(Error::usage(
+                    "Gated work gets a branch of its own.",
+                    "Leave --branch out.",
+                ));
+            }
+            GoalMode::Gated if options.branch.is_none() => {
+                options.branch = Some(self.gated_branch(site, text, options).await?);
+            }
+            _ if options.branch.is_none()
+                && text.is_none()
+                && !options.interactive
+                && !options.in_place =>
+            {
+                options.branch = site.unfinished_branch().await?;
+                let say = |it| {
+                    self.notice(format!("Going on with the unfinished run on the branch {it}."))
+                };
+                options.branch.iter().for_each(say);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Who works in the checkout, if anybody. A round in flight goes on where it began.
+    pub(crate) fn hand(&self, site: &Site, options: &RunOptions) -> Result<Option<Hand>> {
+        if options.interactive {
+            return Ok(Some(Hand::Person));
+        }
+        let position = Position::read(&site.state)?;
+        let has_begun = position.round().is_some_and(|(_, round)| !round.attempts.is_empty());
+        let began_in_place = has_begun && site.has_origin(Hand::Executor);
+        if began_in_place && !options.in_place {
+            self.notice("The unfinished round was begun in place, so this run works in place.");
+        } else if has_begun && !began_in_place && options.in_place {
+            let cure = "Finish it with `omh run --max-rounds 1`, or drop its task.";
+            return Err(Error::usage("A round that was not begun in place is unfinished.", cure));
+        }
+        Ok((began_in_place || options.in_place).then_some(Hand::Executor))
+    }
+}

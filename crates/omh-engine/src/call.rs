@@ -1,0 +1,137 @@
+//! One call of an agent: watched for a breach, metered and journalled.
+
+use std::collections::BTreeMap;
+use std::pin::pin;
+
+use omh_agents::{Answer, Call, Progress, Reply};
+use omh_core::text::{head_and_tail, shorten};
+use omh_core::{Event, Outcome, Role, Usage};
+use omh_validator::{redact, visible};
+use serde_json::{Value, json};
+use tokio::time::timeout;
+
+use crate::advisor::take_question;
+use crate::halt::Halt;
+use crate::run::{POLL, Run};
+use crate::team::Shared;
+use crate::{Place, Player};
+
+const LONGEST_TEXT: usize = 32 * 1024;
+
+/// What a role must not change, where nothing keeps it from doing so.
+struct Seals<'a> {
+    place: &'a Place,
+    made: BTreeMap<String, String>,
+    broken: Vec<String>,
+}
+
+impl Run<'_> {
+    pub(crate) async fn call_once(
+        &mut self,
+        player: &Player,
+        call: &Call,
+        place: &Place,
+        key: &str,
+    ) -> Result<Answer, Halt> {
+        let (team, role) = (self.team, call.request.role);
+        let (agent, model) = (player.agent.name().to_owned(), player.model_at(call.tier));
+        self.heed()?;
+        self.record(Event::CallStarted { role, agent, model })?;
+        let mut seals = Seals { place, made: BTreeMap::new(), broken: Vec::new() };
+        // While the advisor answers, the executor goes on writing its slot.
+        if role != Role::Advisor {
+            seals.made = self.station.workshop.seals(place).await?;
+        }
+        let (so_far, round) =
+            (Shared::<Usage>::default(), self.position().round().map(|it| it.0.clone()));
+        let show = |event| (team.engine.observer)(&event, round.as_ref());
+        let progress = |progress| match progress {
+            Progress::Activity(text) => show(Event::Activity { text: redact(&text).into() }),
+            Progress::Usage(usage) => {
+                let mut total = team.meter.get().usage;
+                total += usage;
+                show(Event::Spent { usage: total });
+                *so_far.get() = usage;
+            }
+            _ => {}
+        };
+        let answer = self.attend_to(player.agent.call(call, &progress), role, &mut seals).await;
+        let usage = answer.as_ref().map_or_else(|_| *so_far.get(), |it| it.usage);
+        self.check(&mut seals).await?;
+        let reply = answer.as_ref().ok().and_then(|it| it.result.as_ref().ok());
+        let reply = reply.filter(|_| seals.broken.is_empty()).map(harmless_reply);
+        self.meter().add_call(usage);
+        self.record(Event::CallEnded { role, key: key.to_owned(), usage, reply })?;
+        let usage = self.meter().usage;
+        self.show(&Event::Spent { usage });
+        if !seals.broken.is_empty() {
+            let reason =
+                format!("The {role} changed what it must not: {}.", seals.broken.join(", "));
+            let next = "Its reply was discarded. See what the agent does before you run again.";
+            return Err(Halt::end(Outcome::Unsafe, reason, next));
+        }
+        let answer = answer?;
+        for denied in answer.denied.iter().take(10) {
+            self.record(Event::Denied { role, action: shorten(&visible(&redact(denied)), 300) })?;
+        }
+        Ok(answer)
+    }
+
+    /// Waits for an agent's `work`, and meanwhile has an executor's questions answered.
+    async fn attend_to(
+        &mut self,
+        work: impl Future<Output = Answer>,
+        role: Role,
+        seals: &mut Seals<'_>,
+    ) -> Result<Answer, Halt> {
+        let mut work = pin!(work);
+        loop {
+            if let Ok(answer) = self.interruptibly(timeout(POLL, &mut work)).await? {
+                return Ok(answer);
+            }
+            let asked = role.writes().then(|| take_question(&seals.place.scratch)).flatten();
+            let Some((question, reply_to)) = asked else { continue };
+            self.check(seals).await?;
+            let mut answer = None;
+            {
+                let mut advice = self.advise(&question, &reply_to);
+                // The advisor is heard out even if the executor ends first, so that its cost is known.
+                loop {
+                    tokio::select! {
+                        done = &mut work, if answer.is_none() => answer = Some(done),
+                        () = &mut advice => break,
+                    }
+                }
+            }
+            seals.made = self.station.workshop.seals(seals.place).await?;
+            if let Some(answer) = answer {
+                return Ok(answer);
+            }
+        }
+    }
+
+    async fn check(&mut self, seals: &mut Seals<'_>) -> Result<(), Halt> {
+        if !seals.made.is_empty() {
+            let now = self.station.workshop.seals(seals.place).await?;
+            let changed = seals.made.iter().filter(|(name, seal)| now.get(*name) != Some(seal));
+            seals.broken.extend(changed.map(|it| it.0.clone()));
+            seals.broken.extend((!self.journal.verify()).then(|| "the journal".into()));
+        }
+        Ok(())
+    }
+}
+
+/// The reply as JSON, bounded, and with no secret or hidden character in it. Prose is a string.
+fn harmless_reply(reply: &Reply) -> Value {
+    fn clean(value: &mut Value) {
+        match value {
+            Value::String(text) => *text = head_and_tail(&visible(&redact(text)), LONGEST_TEXT),
+            Value::Array(items) => items.iter_mut().for_each(clean),
+            Value::Object(fields) => fields.values_mut().for_each(clean),
+            _ => {}
+        }
+    }
+    let mut value = reply.json.clone().unwrap_or_else(|| json!(reply.text));
+    clean(&mut value);
+    value
+}

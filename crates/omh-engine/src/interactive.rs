@@ -1,0 +1,175 @@
+//! The same loop with a person's own agent as the executor: it stops where that one's work begins.
+
+use omh_core::{
+    Event, ExecutorReply, Fault, Finding, Goal, Id, Objection, Outcome, Sha, Task, Verdict,
+};
+use serde::Serialize;
+
+use crate::halt::{Ending, Halt};
+use crate::position::Flight;
+use crate::report::round_of;
+use crate::run::Run;
+use crate::step::{Step, next_step};
+use crate::team::Team;
+use crate::{Engine, Lane, View};
+
+/// What a person's agent should do now.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Assignment {
+    /// The task, if there is one to work on.
+    pub task: Option<Task>,
+    /// Everything that it needs to know for that task.
+    pub packet: Option<String>,
+    /// The round.
+    pub round: Option<Id>,
+    /// Why there is no task.
+    pub outcome: Option<Outcome>,
+    /// Where the work stands, in words.
+    pub position: String,
+    /// What to do next.
+    pub next: String,
+}
+
+/// What became of submitted work.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Submission {
+    /// The decision. With `revise`, the round is still open.
+    pub verdict: Verdict,
+    /// Why the work is not accepted.
+    pub findings: Vec<Finding>,
+    /// The commit that holds it.
+    pub checkpoint: Option<Sha>,
+    /// The round.
+    pub round: Id,
+    /// Its task.
+    pub task: Id,
+    /// What to do next.
+    pub next: String,
+}
+
+impl Submission {
+    /// Work on `task` that goes back for `findings`.
+    pub fn refused(round: Id, task: Id, findings: Vec<Finding>) -> Self {
+        let next = "Your edits are still in place. Put that right, then `omh submit` again.".into();
+        Self { verdict: Verdict::Revise, findings, checkpoint: None, round, task, next }
+    }
+}
+
+impl Engine {
+    /// Goes on, planning and auditing as a run does, until a task is ready for a person's own agent.
+    /// While that task is open, it gives the same one again. The workshop's place for work should be
+    /// the person's checkout.
+    pub async fn next(&self, goal: Option<Goal>) -> Result<Assignment, Fault> {
+        let team = Team::new(self)?;
+        let mut run = Run::open(&team, Lane::Interactive)?;
+        run.start(goal)?;
+        let found = run.assign().await;
+        let ending = run.pause_for_person(found.as_ref().err()).await?;
+        Ok(match found {
+            Ok((flight, packet)) => Assignment {
+                position: format!("Attempt {} at {}.", flight.attempt(), flight.round.task.id),
+                next: "Do the task in this checkout, then run `omh submit`.".into(),
+                task: Some(flight.round.task),
+                packet: Some(packet),
+                round: Some(flight.id),
+                outcome: None,
+            },
+            Err(_) => {
+                let (outcome, position, next) = (Some(ending.outcome), ending.reason, ending.next);
+                Assignment { task: None, packet: None, round: None, outcome, position, next }
+            }
+        })
+    }
+
+    /// Gates and judges the work on the task that [`next`](Self::next) gave, and lands it if it passes.
+    pub async fn submit(&self) -> Result<Submission, Fault> {
+        let team = Team::new(self)?;
+        let mut run = Run::open(&team, Lane::Interactive)?;
+        let Some(flight) = run.position().flight.clone() else {
+            return Err(Fault::new("No task is being worked on.", "`omh next` gives one."));
+        };
+        run.start(None)?;
+        let examined = run.examine(&flight).await;
+        run.pause_for_person(examined.as_ref().err()).await?;
+        examined.map_err(Halt::into_fault)?;
+        run.submission(flight)
+    }
+}
+
+impl Run<'_> {
+    fn awaits_work(&self) -> Option<Flight> {
+        let step = |it: &Flight| next_step(it, &self.engine.policy, self.lane);
+        self.position().flight.clone().filter(|it| step(it) == Step::Execute)
+    }
+
+    async fn assign(&mut self) -> Result<(Flight, String), Halt> {
+        loop {
+            self.advance().await?;
+            if let Some(flight) = self.awaits_work()
+                && !self.leave_if_unwanted(&flight).await?
+            {
+                let mut question = self.briefing(&flight).await?;
+                question.template = "packet";
+                let dir = self.station.workshop.open(View::Read(&flight.round.base)).await?.dir;
+                let packet = self.attend(&question, &dir).await?.0;
+                return Ok((flight.clone(), packet));
+            }
+        }
+    }
+
+    async fn examine(&mut self, flight: &Flight) -> Result<(), Halt> {
+        self.store_leftovers()?;
+        // What an interrupted submission left is finished first.
+        self.finish_round().await?;
+        if self.awaits_work().is_some() {
+            let candidate = self.station.workshop.capture(&flight.round.base).await?;
+            self.record(Event::Executed {
+                reply: ExecutorReply::default(),
+                candidate,
+                cut_short: None,
+            })?;
+            self.finish_round().await?;
+        }
+        Ok(())
+    }
+
+    /// Commits what was recorded, unless a round is open, and ends the journal's run.
+    async fn pause_for_person(&mut self, halt: Option<&Halt>) -> Result<Ending, Fault> {
+        let ending = match halt {
+            Some(Halt::End(it)) => Ending::new(it.outcome, &it.reason, &it.next),
+            Some(Halt::Paused) => Ending::cancelled(),
+            None => Ending::new(Outcome::StepDone, "", ""),
+        };
+        if self.position().flight.is_none() {
+            self.commit_records(ending.outcome).await;
+        }
+        self.record(Event::RunEnded { outcome: ending.outcome })?;
+        Ok(ending)
+    }
+
+    fn submission(&self, Flight { id, round, .. }: Flight) -> Result<Submission, Fault> {
+        let objections = |round: &omh_core::Round, back: usize| {
+            let last = round.attempts.iter().rev().nth(back);
+            last.map(|it| it.objections(&round.task)).unwrap_or_default()
+        };
+        let mut result = Submission::refused(id.clone(), round.task.id, Vec::new());
+        if let Some((_, open)) = self.position().round() {
+            result.findings = objections(open, 1);
+            return Ok(result);
+        }
+        let record = self.engine.project.record(&id).ok();
+        let ended = record.as_ref().and_then(round_of);
+        result.verdict = ended.map_or(Verdict::Blocked, |it| it.verdict);
+        result.next = "`omh next` says what comes next.".into();
+        result.checkpoint = self.team.harvest.get().checkpoints.last().cloned();
+        if result.verdict != Verdict::Pass {
+            let why = ended.and_then(|it| it.reason.as_deref());
+            let why = why.unwrap_or("The task was dropped, finished or changed meanwhile.");
+            result.findings = ended.map(|it| objections(it, 0)).unwrap_or_default();
+            result.findings.push(Finding::new(Objection::Review, "round", why));
+        }
+        Ok(result)
+    }
+}
