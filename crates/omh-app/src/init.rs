@@ -31,6 +31,9 @@ pub struct InitOptions {
     pub about: Option<String>,
     /// Settings to store in the manifest.
     pub settings: Manifest,
+    /// A private repository for `gh` to make, as `NAME` or `OWNER/NAME`. It becomes the remote that
+    /// the settings name, or else `origin`.
+    pub create_remote: Option<String>,
 }
 
 /// Whether a project was set up, or already had been.
@@ -83,6 +86,9 @@ impl App {
             options.about.as_deref().map(|it| typed_text("The description", it)).transpose()?;
         let mut wish = SetUp::default();
         (wish.manifest, wish.about) = (options.settings, about);
+        if options.create_remote.is_some() {
+            wish.manifest.remote.get_or_insert_with(|| "origin".into());
+        }
         omh_project::check_set_up(&wish)?;
         let existing = self.dir.ancestors().find(|it| it.is_dir()).unwrap_or(&self.dir);
         let found = Self { dir: existing.to_owned(), ..self.clone() }.find_site().await?;
@@ -104,13 +110,12 @@ impl App {
         let _lock = site.lock().await?;
         let branch = site.current_branch().await.map_err(Error::refusal)?;
         site.repo.preflight().await.map_err(Error::refusal)?;
-        if let Some(remote) = &wish.manifest.remote
-            && !site.repo.remotes().await?.contains(remote)
-        {
-            return Err(Error::usage(
-                format!("There is no remote called `{remote}`."),
-                "Add it with `git remote add` first.",
-            ));
+        let is_approval = wish.manifest.remote.is_some();
+        if let Some(remote) = &wish.manifest.remote {
+            if let Some(repository) = &options.create_remote {
+                self.create_remote(&site, launcher.clone(), (repository, remote)).await?;
+            }
+            site.remote(remote).await.map_err(Error::refusal)?;
         }
         let place =
             Arc::new(self.workplace(site, branch, settings.merged.clone(), launcher).await?);
@@ -124,6 +129,9 @@ impl App {
             place.site.project.set_up(&pages)?;
         }
         let commit = self.set_up(&place, wish, company.as_ref().ok(), &settings).await?;
+        if is_approval {
+            self.publisher(&place).try_back_up().await;
+        }
 
         let tip = place.tip().await?;
         let (manifest, detected) = (place.site.manifest()?, place.detect(&tip).await?);
@@ -185,10 +193,13 @@ impl App {
         let (site, note) = (&place.site, place.site.state.join("set-up.json"));
         let unfinished = || serde_json::from_slice::<Unfinished>(&fs::read(&note).ok()?).ok();
         let mut message = "chore: set up omh\n";
+        let remote = wish.manifest.remote.clone();
         if !site.project.is_set_up() {
             self.write_files(place, wish, company, settings, unfinished()).await?;
+            site.approve_remote(remote.as_deref()).await?;
         } else {
-            let changed = site.project.update_settings(|it| *it = over(&wish.manifest, it))?;
+            let changed = site.project.update_settings(|it| *it = over(&wish.manifest, it))?
+                | site.approve_remote(remote.as_deref()).await?;
             let upgraded = site.project.upgrade()?;
             if unfinished().is_none() {
                 if !changed && upgraded.is_empty() {
@@ -293,10 +304,6 @@ impl App {
     ) -> Result<Vec<(String, String)>> {
         let budget = settings.budget(false);
         let agents: Vec<_> = company.iter().flat_map(|it| &it.agents).map(|it| it.name()).collect();
-        let remote =
-            settings.merged.remote.as_deref().map_or("no remote is approved".into(), |it| {
-                format!("the remote {it} is approved")
-            });
         let facts = [
             ("Tools", format!("git {}", self.plain_git().version().await?)),
             ("Agents", if agents.is_empty() { "none found".into() } else { agents.join(", ") }),
@@ -318,9 +325,7 @@ impl App {
             ),
             (
                 "Authority",
-                format!(
-                    "local commits only; {remote}; release, deployment, spending, access, destruction, communication and scope need approval"
-                ),
+                "local commits only; pushing, release, deployment, spending, access, destruction, communication and scope need approval".into(),
             ),
         ];
         Ok(facts.map(|(name, fact)| (name.to_owned(), fact)).into())

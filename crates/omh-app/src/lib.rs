@@ -30,6 +30,7 @@ mod memory;
 mod modes;
 mod queue;
 mod register;
+mod remote;
 mod revert;
 mod settings;
 mod site;

@@ -250,9 +250,12 @@ pub(crate) struct InitArgs {
     /// A new project's licence, such as MIT [default: proprietary]
     #[arg(long, value_name = "ID")]
     license: Option<String>,
-    /// Record your approval of this remote
+    /// Approve this remote, so that omh pushes the branch to it
     #[arg(long, value_name = "NAME")]
     remote: Option<String>,
+    /// Have `gh` make this private repository, and approve it as a remote
+    #[arg(long, value_name = "[OWNER/]REPO", value_parser = filled)]
+    pub(crate) create_remote: Option<String>,
     /// Keep omh's own files out of every commit
     #[arg(long)]
     local: bool,

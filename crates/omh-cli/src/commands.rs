@@ -25,6 +25,7 @@ pub(crate) async fn dispatch(cli: Cli) -> Result<Output, Error> {
         Command::Init(args) => {
             let mut options = InitOptions::default();
             (options.settings, options.about) = (args.settings(), args.about);
+            options.create_remote = args.create_remote;
             let report = app.init(options).await?;
             Output::new(&report, render::init(&report))
         }

@@ -202,6 +202,7 @@ pub(crate) fn closeout(closeout: &Closeout) -> String {
     field("receipt", [word(closeout.receipt)])
         + &field("branch", &closeout.branch)
         + &field("checkpoint", &closeout.checkpoint)
+        + &field("pushed to", &closeout.remote)
         + &field("blocked by", closeout.blockers.iter().map(|it| &it.cause))
         + &field("left alone", some_of(closeout.excluded.clone(), FILES_SHOWN))
         + &field("next", [&closeout.next])

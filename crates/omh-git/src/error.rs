@@ -72,6 +72,14 @@ pub enum Error {
     /// A branch for waiting work, with this name, is in a person's hands.
     #[error("the branch {0} is checked out or holds commits that omh did not put there")]
     ParkingTaken(String),
+    /// A remote could not be reached, or did not take a push.
+    #[error("the remote {name} failed: {reason}")]
+    Remote {
+        /// Its name.
+        name: String,
+        /// What went wrong.
+        reason: String,
+    },
     /// Another process has held this lock for minutes.
     #[error("another omh, or a git that it started, still holds {}", .0.display())]
     Busy(PathBuf),
@@ -99,6 +107,9 @@ impl Error {
                                  asks for nothing, then try again."
                 .into(),
             Self::ParkingTaken(branch) => format!("Rename it: `git branch -m {branch} NEW-NAME`."),
+            Self::Remote { name, .. } => {
+                format!("Make `git push {name}` work without a prompt, then try again.")
+            }
             Self::Busy(_) => "Wait for it to end, then try again.".into(),
             Self::Launch(_) => "Run `omh doctor` to see what this machine lacks.".into(),
         }

@@ -100,7 +100,7 @@ impl Live {
     pub fn new(banner: &Banner) -> Self {
         Self {
             started: Timestamp::now(),
-            max_rounds: Some(banner.budget.rounds),
+            max_rounds: banner.budget.rounds,
             max_cost_usd: banner.budget.cost_usd,
             max_seconds: Duration::from(banner.budget.time).as_secs(),
             max_tokens: banner.budget.tokens,

@@ -22,6 +22,16 @@ impl Workplace {
         Landing::new(&self.branch, parent, message)
     }
 
+    /// The work with its record and `.omh` as it stands.
+    pub(crate) fn checkpoint(&self, delivery: &Delivery) -> Landing {
+        let mut landing = self.landing(&delivery.base, &delivery.message);
+        (landing.code, landing.desk) = (Some(delivery.candidate.clone()), self.desk());
+        if landing.desk.is_some() {
+            landing.files.clone_from(&delivery.files);
+        }
+        landing
+    }
+
     fn desk(&self) -> Option<std::path::PathBuf> {
         (self.settings.local != Some(true)).then(|| self.site.project.dir().to_owned())
     }
@@ -142,11 +152,7 @@ impl Checkpoints for Workplace {
     }
 
     async fn land(&self, delivery: &Delivery) -> Result<Delivered, Fault> {
-        let mut landing = self.landing(&delivery.base, &delivery.message);
-        (landing.code, landing.desk) = (Some(delivery.candidate.clone()), self.desk());
-        if landing.desk.is_some() {
-            landing.files.clone_from(&delivery.files);
-        }
+        let mut landing = self.checkpoint(delivery);
         landing.held = self.held(&delivery.base, &delivery.candidate).await?;
         Ok(match self.site.repo.land(&landing).await? {
             // Work on a live system, in a project whose records are not committed.

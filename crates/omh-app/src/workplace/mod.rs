@@ -4,6 +4,7 @@ mod branch;
 mod checkout;
 mod herald;
 mod live;
+mod push_hook;
 mod slots;
 mod trees;
 mod verifier;
@@ -118,7 +119,7 @@ impl App {
             cast,
             place.clone(),
             verifier.clone(),
-            place.clone(),
+            self.checkpoints(place),
             place.store.clone(),
         );
         engine.retriever = Some(Arc::new(self.index(site.repo.top(), &place.settings)?));

@@ -11,8 +11,6 @@ use crate::error::At;
 use crate::wire::{self, Delta};
 use crate::{Repository, Result, Slot, disk};
 
-const NAMES: [&str; 3] = ["pre-commit", "prepare-commit-msg", "commit-msg"];
-
 /// How the names begin of the files that tell hook managers what to run.
 const SETTINGS: [&str; 9] = [
     ".commitlintrc",
@@ -40,8 +38,8 @@ pub(super) struct Hooks {
 }
 
 impl Hooks {
-    /// `None` if the user has none of the three.
-    pub(super) async fn find(repository: &Repository) -> Result<Option<Self>> {
+    /// `None` if the user has none of `names`.
+    pub(super) async fn find(repository: &Repository, names: &[&str]) -> Result<Option<Self>> {
         let call = repository.call().unchanged().args(["rev-parse", "--git-path", "hooks"]);
         let named = repository.top.join(wire::path(call.run().await?.trim_ascii_end()));
         let Ok(dir) = named.canonicalize() else { return Ok(None) };
@@ -49,7 +47,7 @@ impl Hooks {
             repository.common_dir.parent().filter(|_| repository.common_dir.ends_with(".git"));
         let tops = [&*repository.top].into_iter().chain(main).map(Into::into).collect();
         let mut hooks = Self { dir, place: None, files: vec![], text: String::new(), tops };
-        if !NAMES.iter().any(|name| hooks.has(name)) {
+        if !names.iter().any(|name| hooks.has(name)) {
             return Ok(None);
         }
         hooks.place = match hooks.dir.strip_prefix(&repository.common_dir) {
@@ -66,7 +64,7 @@ impl Hooks {
             let files = files.filter(|file| file.extension().is_none_or(|end| end != "sample"));
             hooks.files = files.map(|file| (users.join(&file), home(place).join(file))).collect();
         }
-        for file in NAMES.iter().flat_map(|name| [hooks.dir.join(name), users.join(name)]) {
+        for file in names.iter().flat_map(|name| [hooks.dir.join(name), users.join(name)]) {
             hooks.text += &fs::read_to_string(file).unwrap_or_default();
         }
         let settings = fs::read_dir(&repository.top).into_iter().flatten().flatten();

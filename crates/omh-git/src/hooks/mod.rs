@@ -2,6 +2,7 @@
 
 mod install;
 mod message;
+mod push;
 mod rewrites;
 
 use std::path::{Path, PathBuf};
@@ -15,6 +16,7 @@ use crate::wire::Delta;
 use crate::{Git, Repository, Result, Slot, commit, disk};
 use install::Hooks;
 
+const NAMES: &[&str] = &["pre-commit", "prepare-commit-msg", "commit-msg"];
 const MESSAGE_FILE: &str = ".git/COMMIT_EDITMSG";
 
 /// How hooks run.
@@ -32,6 +34,20 @@ impl HookRun {
     /// Hooks that run with `env` and `access`, for at most `timeout` each.
     pub fn new(env: Env, access: Option<Access>, timeout: Duration) -> Self {
         Self { env, access, timeout }
+    }
+
+    /// Runs the hook that `job` starts, and gives its output if it fails.
+    async fn refusal(&self, git: &Git, mut job: Job) -> Result<Option<String>> {
+        job.env = [Git::own_repository(), self.env.clone(), job.env].concat();
+        (job.limits, job.access) = (Limits::new(Some(self.timeout), None), self.access.clone());
+        let exit = git.launcher.run(job, &mut ()).await?;
+        let ending = match exit.ending {
+            Ending::Exited(0) => return Ok(None),
+            Ending::Exited(code) => format!("exited with code {code}"),
+            Ending::TimedOut => format!("was ended after {:?}", self.timeout),
+            _ => "was killed".into(),
+        };
+        Ok(Some(format!("{}\n[the hook {ending}]", exit.output.trim_end())))
     }
 }
 
@@ -57,7 +73,7 @@ pub enum Hooked {
 impl Repository {
     /// Whether `git commit` would run a hook that can refuse or change a commit.
     pub async fn has_hooks(&self) -> Result<bool> {
-        Ok(Hooks::find(self).await?.is_some())
+        Ok(Hooks::find(self, NAMES).await?.is_some())
     }
 }
 
@@ -77,7 +93,8 @@ impl Slot {
         run: HookRun,
     ) -> Result<Hooked> {
         let repository = &self.repository;
-        let (hooks, config) = tokio::try_join!(Hooks::find(repository), repository.config())?;
+        let (hooks, config) =
+            tokio::try_join!(Hooks::find(repository, NAMES), repository.config())?;
         let Some(hooks) = hooks else {
             let message = messages.first().cloned().unwrap_or_default();
             return Ok(Hooked::Accepted { commit: candidate.clone(), message });
@@ -192,22 +209,10 @@ impl Trial<'_> {
         job.args.extend(
             ["hook", "run", "--ignore-missing", name, "--"].iter().chain(args).map(Into::into),
         );
-        job.env = Git::own_repository();
-        job.env.extend(self.run.env.iter().cloned());
         let as_git_commit =
             [("GIT_INDEX_FILE", PathBuf::from(".git/index")), ("GIT_EDITOR", ":".into())];
         job.env.extend(as_git_commit.map(|(name, value)| (name.into(), Some(value.into()))));
-        job.limits = Limits::new(Some(self.run.timeout), None);
-        job.access = self.run.access.clone();
-
-        let exit = git.launcher.run(job, &mut ()).await?;
-        let ending = match exit.ending {
-            Ending::Exited(0) => return Ok(Ok(())),
-            Ending::Exited(code) => format!("exited with code {code}"),
-            Ending::TimedOut => format!("was ended after {:?}", self.run.timeout),
-            _ => "was killed".into(),
-        };
-        Ok(Err(refused(name, format!("{}\n[the hook {ending}]", exit.output.trim_end()))))
+        Ok(self.run.refusal(git, job).await?.map_or(Ok(()), |output| Err(refused(name, output))))
     }
 }
 

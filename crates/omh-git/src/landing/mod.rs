@@ -100,25 +100,48 @@ impl Repository {
         self.move_to(&config, landing, &commit, deltas, turn).await
     }
 
+    /// The commit that [`land`](Self::land) would make, on no branch, with `also` as a second parent.
+    pub async fn propose(&self, landing: &Landing, also: Option<&Sha>) -> Result<Sha> {
+        let (config, tree) = tokio::try_join!(self.config(), self.landing_tree(landing))?;
+        let parents: Vec<_> = landing.parent.iter().chain(also).cloned().collect();
+        self.commit(&config, &tree, &parents, &landing.message).await
+    }
+
+    /// Lands `commit`, which [`propose`](Self::propose) made of `landing`. What has changed on the
+    /// desk since then stays uncommitted.
+    pub async fn adopt(&self, landing: &Landing, commit: &Sha) -> Result<Landed> {
+        self.forward(landing, commit, |path| self.is_in_place(landing, path)).await
+    }
+
     /// Moves `branch` forward to `to`, with the checkout if it is on that branch, `.omh` included.
     ///
     /// It guards uncommitted work and survives a kill as [`land`](Self::land) does.
     pub async fn fast_forward(&self, branch: &str, from: &Sha, to: &Sha) -> Result<Landed> {
-        let name = refs::head(branch)?;
+        self.forward(&Landing::new(branch, Some(from.clone()), "fast-forward"), to, |_| false).await
+    }
+
+    async fn forward(
+        &self,
+        landing: &Landing,
+        to: &Sha,
+        is_in_place: impl Fn(&Path) -> bool,
+    ) -> Result<Landed> {
+        let Landing { branch, parent, .. } = landing;
         let turn = Turn::take(&self.workshop()?.join("turn")).await?;
         leftovers::clear(self)?;
-        match self.resolve(&name).await? {
-            Some(tip) if tip == *from && from == to => return Ok(Landed::Nothing),
+        match self.tip(branch).await? {
+            Some(tip) if tip == *to && parent.as_ref() == Some(to) => return Ok(Landed::Nothing),
             Some(tip) if tip == *to => return Ok(Landed::At(tip)),
-            Some(tip) if tip == *from => {}
-            _ => return Ok(Landed::Moved),
+            tip if tip != *parent => return Ok(Landed::Moved),
+            Some(tip) if !self.is_ancestor(&tip, to).await? => {
+                return Ok(Landed::Obstructed(format!("{branch} has commits that {to} lacks")));
+            }
+            _ => {}
         }
-        if !self.is_ancestor(from, to).await? {
-            return Ok(Landed::Obstructed(format!("{branch} has commits that {to} lacks")));
-        }
-        let (config, deltas) = tokio::try_join!(self.config(), self.deltas(from, to))?;
-        let landing = Landing::new(branch, Some(from.clone()), "fast-forward");
-        self.move_to(&config, &landing, to, (Vec::new(), deltas), turn).await
+        let (config, deltas) =
+            (self.config().await?, self.deltas(&self.before(landing), to).await?);
+        let deltas = deltas.into_iter().partition(|delta| is_in_place(&delta.path));
+        self.move_to(&config, landing, to, deltas, turn).await
     }
 
     /// Whether the landing takes `path` from the checkout, or its caller writes it there.

@@ -11,6 +11,7 @@ mod managers;
 mod merges;
 mod objects;
 mod odd;
+mod remotes;
 mod repository;
 mod slots;
 mod world;

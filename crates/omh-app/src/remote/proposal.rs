@@ -1,0 +1,161 @@
+//! The commit and the branch with which a task's work is put up as a pull request.
+
+use std::path::PathBuf;
+
+use omh_core::text::{head_and_tail, shorten};
+use omh_core::{Fault, Finding, Id, Sha};
+use omh_engine::Delivery;
+use omh_git::Remote;
+use serde::{Deserialize, Serialize};
+
+use super::Publisher;
+use super::gh::{Gh, State};
+use crate::disk::{digest, remove, write_atomically};
+use crate::site::WRITTEN_ONCE;
+
+const FORMAT: u32 = 1;
+/// GitHub takes 256 characters in a title, and 65,536 in a body.
+const LONGEST: [usize; 2] = [200, 60_000];
+
+/// Noted before anything is pushed, so that a run after a kill finds the same pull request.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Proposal {
+    format: u32,
+    /// A digest of the delivery that it was made for.
+    key: String,
+    pub(super) branch: String,
+    pub(super) commit: Sha,
+    /// Whether the commit is only the change, for a person to review, and not its checkpoint.
+    is_offer: bool,
+}
+
+impl Proposal {
+    pub(super) fn is_for(&self, delivery: &Delivery) -> bool {
+        self.key == key(delivery)
+    }
+}
+
+impl Publisher {
+    pub(super) fn proposal(&self, task: &Id) -> Option<Proposal> {
+        let noted: Proposal = serde_json::from_slice(&std::fs::read(self.note(task)).ok()?).ok()?;
+        Some(noted).filter(|it| it.format == FORMAT)
+    }
+
+    pub(super) fn forget(&self, task: &Id) -> Result<(), Fault> {
+        remove(&self.note(task))
+    }
+
+    fn note(&self, task: &Id) -> PathBuf {
+        let name = digest(format!("{} {task}", self.place.branch).as_bytes());
+        self.place.site.state.join(format!("proposals/{name}.json"))
+    }
+
+    /// Pushes the work and opens its pull request, unless that is done, and gives its address.
+    /// The inner error is a refusal by the user's hook.
+    pub(super) async fn propose(
+        &self,
+        (remote, gh): &(Remote, Gh),
+        delivery: &Delivery,
+        is_offer: bool,
+    ) -> Result<Result<(Proposal, String), Finding>, Fault> {
+        let proposal = match self.proposal(&delivery.task) {
+            Some(same) if same.is_for(delivery) => same,
+            earlier => {
+                let reviewed = self.supersede(remote, gh, earlier).await?;
+                self.commit(delivery, is_offer, reviewed).await?
+            }
+        };
+        let found = gh.find(&proposal.branch).await?;
+        let (repo, commit) = (&self.place.site.repo, &proposal.commit);
+        let must_push = match &found {
+            Some(it) if it.state != State::Open || it.head_ref_oid == *commit => false,
+            Some(it) => repo.is_ancestor(&it.head_ref_oid, commit).await.unwrap_or(false),
+            None => true,
+        };
+        if must_push
+            && let Err(refusal) = self.push(remote, &proposal.branch, &proposal.commit).await?
+        {
+            return Ok(Err(refusal));
+        }
+        let url = match found {
+            Some(found) => found.url,
+            None => {
+                let (title, body) = words(delivery, is_offer);
+                let url = gh.open([&proposal.branch, &self.place.branch], &title, &body).await?;
+                self.app.notice(format!("Opened {url}"));
+                url
+            }
+        };
+        Ok(Ok((proposal, url)))
+    }
+
+    /// Closes the task's earlier pull request, unless it is an offer, which is given back to build on.
+    ///
+    /// An earlier checkpoint says that its round passed, so it must never enter the history, and
+    /// only force could take it off its branch.
+    async fn supersede(
+        &self,
+        remote: &Remote,
+        gh: &Gh,
+        earlier: Option<Proposal>,
+    ) -> Result<Option<Proposal>, Fault> {
+        let Some(earlier) = earlier else { return Ok(None) };
+        match gh.find(&earlier.branch).await? {
+            Some(it) if it.head_ref_oid != earlier.commit => return Ok(None),
+            Some(it) if it.state == State::Open && earlier.is_offer => return Ok(Some(earlier)),
+            Some(it) if it.state == State::Open => {
+                gh.close(&it.url, "omh replaces this with a newer version of the work.").await?;
+            }
+            _ => {}
+        }
+        // A branch that is left behind harms nothing.
+        let _ = remote.delete_branch(&earlier.branch, &earlier.commit).await;
+        Ok(None)
+    }
+
+    async fn commit(
+        &self,
+        delivery: &Delivery,
+        is_offer: bool,
+        reviewed: Option<Proposal>,
+    ) -> Result<Proposal, Fault> {
+        let mut landing = self.place.checkpoint(delivery);
+        if is_offer {
+            let lines = delivery.message.lines().filter(|line| !line.starts_with("Omh-"));
+            (landing.desk, landing.message) = (None, lines.collect::<Vec<_>>().join("\n"));
+        }
+        let also = reviewed.as_ref().map(|it| &it.commit);
+        let commit = self.place.site.repo.propose(&landing, also).await?;
+        let branch = match reviewed {
+            Some(reviewed) => reviewed.branch,
+            None => format!("omh/{}-{}", delivery.task, commit.short()),
+        };
+        let proposal = Proposal { format: FORMAT, key: key(delivery), branch, commit, is_offer };
+        write_atomically(&self.note(&delivery.task), &serde_json::json!(proposal).to_string())?;
+        Ok(proposal)
+    }
+}
+
+/// The queue is left out, since a person may add to it while CI runs.
+fn key(Delivery { base, candidate, message, files, .. }: &Delivery) -> String {
+    let records =
+        files.iter().filter(|(path, _)| WRITTEN_ONCE.iter().any(|it| path.starts_with(it)));
+    let mut bytes = format!("{base} {candidate} {message}").into_bytes();
+    bytes.extend(records.flat_map(|(_, record)| record));
+    digest(&bytes)
+}
+
+fn words(delivery: &Delivery, is_offer: bool) -> (String, String) {
+    let next = match is_offer {
+        true => {
+            "It waits for a person: `omh status` shows the request, and `omh approve` lets omh merge it."
+        }
+        false => "omh merges it once its checks pass.",
+    };
+    let body = format!(
+        "This change for the task {} passed omh's gate. {next}\n\n{}",
+        delivery.task, delivery.evidence
+    );
+    let title = delivery.message.lines().next().unwrap_or_default();
+    (shorten(title, LONGEST[0]), head_and_tail(&omh_validator::redact(&body), LONGEST[1]))
+}
