@@ -91,11 +91,11 @@ impl Site {
         for (path, bytes) in self.repo.lost(branch, &WRITTEN_ONCE, desk, MANIFEST).await? {
             write_atomically(&desk.join(path), &String::from_utf8_lossy(&bytes))?;
         }
-        let rounds = self.project.ledger()?.rounds;
-        let reverts = match rounds.first() {
-            Some(first) => self.repo.reverts(branch, first.at.as_second()).await?,
+        let reverts = match self.project.ledger()?.first_round {
+            Some(first) => self.repo.reverts(branch, first.as_second()).await?,
             None => Vec::new(),
         };
+        let rounds = if reverts.is_empty() { Vec::new() } else { self.project.rounds()? };
         for Revert { commit, round, .. } in reverts {
             let Some(line) = rounds.iter().find(|it| it.id.as_str() == round) else { continue };
             if !memory.is_reverted(&line.id)?

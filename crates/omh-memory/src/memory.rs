@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use crate::admit::{Admission, Source, revert_lesson};
 use crate::gate::{Disposition, IMPORTANT, Limits, is_scored};
-use crate::notes::{Fold, file};
+use crate::notes::{Fold, file, settle};
 use crate::recall::{Staleness, recall};
 use crate::state::State;
 use crate::text::digest;
@@ -30,7 +30,8 @@ pub struct Memory {
     pub(crate) top: PathBuf,
     pub(crate) limits: Limits,
     cache: Option<PathBuf>,
-    fold: Mutex<Fold>,
+    /// Loaded when it is first needed, which for `omh status` is never.
+    fold: Mutex<Option<Fold>>,
 }
 
 /// What came of a person's entry.
@@ -57,8 +58,7 @@ impl Memory {
     pub fn with_cache(mut self, dir: impl Into<PathBuf>) -> Self {
         let key = (CACHE_EDITION, env!("CARGO_PKG_VERSION"), &self.top, &self.limits);
         let path = dir.into().join(format!("memory-{:x}.json", digest(format!("{key:?}")) as u64));
-        let cached = std::fs::read(&path).ok().and_then(|it| serde_json::from_slice(&it).ok());
-        (self.fold, self.cache) = (Mutex::new(cached.unwrap_or_default()), Some(path));
+        self.cache = Some(path);
         self
     }
 
@@ -180,7 +180,9 @@ impl Memory {
     }
 
     pub(crate) fn read<T>(&self, look: impl FnOnce(&State) -> T) -> Result<T, Error> {
-        let mut fold = self.fold.lock().unwrap_or_else(PoisonError::into_inner);
+        let cached = || serde_json::from_slice(&std::fs::read(self.cache.as_ref()?).ok()?).ok();
+        let mut held = self.fold.lock().unwrap_or_else(PoisonError::into_inner);
+        let fold = held.get_or_insert_with(|| cached().unwrap_or_default());
         fold.refresh(&self.top, &self.limits)?;
         if let Some(path) = self.cache.as_ref().filter(|_| fold.unsaved >= CACHE_LAG) {
             // A cache that cannot be written only costs time.
@@ -197,7 +199,10 @@ impl Memory {
         let at = next.map_or(now, |it| it.max(now));
         let id = Id::new('N', at, digest(format!("{at} {event:?}")) as u64);
         let note = Note { format: FORMAT, id, at, event };
-        disk::write(&disk::inside(&self.top, &file::path_of(&note))?, &file::render(&note))
+        let path = disk::inside(&self.top, &file::path_of(&note))?;
+        disk::write(&path, &file::render(&note))?;
+        path.parent().into_iter().for_each(settle);
+        Ok(())
     }
 
     fn consolidate_after(

@@ -25,8 +25,12 @@ pub struct Ledger {
     pub pending: Vec<Pending>,
     /// The decisions that concern no task, since the latest goal began.
     pub answers: Vec<Decision>,
-    /// Every round, oldest first.
+    /// The latest 200 rounds, oldest first. [`Project::rounds`](crate::Project::rounds) has all.
     pub rounds: Vec<RoundLine>,
+    /// How many rounds there have been.
+    pub round_count: usize,
+    /// When the first of them ended.
+    pub first_round: Option<Timestamp>,
     /// The open goal's latest audit.
     pub audit: Option<Audit>,
     /// What all recorded model calls consumed.
@@ -45,6 +49,8 @@ pub struct Ledger {
     pub queued_plan: Option<String>,
     /// The name and address of each remote that a person has approved.
     pub remotes: Vec<(String, String)>,
+    /// The same of those that a person has denied.
+    pub denied_remotes: Vec<(String, String)>,
     /// The time of the open goal's latest plan.
     pub planned: Option<Timestamp>,
     /// The time of the latest record.
@@ -102,6 +108,14 @@ impl RoundLine {
             at: record.at,
             cost_usd: log::cost(&record.spending),
             reason: round.reason.clone(),
+        }
+    }
+}
+
+impl log::Sum for Vec<RoundLine> {
+    fn apply(&mut self, record: &Record) {
+        if let omh_core::Fact::Round(round) = &record.fact {
+            self.push(RoundLine::of(record, round));
         }
     }
 }
@@ -204,7 +218,10 @@ impl Ledger {
             queued_plan: history.queued_plan.clone(),
             remotes: history.remotes.clone(),
             answers: history.answers.clone(),
-            rounds: history.rounds.clone(),
+            rounds: history.rounds.iter().cloned().collect(),
+            round_count: history.round_count,
+            first_round: history.first_round,
+            denied_remotes: history.denied_remotes.clone(),
             audit: history.audit.clone(),
             spending: history.spending.clone(),
             planned: history.planned,

@@ -10,19 +10,24 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::files::{self, FOLDER, LOGS, MANIFEST, QUEUE, Root, normalized, refuse_conflicts};
-use crate::log::{self, Fold};
+use crate::log::{self, Fold, History, Sum};
 use crate::queue::Queue;
 use crate::setup::pages::EMPTY_QUEUE;
-use crate::{Error, Ledger, settings};
+use crate::{Error, Ledger, RoundLine, settings};
 
-const FOLD_CACHE: &str = "fold";
+/// Raise this with any change to what a cache holds.
+const CACHE_EDITION: u32 = 2;
+
+/// A fold, once it has been asked for.
+type Shared<T> = Arc<Mutex<Option<Fold<T>>>>;
 
 /// The `.omh/` folder of one project. Clones share what they have read of the records.
 #[derive(Clone)]
 pub struct Project {
     pub(crate) root: Root,
     cache: Option<PathBuf>,
-    fold: Arc<Mutex<Option<Fold>>>,
+    history: Shared<History>,
+    rounds: Shared<Vec<RoundLine>>,
 }
 
 impl fmt::Debug for Project {
@@ -34,7 +39,7 @@ impl fmt::Debug for Project {
 impl Project {
     /// The project whose `.omh/` is, or will be, in `dir`. Nothing is read yet.
     pub fn at(dir: PathBuf) -> Self {
-        Self { root: Root(dir), cache: None, fold: Arc::default() }
+        Self { root: Root(dir), cache: None, history: Arc::default(), rounds: Arc::default() }
     }
 
     /// Keeps the folded records and the write lock in `dir`, which lies outside the repository.
@@ -85,7 +90,13 @@ impl Project {
         let queue = self.queue()?;
         // What is wrong with the roadmap is for `validate` to say.
         let roadmap = self.root.text(files::MILESTONES).ok().flatten().unwrap_or_default();
-        self.with_fold(|fold| Ledger::of(&queue, &roadmap, &fold.history))
+        self.with_history(|history| Ledger::of(&queue, &roadmap, history))
+    }
+
+    /// Every round, oldest first. Unlike [`ledger`](Self::ledger), this costs more as they add up.
+    pub fn rounds(&self) -> Result<Vec<RoundLine>, Error> {
+        self.manifest_text()?;
+        self.with_fold(&self.rounds, "rounds", |rounds| Ok(rounds.clone()))
     }
 
     /// The record with this id.
@@ -142,28 +153,37 @@ impl Project {
         file.and_then(|it| it.lock().map(|()| it)).map_err(Error::io(&path))
     }
 
-    pub(crate) fn with_fold<T>(
+    pub(crate) fn with_history<T>(
         &self,
-        read: impl FnOnce(&Fold) -> Result<T, Error>,
+        read: impl FnOnce(&History) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let mut held = self.fold.lock().unwrap_or_else(PoisonError::into_inner);
-        let fold = held.get_or_insert_with(|| self.load_cache(FOLD_CACHE));
+        self.with_fold(&self.history, "fold", read)
+    }
+
+    fn with_fold<S: Sum + Serialize + DeserializeOwned, T>(
+        &self,
+        shared: &Shared<S>,
+        cache: &str,
+        read: impl FnOnce(&S) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let mut held = shared.lock().unwrap_or_else(PoisonError::into_inner);
+        let fold = held.get_or_insert_with(|| self.load_cache(cache));
         if fold.refresh(&self.root)? {
-            self.save_cache(FOLD_CACHE, fold);
+            self.save_cache(cache, fold);
         }
-        read(fold)
+        read(&fold.sum)
     }
 
     /// What this version of omh cached under `name`. A lost or damaged cache is an empty one.
     pub(crate) fn load_cache<T: DeserializeOwned + Default>(&self, name: &str) -> T {
         let text = self.cache_path(name).and_then(|it| fs::read_to_string(it).ok());
-        let cached = text.and_then(|it| serde_json::from_str::<(String, T)>(&it).ok());
-        cached.filter(|(version, _)| version == crate::VERSION).unwrap_or_default().1
+        let cached = text.and_then(|it| serde_json::from_str::<(String, u32, T)>(&it).ok());
+        cached.filter(|it| (&*it.0, it.1) == (crate::VERSION, CACHE_EDITION)).unwrap_or_default().2
     }
 
     pub(crate) fn save_cache(&self, name: &str, value: &impl Serialize) {
         if let Some(path) = self.cache_path(name)
-            && let Ok(json) = serde_json::to_vec(&(crate::VERSION, value))
+            && let Ok(json) = serde_json::to_vec(&(crate::VERSION, CACHE_EDITION, value))
         {
             // Without the cache omh is slower, and no less right.
             let _ = files::replace(&path, &json, false);

@@ -6,7 +6,7 @@ use omh_core::{Fact, Record, Task, TaskState};
 use omh_validator::visible;
 
 use crate::files::QUEUE;
-use crate::log::{History, file, is_finished};
+use crate::log::{History, Sum, file, is_finished, settle};
 use crate::markdown::{harmless, refuse_unsafe, runnable};
 use crate::queue::{Edit, Mark, Queue};
 use crate::{Error, Project};
@@ -26,8 +26,8 @@ impl Project {
         texts(&mut task.clone()).try_for_each(|text| refuse_unsafe("the task", text))?;
         let _lock = self.lock_for_change()?;
         let queue = self.queue()?;
-        self.with_fold(|fold| {
-            let is_recorded = |id: &_| fold.history.mentions(id);
+        self.with_history(|history| {
+            let is_recorded = |id: &_| history.mentions(id);
             let is_known = |id| queue.entry(id).is_some() || is_recorded(id);
             queue.tasks(is_recorded)?;
             if is_known(&task.id) {
@@ -50,14 +50,13 @@ impl Project {
         self.require_manifest()?;
         let mut files: Vec<_> =
             records.iter().map(|it| (file::path_of(it), file::render(it))).collect();
-        let queue = self.with_fold(|fold| {
+        let queue = self.with_history(|history| {
             let mut new = Vec::new();
             for (path, text) in &files {
-                new.push(file::parse(path, text)?);
+                new.extend(Some(file::parse(path, text)?).filter(|_| !self.root.holds(path)));
             }
-            new.retain(|it| fold.file_of(&it.id).is_none());
             new.sort_by(|a, b| (a.at, &a.id).cmp(&(b.at, &b.id)));
-            let mut history = fold.history.clone();
+            let mut history = history.clone();
             new.iter().for_each(|it| history.apply(it));
             in_step(&self.queue()?, &history, records)
         })?;
@@ -78,9 +77,10 @@ impl Project {
             let old = self.root.text(&path).ok().flatten();
             if old.and_then(|it| file::parse(&path, &it).ok()) != Some(new) {
                 self.root.write(&path, text)?;
+                self.root.path(&path)?.parent().into_iter().for_each(settle);
             }
         }
-        let queue = self.with_fold(|fold| in_step(&self.queue()?, &fold.history, records))?;
+        let queue = self.with_history(|history| in_step(&self.queue()?, history, records))?;
         queue.map_or(Ok(()), |text| self.root.write(QUEUE, text))?;
         self.keep_roadmap(records)
     }

@@ -43,7 +43,7 @@ impl Project {
         }
         let count = self.check_files(&validator, &mut findings)?;
         if let Some(queue) = as_finding(self.queue(), "queue", &mut complaints)? {
-            let tasks = self.with_fold(|fold| Ok(queue.tasks(|id| fold.history.mentions(id))));
+            let tasks = self.with_history(|history| Ok(queue.tasks(|id| history.mentions(id))));
             if let Some(tasks) = as_finding(tasks, "record", &mut complaints)? {
                 as_finding(tasks, "queue", &mut complaints)?;
             }

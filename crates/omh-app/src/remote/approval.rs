@@ -121,14 +121,13 @@ impl App {
 
 fn standing(ledger: &Ledger, remote: &Remote) -> Standing {
     let (name, url) = identity(remote);
-    if ledger.remotes.contains(&(name.clone(), url.clone())) {
-        return Standing::Approved;
-    }
+    let [is_approved, is_denied] = [&ledger.remotes, &ledger.denied_remotes]
+        .map(|it| it.contains(&(name.clone(), url.clone())));
     let ask = Ask::Remote { name, url };
-    let answer = ledger.answers.iter().rfind(|it| it.request.ask == ask);
     match ledger.pending.iter().find(|it| it.ask == ask) {
+        _ if is_approved => Standing::Approved,
         Some(request) => Standing::Asked(request.clone()),
-        None if answer.is_some_and(|it| !it.granted) => Standing::Denied,
+        None if is_denied => Standing::Denied,
         None => Standing::Unasked,
     }
 }

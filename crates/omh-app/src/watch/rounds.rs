@@ -145,8 +145,10 @@ impl App {
 impl Site {
     /// At most `limit` rounds that ended before the round `before`, newest first.
     pub(super) fn round_lines(&self, before: Option<&Id>, limit: usize) -> Result<Vec<RoundLine>> {
-        let rounds = self.project.ledger()?.rounds.into_iter().rev();
-        let rounds = rounds.skip_while(|it| before.is_some_and(|id| it.id != *id));
+        let ledger = self.project.ledger()?;
+        let is_enough = before.is_none() && limit.min(ledger.round_count) <= ledger.rounds.len();
+        let rounds = if is_enough { ledger.rounds } else { self.project.rounds()? };
+        let rounds = rounds.into_iter().rev().skip_while(|it| before.is_some_and(|id| it.id != *id));
         Ok(rounds.skip(before.iter().count()).take(limit).collect())
     }
 

@@ -102,7 +102,7 @@ impl App {
             goal,
             milestones: ledger.milestones,
             run: feed::live(&site.state, live),
-            rounds: ledger.rounds.len(),
+            rounds: ledger.round_count,
             latest,
             role: lanes.iter().find_map(|it| it.role).filter(|_| live),
             tasks,

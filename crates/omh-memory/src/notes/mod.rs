@@ -3,10 +3,11 @@
 pub(crate) mod file;
 
 use std::collections::BTreeMap;
-use std::fs::Metadata;
+use std::fs::{File, Metadata};
 use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use std::time::{Duration, SystemTime};
 
 use omh_core::memory::Note;
 use serde::{Deserialize, Serialize};
@@ -111,6 +112,13 @@ impl Day {
         }
         Ok(present == self.notes.len())
     }
+}
+
+/// Dates a folder back, so that the next look may trust its stamp.
+pub(crate) fn settle(folder: &Path) {
+    let earlier = SystemTime::now() - Duration::from_secs(2 * CLOCK_TICK);
+    // A failure only costs time.
+    _ = File::open(folder).and_then(|it| it.set_modified(earlier));
 }
 
 fn list(top: &Path, folder: &str) -> Result<BTreeMap<String, Metadata>, Error> {

@@ -10,10 +10,12 @@ use omh_core::{
 };
 use serde::{Deserialize, Serialize};
 
+use super::Sum;
+use super::archive::Archive;
 use super::course::{self, Evolution, Progress, Strategy};
 use crate::RoundLine;
 
-/// How many finished tasks, and how many answers, are remembered in full.
+/// How many finished tasks, rounds and answers are remembered in full.
 const RECENT: usize = 200;
 
 /// The fold of all records, in the order of their times and then their ids.
@@ -23,7 +25,9 @@ pub(crate) struct History {
     pub(crate) audit: Option<Audit>,
     pub(crate) pending: Vec<Pending>,
     pub(crate) answers: Vec<Decision>,
-    pub(crate) rounds: Vec<RoundLine>,
+    pub(crate) rounds: VecDeque<RoundLine>,
+    pub(crate) round_count: usize,
+    pub(crate) first_round: Option<Timestamp>,
     pub(crate) planned: Option<Timestamp>,
     pub(crate) spending: Spending,
     pub(crate) spent_on_last_day: Usage,
@@ -34,12 +38,13 @@ pub(crate) struct History {
     pub(crate) milestones: BTreeMap<String, Progress>,
     pub(crate) queued_plan: Option<String>,
     pub(crate) remotes: Vec<(String, String)>,
+    pub(crate) denied_remotes: Vec<(String, String)>,
     pub(crate) latest: Option<(Timestamp, Id)>,
     /// The finished tasks that are remembered in full, oldest first.
     pub(crate) recent: VecDeque<Id>,
     tasks: BTreeMap<Id, Known>,
     /// The tasks that finished before those: done, or else obsolete.
-    archive: BTreeMap<Id, bool>,
+    archive: Archive,
 }
 
 /// What the records say of one task.
@@ -65,16 +70,16 @@ impl History {
     }
 
     pub(crate) fn state(&self, id: &Id) -> Option<TaskState> {
-        let archived =
-            |is_done: &bool| if *is_done { TaskState::Done } else { TaskState::Obsolete };
-        self.known(id).map_or_else(|| self.archive.get(id).map(archived), |it| it.state)
+        self.known(id).map_or_else(|| self.archive.get(id), |it| it.state)
     }
 
     pub(crate) fn mentions(&self, id: &Id) -> bool {
-        self.tasks.contains_key(id) || self.archive.contains_key(id)
+        self.tasks.contains_key(id) || self.archive.get(id).is_some()
     }
+}
 
-    pub(crate) fn apply(&mut self, record: &Record) {
+impl Sum for History {
+    fn apply(&mut self, record: &Record) {
         let day = |at: Timestamp| at.as_second().div_euclid(24 * 3600);
         if self.latest.as_ref().is_some_and(|(at, _)| day(*at) < day(record.at)) {
             self.spent_on_last_day = Usage::default();
@@ -106,7 +111,9 @@ impl History {
             _ => {}
         }
     }
+}
 
+impl History {
     fn open(&mut self, goal: &Goal) {
         if self.goal.as_ref().is_none_or(|it| it.id != goal.id) {
             let is_reopened = self.proven.as_ref().is_some_and(|it| it.0.id == goal.id);
@@ -147,7 +154,7 @@ impl History {
         self.queued_plan = plan.approved.clone().or(self.queued_plan.take());
         let tasks = &plan.tasks;
         for task in tasks {
-            if !self.archive.contains_key(&task.id) {
+            if self.archive.get(&task.id).is_none() {
                 self.entry(&task.id).task = Some(task.clone());
             }
         }
@@ -158,7 +165,10 @@ impl History {
 
     fn end_round(&mut self, record: &Record, round: &Round) {
         let id = &round.task.id;
-        self.rounds.push(RoundLine::of(record, round));
+        self.rounds.push_back(RoundLine::of(record, round));
+        self.rounds.drain(..self.rounds.len().saturating_sub(RECENT));
+        self.round_count += 1;
+        self.first_round.get_or_insert(record.at);
         if self.state(id) == Some(TaskState::Done) {
             return;
         }
@@ -210,8 +220,11 @@ impl History {
     fn decide(&mut self, decision: &Decision) {
         self.pending.retain(|it| it.id != decision.request.id);
         if let Ask::Remote { name, url } = &decision.request.ask {
-            self.remotes.retain(|it| it.0 != *name);
-            self.remotes.extend(decision.granted.then(|| (name.clone(), url.clone())));
+            let remote = (name.clone(), url.clone());
+            self.remotes.retain(|it| *it != remote && !(decision.granted && it.0 == *name));
+            self.denied_remotes.retain(|it| *it != remote);
+            let list = if decision.granted { &mut self.remotes } else { &mut self.denied_remotes };
+            list.push(remote);
             return;
         }
         if let Some(raised) = self.evolution.as_ref().and_then(|it| it.approved_by(decision)) {
@@ -260,7 +273,7 @@ impl History {
             && let Some(old) = self.recent.pop_front()
         {
             let is_done = self.tasks.remove(&old).and_then(|it| it.state) == Some(TaskState::Done);
-            self.archive.insert(old, is_done);
+            self.archive.insert(&old, is_done);
         }
     }
 

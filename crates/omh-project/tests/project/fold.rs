@@ -135,6 +135,10 @@ fn a_long_history_lists_few_tasks_and_forgets_none() {
     project.store(&(0..250).map(passed).collect::<Vec<_>>()).unwrap();
     project.append(QUEUE, &format!("- [ ] n0 ({})\n", id('T', "n0")));
     let ledger = project.reopened().ledger().unwrap();
-    assert_eq!((ledger.rounds.len(), ledger.tasks.len()), (250, 201));
-    assert_eq!((&*ledger.rounds[0].title, ledger.tasks[0].state), ("n0", TaskState::Done));
+    assert_eq!((ledger.round_count, ledger.rounds.len(), ledger.tasks.len()), (250, 200, 201));
+    assert_eq!((&*ledger.rounds[0].title, ledger.tasks[0].state), ("n50", TaskState::Done));
+    let all = project.rounds().unwrap();
+    assert_eq!((&all[50..], Some(all[0].at)), (&*ledger.rounds, ledger.first_round));
+    project.store(&[record(hour(300), Fact::Retry(id('T', "n0")))]).unwrap();
+    assert_eq!(project.reopened().ledger().unwrap().tasks[0].state, TaskState::Ready);
 }

@@ -114,6 +114,27 @@ fn the_fold_follows_records_that_arrive_late_or_go_away() {
 }
 
 #[test]
+fn the_fold_notices_when_a_record_that_it_no_longer_knows_by_name_comes_or_goes() {
+    let project = Fixture::new();
+    let records = [1, 2, 3].map(|n| {
+        record(hour(1) + jiff::SignedDuration::from_secs(n), round(task("a"), Verdict::Blocked))
+    });
+    let count = || project.reopened().ledger().unwrap().round_count;
+    project.store(&records[..1]).unwrap();
+    std::thread::sleep(std::time::Duration::from_millis(100));
+    project.store(&records[1..]).unwrap();
+    let file = file_of(&project, &records[0]);
+    let text = project.read(&file);
+    for (present, expected) in [(true, 3), (false, 2), (true, 3)] {
+        let _ = fs::remove_file(project.path(&file));
+        if present {
+            project.write(&file, &text);
+        }
+        assert_eq!(count(), expected);
+    }
+}
+
+#[test]
 fn a_settled_folder_is_not_read_again_until_it_changes() {
     let (project, first) = (Fixture::new(), failure(1, task("a"), "x"));
     project.store(std::slice::from_ref(&first)).unwrap();
@@ -139,6 +160,7 @@ fn a_damaged_record_is_named_with_its_remedy() {
     let text = project.read(&file);
     let renamed = text.replace(record.id.as_str(), id('R', "other").as_str());
     for damaged in ["", &text[..text.len() - 40], &text.replace("blocked", "bent"), &renamed] {
+        fs::remove_file(project.path(&file)).unwrap();
         project.write(&file, damaged);
         let error = project.ledger().unwrap_err();
         assert!(error.to_string().starts_with(&file) && error.cure().contains("git restore"));

@@ -1,0 +1,127 @@
+//! A sum of the records that reads only what is new, and keeps a few numbers for each day.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use jiff::Timestamp;
+use omh_core::{Id, Record};
+use serde::{Deserialize, Serialize};
+
+use super::{days, file};
+use crate::Error;
+use crate::files::{LOGS, Root, stamp};
+
+/// A folder that changed more recently than this can change again without getting a new time.
+const CLOCK_TICK: Duration = Duration::from_secs(2);
+/// Files that changed more recently than this are remembered by name.
+const FRESH: Duration = Duration::from_millis(50);
+
+/// What records add up to, given in the order of their times and then their ids.
+pub(crate) trait Sum: Default {
+    fn apply(&mut self, record: &Record);
+}
+
+/// A sum, and the files that it was made from.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Fold<T> {
+    pub(crate) sum: T,
+    latest: Option<(Timestamp, Id)>,
+    days: BTreeMap<String, Day>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Day {
+    /// The folder's stamp, once it can be trusted.
+    stamp: Option<u64>,
+    /// Every file that changed before this second and nanosecond is folded, and in `older`.
+    horizon: (i64, i64),
+    /// The sum of their stamps, which tells if one has changed or gone.
+    older: u64,
+    /// The stamps of the other folded files.
+    fresh: BTreeMap<String, u64>,
+}
+
+/// What a look at the folders found.
+#[derive(Default)]
+struct Scan {
+    new: Vec<Record>,
+    has_changed: bool,
+    /// Whether a record that was folded has since been changed or removed.
+    is_stale: bool,
+}
+
+impl<T: Sum> Fold<T> {
+    /// Brings the fold up to date, and says whether that changed it.
+    pub(crate) fn refresh(&mut self, root: &Root) -> Result<bool, Error> {
+        // Half a scan is of no use, so an error leaves an empty fold.
+        let mut fold = std::mem::take(self);
+        let mut scan = fold.scan(root)?;
+        let oldest = scan.new.first().map(|it| (it.at, it.id.clone()));
+        if scan.is_stale || (oldest.is_some() && oldest <= fold.latest) {
+            fold = Self::default();
+            scan.new = fold.scan(root)?.new;
+        }
+        scan.new.iter().for_each(|it| fold.sum.apply(it));
+        fold.latest = scan.new.pop().map(|it| (it.at, it.id)).or(fold.latest);
+        *self = fold;
+        Ok(scan.has_changed || scan.is_stale)
+    }
+
+    fn scan(&mut self, root: &Root) -> Result<Scan, Error> {
+        let (mut scan, mut before) = (Scan::default(), std::mem::take(&mut self.days));
+        let now = SystemTime::now();
+        for (name, metadata) in days(root)? {
+            let mut day = before.remove(&name).unwrap_or_default();
+            if day.stamp != Some(stamp(&metadata)) {
+                day = day.scan(root, &format!("{LOGS}/{name}"), &mut scan)?;
+                let is_settled = metadata.modified().is_ok_and(|it| it + CLOCK_TICK < now);
+                day.stamp = is_settled.then(|| stamp(&metadata));
+                scan.has_changed |= is_settled;
+            }
+            self.days.insert(name, day);
+        }
+        scan.is_stale |= !before.is_empty();
+        scan.new.sort_by(|a, b| (a.at, &a.id).cmp(&(b.at, &b.id)));
+        Ok(scan)
+    }
+}
+
+impl Day {
+    fn scan(mut self, root: &Root, folder: &str, scan: &mut Scan) -> Result<Self, Error> {
+        let horizon = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().saturating_sub(FRESH);
+        let horizon = (horizon.as_secs().cast_signed(), horizon.subsec_nanos().into());
+        let mut day = Self { horizon, ..Self::default() };
+        for (name, metadata) in root.list(folder)? {
+            let (stamp, changed) = (stamp(&metadata), (metadata.ctime(), metadata.ctime_nsec()));
+            if file::id_of(&name).is_none() {
+                continue;
+            } else if let Some(folded) = self.fresh.remove(&name) {
+                scan.is_stale |= folded != stamp;
+            } else if changed < self.horizon {
+                self.older = self.older.wrapping_sub(stamp);
+            } else {
+                let path = format!("{folder}/{name}");
+                let Some(text) = root.text(&path)? else { continue };
+                scan.new.push(file::parse(&path, &text)?);
+                scan.has_changed = true;
+            }
+            if changed < horizon {
+                day.older = day.older.wrapping_add(stamp);
+            } else {
+                day.fresh.insert(name, stamp);
+            }
+        }
+        scan.is_stale |= self.older != 0 || !self.fresh.is_empty();
+        Ok(day)
+    }
+}
+
+/// Sets a folder's time back, so that any further change gives it another. Readers can then trust
+/// it at once, and need not list it again and again.
+pub(crate) fn settle(folder: &Path) {
+    // Without this omh is slower, and no less right.
+    let _ = File::open(folder).and_then(|it| it.set_modified(SystemTime::now() - 2 * CLOCK_TICK));
+}
