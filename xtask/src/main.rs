@@ -20,8 +20,11 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 enum Chore {
     /// Check files for hidden Unicode, look-alike words and secrets
     Validate(omh_validator::Arguments),
-    /// Kill omh at 200 points of a run, and see it finish the same each time
-    Soak,
+    /// Run the long tests whole
+    Soak {
+        /// The one to run [default: both]
+        only: Option<soak::Soak>,
+    },
     /// Install Hermes and OpenClaw, which start too slowly for CI, and run their tests
     Agents,
     /// Measure a speed that the docs quote
@@ -32,7 +35,7 @@ enum Chore {
 fn main() -> ExitCode {
     let outcome = match Chore::parse() {
         Chore::Validate(arguments) => validate::run(arguments),
-        Chore::Soak => soak::run(),
+        Chore::Soak { only } => soak::run(only),
         Chore::Agents => agents::run(),
         Chore::Bench(benchmark) => benchmark.run(),
     };

@@ -4,11 +4,22 @@ use std::process::{Command, ExitCode};
 
 use crate::{Result, repository};
 
-/// Kills omh at each of the soak test's 200 seeded points.
-pub(crate) fn run() -> Result<ExitCode> {
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub(crate) enum Soak {
+    /// Kill omh at 200 points of a run, and see it finish the same each time
+    Kills,
+    /// Run 1,000 rounds with 4 jobs and failing agents
+    Rounds,
+}
+
+/// Runs `only` that soak, or both.
+pub(crate) fn run(only: Option<Soak>) -> Result<ExitCode> {
+    let filters = [(Soak::Kills, "soak::"), (Soak::Rounds, "marathon::")];
+    let filters = filters.into_iter().filter(|it| only.is_none_or(|only| only == it.0));
     let status = Command::new(env!("CARGO"))
-        .args(["test", "--package", "omh-cli", "--test", "cli", "soak::", "--", "--nocapture"])
-        .env("OMH_SOAK_POINTS", "200")
+        .args(["test", "--workspace", "--test", "cli", "--", "--nocapture", "--test-threads=1"])
+        .args(filters.map(|it| it.1))
+        .envs([("OMH_SOAK_POINTS", "200"), ("OMH_SOAK_ROUNDS", "1000")])
         .current_dir(repository())
         .status()?;
     Ok(if status.success() { ExitCode::SUCCESS } else { ExitCode::FAILURE })

@@ -148,7 +148,8 @@ impl Site {
         let ledger = self.project.ledger()?;
         let is_enough = before.is_none() && limit.min(ledger.round_count) <= ledger.rounds.len();
         let rounds = if is_enough { ledger.rounds } else { self.project.rounds()? };
-        let rounds = rounds.into_iter().rev().skip_while(|it| before.is_some_and(|id| it.id != *id));
+        let rounds =
+            rounds.into_iter().rev().skip_while(|it| before.is_some_and(|id| it.id != *id));
         Ok(rounds.skip(before.iter().count()).take(limit).collect())
     }
 

@@ -1,14 +1,24 @@
 //! The `omh` binary, driven as a user drives it: real git, real checks, a scripted agent.
 #![allow(clippy::expect_used, clippy::unwrap_used, clippy::panic, unreachable_pub)]
 
+mod advisor;
 mod authority;
 mod bad_input;
 mod checkout;
 mod context;
+mod evolve;
+mod forever;
+mod gated;
 mod hooks;
+mod interactive;
 mod limits;
 mod main_loop;
+mod marathon;
+mod mcp;
 mod memory;
+mod milestones;
+mod notify;
+mod parallel;
 mod plugins;
 mod real_agents;
 mod remote;

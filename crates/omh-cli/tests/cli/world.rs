@@ -169,6 +169,11 @@ impl World {
         }
     }
 
+    /// Puts omh itself on the PATH, as an install does.
+    pub fn install_omh(&self) {
+        symlink(OMH, self.root.join("bin/omh")).unwrap();
+    }
+
     pub fn set(&mut self, name: &str, value: Option<&str>) {
         self.env.retain(|it| it.0 != name);
         self.env.extend(value.map(|value| (name.to_owned(), value.to_owned())));
@@ -233,6 +238,14 @@ impl World {
     #[track_caller]
     pub fn state(&self, task: &str) -> Value {
         self.json(&["task", "show", task])["state"].clone()
+    }
+
+    /// The id of the one pending request, which must be of `kind`.
+    #[track_caller]
+    pub fn request(&self, kind: &str) -> String {
+        let pending = self.json(&["status"])["pending"].as_array().unwrap().clone();
+        assert!(pending.len() == 1 && pending[0]["kind"] == kind, "{pending:?}");
+        pending[0]["id"].as_str().unwrap().to_owned()
     }
 
     #[track_caller]
