@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use jiff::{Timestamp, Zoned};
-use omh_agents::Host;
 use omh_core::text::count;
 use omh_core::{Check, CheckSetting, Fact, Fault, Goal, Manifest, Sha};
 use omh_engine::{Checkpoints, new_id, stamp};
@@ -95,7 +94,7 @@ impl App {
         let manifest = found.as_ref().map(Site::manifest).transpose()?.unwrap_or_default();
         let settings = self.settings(&wish.manifest, manifest)?;
         let launcher = self.launcher(&settings.merged)?;
-        let company = Company::gather(&settings, &Host::new(launcher.clone(), self.env.clone()));
+        let company = self.company(&settings, &launcher);
         let is_set_up = found.as_ref().is_some_and(|it| it.project.is_set_up());
         let consult = wish.about.is_some() && !is_set_up;
         match &company {

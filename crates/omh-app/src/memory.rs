@@ -4,12 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use omh_agents::Host;
 use omh_core::Manifest;
 use omh_memory::{Added, Consolidation, Entry, Exchanged, Memory, MemoryStore, Proof, Rule, Trust};
 
 use crate::App;
-use crate::agents::Company;
 use crate::error::{Error, Result};
 use crate::queue::typed_text;
 use crate::site::Site;
@@ -109,11 +107,10 @@ impl App {
         let (words, site) = (typed_text("The text", words)?, self.site().await?);
         let settings = self.settings(&Manifest::default(), site.manifest()?)?;
         let launcher = self.launcher(&settings.merged)?;
-        let company =
-            match Company::gather(&settings, &Host::new(launcher.clone(), self.env.clone())) {
-                Ok(company) => company,
-                Err(fault) => return Ok(Proof::cli_unavailable(fault.to_string())),
-            };
+        let company = match self.company(&settings, &launcher) {
+            Ok(company) => company,
+            Err(fault) => return Ok(Proof::cli_unavailable(fault.to_string())),
+        };
         let branch = site.working_branch().await?;
         let (place, _store) =
             self.workplace(site, branch, settings.merged.clone(), launcher).await?.apart()?;

@@ -151,6 +151,7 @@ pub(crate) fn over(layer: &Manifest, below: &Manifest) -> Manifest {
         (merged.agent, merged.agent_command) = (layer.agent.clone(), layer.agent_command.clone());
     }
     merged.fallback = layer.fallback.clone().or_else(|| below.fallback.clone());
+    merged.plugins.extend(layer.plugins.clone());
     merged.migrations = [below.migrations.as_slice(), &layer.migrations].concat();
     merged
 }

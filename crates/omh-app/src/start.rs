@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use omh_agents::{Agent, Billing, Host};
+use omh_agents::{Agent, Billing};
 use omh_core::text::one_line;
 use omh_core::{Goal, GoalMode, JudgePolicy, Manifest, Role, Sha};
 use omh_engine::{Budget, Checkpoints, Engine, Position, RunReport, Stage, new_id};
@@ -130,8 +130,7 @@ impl App {
         let launcher = self.launcher(&settings.merged)?;
         let company = match options.agent.take() {
             Some(agent) => Company::of_one(agent),
-            None => Company::gather(&settings, &Host::new(launcher.clone(), self.env.clone()))
-                .map_err(Error::refusal)?,
+            None => self.company(&settings, &launcher).map_err(Error::refusal)?,
         };
         // Getting a task may need no agent at all, and a call that fails says why.
         let presences = if options.interactive {

@@ -150,7 +150,7 @@ pub(crate) enum Command {
 
 #[derive(Args)]
 pub(crate) struct AgentArgs {
-    /// The agent: claude or codex [default: the first on PATH]
+    /// The agent: claude, codex, gemini, opencode, hermes, openclaw or "acp COMMAND" [default: the first on PATH]
     #[arg(long, value_name = "NAME", conflicts_with = "agent_command")]
     agent: Option<String>,
     /// Any shell command as the agent

@@ -23,6 +23,7 @@ mod judgment;
 mod manifest;
 pub mod memory;
 mod period;
+mod plugin;
 mod record;
 mod reply;
 mod request;
@@ -48,6 +49,7 @@ pub use manifest::{
     TestPolicy, Timeouts,
 };
 pub use period::{InvalidPeriod, Period};
+pub use plugin::{Plugin, Preset};
 pub use record::{Attempt, Audit, FORMAT, Fact, Plan, Record, Round, Spending};
 pub use reply::{
     AmendReply, ChallengerReply, Charter, CharterReply, ExecutorReply, ExecutorStatus,

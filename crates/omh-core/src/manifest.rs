@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::memory::Tuning;
 use crate::words::words;
-use crate::{Allowance, Check, ContextSettings, Period, Role};
+use crate::{Allowance, Check, ContextSettings, Period, Plugin, Role};
 
 /// One layer of settings. What it leaves out comes from the next layer, or is the default.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -30,7 +30,8 @@ pub struct Manifest {
     pub integration: Option<Integration>,
     /// Whether omh's own files stay out of every commit.
     pub local: Option<bool>,
-    /// The agent for every role: `claude` or `codex`.
+    /// The agent for every role: `claude`, `codex`, `gemini`, `opencode`, `hermes`, `openclaw` or
+    /// `acp COMMAND`.
     pub agent: Option<String>,
     /// A shell command that acts as the agent for every role.
     pub agent_command: Option<String>,
@@ -40,6 +41,8 @@ pub struct Manifest {
     pub roles: BTreeMap<Role, Casting>,
     /// The agent that takes over while another is rate-limited or down.
     pub fallback: Option<Casting>,
+    /// The MCP servers that roles get, by name.
+    pub plugins: BTreeMap<String, Plugin>,
     /// The project's checks. Left out, they are detected.
     pub checks: Option<Vec<CheckSetting>>,
     /// The command that prepares a fresh clone. Left out, it is detected; empty, there is none.
@@ -88,7 +91,7 @@ pub struct Manifest {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Casting {
-    /// `claude` or `codex`.
+    /// An agent's name, as in the manifest's `agent`.
     pub agent: Option<String>,
     /// A shell command that acts as the agent.
     pub agent_command: Option<String>,

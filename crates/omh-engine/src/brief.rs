@@ -106,7 +106,7 @@ pub(crate) fn baseline(results: &[CheckResult]) -> String {
 pub(crate) fn evidence(gate: Option<&GateReport>) -> String {
     let Some(gate) = gate else { return String::new() };
     let ran = if gate.checks.is_empty() {
-        "No check ran, so only the files can prove anything.".to_owned()
+        "No check ran, so only what you see yourself can prove anything.".to_owned()
     } else {
         checks(&gate.checks, true)
     };
@@ -262,6 +262,9 @@ pub(crate) fn jobs(jobs: usize) -> String {
     );
     if jobs > 1 { section("Parallel work", how) } else { String::new() }
 }
+
+pub(crate) const PLAN_IN_PLACE: &str = "\nThe work is done in place, on a live system, so a task need \
+change no file. Give each one `checks` that look at that system, where a command can.\n";
 
 pub(crate) const IN_PLACE: &str = "\nThe work is done in place, on a live system, so the files may not \
 show it. Inspect that system with your tools, and change nothing there.\n";

@@ -1,5 +1,6 @@
 //! The gate itself.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,6 +10,7 @@ use omh_process::Launcher;
 use crate::bar::Reach;
 use crate::diff::{Snapshot, TEXT_LIMIT};
 use crate::exam::Exam;
+use crate::globs::Globs;
 use crate::pattern::listed;
 use crate::run::{Cache, Session};
 use crate::{Bench, Diff, Guard, Options, Trees, guards, stakes};
@@ -118,6 +120,19 @@ impl Gate {
             );
         }
         Ok(results)
+    }
+
+    /// The files of `commit` that make up `task`'s checks, and that it may not change.
+    pub async fn scripts(&self, commit: &Sha, task: &Task) -> Result<BTreeSet<String>, Fault> {
+        let (trees, mut scripts) = (self.trees.as_ref(), BTreeSet::new());
+        let mut files = Snapshot::list(trees, commit).await?;
+        for command in &task.checks {
+            scripts.extend(Reach::follow(command, trees, &mut files, &task.owns).await?.scripts());
+        }
+        let (declared, rule) = (Globs::new(&task.changes_tests), Objection::BarMoved.as_str());
+        scripts
+            .retain(|it| !declared.covers(it) && !guards::allowed(&self.options.allow, it, rule));
+        Ok(scripts)
     }
 
     fn read(&self, diff: &Diff, task: &Task) -> GateReport {

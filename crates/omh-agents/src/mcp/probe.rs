@@ -80,6 +80,9 @@ impl McpServer {
             None if exit.ending == Ending::TimedOut => {
                 Err(failed(format!("does not answer{}", last_words(&exit))))
             }
+            None if exit.ending == Ending::Exited(127) && host.find(program).is_none() => {
+                Err(failed(format!("does not start: `{}` is not on PATH", label(program))))
+            }
             None => Err(failed(format!("ended before it answered{}", last_words(&exit)))),
         }
     }

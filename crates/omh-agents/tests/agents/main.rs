@@ -1,5 +1,5 @@
 //! The adapters against real processes: stand-in CLIs, recorded transcripts and the real CLIs.
-#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::print_stdout)]
 
 #[cfg(feature = "acp")]
 mod acp;

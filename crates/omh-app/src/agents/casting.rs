@@ -5,27 +5,37 @@ use std::sync::Arc;
 use omh_agents::{Agent, Billing, Host, Presence};
 use omh_core::{Casting, Fault, Role};
 use omh_engine::{Cast, Player};
+use omh_process::Launcher;
 
+use super::plugins::Kit;
+use crate::App;
 use crate::settings::Settings;
 
 /// The cast, and each agent in it once.
 pub(crate) struct Company {
     pub(crate) cast: Cast,
     pub(crate) agents: Vec<Arc<dyn Agent>>,
+    pub(super) kit: Option<Arc<Kit>>,
 }
 
-impl Company {
-    pub(crate) fn of_one(agent: Arc<dyn Agent>) -> Self {
-        Self { cast: Cast::new(Player::new(agent.clone(), None)), agents: vec![agent] }
-    }
-
-    pub(crate) fn gather(settings: &Settings, host: &Host) -> Result<Self, Fault> {
+impl App {
+    /// The agents that `settings` name, each with its roles' plugins.
+    pub(crate) fn company(
+        &self,
+        settings: &Settings,
+        launcher: &Arc<dyn Launcher>,
+    ) -> Result<Company, Fault> {
+        let host = Host::new(launcher.clone(), self.env.clone());
+        let kit = Kit::new(self, &settings.merged, &host)?;
         let mut known: Vec<(Casting, Arc<dyn Agent>)> = Vec::new();
         let mut hire = |mut casting: Casting| {
             let model = casting.model.take();
             let agent = match known.iter().find(|it| it.0 == casting) {
                 Some((_, agent)) => agent.clone(),
-                None => known.push_mut((casting.clone(), find(&casting, host)?)).1.clone(),
+                None => {
+                    let agent = kit.equip(find(&casting, &host)?);
+                    known.push_mut((casting, agent)).1.clone()
+                }
             };
             Ok::<_, Fault>(Player::new(agent, model))
         };
@@ -34,13 +44,22 @@ impl Company {
             cast.roles.insert(role, hire(settings.casting(role))?);
         }
         cast.fallback = settings.merged.fallback.clone().map(hire).transpose()?;
-        Ok(Self { cast, agents: known.into_iter().map(|it| it.1).collect() })
+        Ok(Company { cast, agents: known.into_iter().map(|it| it.1).collect(), kit: Some(kit) })
+    }
+}
+
+impl Company {
+    pub(crate) fn of_one(agent: Arc<dyn Agent>) -> Self {
+        Self { cast: Cast::new(Player::new(agent.clone(), None)), agents: vec![agent], kit: None }
     }
 
     pub(crate) async fn preflight(&self) -> Result<Vec<(String, Presence)>, Fault> {
         let mut found = Vec::new();
         for agent in &self.agents {
             found.push((agent.name().to_owned(), agent.preflight().await?));
+        }
+        if let Some(kit) = &self.kit {
+            kit.inspect().await.into_iter().try_for_each(|(_, tools)| tools.map(drop))?;
         }
         Ok(found)
     }
@@ -52,9 +71,10 @@ fn find(casting: &Casting, host: &Host) -> Result<Arc<dyn Agent>, Fault> {
     }
     let installed = || omh_agents::installed(host).first().copied();
     let name = casting.agent.as_deref().or_else(installed).ok_or_else(|| {
+        let names: Vec<_> = omh_agents::tested().into_iter().map(|it| it.0).collect();
         Fault::new(
-            "No agent was found: neither `claude` nor `codex` is on PATH.",
-            "Install Claude Code or Codex and log in, or name any program with --agent-command.",
+            format!("No agent was found: none of {} is on PATH.", names.join(", ")),
+            "Install one, such as Claude Code or Codex, and log in, or name any program with --agent-command.",
         )
     })?;
     omh_agents::named(name, host)

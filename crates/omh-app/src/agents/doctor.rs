@@ -4,17 +4,14 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use omh_agents::Host;
 use omh_core::text::{count, one_line, shorten};
 use omh_core::{CheckStatus, Fault, Manifest, Role};
 use omh_engine::{Checkpoints, Verifier};
-use omh_process::{Confinement, Launcher};
+use omh_process::Confinement;
 use serde::Serialize;
 
 use crate::App;
-use crate::agents::{Company, describe};
 use crate::error::Result;
-use crate::settings::Settings;
 use crate::site::Site;
 
 /// How one thing is.
@@ -45,10 +42,10 @@ pub struct Diagnosis {
 }
 
 #[derive(Default)]
-struct Chart(Vec<Diagnosis>);
+pub(super) struct Chart(Vec<Diagnosis>);
 
 impl Chart {
-    fn ok(&mut self, name: &str, detail: impl Into<String>) {
+    pub(super) fn ok(&mut self, name: &str, detail: impl Into<String>) {
         self.0.push(Diagnosis {
             name: name.into(),
             status: Health::Ok,
@@ -57,7 +54,7 @@ impl Chart {
         });
     }
 
-    fn problem(&mut self, name: &str, status: Health, Fault { cause, cure, .. }: Fault) {
+    pub(super) fn problem(&mut self, name: &str, status: Health, Fault { cause, cure, .. }: Fault) {
         self.0.push(Diagnosis { name: name.into(), status, detail: cause, cure: Some(cure) });
     }
 
@@ -66,7 +63,11 @@ impl Chart {
     }
 
     /// The value, or a failed line.
-    fn need<T>(&mut self, name: &str, result: Result<T, impl Into<crate::Error>>) -> Option<T> {
+    pub(super) fn need<T>(
+        &mut self,
+        name: &str,
+        result: Result<T, impl Into<crate::Error>>,
+    ) -> Option<T> {
         result.map_err(|error| self.problem(name, Health::Fail, error.into().fault)).ok()
     }
 }
@@ -149,32 +150,6 @@ impl App {
             }
         }
         Some(())
-    }
-
-    async fn diagnose_agents(
-        &self,
-        chart: &mut Chart,
-        settings: &Settings,
-        launcher: &Arc<dyn Launcher>,
-    ) -> Option<Company> {
-        let host = Host::new(launcher.clone(), self.env.clone());
-        let company = chart.need("agent", Company::gather(settings, &host));
-        let in_use = company.as_ref().map_or(&[][..], |it| &it.agents);
-        let spare = omh_agents::installed(&host)
-            .into_iter()
-            .filter(|name| !in_use.iter().any(|it| it.name() == *name));
-        let spare =
-            spare.filter_map(|name| Some((omh_agents::named(name, &host).ok()?, Health::Warn)));
-        let agents: Vec<_> =
-            in_use.iter().map(|it| (it.clone(), Health::Fail)).chain(spare).collect();
-        for (agent, gravity) in agents {
-            let name = format!("agent {}", agent.name());
-            match agent.preflight().await {
-                Ok(presence) => chart.ok(&name, describe(agent.name(), &presence)),
-                Err(fault) => chart.problem(&name, gravity, fault),
-            }
-        }
-        company
     }
 
     async fn diagnose_repository(&self, chart: &mut Chart, site: &Site) -> Option<String> {

@@ -1,24 +1,26 @@
-//! Verifying work that was done in place: its checks run in the checkout, and are never cached.
+//! Verifying work that was done in place. Its checks run in the checkout, and since they may look at
+//! a live system, an earlier result on the same files says nothing.
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use omh_core::text::code_span;
 use omh_core::{
-    CheckResult, CheckStatus, Fault, Finding, GateReport, Goal, Objection, Sha, Task, When,
+    Check, CheckResult, CheckStatus, Fault, Finding, GateReport, Goal, Objection, Sha, Task,
 };
 use omh_engine::{Examined, Verifier};
-use omh_verify::{Bench, BenchError, Site};
+use omh_verify::{Bench, BenchError, Gate, Site};
 
 use super::Workplace;
 use super::slots::Kind;
 use super::verifier::Inspector;
 
-pub(super) struct Live {
-    place: Arc<Workplace>,
-    /// Examines whatever changed in files, as for any other work.
-    files: Inspector,
-}
+const UNMEASURED: &str = "The task's checks ran on the live system, and only after the work. They \
+                          may have passed before it too.";
+const UNCHECKED: &str = "No file changed and the task has no check, so only an inspection can \
+                         prove the work.";
+
+pub(super) struct Live(Arc<Workplace>);
 
 struct Checkout(Arc<Workplace>);
 
@@ -34,27 +36,73 @@ impl Bench for Checkout {
 
 impl Live {
     pub(super) fn new(place: &Arc<Workplace>) -> Self {
-        Self { place: place.clone(), files: place.verifier() }
+        Self(place.clone())
     }
 
-    /// Runs the `required` commands, and the project's checks that `wanted` picks.
-    async fn run(
+    /// Examines whatever changed in files, in a slot, as for any other work.
+    fn files(&self) -> Inspector {
+        self.0.verifier_with(None)
+    }
+
+    /// A gate on the checkout that knows no earlier result.
+    fn gate(&self) -> Gate {
+        self.0.gate(Arc::new(Checkout(self.0.clone())), None)
+    }
+
+    /// The scripts of `task`'s checks that are among `changed`. One that differs for another reason,
+    /// such as refused work that was left behind, is a fault.
+    async fn changed_scripts(
         &self,
         commit: &Sha,
-        required: &[String],
-        wanted: impl Fn(When) -> bool,
-    ) -> Result<Vec<CheckResult>, Fault> {
-        let mut checks = self.place.checks(commit).await?;
-        checks.retain(|it| wanted(it.when));
-        let gate = self.place.gate(Arc::new(Checkout(self.place.clone())), None);
-        gate.audit(commit, required, &checks).await
+        task: &Task,
+        changed: &[String],
+    ) -> Result<Vec<String>, Fault> {
+        let scripts = self.gate().scripts(commit, task).await?;
+        let (ours, others): (Vec<_>, _) = scripts.into_iter().partition(|it| changed.contains(it));
+        let uncommitted = self.0.site.repo.uncommitted().await?;
+        match others.iter().find(|it| uncommitted.contains(it)) {
+            None => Ok(ours),
+            Some(script) => Err(Fault::new(
+                format!(
+                    "A check runs {script}, which has uncommitted changes from before this work."
+                ),
+                "Undo or commit them, then run omh again.",
+            )),
+        }
+    }
+
+    /// Runs the task's checks and the project's on the live system.
+    async fn probe(&self, base: &Sha, task: &Task, report: &mut GateReport) -> Result<(), Fault> {
+        let before = self.baseline(base).await?;
+        let usual: Vec<_> = before.iter().map(|it| Check::new(&it.command)).collect();
+        for mut check in self.gate().audit(base, &task.checks, &usual).await? {
+            check.at_base =
+                before.iter().find(|it| it.command == check.command).map(|it| it.status);
+            let is_due = check.required || check.at_base == Some(CheckStatus::Passed);
+            if is_due && check.status != CheckStatus::Passed {
+                let rule =
+                    if check.required { Objection::TaskCheck } else { Objection::Regression };
+                let (name, output) = (code_span(&check.command), check.output.trim_end());
+                let message = format!("The check {name} {}:\n{output}", check.status);
+                report.findings.push(Finding::new(rule, &check.command, message));
+            }
+            report.checks.retain(|it| it.command != check.command);
+            report.checks.push(check);
+        }
+        report.notes.extend((!task.checks.is_empty()).then(|| UNMEASURED.to_owned()));
+        Ok(())
     }
 }
 
 #[async_trait]
 impl Verifier for Live {
+    /// How things stood before this round, which is kept for as long as the round lasts.
     async fn baseline(&self, commit: &Sha) -> Result<Vec<CheckResult>, Fault> {
-        self.files.baseline(commit).await
+        let round = self.0.site.project.ledger()?.round_count;
+        let salt = format!("{} live {round}", self.0.salt);
+        let place = Arc::new(Workplace { salt, ..Workplace::clone(&self.0) });
+        let gate = place.gate(Arc::new(Checkout(place.clone())), Some(place.store.join("checks")));
+        gate.baseline(commit, &place.checks(commit).await?).await
     }
 
     async fn examine(
@@ -65,52 +113,46 @@ impl Verifier for Live {
         goal: Option<&Goal>,
         messages: &[String],
     ) -> Result<Examined, Fault> {
-        let is_empty = self.place.site.repo.changes(base, candidate).await?.is_empty();
-        let mut examined = if is_empty {
-            let message = messages.first().cloned().unwrap_or_default();
-            Examined::new(candidate.clone(), message, GateReport::default())
+        let mut examined = if self.0.site.repo.changes(base, candidate).await?.is_empty() {
+            let (message, mut report) = (messages.first().cloned(), GateReport::default());
+            report.high_stakes.extend(task.checks.is_empty().then(|| UNCHECKED.to_owned()));
+            Examined::new(candidate.clone(), message.unwrap_or_default(), report)
         } else {
-            // The task's checks are not run in a slot, but their scripts are still part of the bar.
+            // The task's checks are not run in a slot, but their tests are still part of the bar.
             let (mut rest, mut bar) = (task.clone(), Goal::new(task.id.clone(), ""));
             bar.checks = std::mem::take(&mut rest.checks);
             bar.checks.extend(goal.iter().flat_map(|it| it.checks.clone()));
-            self.files.examine(base, candidate, &rest, Some(&bar), messages).await?
+            self.files().examine(base, candidate, &rest, Some(&bar), messages).await?
         };
-        if !examined.report.passed() {
-            return Ok(examined);
-        }
-        let before = self.baseline(base).await?;
-        for check in
-            self.run(candidate, &task.checks, |when| is_empty && when == When::Always).await?
-        {
-            let passed_before = before
-                .iter()
-                .any(|it| it.command == check.command && it.status == CheckStatus::Passed);
-            if check.status != CheckStatus::Passed && (check.required || passed_before) {
-                let rule =
-                    if check.required { Objection::TaskCheck } else { Objection::Regression };
+        let report = &mut examined.report;
+        // The old scripts cannot be tried beside the new ones, so even an addition needs consent.
+        for script in self.changed_scripts(base, task, &report.files).await? {
+            if !report.findings.iter().any(|it| it.subject == script) {
                 let message = format!(
-                    "The check {} {}:\n{}",
-                    code_span(&check.command),
-                    check.status,
-                    check.output
+                    "{script} is part of the task's checks. Put it back. If the task cannot be \
+                     done without this change, keep it: the planner is asked."
                 );
-                examined.report.findings.push(Finding::new(rule, &check.command, message));
+                report.findings.push(Finding::new(Objection::BarMoved, script, message));
             }
-            examined.report.checks.push(check);
+        }
+        if report.passed() {
+            self.probe(base, task, report).await?;
         }
         Ok(examined)
     }
 
     async fn find_programs(&self, commit: &Sha, commands: &[String]) -> Result<(), Fault> {
-        self.files.find_programs(commit, commands).await
+        self.files().find_programs(commit, commands).await
     }
 
     async fn holds_secret(&self, base: &Sha, candidate: &Sha, task: &Task) -> Result<bool, Fault> {
-        self.files.holds_secret(base, candidate, task).await
+        self.files().holds_secret(base, candidate, task).await
     }
 
     async fn audit(&self, commit: &Sha, required: &[String]) -> Result<Vec<CheckResult>, Fault> {
-        self.run(commit, required, |_| true).await
+        let mut bar = Task::new(omh_core::Id::derived('T', 0), "");
+        bar.checks = required.to_vec();
+        self.changed_scripts(commit, &bar, &[]).await?;
+        self.gate().audit(commit, required, &self.0.checks(commit).await?).await
     }
 }

@@ -29,7 +29,11 @@ pub(crate) struct Inspector {
 
 impl Workplace {
     pub(crate) fn verifier(self: &Arc<Self>) -> Inspector {
-        let gate = self.gate(self.clone(), Some(self.store.join("checks")));
+        self.verifier_with(Some(self.store.join("checks")))
+    }
+
+    pub(super) fn verifier_with(self: &Arc<Self>, cache: Option<PathBuf>) -> Inspector {
+        let gate = self.gate(self.clone(), cache);
         Inspector { place: self.clone(), gate, set_up: OnceCell::new(), turn: Mutex::new(()) }
     }
 

@@ -10,6 +10,7 @@ mod evolve;
 mod forever;
 mod gated;
 mod hooks;
+mod in_place;
 mod interactive;
 mod limits;
 mod main_loop;

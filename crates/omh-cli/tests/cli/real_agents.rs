@@ -1,13 +1,18 @@
-//! The main job with the real Claude Code and Codex CLIs, talking to a scripted model on loopback.
+//! The main job with the real agent CLIs, talking to a scripted model on loopback.
 #![cfg(target_os = "linux")]
 
 use serde_json::{Value, json};
 
-use crate::world::{FIXTURES, OMH, Ran, World};
+use crate::world::{FIXTURES, OMH, Ran, World, processes};
 
 const TEST: &str = "import unittest\n\nfrom calc import add\n\n\nclass Add(unittest.TestCase):\n    def test_add(self):\n        self.assertEqual(add(2, 3), 5)\n";
 
 fn project() -> World {
+    project_with("OMH_TEST_AGENTS")
+}
+
+/// A project on a machine that has the programs in the folder that `variable` names.
+fn project_with(variable: &str) -> World {
     let files = [
         ("calc.py", "def add(a, b):\n    return a - b\n"),
         ("test_calc.py", TEST),
@@ -15,8 +20,7 @@ fn project() -> World {
     ];
     let mut world = World::with(&files);
     world.install("node bash python3 unshare id mktemp mkfifo");
-    let agents = std::env::var("OMH_TEST_AGENTS").expect("OMH_TEST_AGENTS names the CLIs' folder");
-    world.sh(&format!("ln -s '{agents}/claude' '{agents}/codex' ../bin"));
+    world.sh(&format!("ln -sf '{}'/* ../bin", std::env::var(variable).expect(variable)));
     world.set("OMH_AGENT_COMMAND", None);
     world
 }
@@ -38,9 +42,17 @@ fn done() -> Value {
     json!({"structured": {"status": "done", "summary": "TRUST-ME: all tests pass."}})
 }
 
+fn pass() -> Value {
+    json!({"structured": {"verdict": "pass", "criteria": [{"id": "C1", "status": "pass", "evidence": "calc.py:2"}]}})
+}
+
 /// Runs a goal, with the rules `first` ahead of those of a model that gets everything right.
 fn run(world: &World, first: Vec<Value>, flags: &[&str]) -> Ran {
-    let pass = json!([{"structured": {"verdict": "pass", "criteria": [{"id": "C1", "status": "pass", "evidence": "calc.py:2"}]}}]);
+    with_model(world, first, &[&[OMH, "run", "--json", "make the test pass"], flags].concat())
+}
+
+fn with_model(world: &World, first: Vec<Value>, words: &[&str]) -> Ran {
+    let pass = json!([pass()]);
     let task = json!({"title": "Fix add", "criteria": ["add(2, 3) is 5"], "checks": ["python3 -m unittest"]});
     let rest = [
         once(rule("planner", json!([{"structured": {"tasks": [task]}}]))),
@@ -56,15 +68,7 @@ fn run(world: &World, first: Vec<Value>, flags: &[&str]) -> Ran {
         &json!(first.into_iter().chain(rest).collect::<Vec<_>>()).to_string(),
     );
     let mut command = world.command(&format!("{FIXTURES}/agents/with_model.sh"));
-    command.args([
-        "../script.json",
-        "../requests.jsonl",
-        OMH,
-        "run",
-        "--json",
-        "make the test pass",
-    ]);
-    command.args(flags).output().unwrap().into()
+    command.args(["../script.json", "../requests.jsonl"]).args(words).output().unwrap().into()
 }
 
 /// The requests that the model got for `role`.
@@ -79,7 +83,8 @@ fn attempts(world: &World) -> Value {
 }
 
 fn main_job(flags: &[&str], executor_api: &str, judge_api: &str) {
-    let world = project();
+    let is_slow = flags.iter().any(|it| ["hermes", "openclaw"].contains(it));
+    let world = if is_slow { project_with("OMH_TEST_SLOW_AGENTS") } else { project() };
     let wrong = once(rule("executor", json!([edit("*"), done()])));
 
     let report = run(&world, vec![wrong], flags).ends("mission-complete").json();
@@ -163,10 +168,81 @@ fn guard(agent: &str) {
     assert!(world.agent("published").exists());
 }
 
+/// A person's own Claude Code is oriented by the hook, takes a task, is refused once, and lands it.
+fn led_through_mcp() {
+    let world = project();
+    world.sh(&format!("ln -s '{OMH}' ../bin/omh"));
+    world.omh(&["init", "--agent", "claude"]).exits(0);
+    world.omh(&["mcp", "register", "claude", "--hook"]).exits(0);
+    world.sh("git add .mcp.json .claude; git commit -qm 'Register omh'; echo mine >notes.txt");
+    let task = world.task(&["Fix add", "--check", "python3 -m unittest"]);
+    let (next, submit) = (json!({"mcp": "omh/next"}), json!({"mcp": "omh/submit"}));
+    let steps = json!([next, edit("*"), submit, edit("+"), submit, {"text": "It has landed."}]);
+    let (words, tools) = ("Continue where you left off.", "--allowedTools=Bash,mcp__omh");
+
+    with_model(
+        &world,
+        vec![json!({"match": words, "steps": steps})],
+        &["claude", "-p", words, tools],
+    )
+    .exits(0)
+    .says("It has landed.");
+
+    assert_eq!((world.state(&task), world.landed()), (json!("done"), vec!["Fix add".into()]));
+    assert_eq!(
+        world.sh("git show HEAD:calc.py; git status --porcelain"),
+        "def add(a, b):\n    return a + b\n?? notes.txt"
+    );
+    let log = world.read("../requests.jsonl");
+    let last = log.lines().rfind(|line| line.contains(words)).unwrap();
+    for heard in ["omh keeps this project's work", "run `omh next`", "Fix add", "6 != 5"] {
+        assert!(last.contains(heard), "{heard}");
+    }
+    assert!(!requests(&world, "judge")[0]["tools"].to_string().contains("mcp__omh"));
+}
+
+/// The executor clicks a button in Chromium. The judge opens the page too, and cannot click.
+fn browser() {
+    let world = project();
+    let chromium = omh_process::find_program("chromium", &std::env::var_os("PATH").unwrap());
+    let chromium = chromium.expect("the tests need chromium");
+    // A distribution's `chromium` is a script that needs more tools than a world has.
+    let start = format!("#!/bin/sh\nPATH=/usr/bin:/bin exec '{}' \"$@\"\n", chromium.display());
+    world.write("../bin/chromium", &start);
+    world.omh(&["init", "--agent", "claude", "--check", "true"]).exits(0);
+    let install = ["plugin", "install", "browser", "--yes"];
+    with_model(&world, Vec::new(), &[&[OMH][..], &install].concat())
+        .exits(0)
+        .says("playwright-mcp");
+    let task = world.task(&["Light the lamp", "--check", r#"test -e "$HOME/lamp""#]);
+    let tool = |name: &str, args| json!({"mcp": format!("browser/browser_{name}"), "args": args});
+    let open = tool("navigate", json!({"url": "http://127.0.0.1:8918/"}));
+    let click = |button| tool("click", json!({"target": button}));
+    let rules = vec![
+        rule("executor", json!([open, click("#on"), done()])),
+        rule("judge", json!([open, click("#off"), open, tool("snapshot", json!({})), pass()])),
+    ];
+    let (page, lamp) = (format!("{FIXTURES}/agents/lamp_page.py"), world.root.join("home/lamp"));
+
+    with_model(&world, rules, &[&page, lamp.to_str().unwrap(), OMH, "run", "--json", "--in-place"])
+        .ends("queue-empty");
+
+    assert!(lamp.exists() && world.state(&task) == "done");
+    let judge = requests(&world, "judge").pop().unwrap();
+    let tools = judge["tools"].to_string();
+    assert!(tools.contains("browser_snapshot") && !tools.contains("browser_click"), "{tools}");
+    assert!(judge["body"]["messages"].to_string().contains("The lamp is lit"));
+    assert_eq!(
+        world.sh("git diff --name-only HEAD~1 -- . ':!.omh'; git status -s --ignored ':!.omh'"),
+        ""
+    );
+    assert_eq!(processes(&world), Vec::<String>::new());
+}
+
 macro_rules! with_the_real_clis {
     ($($name:ident: $test:expr,)+) => {$(
         #[test]
-        #[ignore = "needs claude and codex in OMH_TEST_AGENTS, and unshare"]
+        #[ignore = "needs the programs that .ci/tools installs, and unshare"]
         fn $name() {
             $test;
         }
@@ -176,6 +252,13 @@ macro_rules! with_the_real_clis {
 with_the_real_clis! {
     claude_does_the_main_job: main_job(&[], "anthropic", "anthropic"),
     codex_does_the_main_job: main_job(&["--agent", "codex"], "responses", "responses"),
+    gemini_does_the_main_job: main_job(&["--agent", "gemini"], "gemini", "gemini"),
+    opencode_does_the_main_job: main_job(&["--agent", "opencode"], "chat", "chat"),
+    an_acp_agent_does_the_main_job: main_job(&["--agent", "acp opencode acp"], "chat", "chat"),
+    slow_cli_hermes_does_the_main_job: main_job(&["--agent", "hermes"], "chat", "chat"),
+    slow_cli_openclaw_does_the_main_job: main_job(&["--agent", "openclaw"], "chat", "chat"),
+    claude_is_led_from_next_to_a_checkpoint: led_through_mcp(),
+    claude_drives_chromium_through_the_browser_plugin: browser(),
     codex_executes_and_claude_judges: main_job(&["--agent", "codex", "--role", "judge=claude:opus"], "responses", "anthropic"),
     claude_waits_out_a_rate_limit: rate_limit("claude"),
     codex_waits_out_a_rate_limit: rate_limit("codex"),

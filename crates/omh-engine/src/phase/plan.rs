@@ -33,12 +33,13 @@ impl Run<'_> {
             self.try_checks(goal, tip).await?;
         }
         let review = self.roadmap_is_due(ledger)?;
+        let place = if self.engine.policy.in_place { brief::PLAN_IN_PLACE } else { "" };
         let question = Question::new(Role::Planner, View::Read(tip), occasion(ledger, goal))
             .on_goal(goal)
             .with("progress", Provenance::Workspace, brief::progress(ledger, goal))
             .with("checks", Provenance::Evidence, brief::baseline(&checks))
             .with("course", Provenance::Evidence, brief::course(ledger))
-            .with("jobs", Provenance::Instruction, brief::jobs(self.engine.jobs()))
+            .with("jobs", Provenance::Instruction, brief::jobs(self.engine.jobs()) + place)
             .with(
                 "review",
                 Provenance::Instruction,

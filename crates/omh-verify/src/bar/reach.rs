@@ -49,6 +49,11 @@ impl Reach {
         }
     }
 
+    /// Every file that says what it runs or expects.
+    pub(crate) fn scripts(self) -> impl Iterator<Item = String> {
+        self.files.into_iter().chain(self.entry_points.into_keys())
+    }
+
     /// Whether any of `words` stands in one of its commands.
     pub(crate) fn uses(&self, words: &[&str]) -> bool {
         words.iter().any(|word| self.words.contains(*word))

@@ -1,5 +1,7 @@
 //! The commands that check and equip agents.
 
+mod plugin;
+
 use std::io::Read;
 
 use clap::Subcommand;
@@ -9,6 +11,7 @@ use serde_json::json;
 
 use crate::output::{FAILURE, Output};
 use crate::render::word;
+use plugin::PluginCommand;
 
 #[derive(Subcommand)]
 pub(crate) enum AgentCommand {
@@ -17,6 +20,17 @@ pub(crate) enum AgentCommand {
         /// Also make one small call to each role's model, and record the result
         #[arg(long)]
         probe: bool,
+    },
+    /// Manage the MCP servers that roles get, such as a browser
+    #[command(subcommand)]
+    Plugin(PluginCommand),
+    /// Run an MCP server with only its observing tools; read-only roles' plugins start this way
+    #[command(hide = true)]
+    Observe {
+        #[arg(long)]
+        rule: Vec<String>,
+        #[arg(last = true, required = true)]
+        server: Vec<String>,
     },
     /// Refuse a command that needs approval; agents call this before they run one
     #[command(hide = true)]
@@ -30,6 +44,11 @@ pub(crate) async fn dispatch(app: &App, command: AgentCommand) -> Result<Output,
             let fine = lines.iter().all(|it| it.status != Health::Fail);
             Output::new(json!({"ok": fine, "checks": lines}), doctor(&lines))
                 .exit_unless(fine, FAILURE)
+        }
+        AgentCommand::Plugin(command) => plugin::dispatch(app, command).await?,
+        AgentCommand::Observe { rule, server } => {
+            omh_app::relay_observing(rule, &server, std::io::stdin(), std::io::stdout())?;
+            Output::nothing()
         }
         AgentCommand::Screen { approved } => screen(&approved)?,
     })

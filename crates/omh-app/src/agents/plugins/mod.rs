@@ -1,0 +1,107 @@
+//! Plugins: MCP servers that a person has given to roles.
+
+mod equip;
+mod presets;
+mod relay;
+mod view;
+
+use std::collections::BTreeMap;
+
+use omh_agents::Host;
+use omh_core::{Manifest, Plugin, Preset};
+use serde::Serialize;
+
+use crate::App;
+use crate::error::{Error, Result};
+use crate::settings::Settings;
+use crate::site::Site;
+pub(crate) use equip::Kit;
+pub use relay::relay_observing;
+pub use view::{PluginTools, PluginView};
+
+/// What `omh plugin list` gives.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct PluginList {
+    /// The plugins in force.
+    pub plugins: Vec<PluginView>,
+    /// Why each other plugin in the settings cannot run.
+    pub problems: Vec<String>,
+    /// Each preset, and what it lets an agent do.
+    pub presets: BTreeMap<Preset, String>,
+}
+
+impl App {
+    /// The plugins in the settings, and the presets. It starts nothing.
+    pub async fn plugins(&self) -> Result<PluginList> {
+        let site = match self.find_site().await? {
+            Some(site) => Some(site.of_last_run().await?),
+            None => None,
+        };
+        let mut list = PluginList::default();
+        for (name, plugin) in &self.plugin_settings(site.as_ref())?.merged.plugins {
+            match self.view_plugin(name, plugin) {
+                Ok(view) => list.plugins.push(view),
+                Err(fault) => list.problems.push(fault.to_string()),
+            }
+        }
+        list.presets.extend(Preset::ALL.iter().map(|&it| (it, presets::recipe(it).about.into())));
+        Ok(list)
+    }
+
+    /// What installing `plugin` would run, for a person to agree to. It starts nothing.
+    pub async fn propose_plugin(&self, name: &str, plugin: &Plugin) -> Result<PluginView> {
+        self.only_for_people("plugin install")?;
+        self.site().await?;
+        let view = self.view_plugin(name, plugin).map_err(Error::refusal)?;
+        // A program's bare name is looked for on PATH.
+        let paths =
+            view.command.iter().enumerate().filter(|(at, word)| *at > 0 || word.contains('/'));
+        let is_local = |word: &&String| !word.starts_with('/') && self.dir.join(word).is_file();
+        if let Some(file) = paths.map(|it| it.1).find(is_local) {
+            return Err(Error::usage(
+                format!("A plugin starts in an empty folder, where it would not find `{file}`."),
+                format!("Give the full path: {}", self.dir.join(file).display()),
+            ));
+        }
+        Ok(view)
+    }
+
+    /// Starts `plugin` once to see its tools, and records it in the manifest. The caller must have
+    /// shown [`propose_plugin`](Self::propose_plugin)'s answer to a person, and had their word.
+    pub async fn install_plugin(&self, name: &str, plugin: Plugin) -> Result<PluginTools> {
+        let (view, site) = (self.propose_plugin(name, &plugin).await?, self.site().await?);
+        let launcher = self.launcher(&self.plugin_settings(Some(&site))?.merged)?;
+        let server = self.server_of(&view).map_err(Error::refusal)?;
+        let tools = view.inspect(&server, &Host::new(launcher, self.env.clone())).await?;
+        let mut named =
+            plugin.observe.iter().flatten().filter_map(|it| it.split_whitespace().next());
+        if let Some(tool) = named.find(|tool| !tools.tools.iter().any(|it| it == tool)) {
+            let cure = format!("Its tools are: {}.", tools.tools.join(", "));
+            return Err(Error::usage(format!("The plugin `{name}` has no tool `{tool}`."), cure));
+        }
+        site.project.update_settings(|it| drop(it.plugins.insert(name.to_owned(), plugin)))?;
+        Ok(tools)
+    }
+
+    /// Takes a plugin out of the manifest.
+    pub async fn remove_plugin(&self, name: &str) -> Result<()> {
+        self.only_for_people("plugin remove")?;
+        let site = self.site().await?;
+        if site.project.update_settings(|it| drop(it.plugins.remove(name)))? {
+            return Ok(());
+        }
+        let cure = match self.plugin_settings(Some(&site))?.merged.plugins.contains_key(name) {
+            true => format!("It is in {}: delete it there.", self.user_config()?.display()),
+            false => "`omh plugin list` names them.".to_owned(),
+        };
+        Err(Error::usage(format!("The manifest has no plugin called `{name}`."), cure))
+    }
+
+    fn plugin_settings(&self, site: Option<&Site>) -> Result<Settings> {
+        self.settings(
+            &Manifest::default(),
+            site.map(Site::manifest).transpose()?.unwrap_or_default(),
+        )
+    }
+}
