@@ -61,6 +61,11 @@ pub use mcp::{McpServer, Route, ToolFilter};
 pub use reply::Reply;
 pub use screen::screen;
 
+/// Compiles the manual's adapter.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/agents.md")]
+struct Manual;
+
 /// A built-in adapter, which has its program's name.
 struct Known {
     cli: &'static cli::Cli,
