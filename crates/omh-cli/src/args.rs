@@ -13,6 +13,7 @@ use omh_validator::Format;
 use crate::agents::AgentCommand;
 use crate::gated::GatedCommand;
 use crate::interactive::InteractiveCommand;
+use crate::manual::ManualCommand;
 use crate::memory::{MemoryCommand, RuleCommand};
 use crate::watch::{WatchArgs, WatchCommand};
 
@@ -146,6 +147,8 @@ pub(crate) enum Command {
         /// The prompt's name
         name: Option<String>,
     },
+    #[command(flatten)]
+    Manual(ManualCommand),
 }
 
 #[derive(Args)]

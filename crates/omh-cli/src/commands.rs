@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::args::{Cli, Command, TaskArgs, TaskCommand};
 use crate::output::{FAILURE, Output};
 use crate::progress::Progress;
-use crate::{agents, gated, interactive, memory, render, running, watch};
+use crate::{agents, gated, interactive, manual, memory, render, running, watch};
 
 pub(crate) async fn dispatch(cli: Cli) -> Result<Output, Error> {
     let mut dir = cli.directory.unwrap_or_else(|| ".".into());
@@ -96,6 +96,7 @@ pub(crate) async fn dispatch(cli: Cli) -> Result<Output, Error> {
             let (name, text) = found.ok_or_else(|| unknown("prompt", &name))?;
             Output::verbatim(json!({"name": name, "text": text}), text)
         }
+        Command::Manual(command) => manual::dispatch(&dir, command)?,
         Command::Agents(command) => agents::dispatch(&app, command).await?,
     })
 }

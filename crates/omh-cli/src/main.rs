@@ -6,6 +6,7 @@ mod commands;
 mod gated;
 mod input;
 mod interactive;
+mod manual;
 mod memory;
 mod output;
 mod progress;

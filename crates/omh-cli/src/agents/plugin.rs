@@ -18,7 +18,10 @@ pub(crate) enum PluginCommand {
     /// Give roles an MCP server: the preset `browser` or `computer-use`, or a command after `--`
     Install(Install),
     /// Take a plugin away
-    Remove { name: String },
+    Remove {
+        /// The plugin's name
+        name: String,
+    },
 }
 
 #[derive(Args)]

@@ -14,6 +14,7 @@ mod in_place;
 mod interactive;
 mod limits;
 mod main_loop;
+mod manual;
 mod marathon;
 mod mcp;
 mod memory;
