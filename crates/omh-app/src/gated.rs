@@ -18,6 +18,7 @@ use crate::workplace::Workplace;
 use crate::{App, RunOptions};
 
 const BRANCHES: &str = "omh/gated-";
+const RECORD: &str = "chore: record the gated workflow\n";
 
 /// What `omh ship` did.
 #[derive(Clone, Debug, Serialize)]
@@ -108,17 +109,17 @@ impl App {
 
         site.project.retire_papers(&goal.id)?;
         work.site.project.copy_papers(&site.project)?;
-        work.close("chore: record the gated workflow\n").await?;
+        work.close(RECORD).await?;
         let place =
             Arc::new(self.workplace(site.clone(), target.clone(), settings, launcher).await?);
-        place.close("chore: record the gated workflow\n").await?;
+        place.close(RECORD).await?;
         let theirs = work.tip().await?;
         let checkpoint = place.merge(&branch, &theirs, &goal).await?;
 
         if repo.delete_branch(&branch, &theirs).await? && work.site.has_private_desk() {
             remove(work.site.project.dir())?;
         }
-        if let Err(fault) = place.close("chore: record the gated workflow\n").await {
+        if let Err(fault) = self.checkpoints(&place).close(RECORD).await {
             self.notice(fault.to_string());
         }
         Ok(Shipped { goal, branch: target, checkpoint })
@@ -149,7 +150,7 @@ impl Workplace {
         let head = repo.head().await?.unwrap_or_else(|| tip.clone());
         let mut base = repo.fork_point(&head, &tip).await?.unwrap_or_else(|| tip.clone());
         if self.diff(&base, &tip).await?.is_empty() && !self.diff(&base, &head).await?.is_empty() {
-            self.close("chore: record the gated workflow\n").await?;
+            self.close(RECORD).await?;
             let tip = self.tip().await?;
             if let Rebased::Clean(merged) =
                 repo.merged(&tip, &head, "chore: take in newer commits\n").await?

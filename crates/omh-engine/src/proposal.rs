@@ -101,7 +101,7 @@ fn to_task(
     Ok(task)
 }
 
-/// The plan of `tasks`, in which each names a milestone if the goal has any, and the roadmap gains
+/// The plan of `tasks`, in which each names a milestone and a core goal if any of the goal's do, and the roadmap gains
 /// those that it lacks.
 pub(crate) fn on_the_roadmap(
     mut tasks: Vec<Task>,
@@ -112,10 +112,14 @@ pub(crate) fn on_the_roadmap(
     let listed = |title: &str| ledger.milestones.iter().find(|it| gist(&it.title) == gist(title));
     let earlier =
         ledger.tasks.iter().map(|it| &it.task).filter(|it| it.goal.as_ref() == Some(goal));
+    let core_goal = tasks.iter().chain(earlier.clone()).find_map(|it| it.core_goal.clone());
     let named = tasks.iter().chain(earlier).filter_map(|it| it.milestone.clone());
     let proposed = reply.milestones.iter().filter_map(|it| label(Some(it)));
     let current = named.chain(proposed.clone()).find(|it| listed(it).is_none_or(|it| !it.done));
-    tasks.iter_mut().for_each(|it| it.milestone = it.milestone.take().or_else(|| current.clone()));
+    for task in &mut tasks {
+        task.milestone = task.milestone.take().or_else(|| current.clone());
+        task.core_goal = task.core_goal.take().or_else(|| core_goal.clone());
+    }
     let mut plan = Plan::from(tasks);
     for title in proposed.chain(plan.tasks.iter().filter_map(|it| it.milestone.clone())) {
         if listed(&title).is_none() && !plan.milestones.iter().any(|it| gist(it) == gist(&title)) {
@@ -140,7 +144,8 @@ pub(crate) fn from_findings(audit: &Audit, ledger: &Ledger, now: Timestamp) -> V
     });
     let earlier =
         ledger.tasks.iter().map(|it| &it.task).filter(|it| it.goal.as_ref() == Some(&audit.goal));
-    let mut seen: BTreeSet<_> = earlier.map(|it| gist(&it.title)).collect();
+    let mut seen: BTreeSet<_> = earlier.clone().map(|it| gist(&it.title)).collect();
+    let nearest = earlier.max_by_key(|it| it.milestone == audit.milestone);
     let tasks = wanted.map(|finding| {
         let mut task = Task::new(new_id('T', now), "");
         if finding.rule == Objection::TaskCheck {
@@ -151,7 +156,9 @@ pub(crate) fn from_findings(audit: &Audit, ledger: &Ledger, now: Timestamp) -> V
             task.criteria.push(format!("This no longer holds: {}", one_line(&finding.message)));
         }
         task.title = shorten(&one_line(&task.title), 120);
-        (task.goal, task.milestone) = (Some(audit.goal.clone()), audit.milestone.clone());
+        task.goal = Some(audit.goal.clone());
+        task.milestone = audit.milestone.clone().or_else(|| nearest?.milestone.clone());
+        task.core_goal = nearest.and_then(|it| it.core_goal.clone());
         task
     });
     tasks.filter(|it| seen.insert(gist(&it.title))).take(MOST_FINDINGS).collect()

@@ -160,6 +160,20 @@ fn ship_refuses_work_that_conflicts_or_fails_with_newer_commits_and_takes_the_re
 }
 
 #[test]
+fn an_approved_remote_gets_the_work_on_its_main_branch_only_with_ship() {
+    let world = planning();
+    world.sh("git init -q --bare ../remote; git remote add origin ../remote");
+    world.omh(&["init", "--remote", "origin"]).exits(0);
+    world.run(&["--gated", "add one"]).ends("authority-required");
+    approve(&world);
+    world.run(&["--gated"]).ends("authority-required");
+    assert_eq!(world.sh("git -C ../remote ls-tree main one.txt 2>/dev/null || true"), "");
+
+    world.omh(&["ship"]).exits(0);
+    assert_eq!(world.sh("git -C ../remote rev-parse main"), world.sh("git rev-parse main"));
+}
+
+#[test]
 fn it_starts_where_omh_was_never_set_up_and_no_role_can_ship() {
     let mut world = World::with(&[]);
     world.play("planner", r#"echo '{"tasks": [{"title": "one"}]}'"#);

@@ -41,7 +41,7 @@ fn a_refusal_leaves_the_edits_and_a_pass_lands_only_what_changed_since_next() {
 }
 
 #[test]
-fn the_agent_cannot_tick_its_task_lower_its_bar_or_commit_past_the_gate() {
+fn the_agent_cannot_tick_its_task_or_lower_its_bar() {
     let (world, task) = answering();
     world.omh(&["next"]).exits(0);
     let (queue, manifest) = (world.read(QUEUE), world.read(MANIFEST));
@@ -62,7 +62,8 @@ fn the_agent_cannot_tick_its_task_lower_its_bar_or_commit_past_the_gate() {
     assert!(world.landed().is_empty());
 
     world.write(MANIFEST, &manifest);
-    world.omh(&["submit"]).exits(0);
+    world.omh(&["submit"]).exits(1).says("--include");
+    world.omh(&["submit", "--include", "answer.txt"]).exits(0);
     assert_eq!(world.sh("git show HEAD:answer.txt"), "42");
 }
 
@@ -112,7 +113,7 @@ fn the_block_leads_to_next_and_omhs_own_roles_are_refused() {
 }
 
 #[test]
-fn a_run_leaves_a_task_that_next_gave_out_or_takes_it_but_it_lands_once() {
+fn a_task_that_a_run_has_finished_meanwhile_does_not_land_twice() {
     let (world, _) = answering();
     world.omh(&["next"]).exits(0);
     world.play("executor", "echo 42 >answer.txt");

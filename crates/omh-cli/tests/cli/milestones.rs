@@ -52,7 +52,7 @@ fn the_learners_edit_of_a_document_lands_in_the_checkpoint_that_outdates_it() {
     assert_eq!(world.read("docs/architecture.md"), "# Design\r\n\r\nIt has two parts.\r\n");
     let files = world.sh(&format!("git show --name-only {}", checkpoint.as_str().unwrap()));
     assert!(files.contains("docs/architecture.md") && files.contains("second.txt"), "{files}");
-    assert!(world.prompts("learner")[0].contains("It has one part."));
+    assert!(world.prompts("learner")[0].contains("- docs/architecture.md"));
 }
 
 #[test]

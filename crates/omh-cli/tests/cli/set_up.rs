@@ -190,3 +190,11 @@ fn a_probe_qualifies_each_role_and_records_the_result() {
     assert_eq!(world.read(".omh/plans/models.md").matches("not qualified").count(), 1);
     world.omh(&["validate"]).exits(0);
 }
+
+#[test]
+fn a_set_up_that_was_killed_before_it_wrote_the_manifest_starts_again() {
+    let world = World::with(&[]);
+    world.sh("mkdir -p .omh/logs .omh/goals");
+    world.run(&["finish"]).ends("mission-complete");
+    assert_eq!(world.sh("git status --porcelain"), "");
+}

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use omh_core::text::one_line;
 use omh_core::{
-    Ask, Charter, CharterReply, Fact, Goal, Id, Outcome, PlannerReply, Provenance, Role, Sha, Task,
+    Ask, Audit, Charter, CharterReply, Fact, Goal, Id, Outcome, PlannerReply, Provenance, Role, Sha, Task,
     TaskState,
 };
 use omh_project::{Ledger, Standing};
@@ -92,7 +92,9 @@ impl Run<'_> {
 
     /// With nothing from the planner, the goal is audited, or else the audit's findings are queued.
     async fn audit_or_mend(&mut self, ledger: &Ledger, goal: &Goal, tip: &Sha) -> Result<(), Halt> {
-        let failed = ledger.audit.as_ref().filter(|_| self.tally().audit_failed);
+        // A new run audits the goal afresh, but nothing else would come back to a milestone.
+        let stands = |it: &&Audit| self.tally().audit_failed || it.milestone.is_some();
+        let failed = ledger.audit.as_ref().filter(stands);
         match failed {
             Some(_) if self.queue_findings(ledger, goal, tip).await? => Ok(()),
             Some(audit) if audit.milestone.is_none() => {
