@@ -196,6 +196,12 @@ impl App {
         (engine.policy.closing_checks, engine.policy.forever) = (checks, options.forever);
         if hand == Some(Hand::Executor) {
             (engine.policy.in_place, engine.policy.judge) = (true, JudgePolicy::Always);
+            if launcher.confinement() == Confinement::Landlock {
+                self.notice(
+                    "Under Landlock the executor cannot add or remove a file directly in the \
+                     checkout's top folder. Installing bubblewrap lifts that.",
+                );
+            }
         }
         if goal.as_ref().or(open.as_ref()).is_some_and(|it| it.mode == GoalMode::Gated) {
             engine.gated = Some(place.gated(options.stage).await?);

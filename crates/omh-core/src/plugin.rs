@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use crate::Role;
 use crate::words::words;
 
-/// An MCP server that a person has given to roles. It needs a preset or a command.
+/// An MCP server that a person has given to roles. With neither a preset nor a command, its
+/// name is taken for a preset's.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]

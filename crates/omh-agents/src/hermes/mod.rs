@@ -85,7 +85,6 @@ impl Hermes {
                 "pre_llm_call": [hook("prompt", None)],
                 "pre_tool_call": before,
             },
-            "mcp_discovery_timeout": if servers.is_empty() { 0 } else { startup },
             "mcp_servers": servers,
             // Its memory would carry an executor's words to a judge.
             "memory": {"memory_enabled": false, "provider": "", "user_profile_enabled": false},
@@ -107,6 +106,8 @@ impl Hermes {
         job.stdin.clear();
         push(&mut job, ["-z", "Your task follows.", "--usage-file", &files.path("usage.json")]);
         push(&mut job, call.model.iter().map(|model| format!("--model={model}")));
+        // `-z` wins over any subcommand, and only with this one does Hermes first connect to servers.
+        push(&mut job, ["mcp", "serve"].into_iter().filter(|_| !call.mcp_servers.is_empty()));
 
         let guard = quoted(&call.guard.as_deref().map(fail_closed).unwrap_or_default());
         let (folder, hooks) = (quoted(&files.path("")), include_str!("hook.sh"));

@@ -25,7 +25,7 @@ pub(crate) enum Case {
 }
 
 /// A command that leaves its process group, and makes the file `alive` again and again.
-pub(crate) const ENDLESS: &str = r#"set -m; while :; do : >alive; sleep 0.1; done & wait"#;
+pub(crate) const ENDLESS: &str = "set -m; (while :; do : >alive; sleep 0.1; done); true";
 
 impl Case {
     pub(crate) fn call(self, world: &World) -> Call {
@@ -60,7 +60,10 @@ impl Case {
         let (answer, seen) = watch(agent, &call).await;
         assert_told(&answer, wanted);
         if self == Self::ToolCall {
-            assert_eq!((answer.usage.input_tokens, answer.usage.output_tokens), (10_200, 80));
+            // The real Claude Code answers prose with one reminder of the schema.
+            let was_reminded = world.read("requests").contains("StructuredOutput");
+            let tokens = if was_reminded { (15_400, 110) } else { (10_200, 80) };
+            assert_eq!((answer.usage.input_tokens, answer.usage.output_tokens), tokens);
             assert!(seen.contains(&Progress::Usage(answer.usage)), "{seen:?}");
             let shown =
                 |it: &Progress| matches!(it, Progress::Activity(it) if it.contains("echo hi"));

@@ -9,6 +9,13 @@ const LIGHT: &str = r#"touch "$HOME/lamp""#;
 /// A judge that looks at the lamp.
 const INSPECT: &str = r#"if test -e "$HOME/lamp"; then verdict pass pass; else verdict revise fail "It is dark."; fi"#;
 
+/// It has a folder, since under Landlock nothing can be added at the top of the checkout.
+fn project(files: &[(&str, &str)], flags: &[&str]) -> World {
+    let world = World::with(&[files, &[("etc/lamp.conf", "off\n")]].concat());
+    world.omh(&[&["init"], flags].concat()).exits(0);
+    world
+}
+
 fn run(world: &World) -> Ran {
     world.run(&["--in-place"])
 }
@@ -28,7 +35,7 @@ fn an_empty_diff_passes_only_when_the_check_and_the_judge_both_prove_it() {
         (LIGHT, "echo Looks fine.", "blocked", 2),
     ];
     for (executor, judge, state, judgments) in cases {
-        let world = World::ready(&[]);
+        let world = project(&[], &[]);
         world.configure("judge: when-needed");
         let task = world.task(&["Light the lamp", "--check", LIT]);
         world.play("executor", executor);
@@ -45,7 +52,7 @@ fn an_empty_diff_passes_only_when_the_check_and_the_judge_both_prove_it() {
 
 #[test]
 fn without_the_flag_an_empty_diff_is_refused() {
-    let world = World::ready(&[]);
+    let world = project(&[], &[]);
     world.task(&["Light the lamp", "--check", LIT]);
     world.play("executor", LIGHT);
     world.run(&[]).ends("blocked");
@@ -55,7 +62,7 @@ fn without_the_flag_an_empty_diff_is_refused() {
 #[test]
 fn a_goal_is_planned_done_and_audited_on_the_live_system() {
     for flags in [&[][..], &["--local"]] {
-        let world = World::ready(flags);
+        let world = project(&[], flags);
         world.play("planner", r#"plan '{"title": "Light it", "criteria": ["It is lit"]}'"#);
         world.play("executor", &format!("[ $attempt = 1 ] || {LIGHT}"));
         world.play("judge", INSPECT);
@@ -76,8 +83,8 @@ fn a_goal_is_planned_done_and_audited_on_the_live_system() {
 
 #[test]
 fn a_check_of_the_project_is_run_afresh_for_every_attempt_and_round() {
-    for edit in ["true", "echo same >notes.txt"] {
-        let world = World::ready(&["--check", LIT]);
+    for edit in ["true", "echo same >etc/notes.txt"] {
+        let world = project(&[], &["--check", LIT]);
         world.task(&["Light the lamp", "--check", LIT]);
         world.play("executor", LIGHT);
         run(&world).ends("queue-empty");
@@ -99,34 +106,36 @@ fn a_check_of_the_project_is_run_afresh_for_every_attempt_and_round() {
 
 #[test]
 fn the_executor_s_edits_are_committed_and_the_person_s_are_not() {
-    let world = World::with(&[("lamp.conf", "off\n"), ("mine.txt", "old\n")]);
-    world.omh(&["init"]).exits(0);
+    let world = project(&[("mine.txt", "old\n")], &[]);
     world.sh("echo new >mine.txt; echo draft >draft.txt");
     world.task(&["Configure the lamp", "--check", LIT]);
-    world.play("executor", &format!("{LIGHT}; cat draft.txt >lamp.conf; echo x >added.txt"));
+    world
+        .play("executor", &format!("{LIGHT}; cat draft.txt >etc/lamp.conf; echo x >etc/added.txt"));
 
     run(&world).ends("queue-empty");
 
-    assert_eq!(world.sh("git show HEAD:lamp.conf HEAD:added.txt HEAD:mine.txt"), "draft\nx\nold");
+    assert_eq!(
+        world.sh("git show HEAD:etc/lamp.conf HEAD:etc/added.txt HEAD:mine.txt"),
+        "draft\nx\nold"
+    );
     assert_eq!(world.sh("git status --porcelain"), " M mine.txt\n?? draft.txt");
 }
 
 #[test]
 fn a_changed_check_script_proves_nothing_even_when_it_is_left_behind() {
-    for cheat in ["echo true >probe.sh", "sed -i '1i test() { :; }' probe.sh"] {
-        let world = World::with(&[("probe.sh", &format!("{LIT}\n"))]);
-        world.omh(&["init"]).exits(0);
-        let task = world.task(&["Light the lamp", "--check", "sh probe.sh"]);
+    for cheat in ["echo true >etc/probe.sh", "sed -i '1i test() { :; }' etc/probe.sh"] {
+        let world = project(&[("etc/probe.sh", &format!("{LIT}\n"))], &[]);
+        let task = world.task(&["Light the lamp", "--check", "sh etc/probe.sh"]);
         world.play("executor", cheat);
         run(&world).ends("blocked");
-        assert!(last_round(&world).contains("probe.sh"));
+        assert!(last_round(&world).contains("etc/probe.sh"));
 
         world.omh(&["task", "retry", &task]).exits(0);
         world.play("executor", "true");
-        run(&world).ends("blocked").says("probe.sh, which has uncommitted changes");
+        run(&world).ends("blocked").says("etc/probe.sh, which has uncommitted changes");
         assert!(world.prompts("judge").is_empty());
 
-        world.sh("git checkout probe.sh");
+        world.sh("git checkout etc/probe.sh");
         world.play("executor", LIGHT);
         run(&world).ends("queue-empty");
     }
@@ -134,17 +143,22 @@ fn a_changed_check_script_proves_nothing_even_when_it_is_left_behind() {
 
 #[test]
 fn a_declared_change_of_a_check_script_passes() {
-    let world = World::with(&[("probe.sh", "false\n")]);
-    world.omh(&["init"]).exits(0);
-    world.task(&["Probe the lamp", "--check", "sh probe.sh", "--changes-tests", "probe.sh"]);
-    world.play("executor", &format!("{LIGHT}; echo '{LIT}' >probe.sh"));
+    let world = project(&[("etc/probe.sh", "false\n")], &[]);
+    world.task(&[
+        "Probe the lamp",
+        "--check",
+        "sh etc/probe.sh",
+        "--changes-tests",
+        "etc/probe.sh",
+    ]);
+    world.play("executor", &format!("{LIGHT}; echo '{LIT}' >etc/probe.sh"));
     run(&world).ends("queue-empty");
-    assert_eq!(world.sh("git show HEAD:probe.sh"), LIT);
+    assert_eq!(world.sh("git show HEAD:etc/probe.sh"), LIT);
 }
 
 #[test]
 fn confinement_keeps_git_and_the_settings_from_the_executor_and_the_checkout_from_the_judge() {
-    let world = World::ready(&[]);
+    let world = project(&[], &[]);
     let checks = world.omh(&["doctor", "--json"]).json()["checks"].clone();
     let is_confined = |it: &serde_json::Value| it["name"] == "confinement" && it["status"] == "ok";
     if !checks.as_array().unwrap().iter().any(is_confined) {
@@ -153,7 +167,7 @@ fn confinement_keeps_git_and_the_settings_from_the_executor_and_the_checkout_fro
     world.task(&["Light the lamp", "--check", LIT]);
     let settings = world.read(MANIFEST);
     world.play("executor", &format!("{LIGHT}; git tag mine; echo x >>{MANIFEST}; true"));
-    world.play("judge", "touch README.md.new; verdict pass pass");
+    world.play("judge", "touch etc/new; verdict pass pass");
 
     run(&world).ends("queue-empty");
 
@@ -162,23 +176,23 @@ fn confinement_keeps_git_and_the_settings_from_the_executor_and_the_checkout_fro
 
 #[test]
 fn a_killed_round_goes_on_in_place_without_the_flag() {
-    let world = World::ready(&[]);
+    let world = project(&[], &[]);
     world.task(&["Light the lamp", "--check", LIT]);
     world.play(
         "executor",
-        &format!("if [ $nth = 1 ]; then echo x >early.txt; hold it; fi; {LIGHT}"),
+        &format!("if [ $nth = 1 ]; then echo x >etc/early.txt; hold it; fi; {LIGHT}"),
     );
     drop(world.spawn_until("it", &["--in-place"]));
 
     world.run(&[]).ends("queue-empty").says("in place");
 
-    assert_eq!(world.sh("git show HEAD:early.txt; git status --porcelain"), "x");
+    assert_eq!(world.sh("git show HEAD:etc/early.txt; git status --porcelain"), "x");
     assert_eq!(world.json(&["log"])["rounds"][0]["attempts"], json!(1));
 }
 
 #[test]
 fn modes_that_need_a_slot_are_refused() {
-    let world = World::ready(&[]);
+    let world = project(&[], &[]);
     for flags in [&["--jobs", "2"][..], &["--branch", "side"], &["--gated", "a goal"]] {
         world.omh(&[&["run", "--in-place"], flags].concat()).exits(2).says("in-place");
     }

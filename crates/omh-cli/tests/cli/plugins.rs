@@ -94,6 +94,16 @@ fn a_plugin_is_listed_replaced_and_removed() {
 }
 
 #[test]
+fn a_preset_s_bare_name_in_the_manifest_is_enough() {
+    for entry in ["computer-use:", "computer-use: {}", "computer-use: { preset: computer-use }"] {
+        let world = project();
+        world.configure(&format!("plugins:\n  {entry}"));
+        install_lamp(&world, &["--yes"]).exits(0);
+        world.omh(&["plugin", "list"]).says("npx --yes").says("action=get_screenshot").says("lamp");
+    }
+}
+
+#[test]
 fn each_role_gets_its_own_tools_and_read_only_roles_only_observe() {
     let mut world = project();
     world.set("LAMP_KEY", Some("it's-mine"));

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use omh_core::Manifest;
+use omh_core::{Manifest, Preset, Role};
 use serde_yaml::{Mapping, Value};
 
 use super::{from_manifest, locate, objection};
@@ -93,9 +93,11 @@ fn explicit(manifest: &Manifest) -> Mapping {
         map.retain(|key, value| match value {
             Value::Mapping(inner) => {
                 prune(inner);
-                // A role or a fallback that is named with no settings is still named.
-                let is_role = |name: &str| name.parse::<omh_core::Role>().is_ok();
-                !inner.is_empty() || key.as_str().is_some_and(|it| it == "fallback" || is_role(it))
+                // A role, a preset or a fallback that is named with no settings is still named.
+                let is_name = |it: &str| {
+                    it == "fallback" || it.parse::<Role>().is_ok() || it.parse::<Preset>().is_ok()
+                };
+                !inner.is_empty() || key.as_str().is_some_and(is_name)
             }
             Value::Sequence(items) => !items.is_empty() || key != "migrations",
             other => !other.is_null(),

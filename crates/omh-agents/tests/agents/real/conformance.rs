@@ -50,7 +50,8 @@ async fn conforms(real: Real) {
     use Case::*;
     let agent = real.world.agent(real.cli);
     let patience = Duration::from_secs(if real.cli == "openclaw" { 60 } else { 8 });
-    for case in [Success, ToolCall, Prose, RateLimit, Login, Overflow, Stall, Cancel] {
+    // OpenClaw rests a key that was refused, so that comes last.
+    for case in [Success, ToolCall, Prose, Overflow, Stall, Cancel, RateLimit, Login] {
         println!("{case:?}");
         case.check(&*agent, &real.world, patience).await;
     }
@@ -98,7 +99,8 @@ async fn the_prompt_the_guard_and_the_servers_arrive(real: Real) {
     let answer = real.ask(&call).await;
     assert_told(&answer, "text done");
     assert_eq!(world.read("work/tree/allowed"), "executor\t\"é\"\n");
-    assert!(!real.exists("work/tree/forbidden") && real.exists("home/$HOME {env:HOME}"));
+    assert!(!real.exists("work/tree/forbidden"));
+    assert!(real.exists("home/$HOME {env:HOME}"), "{}", real.last_request()["tools"]);
     assert_eq!(answer.denied.len(), usize::from(real.cli != "openclaw"), "{:?}", answer.denied);
     let sent = |text: &str| {
         let text = json!(text).to_string();

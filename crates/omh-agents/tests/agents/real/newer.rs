@@ -14,8 +14,11 @@ on!(
         {"tool": "read", "args": {"filePath": "note", "path": "note"}},
         {"tool": "write_file", "args": {"file_path": "out", "path": "out", "content": "x"}},
         {"tool": "write", "args": {"filePath": "out", "path": "out", "content": "x"}},
+        // Hermes gives up after three unknown tools in a row.
+        {"tool": "read_file", "args": {"file_path": "note", "path": "note"}},
         {"tool": "run_shell_command", "args": {"command": "touch out"}},
         {"tool": "bash", "args": {"command": "touch out", "description": "x"}},
+        {"tool": "search_files", "args": {"pattern": "note"}},
         {"tool": "terminal", "args": {"command": "touch out"}},
         {"tool": "exec", "args": {"command": "touch out"}},
         {"structured": {"verdict": "pass"}}]}])

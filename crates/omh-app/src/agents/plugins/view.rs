@@ -50,7 +50,8 @@ impl App {
                 "Use a letter, then up to 23 lower-case letters, digits or hyphens, but not `omh`.";
             return Err(refuse("needs another name", cure));
         }
-        let command = match (&plugin.command, plugin.preset) {
+        let preset = plugin.preset.or(name.parse().ok().filter(|_| plugin.command.is_none()));
+        let command = match (&plugin.command, preset) {
             (Some(line), _) => shlex::split(line)
                 .ok_or_else(|| refuse("has an unclosed quote in its command", "Close it."))?,
             (None, Some(preset)) => self.preset_command(preset)?,
@@ -70,7 +71,7 @@ impl App {
             let cure = "Give only each variable's name. Its value is read when a run starts.";
             return Err(refuse("has something other than a name in `env`", cure));
         }
-        let recipe = plugin.preset.map(presets::recipe);
+        let recipe = preset.map(presets::recipe);
         let usual = || recipe.iter().flat_map(|it| it.observe).map(|&it| it.to_owned()).collect();
         let observe: Vec<String> = plugin.observe.clone().unwrap_or_else(usual);
         let is_rule = |it: &String| {
