@@ -4,8 +4,8 @@ use std::path::Path;
 
 use omh_core::text::one_line;
 use omh_core::{
-    Ask, Audit, Charter, CharterReply, Fact, Goal, Id, Outcome, PlannerReply, Provenance, Role, Sha, Task,
-    TaskState,
+    Ask, Audit, Charter, CharterReply, Fact, Goal, Id, Outcome, PlannerReply, Provenance, Role,
+    Sha, Task, TaskState,
 };
 use omh_project::{Ledger, Standing};
 
