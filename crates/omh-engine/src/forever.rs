@@ -37,8 +37,13 @@ impl Run<'_> {
         self.commit_records(outcome).await;
         self.tell_of_end(outcome, &reason, &next).await;
         let (run, branch) = (self.team.id.clone(), engine.checkpoints.branch().to_owned());
+        let said = self.position().said.clone();
         self.journal.append(&Event::RunEnded { outcome })?;
         self.journal.append(&Event::RunStarted { run, branch })?;
+        // To a person it is still the same run, and no role may have heard their words yet.
+        if self.position().said.is_empty() {
+            said.into_iter().try_for_each(|text| self.journal.append(&Event::Said { text }))?;
+        }
         let why = format!("{reason} omh waits for a task or a decision.");
         self.show(&Event::Waiting { until: None, why });
 
