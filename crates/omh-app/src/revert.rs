@@ -87,6 +87,13 @@ impl Site {
         let Some(tip) = self.repo.tip(branch).await?.filter(|tip| !self.has_seen(tip)) else {
             return Ok(());
         };
+        // Most commits are a person's ordinary work, and must not cost a walk through all history.
+        if let Some(seen) = self.seen()
+            && self.repo.undoes_nothing(&seen, &tip, &WRITTEN_ONCE).await.unwrap_or(false)
+        {
+            self.note_seen(&tip);
+            return Ok(());
+        }
         let desk = self.project.dir();
         for (path, bytes) in self.repo.lost(branch, &WRITTEN_ONCE, desk, MANIFEST).await? {
             write_atomically(&desk.join(path), &String::from_utf8_lossy(&bytes))?;
@@ -125,7 +132,11 @@ impl Site {
     }
 
     pub(crate) fn has_seen(&self, tip: &Sha) -> bool {
-        fs::read_to_string(self.state.join("seen")).is_ok_and(|it| it == tip.as_str())
+        self.seen().as_ref() == Some(tip)
+    }
+
+    fn seen(&self) -> Option<Sha> {
+        fs::read_to_string(self.state.join("seen")).ok().map(Sha::new)
     }
 
     /// Only saves the next look at the history, so a failure is of no account.

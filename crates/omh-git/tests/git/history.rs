@@ -39,3 +39,21 @@ async fn edited_and_deleted_records_are_told_from_untouched_ones() {
     assert_eq!(lost, [("logs/deleted".into(), b"1\n".into())]);
     assert_eq!(repo.rewritten("absent", &["logs"], top).await.unwrap(), [""; 0]);
 }
+
+#[tokio::test]
+async fn ordinary_commits_are_told_from_those_that_may_undo_a_record() {
+    for (change, is_ordinary) in [
+        ("put code 2; save; put other 1; save", true),
+        ("rm logs/one; save; put code 2; save", false),
+        ("put logs/two 1; save; rm logs/two; save", false),
+        ("git commit -q --allow-empty -m 'Undo' -m 'This reverts commit 1234567.'", false),
+        ("git commit -q --amend -m reworded", false),
+    ] {
+        let world = World::unborn("put logs/one 1; save; put code 1; save").await;
+        let seen = world.repo.tip("trunk").await.unwrap().unwrap();
+        world.sh(change);
+        let tip = world.repo.tip("trunk").await.unwrap().unwrap();
+        let found = world.repo.undoes_nothing(&seen, &tip, &["logs"]).await.unwrap();
+        assert_eq!(found, is_ordinary, "{change}");
+    }
+}
