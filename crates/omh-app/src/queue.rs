@@ -198,7 +198,7 @@ pub(crate) fn typed_text(what: &str, text: &str) -> Result<String> {
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     if let Some(found) = omh_validator::hidden(&text).first() {
         let cause = format!(
-            "{what} has a hidden character at line {}, column {}: {}",
+            "{what} has a hidden character at line {}, column {}: {}.",
             found.line, found.column, found.message
         );
         return Err(Error::usage(cause, "Remove it, or type the text again."));

@@ -46,7 +46,8 @@ function connect() {
   on("fault", (fault) => (state.fault = fault));
   on("lines", (/** @type {Line[]} */ lines) => {
     const last = state.lines.at(-1)?.number ?? 0;
-    state.lines = [...state.lines, ...lines.filter((it) => it.number > last)].slice(-LINES_KEPT);
+    const all = [...state.lines, ...lines.filter((it) => it.number > last)];
+    state.lines = withoutPastActivity(all).slice(-LINES_KEPT);
   });
   on("error", () => {
     state.connection = "lost";
@@ -54,6 +55,13 @@ function connect() {
     if (opened.readyState === EventSource.CLOSED) recover();
   });
   return opened;
+}
+
+/** What led up to a step is of interest only until the step is taken. @param {Line[]} lines */
+function withoutPastActivity(lines) {
+  const steps = lines.filter((it) => it.tone !== "activity" && it.tone !== "start");
+  const [isStep, latest] = [new Set(steps), new Map(steps.map((it) => [it.round, it.number]))];
+  return lines.filter((it) => isStep.has(it) || it.number > (latest.get(it.round) ?? 0));
 }
 
 async function recover() {

@@ -86,8 +86,9 @@ interface Run {
   ended: string | null;
   max_rounds: number | null;
   max_cost_usd: number | null;
-  max_seconds: number;
+  max_seconds: number | null;
   max_tokens: number;
+  daily: boolean;
   estimated: boolean;
   usage: Usage;
   rounds: number;
@@ -101,6 +102,9 @@ interface Status {
   branch: string | null;
   goal: Goal | null;
   proven: Goal | null;
+  awaits_shipping: boolean;
+  plan_approved: boolean;
+  scores: number[];
   milestones: Milestone[];
   run: Run | null;
   rounds: number;
@@ -233,6 +237,6 @@ interface Trends {
 
 type Prose = string | { tag: string; children: Prose[] };
 interface PlanPage {
-  digest: string;
+  edition: string;
   blocks: { last_line: number; is_note: boolean; prose: Prose }[];
 }

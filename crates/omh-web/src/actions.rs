@@ -9,6 +9,7 @@ use omh_core::{Category, Priority, Task};
 use serde::Deserialize;
 use serde_json::json;
 
+use crate::plan;
 use crate::reply::{self, Reply, refusal};
 use crate::server::PATIENCE;
 
@@ -18,6 +19,8 @@ const LONGEST_BODY: usize = 256 * 1024;
 #[serde(tag = "action", rename_all = "kebab-case", deny_unknown_fields)]
 enum Action {
     Approve { id: String },
+    ApprovePlan { id: String, edition: String },
+    Annotate { edition: String, after_line: usize, text: String },
     Deny { id: String, why: Option<String> },
     Answer { id: String, text: String },
     Say { text: String },
@@ -51,6 +54,14 @@ pub(crate) async fn take(app: &App, body: Incoming) -> Result<Reply, Error> {
     })?;
     Ok(reply::json(match action {
         Action::Approve { id } => json!(app.approve(&id).await?),
+        Action::ApprovePlan { id, edition } => {
+            plan::require_edition(app, &edition).await?;
+            json!(app.approve(&id).await?)
+        }
+        Action::Annotate { edition, after_line, text } => {
+            plan::require_edition(app, &edition).await?;
+            json!(app.annotate_plan(after_line, &text).await?)
+        }
         Action::Deny { id, why } => json!(app.deny(&id, why.as_deref()).await?),
         Action::Answer { id, text } => json!(app.answer(&id, &text).await?),
         Action::Say { text } => json!(app.say(&text).await?),

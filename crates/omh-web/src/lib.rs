@@ -18,6 +18,7 @@
 mod actions;
 mod assets;
 mod door;
+mod plan;
 mod reply;
 mod routes;
 mod server;

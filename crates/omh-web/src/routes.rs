@@ -15,7 +15,7 @@ use serde_json::json;
 
 use crate::reply::{self, Reply, TEXT, refusal};
 use crate::server::Shared;
-use crate::{actions, assets, door, stream};
+use crate::{actions, assets, door, plan, stream};
 
 const ROUNDS_A_PAGE: usize = 50;
 const NO_TOKEN: &str = "This address has no valid token. Open the one that omh printed.";
@@ -83,6 +83,7 @@ async fn read(app: &App, path: &[&str]) -> Result<Option<Reply>, Error> {
         ["memory"] => {
             reply::json(json!({"entries": app.memories(None).await?, "rules": app.rules().await?}))
         }
+        ["plan"] => reply::json(plan::read(app).await?),
         ["trust"] => reply::json(app.trust().await?),
         ["trends"] => reply::json(app.trends().await?),
         ["report.md"] => reply::whole(StatusCode::OK, TEXT, app.report(None).await?.markdown()),

@@ -1,6 +1,6 @@
 //! Waiting for news of a project, from a run in any process or from a person.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use tokio::time::{Instant, sleep};
@@ -77,12 +77,8 @@ impl Follower {
     }
 
     fn has_changed(&mut self, is_running: bool) -> bool {
-        let desk = self.site.project.dir().join(".omh");
-        let mut paths = entries(&self.site.state);
-        paths.retain(|it| it.is_file() && !it.ends_with(feed::LINES));
-        paths.extend(["goals", "plans"].iter().flat_map(|it| entries(&desk.join(it))));
-        paths.extend(entries(&desk.join("logs")).pop());
-        let stamps: Vec<_> = paths.into_iter().map(stamp).collect();
+        let stamps: Vec<_> =
+            watched(self.site.repo.top(), &self.site.state).into_iter().map(stamp).collect();
         let has_changed = self.seen.as_ref().is_none_or(|(at, was_running, before)| {
             let differs = *was_running != is_running || *before != stamps;
             at.elapsed() >= if differs { SHORTEST_GAP } else { LONGEST_GAP }
@@ -94,7 +90,35 @@ impl Follower {
     }
 }
 
+/// What changes with the status. Any branch's `.omh` may come to be the one in use.
+fn watched(checkout: &Path, state: &Path) -> Vec<PathBuf> {
+    let mut paths = entries(state);
+    paths.retain(|it| it.is_file() && !it.ends_with(feed::LINES));
+    for desk in entries(&state.join("desks")).into_iter().chain([checkout.to_owned()]) {
+        let inside = |folder| entries(&desk.join(".omh").join(folder));
+        paths.extend(["goals", "plans"].into_iter().flat_map(inside));
+        paths.extend(inside("logs").into_iter().rfind(|it| it.is_dir()));
+    }
+    paths
+}
+
 fn stamp(path: PathBuf) -> Stamp {
     let metadata = path.metadata().ok()?;
     Some((metadata.len(), metadata.modified().ok()?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_latest_day_of_records_is_watched_on_every_branch_whatever_lies_beside_it() {
+        let (checkout, state) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        for desk in [checkout.path(), &state.path().join("desks/other")] {
+            let day = desk.join(".omh/logs/2030-01-02");
+            std::fs::create_dir_all(&day).unwrap();
+            std::fs::write(day.with_file_name("README.md"), "").unwrap();
+            assert!(watched(checkout.path(), state.path()).contains(&day));
+        }
+    }
 }

@@ -14,7 +14,7 @@ use crate::Banner;
 #[serde(default)]
 #[non_exhaustive]
 pub struct Live {
-    /// When it started.
+    /// When it started, or when its daily budget was last renewed.
     pub started: Timestamp,
     /// When it ended, or was last heard of before it was killed.
     pub ended: Option<Timestamp>,
@@ -22,13 +22,15 @@ pub struct Live {
     pub max_rounds: Option<u32>,
     /// Its limit of US dollars, if it has one.
     pub max_cost_usd: Option<f64>,
-    /// Its limit of time in seconds, which pauses do not count towards.
-    pub max_seconds: u64,
+    /// Its limit of time in seconds, which pauses do not count towards, if it has one.
+    pub max_seconds: Option<u64>,
     /// Its limit of tokens.
     pub max_tokens: u64,
+    /// Whether those limits are for each day, in UTC.
+    pub daily: bool,
     /// Whether costs are estimates, since a subscription pays.
     pub estimated: bool,
-    /// What it has consumed.
+    /// What it has consumed. With a daily budget, a status has here what all runs have today.
     pub usage: Usage,
     /// How many rounds it has finished.
     pub rounds: u32,
@@ -102,8 +104,10 @@ impl Live {
             started: Timestamp::now(),
             max_rounds: banner.budget.rounds,
             max_cost_usd: banner.budget.cost_usd,
-            max_seconds: Duration::from(banner.budget.time).as_secs(),
+            max_seconds: (!banner.budget.open_ended)
+                .then(|| Duration::from(banner.budget.time).as_secs()),
             max_tokens: banner.budget.tokens,
+            daily: banner.budget.daily,
             estimated: banner.estimated,
             ..Self::default()
         }
@@ -144,8 +148,15 @@ impl Live {
     fn apply(&mut self, event: &Event, id: Option<Id>, now: Timestamp) {
         match event {
             Event::Waiting { until: None, .. } => self.paused = self.paused.or(Some(now)),
+            // Other jobs still wind down after the first has paused.
+            Event::CallEnded { .. } | Event::Spent { .. } | Event::Notice { .. } => {}
             _ => self.paused_seconds += self.paused.take().map_or(0, |since| seconds(since, now)),
         }
+        if self.daily && day(now) > day(self.started) {
+            (self.started, self.rounds, self.paused_seconds) = (now, 0, 0);
+        }
+        self.lanes
+            .retain(|it| it.round.is_some() || it.wait.as_ref().is_none_or(|it| it.until > now));
         match event {
             Event::RoundStarted { round, .. } | Event::RoundResumed { round } => {
                 self.lanes.retain(|it| it.round != id);
@@ -222,4 +233,39 @@ impl Lane {
 
 fn seconds(from: Timestamp, to: Timestamp) -> u64 {
     u64::try_from(to.duration_since(from).as_secs()).unwrap_or(0)
+}
+
+/// The number of the day in UTC.
+pub(super) fn day(at: Timestamp) -> i64 {
+    at.as_second().div_euclid(24 * 3600)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn at(time: &str) -> Timestamp {
+        format!("2030-01-{time}Z").parse().unwrap()
+    }
+
+    #[test]
+    fn midnight_renews_a_daily_budget_and_ends_the_wait_for_it() {
+        let mut live = Live { daily: true, started: at("01T09:00"), rounds: 7, ..Live::default() };
+        let wait = Event::Waiting { until: Some(at("02T00:00")), why: "Used up.".into() };
+        let news = Event::Said { text: "Hello".into() };
+        live.apply(&wait, None, at("01T20:00"));
+        live.apply(&news, None, at("01T23:59"));
+        assert_eq!((live.rounds, live.lanes.len()), (7, 1));
+        live.apply(&news, None, at("02T00:00"));
+        assert_eq!((live.rounds, live.lanes.len(), live.started), (0, 0, at("02T00:00")));
+    }
+
+    #[test]
+    fn a_pause_lasts_while_other_jobs_wind_down() {
+        let mut live = Live::default();
+        live.apply(&Event::Waiting { until: None, why: "Paused".into() }, None, at("01T09:00"));
+        live.apply(&Event::Spent { usage: Usage::default() }, None, at("01T09:01"));
+        live.apply(&Event::AttemptStarted { number: 1 }, None, at("01T10:00"));
+        assert_eq!((live.paused, live.paused_seconds), (None, 3600));
+    }
 }

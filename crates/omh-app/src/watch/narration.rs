@@ -8,7 +8,7 @@ use omh_core::text::{count, one_line, shorten};
 use omh_core::{Event, ExecutorStatus, Fact, Finding, Id, Period, Record, Sha, Verdict};
 use serde::{Deserialize, Serialize};
 
-use super::{Lane, Live};
+use super::{Lane, Live, Stage};
 
 const FINDINGS_TOLD: usize = 5;
 
@@ -45,6 +45,8 @@ pub enum Tone {
     Note,
     /// An ordinary step.
     Plain,
+    /// A call or a check begins.
+    Start,
     /// What an agent is doing. There can be very many of these.
     Activity,
 }
@@ -75,7 +77,7 @@ impl Live {
 }
 
 fn step(event: &Event, lane: Option<&Lane>, now: Timestamp) -> Vec<Told> {
-    use Tone::{Activity, Bad, Good, Heading, Note, Plain};
+    use Tone::{Activity, Bad, Good, Heading, Note, Plain, Start};
     match event {
         Event::RunStarted { branch, .. } => tell(Heading, "run", format!("started on {branch}")),
         Event::RunEnded { outcome } => {
@@ -89,11 +91,14 @@ fn step(event: &Event, lane: Option<&Lane>, now: Timestamp) -> Vec<Told> {
         }
         Event::Said { text } => tell(Note, "you said", brief(text)),
         Event::CallStarted { role, agent, model } => {
-            tell(Plain, role, format!("{agent} ({model})"))
+            tell(Start, role, format!("starts: {agent} ({model})"))
         }
         Event::Activity { text } => match lane.and_then(|it| it.role) {
             Some(role) => tell(Activity, role, brief(text)),
-            None => tell(Plain, "omh", brief(text)),
+            None if lane.is_some_and(|it| it.stage == Stage::Gate) => {
+                tell(Start, "gate", brief(text))
+            }
+            None => tell(Start, "omh", brief(text)),
         },
         Event::AttemptStarted { number } if *number > 1 => {
             tell(Note, "revise", format!("attempt {number}"))

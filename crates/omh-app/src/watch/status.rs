@@ -1,13 +1,16 @@
 //! Where the project stands. Nothing here runs a command of the project's, or grows with its age.
 
-use omh_core::{Goal, Outcome, Pending, Role, Sha, Spending, Task, TaskState, Usage};
-use omh_engine::{Position, Signal, how_to_answer};
-use omh_project::Milestone;
+use jiff::Timestamp;
+use omh_core::{Goal, GoalMode, Outcome, Pending, Role, Sha, Spending, Task, TaskState, Usage};
+use omh_engine::{Position, Signal, how_to_answer, verdict_on};
+use omh_project::{Ledger, Milestone, Paper};
 use serde::Serialize;
 
+use super::live::day;
 use super::{Live, RoundSummary, feed};
 use crate::App;
 use crate::error::Result;
+use crate::gated::{gated_goal, is_gated};
 use crate::queue::{TaskView, views};
 use crate::site::Site;
 
@@ -42,6 +45,12 @@ pub struct Status {
     pub goal: Option<Goal>,
     /// The latest goal, if it is proven and no other is open.
     pub proven: Option<Goal>,
+    /// Whether that goal is a gated one whose work waits for `omh ship`.
+    pub awaits_shipping: bool,
+    /// Whether a gated goal's plan is approved as it stands.
+    pub plan_approved: bool,
+    /// The mean of each scoring of a goal that evolves, oldest first.
+    pub scores: Vec<f64>,
     /// The roadmap.
     pub milestones: Vec<Milestone>,
     /// The run in progress, or else the last one on this machine.
@@ -81,13 +90,24 @@ impl App {
             (false, true) => RunState::Interrupted,
             (false, false) => RunState::Idle,
         };
+        let mut run = feed::live(&site.state, live);
+        if let Some(run) = run.as_mut().filter(|it| it.daily && it.ended.is_none()) {
+            run.usage = spent_today(&ledger, &lanes);
+        }
+        // What is wrong with the plan is said where it is read.
+        let plan = gated_goal(&ledger).and_then(|_| site.checkout().paper(Paper::Plan).ok()?);
+        let plan_approved = plan.and_then(|it| verdict_on(&it, &ledger)) == Some(true);
+        let scores = ledger.evolution.iter().flat_map(|it| &it.scores).map(|it| it.scores.mean());
+        let latest = site
+            .summaries(ledger.rounds.iter().rev().take(LATEST_ROUNDS).cloned().collect())
+            .await?;
         let mut spending = ledger.spending;
         lanes.iter().for_each(|it| add(&mut spending, &it.spending));
         let mut tasks = views(ledger.tasks, &lanes);
         tasks.retain(|it| !matches!(it.state, TaskState::Done | TaskState::Obsolete));
         let branch = site.branch().await?;
         let goal = position.goal.filter(|_| position.branch == branch).or(ledger.goal);
-        let latest = site.summaries(site.round_lines(None, LATEST_ROUNDS)?).await?;
+        let proven = ledger.proven.filter(|_| goal.is_none()).map(|it| it.0);
         let checkpoint = match (latest.iter().find_map(|it| it.checkpoint.clone()), &branch) {
             (None, Some(branch)) if !latest.is_empty() => {
                 site.repo.checkpoints(branch, 1).await?.pop().map(|it| it.commit)
@@ -97,11 +117,15 @@ impl App {
         let mut status = Status {
             name: site.name()?,
             state,
+            awaits_shipping: proven.as_ref().is_some_and(|it| it.mode == GoalMode::Gated)
+                && branch.as_deref().is_some_and(is_gated),
+            plan_approved,
+            scores: scores.collect(),
             branch,
-            proven: ledger.proven.filter(|_| goal.is_none()).map(|it| it.0),
+            proven,
             goal,
             milestones: ledger.milestones,
-            run: feed::live(&site.state, live),
+            run,
             rounds: ledger.round_count,
             latest,
             role: lanes.iter().find_map(|it| it.role).filter(|_| live),
@@ -152,6 +176,14 @@ pub(super) fn cost(spending: &Spending) -> Option<f64> {
     total.cost_usd
 }
 
+/// What counts against a daily budget.
+fn spent_today(ledger: &Ledger, lanes: &[Position]) -> Usage {
+    let is_today = ledger.latest.is_some_and(|at| day(at) >= day(Timestamp::now()));
+    let mut total = if is_today { ledger.spent_on_last_day } else { Usage::default() };
+    lanes.iter().flat_map(|it| it.spending.values()).for_each(|it| total += *it);
+    total
+}
+
 fn next(status: &Status) -> String {
     let first = |state| status.tasks.iter().find(|it| it.state == state).map(|it| &it.task);
     let ready = status
@@ -161,9 +193,21 @@ fn next(status: &Status) -> String {
         .min_by_key(|it| it.task.priority);
     match (status.state, status.pending.first()) {
         (RunState::Paused, _) => "`omh resume` goes on, and `omh stop` ends the run.".into(),
+        (RunState::Running, Some(pending)) => {
+            how_to_answer(pending).replace(", then `omh run`.", "; the run takes it up.")
+        }
         (_, Some(pending)) => how_to_answer(pending),
+        (RunState::Running, _) if status.run.as_ref().is_some_and(|it| it.paused.is_some()) => {
+            "The run waits for work: `omh task add \"…\"` gives it some.".into()
+        }
         (RunState::Running, _) => {
             "Nothing; `omh pause` holds the run, and `omh stop` ends it.".into()
+        }
+        _ if status.awaits_shipping && status.plan_approved => {
+            "`omh ship` merges the work, which has passed its evaluation.".into()
+        }
+        _ if status.awaits_shipping => {
+            "The plan has changed since it was approved; `omh run --gated` goes on.".into()
         }
         _ if let Some(task) = first(TaskState::Active).or(ready.map(|it| &it.task)) => {
             format!("`omh run` goes on with {}: {}", task.id, task.title)

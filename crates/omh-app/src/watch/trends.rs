@@ -8,10 +8,11 @@ use serde::Serialize;
 use crate::App;
 use crate::error::Result;
 
-const ROUNDS: usize = 500;
+/// As many as the ledger keeps, so that no older record is read.
+const ROUNDS: usize = 200;
 const STRETCHES: usize = 25;
 
-/// How the latest 500 rounds went.
+/// How the latest 200 rounds went.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Trends {

@@ -11,6 +11,7 @@ use super::render::spending;
 use crate::render::{field, some_of, task_line, word};
 
 const LISTED: usize = 15;
+const SCORES_LISTED: usize = 8;
 const BAR: usize = 20;
 
 pub(super) fn status(status: &Status) -> String {
@@ -29,6 +30,7 @@ pub(super) fn status(status: &Status) -> String {
             + &field("branch", &status.branch)
             + &field("goal", status.goal.iter().map(brief))
             + &field("proven", status.proven.iter().map(brief))
+            + &field("scores", scores(&status.scores))
             + &field("milestones", some_of(milestones.collect(), LISTED)),
         field("pending", status.pending.iter().map(|it| format!("{}  {}", it.id, it.ask))),
         field("now", lanes.map(lane_line))
@@ -61,6 +63,12 @@ pub(crate) fn lane_line(lane: &Lane) -> String {
     title.unwrap_or_default() + &doing
 }
 
+fn scores(means: &[f64]) -> Option<String> {
+    let latest = &means[means.len().saturating_sub(SCORES_LISTED)..];
+    let each: Vec<_> = latest.iter().map(|it| format!("{it:.2}")).collect();
+    Some(each.join(" → ")).filter(|it| !it.is_empty())
+}
+
 fn round_line(round: &RoundSummary) -> String {
     let word = match round.verdict {
         Verdict::Pass => "landed",
@@ -75,7 +83,7 @@ fn budget(run: &Live) -> String {
     let cost = run.usage.cost_usd.unwrap_or(0.0);
     let dollars = format!("{}${cost:.2}", if run.estimated { "~" } else { "" });
     let tokens = run.usage.input_tokens.saturating_add(run.usage.output_tokens);
-    let (worked, allowed) = (run.worked(), Duration::from_secs(run.max_seconds));
+    let worked = run.worked();
     let meters = [
         match run.max_cost_usd {
             Some(limit) => meter(cost / limit, &format!("{dollars} of ${limit:.2}")),
@@ -86,18 +94,22 @@ fn budget(run: &Live) -> String {
                 f64::from(run.rounds) / f64::from(limit),
                 &format!("{} of {}", run.rounds, count(limit as usize, "round")),
             ),
-            None => meter(0.0, &count(run.rounds as usize, "round")),
+            None => meter(0.0, &format!("{}, with no limit", count(run.rounds as usize, "round"))),
         },
-        meter(
-            Duration::from(worked).div_duration_f64(allowed),
-            &format!("{worked} of {}", Period::from(allowed)),
-        ),
+        match run.max_seconds.map(Duration::from_secs) {
+            Some(limit) => meter(
+                Duration::from(worked).div_duration_f64(limit),
+                &format!("{worked} of {}", Period::from(limit)),
+            ),
+            None => meter(0.0, &format!("{worked}, with no limit")),
+        },
         meter(
             tokens as f64 / run.max_tokens as f64,
             &format!("{tokens} of {} tokens", run.max_tokens),
         ),
     ];
-    field(if run.ended.is_some() { "last run" } else { "budget" }, meters)
+    let label = if run.daily { "today" } else { "budget" };
+    field(if run.ended.is_some() { "last run" } else { label }, meters)
 }
 
 fn meter(share: f64, label: &str) -> String {

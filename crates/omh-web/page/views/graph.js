@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { card, mark } from "../parts.js";
 
-const BOX = { width: 232, height: 56, across: 288, down: 68 };
+const BOX = { width: 208, height: 56, across: 256, down: 68 };
 const MOST = 60;
 
 /** @param {TaskView[]} tasks @param {(task: TaskView) => [Tone, string]} standing */

@@ -8,7 +8,7 @@ import { columns, curves } from "./plots.js";
 /** @param {Status} status */
 export const insights = (status) => [
   heading("Insights", "Where the money goes, how often work passes, and what is trusted."),
-  loaded("trends", `${status.rounds} ${status.goal?.id}`, (/** @type {Trends} */ trends) =>
+  loaded("trends", `${status.rounds} ${status.scores.length}`, (/** @type {Trends} */ trends) =>
     h(
       "div.plots",
       {},

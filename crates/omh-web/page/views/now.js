@@ -7,6 +7,7 @@ import { badge, card, mark, roundLink, words } from "../parts.js";
 import { state } from "../store.js";
 
 const STAGES = ["prepare", "execute", "gate", "review", "land"];
+const COLOURS = 5;
 
 /** @type {Record<string, [Tone, string]>} */
 const ENDINGS = {
@@ -18,6 +19,7 @@ const ENDINGS = {
   "no-progress": ["bad", "The run made no more progress"],
   unsafe: ["bad", "A role overstepped its rights"],
   cancelled: ["plain", "The run was stopped"],
+  "step-done": ["plain", "The step is done"],
 };
 
 /** @param {Status} status */
@@ -25,12 +27,13 @@ export function now(status) {
   const lanes = status.run?.lanes ?? [];
   const isLive = status.state === "running" || status.state === "paused";
   const queued = status.tasks.filter((it) => it.state !== "active").length;
+  const colour = colours(lanes);
   return card(
     "Now",
     queued > 0 && h("a", { href: "#/queue" }, `${count(queued, "more task")} in the queue`),
-    lanes.map((it) => lane(it, status.state === "running" && state.connection === "open")),
+    lanes.map((it) => lane(it, status.state === "running" && state.connection === "open", colour)),
     !lanes.length && standstill(status),
-    state.lines.length > 0 && stream(state.lines),
+    state.lines.length > 0 && stream(state.lines, colour),
     oneLine({
       label: isLive ? "Tell the next role something…" : "Leave a word for the next run…",
       button: "Say",
@@ -40,14 +43,39 @@ export function now(status) {
   );
 }
 
+/** @typedef {(round: string | null) => string} Colours */
+
+/** The colour of each round in flight, which it keeps until it ends. @type {Map<string, number>} */
+let taken = new Map();
+
+/** With several jobs, a colour ties each line of the stream to its own.
+ * @param {Lane[]} lanes @returns {Colours} */
+function colours(lanes) {
+  const rounds = lanes.flatMap((it) => it.round ?? []);
+  taken = new Map([...taken].filter(([round]) => rounds.includes(round)));
+  for (const round of rounds.filter((it) => !taken.has(it))) {
+    const used = [...taken.values()];
+    taken.set(round, rounds.findIndex((_, at) => !used.includes(at)));
+  }
+  return (round) => {
+    const place = taken.get(round ?? "");
+    return place === undefined || rounds.length < 2 ? "" : `job series-${place % COLOURS}`;
+  };
+}
+
 /** @param {Status} status */
-function standstill({ state, outcome, run, next }) {
+function standstill({ state, outcome, run, next, awaits_shipping }) {
+  const isResting = state === "running" && !!run?.paused;
   /** @type {Record<Status["state"], [Tone, string]>} */
   const headlines = {
-    running: ["live", "Choosing the next step"],
+    running: isResting
+      ? ["plain", "Waiting for a task or a decision"]
+      : ["live", "Choosing the next step"],
     paused: ["note", "Paused"],
     interrupted: ["bad", "The last run was interrupted"],
-    idle: ENDINGS[outcome ?? ""] ?? ["plain", "No run is in progress"],
+    idle: awaits_shipping
+      ? ["good", "The work waits for you to ship it"]
+      : (ENDINGS[outcome ?? ""] ?? ["plain", "No run is in progress"]),
   };
   const [tone, headline] = headlines[state];
   return h(
@@ -60,12 +88,12 @@ function standstill({ state, outcome, run, next }) {
       h("strong.grow", {}, headline),
       run?.ended && h("small", {}, ago(run.ended)),
     ),
-    state !== "running" && h("p.quiet", {}, words(next)),
+    (state !== "running" || isResting) && h("p.quiet", {}, words(next)),
   );
 }
 
-/** @param {Lane} it @param {boolean} isMoving */
-function lane(it, isMoving) {
+/** @param {Lane} it @param {boolean} isMoving @param {Colours} colour */
+function lane(it, isMoving, colour) {
   const said = state.lines.findLast(
     (line) => line.round === it.round && Date.parse(line.at) > Date.parse(it.since),
   );
@@ -82,14 +110,14 @@ function lane(it, isMoving) {
     );
   return h(
     "div.lane",
-    { key: it.round },
+    { key: it.round, class: colour(it.round) },
     h(
       "div.row",
       {},
       isMoving && !it.wait ? mark("live", "Running") : mark("note", "Waiting"),
       it.round
         ? h("a.grow.title", { href: roundLink(it.round) }, it.title)
-        : h("strong.grow", {}, `The ${it.role ?? "run"} is at work`),
+        : h("strong.grow", {}, it.wait ? "The run waits" : `The ${it.role} is at work`),
       it.attempt > 1 && badge("note", `Attempt ${it.attempt}`),
       it.round && h("ol.stages", { "aria-label": "Stages" }, STAGES.map(step)),
     ),
@@ -103,16 +131,16 @@ function lane(it, isMoving) {
   );
 }
 
-/** @param {Line[]} lines */
-function stream(lines) {
+/** @param {Line[]} lines @param {Colours} colour */
+function stream(lines, colour) {
   /** @param {Line} line */
   const row = (line) =>
     h(
       "li",
-      { key: line.number, class: `tone-${line.tone}` },
+      { key: line.number, class: `tone-${line.tone} ${colour(line.round)}` },
       h("time", {}, clock(line.at)),
       h("b", {}, line.label),
-      h("span", {}, line.text),
+      h("span", { title: line.text }, line.text),
     );
   return h(
     "div.stream",

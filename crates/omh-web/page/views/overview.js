@@ -8,13 +8,14 @@ import { now } from "./now.js";
 import { requests } from "./requests.js";
 
 const MILESTONES_SHOWN = 6;
+const SCORES_SHOWN = 4;
 
 /** @param {Status} status */
 export const overview = (status) => [
   goal(status),
   milestones(status.milestones),
   h(
-    "div.columns",
+    "div.columns.level",
     {},
     h("div.stack", {}, requests(status), now(status)),
     h("div.stack", {}, budget(status), latest(status)),
@@ -22,8 +23,9 @@ export const overview = (status) => [
 ];
 
 /** @param {Status} status */
-function goal({ goal, proven, tasks }) {
+function goal({ goal, proven, tasks, scores }) {
   const text = (goal ?? proven)?.text;
+  const trail = scores.slice(-SCORES_SHOWN).map((it) => it.toFixed(2));
   const without = tasks.length
     ? `${count(tasks.length, "task")} in the queue`
     : "Nothing is planned";
@@ -35,7 +37,9 @@ function goal({ goal, proven, tasks }) {
       {},
       text ? "Goal" : "No open goal",
       proven && badge("good", "Proven"),
-      goal && goal.mode !== "plain" && badge("plain", goal.mode),
+      goal?.mode === "gated" && badge("plain", "Gated"),
+      goal?.mode === "evolve" && badge("plain", "Evolving"),
+      scores.length > 0 && h("a", { href: "#/insights" }, `Scored ${trail.join(" → ")}`),
     ),
     h("h1", { title: text }, text ? words(text) : without),
   );
@@ -48,7 +52,9 @@ function milestones(all) {
   const last = Math.max(0, all.length - MILESTONES_SHOWN);
   const from = current < 0 ? last : Math.min(Math.max(0, current - 2), last);
   const items = all.slice(from, from + MILESTONES_SHOWN).map((it) => {
-    const tasks = it.tasks ? `${it.tasks_done} of ${count(it.tasks, "task")}` : "Not planned yet";
+    const audit = it.tasks === it.tasks_done ? ", not proven yet" : "";
+    const landed = `${it.tasks_done} of ${count(it.tasks, "task")}${audit}`;
+    const tasks = it.tasks ? landed : "Not planned yet";
     return h(
       "li",
       {},
@@ -69,38 +75,39 @@ function budget({ run, cost_usd }) {
   const total = h("a", { href: "#/insights" }, `${dollars(cost_usd)} in all`);
   if (!run) return card("Spending", total, empty("No run on this machine yet."));
   const cost = run.usage.cost_usd;
-  const limit = run.max_cost_usd;
   const worked = Math.max(0, between(run.started, run.paused ?? run.ended) - run.paused_seconds);
   const tokens = run.usage.input_tokens + run.usage.output_tokens;
   const isUnreported = cost === null && tokens > 0;
+  const known = run.estimated ? "Estimated cost" : "Cost";
+  const label = isUnreported ? "The agent reports no cost" : known;
   return card(
-    run.ended ? "Budget of the last run" : "Budget",
+    run.ended ? "Budget of the last run" : run.daily ? "Today's budget" : "Budget",
     total,
     h(
       "div.budget",
       {},
-      meter(
-        isUnreported ? "The agent reports no cost" : run.estimated ? "Estimated cost" : "Cost",
-        isUnreported ? "–" : dollars(cost ?? 0),
-        limit === null ? null : dollars(limit),
-        limit ? (cost ?? 0) / limit : 0,
-      ),
-      meter("Rounds", run.rounds, run.max_rounds, run.rounds / (run.max_rounds ?? Infinity)),
-      meter("Time", duration(worked), duration(run.max_seconds), worked / run.max_seconds),
-      meter("Tokens", compact(tokens), compact(run.max_tokens), tokens / run.max_tokens),
+      meter(label, cost ?? 0, run.max_cost_usd, dollars),
+      meter("Rounds", run.rounds, run.max_rounds, compact),
+      meter("Time", worked, run.max_seconds, duration),
+      meter("Tokens", tokens, run.max_tokens, compact),
     ),
   );
 }
 
-/** @param {string} label @param {Child} used @param {Child} limit @param {number} share */
-const meter = (label, used, limit, share) =>
-  h(
+/**
+ * @param {string} label @param {number} used @param {number | null} limit
+ * @param {(amount: number) => string} show
+ */
+function meter(label, used, limit, show) {
+  const [share, of] = limit === null ? [0, ", no limit"] : [used / limit, ` of ${show(limit)}`];
+  return h(
     "div.meter",
     {},
     h("span.quiet", {}, label),
-    h("p", {}, h("strong", {}, used), h("span.quiet", {}, limit ? [" of ", limit] : " no limit")),
-    bar(share, share >= 1 ? "bad" : share >= 0.8 ? "note" : "live"),
+    h("p", {}, h("strong", {}, show(used)), h("span.quiet", {}, of)),
+    limit !== null && bar(share, share >= 1 ? "bad" : share >= 0.8 ? "note" : "live"),
   );
+}
 
 /** @param {Status} status */
 function latest({ latest, rounds }) {

@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { ask, field } from "../forms.js";
 import { icon } from "../icons.js";
-import { callout, empty, heading, loaded, words } from "../parts.js";
+import { badge, callout, empty, heading, loaded, words } from "../parts.js";
 import { approveButton } from "./requests.js";
 
 const REREAD_MS = 3000;
@@ -27,25 +27,28 @@ export function plan(status) {
 /** @param {PlanPage} page @param {Status} status */
 function shown(page, status) {
   const request = status.pending.find((it) => it.kind === "plan");
+  const approval = { action: "approve-plan", id: request?.id, edition: page.edition };
   const hasNotes = page.blocks.some((it) => it.is_note);
   return [
     heading(
       "Plan",
       "Put a note under any part of it. An approval holds for this text alone.",
-      request && !hasNotes && approveButton(request, status, "Approve the plan"),
+      status.plan_approved
+        ? badge("good", "Approved")
+        : request && !hasNotes && approveButton("Approve the plan", approval, status),
     ),
     hasNotes &&
       callout("note", words("The plan has notes. `omh plan` has the planner answer them.")),
     h(
       "article.card.plan",
       {},
-      page.blocks.map((it) => block(it, page.digest)),
+      page.blocks.map((it) => block(it, page.edition)),
     ),
   ];
 }
 
-/** @param {PlanPage["blocks"][number]} it @param {string} digest */
-function block(it, digest) {
+/** @param {PlanPage["blocks"][number]} it @param {string} edition */
+function block(it, edition) {
   const onclick = () =>
     ask({
       title: "Add a note",
@@ -60,7 +63,7 @@ function block(it, digest) {
       done: "The note is in the plan.",
       action: (values) => ({
         action: "annotate",
-        digest,
+        edition,
         after_line: it.last_line,
         text: values.get("text"),
       }),

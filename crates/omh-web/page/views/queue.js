@@ -17,7 +17,7 @@ import {
   specification,
   words,
 } from "../parts.js";
-import { act } from "../store.js";
+import { act, state } from "../store.js";
 import { graph } from "./graph.js";
 
 /** In the order of the list. @type {Record<string, [Tone, string]>} */
@@ -35,7 +35,10 @@ const PRIORITIES = "normal critical high low".split(" ");
 const TASKS_LISTED = 300;
 
 /** @param {TaskView} task @returns {[Tone, string]} */
-const standing = (task) => STATES[task.state] ?? ["plain", sentence(task.state)];
+function standing(task) {
+  if (state.status?.pending.some((it) => it.task === task.id)) return ["note", "Waits for you"];
+  return STATES[task.state] ?? ["plain", sentence(task.state)];
+}
 
 /** @param {Status} status */
 export function queue(status) {

@@ -20,7 +20,9 @@ export const requests = (status) =>
 function describe(it) {
   switch (it.kind) {
     case "authority":
-      return [`Allow this ${it.class} action?`, codes([it.action])];
+      return it.class === "scope" && !it.task
+        ? ["Raise the goal to this, which widens its scope?", words(it.action)]
+        : [`Allow this ${it.class} action?`, codes([it.action])];
     case "amendment":
       return ["May the task change these files?", codes([...it.changes_tests, ...it.owns])];
     case "review":
@@ -31,7 +33,7 @@ function describe(it) {
     case "question":
       return ["A question", words(it.text)];
     case "plan":
-      return ["Carry out the plan?", h("a", { href: "#/plan" }, "Read and annotate it")];
+      return ["Carry out the plan?", "No code is written until you approve it."];
     case "remote":
       return [`Push to the remote ${it.name}?`, codes([it.url])];
     default:
@@ -43,12 +45,6 @@ function describe(it) {
 function request(it, status) {
   const [question, subject] = describe(it);
   const task = status.tasks.find((task) => task.id === it.task);
-  const answer = {
-    label: "Your answer",
-    button: "Answer",
-    done: `Answered. ${afterwards(status)}`,
-    action: (/** @type {string} */ text) => ({ action: "answer", id: it.id, text }),
-  };
   return h(
     "article.request",
     { key: it.id },
@@ -62,17 +58,29 @@ function request(it, status) {
     h(
       "div.buttons",
       { class: it.kind === "question" ? "wide" : "" },
-      it.kind === "question" ? oneLine(answer) : approveButton(it, status, "Approve"),
+      consent(it, status),
       h("button", { onclick: () => deny(it) }, "Deny"),
     ),
   );
 }
 
-/** @param {Pending} it @param {Status} status @param {string} label */
-export function approveButton(it, status, label) {
+/** @param {Pending} it @param {Status} status */
+function consent({ kind, id }, status) {
+  if (kind === "plan") return h("a.button.primary", { href: "#/plan" }, "Read the plan");
+  if (kind !== "question") return approveButton("Approve", { action: "approve", id }, status);
+  return oneLine({
+    label: "Your answer",
+    button: "Answer",
+    done: `Answered. ${afterwards(status)}`,
+    action: (text) => ({ action: "answer", id, text }),
+  });
+}
+
+/** @param {string} label @param {object} action @param {Status} status */
+export function approveButton(label, action, status) {
   // The second click of a double click could hit the next request, once this one has gone.
   const onclick = (/** @type {MouseEvent} */ event) =>
-    event.detail < 2 && act({ action: "approve", id: it.id }, `Approved. ${afterwards(status)}`);
+    event.detail < 2 && act(action, `Approved. ${afterwards(status)}`);
   return h("button.primary", { onclick }, label);
 }
 

@@ -28,7 +28,7 @@ function withOlder(first) {
 
 /** @param {RoundSummary[]} shown @param {number} total */
 function timeline(shown, total) {
-  if (!shown.length) return empty("No round has finished yet.");
+  if (!shown.length) return h("div.card", {}, empty("No round has finished yet."));
   const older = () => {
     pages += 1;
     redraw();
