@@ -1,9 +1,11 @@
 //! `cargo xtask bench`, and what its benchmarks share.
 
 mod context;
+mod status;
 mod validate;
 
 use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 use std::time::Instant;
 
@@ -13,6 +15,12 @@ use crate::{Result, repository};
 pub(crate) enum Benchmark {
     /// Time the search index against ripgrep on 5,000 and 50,000 files
     Context,
+    /// Time `omh status` and the dashboard's first screen after 10,000 rounds against 10
+    Status {
+        /// The binary to time [default: a release build]
+        #[arg(long, value_name = "PATH")]
+        omh: Option<PathBuf>,
+    },
     /// Time the validator against ripgrep on 200 MB of source text
     Validate,
 }
@@ -22,6 +30,7 @@ impl Benchmark {
     pub(crate) fn run(self) -> Result<ExitCode> {
         let meets_target = match self {
             Self::Context => context::run()?,
+            Self::Status { omh } => status::run(omh)?,
             Self::Validate => validate::run()?,
         };
         Ok(if meets_target { ExitCode::SUCCESS } else { ExitCode::FAILURE })
@@ -39,6 +48,15 @@ fn cargo(args: &[&str]) -> Result<String> {
         return Err(format!("`cargo {}` failed", args.join(" ")).into());
     }
     Ok(String::from_utf8(output.stdout)?)
+}
+
+/// Builds the binary as it is released, and gives its path.
+fn release_omh() -> Result<PathBuf> {
+    cargo(&["build", "--release", "--package", "omh-cli"])?;
+    let metadata: serde_json::Value =
+        serde_json::from_str(&cargo(&["metadata", "--format-version=1", "--no-deps"])?)?;
+    let target = metadata["target_directory"].as_str().ok_or("cargo named no target folder")?;
+    Ok(Path::new(target).join("release/omh"))
 }
 
 /// In seconds.
@@ -76,10 +94,12 @@ fn time(command: &[&OsStr]) -> Result<Timing> {
 }
 
 fn median(timings: &[Timing]) -> Timing {
-    let middle = |field: fn(&Timing) -> f64| {
-        let mut values: Vec<f64> = timings.iter().map(field).collect();
-        values.sort_by(f64::total_cmp);
-        values[values.len() / 2]
-    };
-    Timing { wall: middle(|timing| timing.wall), cpu: middle(|timing| timing.cpu) }
+    let each = timings.iter();
+    Timing { wall: middle(each.clone().map(|it| it.wall)), cpu: middle(each.map(|it| it.cpu)) }
+}
+
+fn middle(values: impl Iterator<Item = f64>) -> f64 {
+    let mut values: Vec<f64> = values.collect();
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
 }
