@@ -9,7 +9,7 @@ use super::{Line, feed};
 use crate::App;
 use crate::disk::entries;
 use crate::error::Result;
-use crate::site::Site;
+use crate::site::{MANIFEST, Site};
 
 const POLL: Duration = Duration::from_millis(150);
 /// A status costs several git processes, so a busy run is reported no more often than this.
@@ -96,6 +96,7 @@ fn watched(checkout: &Path, state: &Path) -> Vec<PathBuf> {
     paths.retain(|it| it.is_file() && !it.ends_with(feed::LINES));
     for desk in entries(&state.join("desks")).into_iter().chain([checkout.to_owned()]) {
         let inside = |folder| entries(&desk.join(".omh").join(folder));
+        paths.push(desk.join(MANIFEST));
         paths.extend(["goals", "plans"].into_iter().flat_map(inside));
         paths.extend(inside("logs").into_iter().rfind(|it| it.is_dir()));
     }

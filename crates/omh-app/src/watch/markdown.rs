@@ -62,8 +62,8 @@ impl Report {
     fn milestones(&self) -> Option<String> {
         let lines = self.status.milestones.iter().map(|it| {
             let tick = if it.done { 'x' } else { ' ' };
-            let tasks = count(it.tasks, "task");
-            format!("- [{tick}] {} ({} of {tasks})", text(&it.title), it.tasks_done)
+            let tasks = format!(" ({} of {})", it.tasks_done, count(it.tasks, "task"));
+            format!("- [{tick}] {}{}", text(&it.title), if it.tasks == 0 { "" } else { &tasks })
         });
         Some(lines.collect::<Vec<_>>().join("\n")).filter(|it| !it.is_empty())
     }
