@@ -16,6 +16,7 @@
 
 mod agents;
 mod app;
+#[cfg(feature = "search")]
 mod context;
 mod control;
 mod demo;
@@ -42,6 +43,7 @@ mod workplace;
 
 pub use agents::*;
 pub use app::App;
+#[cfg(feature = "search")]
 pub use context::DEFAULT_EMBEDDINGS;
 pub use error::{Error, ErrorKind};
 pub use gated::Shipped;

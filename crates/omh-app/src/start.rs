@@ -88,6 +88,11 @@ pub struct Launch {
 }
 
 impl Launch {
+    /// The engine, whose retriever, router, memory or clock can be replaced before it runs.
+    pub fn engine_mut(&mut self) -> &mut Engine {
+        &mut self.engine
+    }
+
     /// Works until the goal is proven or the loop must yield.
     pub async fn run(self) -> Result<RunReport> {
         self.engine.run(self.goal).await.map_err(Error::refusal)

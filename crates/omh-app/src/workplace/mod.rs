@@ -122,7 +122,10 @@ impl App {
             self.checkpoints(place),
             place.store.clone(),
         );
-        engine.retriever = Some(Arc::new(self.index(site.repo.top(), &place.settings)?));
+        #[cfg(feature = "search")]
+        {
+            engine.retriever = Some(Arc::new(self.index(site.repo.top(), &place.settings)?));
+        }
         engine.memory = place.memory.clone();
         engine.policy = settings.policy();
         engine.budget = settings.budget(false);
