@@ -9,6 +9,7 @@ mod slots;
 mod trees;
 mod verifier;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
@@ -59,6 +60,8 @@ pub(crate) struct Workplace {
     /// What the checks' results depend on, beside the tree.
     salt: String,
     detected: Arc<Mutex<Option<Detection>>>,
+    /// What each job's slot for roles that only read was last made to show.
+    shown: Arc<Mutex<BTreeMap<usize, slots::Shown>>>,
     /// How often the branch has been looked at between rounds.
     looks: Arc<AtomicUsize>,
     observer: Observer,
@@ -91,6 +94,7 @@ impl App {
             unborn: site.repo.empty_commit().await?,
             salt: verifier::salt(self, &site, &settings),
             detected: Arc::default(),
+            shown: Arc::default(),
             looks: Arc::default(),
             hand: None,
             job: 0,
@@ -152,7 +156,7 @@ impl Workplace {
         let store = std::fs::create_dir_all(state)
             .and_then(|()| tempfile::tempdir_in(state))
             .map_err(at(state))?;
-        Ok((Self { store: store.path().to_owned(), ..self }, store))
+        Ok((Self { store: store.path().to_owned(), shown: Arc::default(), ..self }, store))
     }
 
     /// The slots of another job. Unless checks may run side by side, it has the `shared` verifier.

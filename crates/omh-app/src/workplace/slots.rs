@@ -25,6 +25,9 @@ pub(super) enum Kind {
     Read,
 }
 
+/// A commit, and the base beside which a reviewer sees it.
+pub(super) type Shown = (Sha, Option<Sha>);
+
 impl Kind {
     fn name(self) -> &'static str {
         match self {
@@ -98,6 +101,20 @@ impl Workplace {
         prepared.map_err(to_fault)
     }
 
+    async fn show(&self, commit: &Sha, base: Option<&Sha>) -> Result<(), Fault> {
+        let (slot, wanted) = (self.slot(Kind::Read), (commit.clone(), base.cloned()));
+        let last = self.shown.lock().ok().and_then(|mut it| it.remove(&self.job));
+        // No confined role can have changed it.
+        let is_kept = self.launcher.confinement() != Confinement::None && slot.tree().is_dir();
+        match base {
+            _ if is_kept && last.as_ref() == Some(&wanted) => {}
+            Some(base) => slot.reset_blind(base, commit).await?,
+            None => slot.reset(commit).await?,
+        }
+        self.shown.lock().iter_mut().for_each(|it| _ = it.insert(self.job, wanted.clone()));
+        Ok(())
+    }
+
     pub(super) async fn try_set_up(&self, commit: &Sha) -> Result<(), Fault> {
         self.slot(Kind::Check).reset(commit).await?;
         self.prepare(Kind::Check, false).await.map(drop).map_err(to_fault)
@@ -107,7 +124,6 @@ impl Workplace {
 #[async_trait]
 impl Workshop for Workplace {
     async fn open(&self, view: View<'_>) -> Result<Place, Fault> {
-        let slot = self.slot(Kind::Read);
         match view {
             View::Work { base, files, keep } => return self.open_for_work(base, files, keep).await,
             // With no change of files to look at, the proof can only be where the work was done.
@@ -117,8 +133,8 @@ impl Workshop for Workplace {
             {
                 return self.checkout_place(Kind::Read);
             }
-            View::Review { base, candidate } => slot.reset_blind(base, candidate).await?,
-            View::Read(commit) => slot.reset(commit).await?,
+            View::Review { base, candidate } => self.show(candidate, Some(base)).await?,
+            View::Read(commit) => self.show(commit, None).await?,
             _ => return Err(Fault::new("This omh cannot show that view.", "Upgrade omh.")),
         }
         self.place(Kind::Read)
