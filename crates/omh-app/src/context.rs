@@ -34,7 +34,9 @@ impl App {
             .filter(|it| it.is_dir())
             .ok_or_else(|| self.no_folder())?;
         // Without asking git, which would take longer than the search.
-        let top = dir.ancestors().find(|it| it.join(".git").exists()).unwrap_or(&dir);
+        // Sandboxes leave empty `.git` folders behind.
+        let is_top = |it: &&Path| it.join(".git").is_file() || it.join(".git/HEAD").exists();
+        let top = dir.ancestors().find(is_top).unwrap_or(&dir);
         let project = omh_project::Project::at(top.to_owned());
         let mut manifest =
             if project.is_set_up() { project.manifest()? } else { Manifest::default() };

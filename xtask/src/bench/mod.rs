@@ -1,6 +1,8 @@
 //! `cargo xtask bench`, and what its benchmarks share.
 
 mod context;
+mod jobs;
+mod scratch;
 mod status;
 mod validate;
 
@@ -16,13 +18,24 @@ pub(crate) enum Benchmark {
     /// Time the search index against ripgrep on 5,000 and 50,000 files
     Context,
     /// Time `omh status` and the dashboard's first screen after 10,000 rounds against 10
-    Status {
-        /// The binary to time [default: a release build]
-        #[arg(long, value_name = "PATH")]
-        omh: Option<PathBuf>,
-    },
+    Status(Binary),
+    /// Time 8 independent tasks with 4 jobs against 1
+    Jobs(Binary),
     /// Time the validator against ripgrep on 200 MB of source text
     Validate,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Binary {
+    /// The binary to time [default: a release build]
+    #[arg(long, value_name = "PATH")]
+    omh: Option<PathBuf>,
+}
+
+impl Binary {
+    fn path(self) -> Result<PathBuf> {
+        self.omh.map_or_else(release_omh, |it| Ok(it.canonicalize()?))
+    }
 }
 
 impl Benchmark {
@@ -30,7 +43,8 @@ impl Benchmark {
     pub(crate) fn run(self) -> Result<ExitCode> {
         let meets_target = match self {
             Self::Context => context::run()?,
-            Self::Status { omh } => status::run(omh)?,
+            Self::Status(binary) => status::run(&binary.path()?)?,
+            Self::Jobs(binary) => jobs::run(&binary.path()?)?,
             Self::Validate => validate::run()?,
         };
         Ok(if meets_target { ExitCode::SUCCESS } else { ExitCode::FAILURE })

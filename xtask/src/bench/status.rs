@@ -3,15 +3,15 @@
 use std::fmt::Write as _;
 use std::fs;
 use std::io::{BufRead, BufReader};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::Instant;
 
 use jiff::{SignedDuration, Timestamp};
 use omh_core::Id;
-use serde_json::Value;
 
-use super::{middle, release_omh};
+use super::middle;
+use super::scratch::{Scratch, output};
 use crate::{Result, repository};
 
 const SIZES: [i64; 2] = [10, 10_000];
@@ -20,9 +20,8 @@ const SAMPLES: usize = 21;
 /// The most that the longer history may cost, as a multiple.
 const TARGET: f64 = 2.0;
 
-pub(super) fn run(omh: Option<PathBuf>) -> Result<bool> {
-    let omh = omh.map_or_else(release_omh, |it| Ok(it.canonicalize()?))?;
-    let (young, old) = (Project::with(SIZES[0], &omh)?, Project::with(SIZES[1], &omh)?);
+pub(super) fn run(omh: &Path) -> Result<bool> {
+    let (young, old) = (Project::with(SIZES[0], omh)?, Project::with(SIZES[1], omh)?);
     let both = [&young, &old];
     println!("{:<36}{:>8} rounds{:>8} rounds   ratio", "", SIZES[0], SIZES[1]);
     compare("the first status, with no cache", &[young.status()?, old.status()?]);
@@ -31,7 +30,7 @@ pub(super) fn run(omh: Option<PathBuf>) -> Result<bool> {
     let status = compare("omh status", &statuses.collect::<Result<Vec<_>>>()?);
 
     let moved = both.iter().cycle().take(2 * SAMPLES).map(|it| {
-        it.sh("git commit -q --allow-empty -m mine")?;
+        it.place.sh("git commit -q --allow-empty -m mine")?;
         it.status()
     });
     let moved = compare("the same, after a commit of yours", &moved.collect::<Result<Vec<_>>>()?);
@@ -53,18 +52,8 @@ fn compare(what: &str, seconds: &[f64]) -> f64 {
     many / few
 }
 
-fn output(command: &mut Command) -> Result<String> {
-    let output = command.output()?;
-    if !output.status.success() {
-        let (program, said) = (command.get_program(), String::from_utf8_lossy(&output.stderr));
-        return Err(format!("{} failed: {said}", program.display()).into());
-    }
-    Ok(String::from_utf8(output.stdout)?)
-}
-
 struct Project {
-    root: tempfile::TempDir,
-    omh: PathBuf,
+    place: Scratch,
     rounds: i64,
 }
 
@@ -82,33 +71,20 @@ impl Drop for Page {
 impl Project {
     /// One round is really run, and the others are its copies: a record and a checkpoint each.
     fn with(rounds: i64, omh: &Path) -> Result<Self> {
-        let project = Self { root: tempfile::tempdir()?, omh: omh.to_owned(), rounds };
-        for folder in ["repo", "bin", "agent/prompts"] {
-            fs::create_dir_all(project.at(folder))?;
-        }
-        // A PATH of its own, so that omh finds no real agent.
-        let link = r#"for it in git sh cat grep rm sed tr; do ln -s "$(command -pv $it || command -v $it)" .; done"#;
-        output(Command::new("sh").args(["-ec", link]).current_dir(project.at("bin")))?;
-        let play = repository().join("fixtures/agents/play.sh");
-        let agent = format!("sh '{}' '{}'", play.display(), project.at("agent").display());
-        project.sh(
-            "git config --global user.name Pat; git config --global user.email pat@example.com
-                    git init -q -b main; git commit -q --allow-empty -m first",
-        )?;
-        project.omh(&["init", "--agent-command", &agent, "--check", "true"])?;
-        project.omh(&["task", "add", "Send the next page in a Link header"])?;
-        project.omh(&["run"])?;
-        fs::write(project.at("history"), project.history()?)?;
-        project.sh("git fast-import --quiet <../history; git reset -q --hard; git config gc.auto 0; rm -r ../state")?;
+        let project = Self { place: Scratch::with_files(0, omh)?, rounds };
+        project.place.omh(&["task", "add", "Send the next page in a Link header"])?;
+        project.place.omh(&["run"])?;
+        fs::write(project.place.at("history"), project.history()?)?;
+        project.place.sh("git fast-import --quiet <../history; git reset -q --hard; git config gc.auto 0; rm -r ../state")?;
         Ok(project)
     }
 
     /// The further rounds, as input for `git fast-import`.
     fn history(&self) -> Result<String> {
-        let first = self.omh(&["log"])?["rounds"][0].take();
+        let first = self.place.omh(&["log"])?["rounds"][0].take();
         let field = |name: &str| first[name].as_str().ok_or("the first round is incomplete");
         let (round, task, ended) = (field("id")?, field("task")?, field("at")?);
-        let record = self.sh(&format!("cat .omh/logs/*/{round}.md"))?;
+        let record = self.place.sh(&format!("cat .omh/logs/*/{round}.md"))?;
         let (mut stream, mut at) = (String::new(), ended.parse::<Timestamp>()?);
         stream += "reset refs/heads/main\nfrom refs/heads/main^0\n";
         for number in 1..self.rounds.unsigned_abs() {
@@ -132,7 +108,7 @@ impl Project {
     /// In seconds.
     fn status(&self) -> Result<f64> {
         let start = Instant::now();
-        let status = self.omh(&["status"])?;
+        let status = self.place.omh(&["status"])?;
         if status["rounds"] != self.rounds || status["latest"][5]["checkpoint"].is_null() {
             return Err(format!("the status is not that of {} rounds", self.rounds).into());
         }
@@ -140,30 +116,11 @@ impl Project {
     }
 
     fn serve(&self) -> Result<Page> {
-        let mut command = self.command(&self.omh);
+        let mut command = self.place.command();
         let server = command.arg("web").stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let mut page = Page { server, url: String::new() };
         let stdout = page.server.stdout.take().ok_or("omh has no output")?;
         page.url = BufReader::new(stdout).lines().next().ok_or("omh printed no address")??;
         Ok(page)
-    }
-
-    fn at(&self, path: &str) -> PathBuf {
-        self.root.path().join(path)
-    }
-
-    fn command(&self, program: &Path) -> Command {
-        let mut command = Command::new(program);
-        command.current_dir(self.at("repo")).env_clear().env("PATH", self.at("bin"));
-        command.env("HOME", self.root.path()).env("OMH_HOME", self.at("state"));
-        command
-    }
-
-    fn omh(&self, args: &[&str]) -> Result<Value> {
-        Ok(serde_json::from_str(&output(self.command(&self.omh).args(args).arg("--json"))?)?)
-    }
-
-    fn sh(&self, script: &str) -> Result<String> {
-        output(self.command(Path::new("/bin/sh")).args(["-ec", script]))
     }
 }

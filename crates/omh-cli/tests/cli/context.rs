@@ -31,7 +31,7 @@ fn context_works_where_omh_was_never_set_up_follows_edits_and_writes_nothing() {
     assert!(small["tokens"].as_u64().unwrap() <= 60 && !paths(&small).contains(&".env"));
     assert_eq!(world.sh("git status --porcelain --ignored"), "");
 
-    world.sh("git mv shop/tax.py shop/levy.py; rm -rf .git");
+    world.sh("git mv shop/tax.py shop/levy.py; rm -rf .git; mkdir ../.git");
     world.omh(&["context", "vat_rate"]).exits(0).says("shop/levy.py:1-2");
     world.omh(&["context", " "]).exits(2);
 }

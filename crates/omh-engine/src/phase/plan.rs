@@ -83,10 +83,18 @@ impl Run<'_> {
                 "The planner only proposes work that is already stuck.",
                 next,
             ))
-        } else if blocked.any(|it| !it.replanned) {
+        } else if blocked.any(|it| !it.replanned) && !self.may_be_mended(ledger, goal, tip).await {
             Err(agenda::standstill(ledger, Some(goal)))
         } else {
             self.audit_or_mend(ledger, goal, tip).await
+        }
+    }
+
+    /// Whether work has landed since the goal failed its audit, which may have done what is blocked.
+    async fn may_be_mended(&self, ledger: &Ledger, goal: &Goal, tip: &Sha) -> bool {
+        match ledger.audit.as_ref().filter(|it| it.goal == goal.id && !it.proven()) {
+            Some(audit) => self.has_changed(&audit.commit, tip).await,
+            None => false,
         }
     }
 
