@@ -17,7 +17,8 @@ pub(crate) fn run(only: Option<Soak>) -> Result<ExitCode> {
     let filters = [(Soak::Kills, "soak::"), (Soak::Rounds, "marathon::")];
     let filters = filters.into_iter().filter(|it| only.is_none_or(|only| only == it.0));
     let status = Command::new(env!("CARGO"))
-        .args(["test", "--workspace", "--test", "cli", "--", "--nocapture", "--test-threads=1"])
+        .args(["test", "--release", "--package", "omh-cli", "--test", "cli"])
+        .args(["--", "--nocapture", "--test-threads=1"])
         .args(filters.map(|it| it.1))
         .envs([("OMH_SOAK_POINTS", "200"), ("OMH_SOAK_ROUNDS", "1000")])
         .current_dir(repository())

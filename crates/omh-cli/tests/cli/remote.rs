@@ -183,7 +183,8 @@ fn the_stand_in_takes_only_what_gh_does() {
     let spec: std::collections::BTreeMap<String, [Vec<String>; 3]> =
         serde_json::from_str(&spec).unwrap();
     for (command, [flags, switches, fields]) in spec {
-        let help = world.sh(&format!("GH_NO_UPDATE_NOTIFIER=1 GH_TELEMETRY=0 gh {command} --help"));
+        let gh = format!("GH_NO_UPDATE_NOTIFIER=1 GH_TELEMETRY=0 GH_TOKEN=dummy gh {command}");
+        let help = world.sh(&format!("{gh} --help"));
         let after = |flag: &String| {
             let flags = help.split_once("\nFLAGS").unwrap().1;
             flags
@@ -193,7 +194,8 @@ fn the_stand_in_takes_only_what_gh_does() {
         };
         assert!(flags.iter().all(|it| !after(it).starts_with(' ')), "{command}");
         assert!(switches.iter().all(|it| after(it).starts_with(' ')), "{command}");
-        let known = help.split_once("JSON FIELDS").unwrap_or_default().1;
+        // Given no field, it lists them all before it would use the network.
+        let known = world.sh(&format!("{gh} --json 2>&1 || true"));
         let is_known = |field: &String| known.split([',', ' ', '\n']).any(|it| it == field);
         assert!(fields.iter().all(is_known), "{command}");
     }
