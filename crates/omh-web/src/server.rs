@@ -21,6 +21,8 @@ const CONNECTIONS: usize = 64;
 const LONGEST_HEAD: usize = 64 * 1024;
 /// How long a client may take over a request's head, and again over its body.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(10);
+/// Long enough for what was sent to reach its socket.
+const MOMENT: Duration = Duration::from_millis(200);
 
 /// A dashboard that is served until it is dropped.
 pub struct Dashboard {
@@ -34,6 +36,8 @@ pub(crate) struct Shared {
     pub(crate) door: Door,
     /// Each open stream of events holds a clone.
     pub(crate) viewers: Arc<()>,
+    /// Each stream holds a clone until it has told its page that no run is in progress.
+    pub(crate) awaiting_end: Arc<()>,
 }
 
 impl Dashboard {
@@ -46,7 +50,8 @@ impl Dashboard {
         };
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(refused)?;
         let address = listener.local_addr().map_err(refused)?;
-        let shared = Arc::new(Shared { app, door: Door::new()?, viewers: Arc::default() });
+        let (viewers, awaiting_end) = Default::default();
+        let shared = Arc::new(Shared { app, door: Door::new()?, viewers, awaiting_end });
         let accepting = tokio::spawn(accept(listener, shared.clone())).abort_handle();
         Ok(Self { address, shared, accepting })
     }
@@ -67,6 +72,19 @@ impl Dashboard {
     /// Whether a page is open. One that was closed is noticed within some twenty seconds.
     pub fn is_watched(&self) -> bool {
         Arc::strong_count(&self.shared.viewers) > 1
+    }
+
+    /// After a run, waits until each open page has been told how it ended, or for ten seconds.
+    pub async fn tell_of_end(&self) {
+        let told = async {
+            while Arc::strong_count(&self.shared.awaiting_end) > 1 {
+                tokio::time::sleep(MOMENT).await;
+            }
+        };
+        let _ = tokio::time::timeout(PATIENCE, told).await;
+        if self.is_watched() {
+            tokio::time::sleep(MOMENT).await;
+        }
     }
 }
 

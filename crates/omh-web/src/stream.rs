@@ -34,6 +34,7 @@ async fn relay(
     mut page: Sender<Bytes>,
 ) -> Result<(), SendError> {
     let (_viewer, mut sent) = (shared.viewers.clone(), String::new());
+    let mut _awaiting_end = Some(shared.awaiting_end.clone());
     page.send_data("retry: 1000\n\n".into()).await?;
     loop {
         let update = follower.next().await;
@@ -54,6 +55,9 @@ async fn relay(
         if let Some(last) = lines.last() {
             let event = format!("id: {}\nevent: lines\ndata: {}\n\n", last.number, shown(lines));
             page.send_data(event.into()).await?;
+        }
+        if update.is_stale {
+            _awaiting_end = update.is_running.then(|| shared.awaiting_end.clone());
         }
     }
 }

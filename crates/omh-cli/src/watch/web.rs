@@ -16,8 +16,6 @@ use tokio::time::sleep;
 
 use crate::output::Output;
 
-/// Long enough for an open page to be sent how the run ended.
-const LAST_UPDATE: Duration = Duration::from_millis(1500);
 /// A page that is reloaded, or has lost its connection, is back within this.
 const ABSENCE: Duration = Duration::from_secs(5);
 
@@ -99,9 +97,7 @@ impl Page {
 
     /// Gives an open page the time to hear of the run's end. True if a person may want it longer.
     pub(crate) async fn see_run_out(&self) -> bool {
-        if self.dashboard.is_watched() {
-            sleep(LAST_UPDATE).await;
-        }
+        self.dashboard.tell_of_end().await;
         self.dashboard.is_watched() && io::stdout().is_terminal()
     }
 
