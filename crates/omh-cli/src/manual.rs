@@ -80,6 +80,28 @@ mod tests {
     }
 
     #[test]
+    fn every_command_that_the_manual_shows_is_one_that_omh_takes() {
+        use clap::error::ErrorKind::{InvalidSubcommand, UnknownArgument};
+        let top = std::path::Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."));
+        let pages = std::fs::read_dir(top.join("docs")).unwrap().map(|it| it.unwrap().path());
+        let pages = pages.chain([top.join("README.md")]).filter(|it| !it.ends_with("commands.md"));
+        let mut seen = 0;
+        for text in pages.filter_map(|it| std::fs::read_to_string(it).ok()) {
+            let spans = text.lines().flat_map(|it| it.split('`').skip(1).step_by(2));
+            let blocks = text.split("```sh\n").skip(1).filter_map(|it| it.split("```").next());
+            let lines = blocks.flat_map(|it| it.split(['\n', ';']));
+            for shown in spans.chain(lines).map(str::trim).filter(|it| it.starts_with("omh ")) {
+                let typed = shown.split(['>', '|', '\\']).next().unwrap().replace(['[', ']'], "");
+                let parsed = offered().try_get_matches_from(shlex::split(&typed).unwrap());
+                let error = parsed.err().map(|it| it.kind());
+                assert!(!matches!(error, Some(InvalidSubcommand | UnknownArgument)), "{shown}");
+                seen += 1;
+            }
+        }
+        assert!(seen > 100);
+    }
+
+    #[test]
     fn the_reference_is_current() {
         let mut command = offered().disable_help_subcommand(true);
         command.build();

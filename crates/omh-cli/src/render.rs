@@ -78,7 +78,7 @@ pub(crate) fn banner(banner: &Banner) -> String {
                 } else {
                     budget.time.to_string()
                 },
-                budget.tokens,
+                compact(budget.tokens),
                 if budget.daily { ", each day" } else { "" }
             )],
         )
@@ -95,13 +95,22 @@ pub(crate) fn banner(banner: &Banner) -> String {
         + &field("uncommitted", unseen)
 }
 
+/// A number that may run to millions, as in `2.4M`.
+pub(crate) fn compact(number: u64) -> String {
+    if number < 1_000_000 {
+        number.to_string()
+    } else {
+        format!("{}M", (number / 100_000) as f64 / 10.0)
+    }
+}
+
 pub(crate) fn report(report: &RunReport) -> String {
     let worded = if report.reply == report.summary {
         String::new()
     } else {
         format!("{}\n\n", report.reply)
     };
-    let tokens = report.usage.input_tokens.saturating_add(report.usage.output_tokens);
+    let tokens = compact(report.usage.input_tokens.saturating_add(report.usage.output_tokens));
     let cost = report.usage.cost_usd.map_or("no cost reported".into(), |it| format!("${it:.2}"));
     let totals = format!(
         "{}: {}, {cost}, {tokens} tokens",

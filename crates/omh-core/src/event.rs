@@ -100,8 +100,8 @@ pub enum Event {
     Stored { records: Vec<Record>, checkpoint: Option<Sha> },
     /// The round in flight was given up, since its task was dropped, changed or done meanwhile.
     RoundAbandoned,
-    /// The run ended.
-    RunEnded { outcome: Outcome },
+    /// The run ended, for this reason, and a person should do this next.
+    RunEnded { outcome: Outcome, reason: String, next: String },
     /// A round that an earlier run left in flight goes on. Not journalled.
     RoundResumed { round: Box<Round> },
     /// What an agent or a check is doing now. Not journalled.

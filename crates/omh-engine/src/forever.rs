@@ -38,7 +38,7 @@ impl Run<'_> {
         self.tell_of_end(outcome, &reason, &next).await;
         let (run, branch) = (self.team.id.clone(), engine.checkpoints.branch().to_owned());
         let said = self.position().said.clone();
-        self.journal.append(&Event::RunEnded { outcome })?;
+        self.journal.append(&Event::RunEnded { outcome, reason: reason.clone(), next })?;
         self.journal.append(&Event::RunStarted { run, branch })?;
         // To a person it is still the same run, and no role may have heard their words yet.
         if self.position().said.is_empty() {

@@ -1,6 +1,7 @@
 //! Why the loop leaves the step that it is in.
 
-use omh_core::{Fault, Outcome};
+use omh_core::{Event, Fault, Outcome};
+use omh_validator::redact;
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Halt {
@@ -20,6 +21,12 @@ pub(crate) struct Ending {
 }
 
 impl Ending {
+    pub(crate) fn event(&self) -> Event {
+        // The reason may quote a program's output.
+        let reason = redact(&self.reason).to_string();
+        Event::RunEnded { outcome: self.outcome, reason, next: self.next.clone() }
+    }
+
     pub(crate) fn new(
         outcome: Outcome,
         reason: impl Into<String>,

@@ -145,7 +145,7 @@ impl Run<'_> {
         if self.position().flight.is_none() {
             self.commit_records(ending.outcome).await;
         }
-        self.record(Event::RunEnded { outcome: ending.outcome })?;
+        self.record(ending.event())?;
         Ok(ending)
     }
 

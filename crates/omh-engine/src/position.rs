@@ -25,6 +25,10 @@ pub struct Position {
     pub running: bool,
     /// How the last run ended.
     pub outcome: Option<Outcome>,
+    /// Why it ended so.
+    pub reason: String,
+    /// What it asked a person to do next.
+    pub next: String,
     /// The branch of the last run.
     pub branch: Option<String>,
     /// A goal that is not recorded yet.
@@ -121,7 +125,10 @@ impl Position {
                 (self.running, self.outcome, self.role) = (true, None, None);
                 self.switch_to(branch);
             }
-            Event::RunEnded { outcome } => self.end_run(*outcome),
+            Event::RunEnded { outcome, reason, next } => {
+                (self.reason, self.next) = (reason.clone(), next.clone());
+                self.end_run(*outcome);
+            }
             Event::GoalGiven { goal } => (self.goal, self.proven) = (Some(goal.clone()), None),
             Event::GoalProven { goal, commit } => {
                 self.proven = Some((goal.clone(), commit.clone()))

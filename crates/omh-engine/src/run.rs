@@ -121,7 +121,8 @@ impl<'a> Run<'a> {
     /// Ends the run. While another lane `is_concluding`, no record is committed.
     pub(crate) async fn close(mut self, ending: Ending, is_concluding: bool) -> RunReport {
         let report = self.report(ending, is_concluding).await;
-        if let Err(fault) = self.record(Event::RunEnded { outcome: report.outcome }) {
+        let ended = Ending::new(report.outcome, &report.reason, &report.next).event();
+        if let Err(fault) = self.record(ended) {
             self.notice(fault.to_string());
         }
         self.tell_of_end(report.outcome, &report.summary, &report.next).await;

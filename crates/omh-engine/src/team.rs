@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use futures_util::future::join_all;
 use jiff::Timestamp;
-use omh_core::{CheckResult, Event, Fault, Goal, Id, Outcome, Pending, Sha, Task};
+use omh_core::{CheckResult, Fault, Goal, Id, Outcome, Pending, Sha, Task};
 use omh_project::Standing;
 use tokio::sync::{Semaphore, watch};
 
@@ -96,7 +96,7 @@ impl<'a> Team<'a> {
         let ending = self.board.get().ending.take().unwrap_or_else(Ending::cancelled);
         for other in &mut others {
             // The leading lane's journal is the one that says how the run ended.
-            let _ = other.journal.append(&Event::RunEnded { outcome: ending.outcome });
+            let _ = other.journal.append(&ending.event());
         }
         let is_concluding = others.iter().any(|it| it.position().is_concluding());
         Ok(lead.close(ending, is_concluding).await)

@@ -1,7 +1,7 @@
 //! The morning summary as Markdown, in which nobody's words can become markup.
 
 use jiff::tz::TimeZone;
-use omh_core::text::{code_span, count, one_line, shorten};
+use omh_core::text::{code_span, count, fenced, one_line, shorten};
 use omh_core::{CheckResult, Pending};
 use omh_engine::how_to_answer;
 use omh_validator::visible;
@@ -33,6 +33,9 @@ impl Report {
                 self.state(),
             ),
         ];
+        parts.extend(status.obstacle.iter().flat_map(|it| {
+            [fenced("text", &it.cause), format!("**Cure:** {}", around_commands(&it.cure))]
+        }));
         if self.unlisted > 0 {
             let earlier = count(self.unlisted, "earlier round");
             parts

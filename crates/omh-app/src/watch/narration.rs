@@ -80,7 +80,7 @@ fn step(event: &Event, lane: Option<&Lane>, now: Timestamp) -> Vec<Told> {
     use Tone::{Activity, Bad, Good, Heading, Note, Plain, Start};
     match event {
         Event::RunStarted { branch, .. } => tell(Heading, "run", format!("started on {branch}")),
-        Event::RunEnded { outcome } => {
+        Event::RunEnded { outcome, .. } => {
             tell(if outcome.is_done() { Good } else { Note }, "run", format!("ended {outcome}"))
         }
         Event::RoundStarted { round, .. } | Event::RoundResumed { round } => {

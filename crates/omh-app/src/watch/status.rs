@@ -1,7 +1,9 @@
 //! Where the project stands. Nothing here runs a command of the project's, or grows with its age.
 
 use jiff::Timestamp;
-use omh_core::{Goal, GoalMode, Outcome, Pending, Role, Sha, Spending, Task, TaskState, Usage};
+use omh_core::{
+    Fault, Goal, GoalMode, Outcome, Pending, Role, Sha, Spending, Task, TaskState, Usage,
+};
 use omh_engine::{Position, Signal, how_to_answer, verdict_on};
 use omh_project::{Ledger, Milestone, Paper};
 use serde::Serialize;
@@ -69,6 +71,8 @@ pub struct Status {
     pub checkpoint: Option<Sha>,
     /// How the last run on this machine ended.
     pub outcome: Option<Outcome>,
+    /// Why that run could not go on, and the cure that it named.
+    pub obstacle: Option<Fault>,
     /// What each role has consumed over the project's life.
     pub spending: Spending,
     /// What that cost, as far as the agents report it.
@@ -133,6 +137,11 @@ impl App {
             pending: ledger.pending,
             checkpoint,
             outcome: position.outcome,
+            obstacle: matches!(
+                position.outcome,
+                Some(Outcome::Blocked | Outcome::NoProgress | Outcome::Unsafe)
+            )
+            .then(|| Fault::new(position.reason, position.next)),
             cost_usd: cost(&spending).unwrap_or(0.0),
             spending,
             next: String::new(),

@@ -8,7 +8,7 @@ use omh_core::text::{count, one_line, shorten};
 use omh_core::{Goal, Period, Sha, TaskState, Verdict};
 
 use super::render::spending;
-use crate::render::{field, some_of, task_line, word};
+use crate::render::{compact, field, some_of, task_line, word};
 
 const LISTED: usize = 15;
 const SCORES_LISTED: usize = 8;
@@ -27,6 +27,7 @@ pub(super) fn status(status: &Status) -> String {
     let queued = status.tasks.iter().filter(|it| !has_lanes || it.state != TaskState::Active);
     let sections = [
         field("state", [word(status.state) + &ended.unwrap_or_default()])
+            + &field("why", status.obstacle.iter().flat_map(|it| [&it.cause, &it.cure]))
             + &field("branch", &status.branch)
             + &field("goal", status.goal.iter().map(brief))
             + &field("proven", status.proven.iter().map(brief))
@@ -105,7 +106,7 @@ fn budget(run: &Live) -> String {
         },
         meter(
             tokens as f64 / run.max_tokens as f64,
-            &format!("{tokens} of {} tokens", run.max_tokens),
+            &format!("{} of {} tokens", compact(tokens), compact(run.max_tokens)),
         ),
     ];
     let label = if run.daily { "today" } else { "budget" };

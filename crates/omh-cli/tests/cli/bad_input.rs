@@ -129,3 +129,17 @@ fn bad_arguments_are_refused() {
     }
     refused(&World::with(&[]), &["status"], &["omh init"]);
 }
+
+#[test]
+fn why_a_run_could_not_go_on_is_still_there_in_the_morning() {
+    let world = World::ready(&["--check", "no-such-runner"]);
+    world.task(&["one"]);
+    world.run(&[]).ends("blocked");
+    for command in ["status", "report"] {
+        world.omh(&[command]).exits(0).says("`no-such-runner` cannot start").says("Install");
+    }
+
+    world.omh(&["init", "--check", "true"]).exits(0);
+    world.run(&[]).ends("queue-empty");
+    assert!(world.json(&["status"])["obstacle"].is_null());
+}

@@ -89,7 +89,10 @@ impl Python<'_> {
         let has_python = self.managed.is_some() || self.host.has("python");
         let python = if has_python { "python" } else { "python3" };
         let (path, runner) = (self.import_path(project, settings.as_deref()), self.runner());
-        let prefers_pytest = self.installed("pytest") && declares_pytest(project);
+        // A pytest from pipx or Homebrew is on the PATH, and yet this Python cannot import it.
+        let folder = |program| Some(self.host.program(program)?.parent()?.to_owned());
+        let can_import = self.managed.is_some() || folder("pytest") == folder(python);
+        let prefers_pytest = self.installed("pytest") && can_import && declares_pytest(project);
 
         if settings.is_none() && project.text("manage.py").contains("django") {
             Some(format!("{runner}{python} manage.py test"))

@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { ago, between, clock, count, duration, sentence } from "../format.js";
 import { oneLine } from "../forms.js";
-import { badge, card, mark, roundLink, words } from "../parts.js";
+import { badge, card, mark, output, roundLink, words } from "../parts.js";
 import { state } from "../store.js";
 
 const STAGES = ["prepare", "execute", "gate", "review", "land"];
@@ -64,7 +64,7 @@ function colours(lanes) {
 }
 
 /** @param {Status} status */
-function standstill({ state, outcome, run, next, awaits_shipping }) {
+function standstill({ state, outcome, obstacle, run, next, awaits_shipping }) {
   const isResting = state === "running" && !!run?.paused;
   /** @type {Record<Status["state"], [Tone, string]>} */
   const headlines = {
@@ -88,7 +88,8 @@ function standstill({ state, outcome, run, next, awaits_shipping }) {
       h("strong.grow", {}, headline),
       run?.ended && h("small", {}, ago(run.ended)),
     ),
-    (state !== "running" || isResting) && h("p.quiet", {}, words(next)),
+    obstacle && output(obstacle.cause),
+    (state !== "running" || isResting) && h("p.quiet", {}, words(obstacle?.cure ?? next)),
   );
 }
 
