@@ -2,8 +2,8 @@
 
 use omh_core::text::{code_span, count, fenced, head_and_tail, one_line, shorten};
 use omh_core::{
-    CheckResult, CheckStatus, Criterion, Decision, Finding, GateReport, Goal, Role, Round, Task,
-    TaskState,
+    Ask, CheckResult, CheckStatus, Criterion, Decision, Finding, GateReport, Goal, Role, Round,
+    Task, TaskState,
 };
 use omh_project::{Briefing, Evolution, Ledger, Standing};
 use omh_validator::{redact, visible};
@@ -73,6 +73,9 @@ pub(crate) fn task(task: &Task) -> String {
 }
 
 pub(crate) fn person<'a>(said: &[String], decisions: impl Iterator<Item = &'a Decision>) -> String {
+    // Work on an approved plan is given the plan, and other work must not take it for its own.
+    let decisions =
+        decisions.filter(|it| !(it.granted && matches!(it.request.ask, Ask::Plan { .. })));
     let decided = decisions.map(|it| {
         let ask = shorten(&one_line(&it.request.ask.to_string()), 500);
         let word = if it.granted { "Approved" } else { "Denied" };

@@ -118,11 +118,18 @@ impl App {
             }
             (found, _) => found,
         };
+        // With `init --local`, the records are the checkout's whichever branch has the work.
+        let unshipped = branch.iter().chain(&position.branch).find(|it| is_gated(it));
+        let awaits_shipping = match (&proven, unshipped) {
+            (Some(goal), Some(branch)) if goal.mode == GoalMode::Gated => {
+                site.repo.tip(branch).await?.is_some()
+            }
+            _ => false,
+        };
         let mut status = Status {
             name: site.name()?,
             state,
-            awaits_shipping: proven.as_ref().is_some_and(|it| it.mode == GoalMode::Gated)
-                && branch.as_deref().is_some_and(is_gated),
+            awaits_shipping,
             plan_approved,
             scores: scores.collect(),
             branch,

@@ -174,6 +174,23 @@ fn an_approved_remote_gets_the_work_on_its_main_branch_only_with_ship() {
 }
 
 #[test]
+fn with_local_records_status_says_ship_and_later_work_hears_of_no_plan() {
+    let world = World::ready(&["--local"]);
+    world.write(PLAN, "- [ ] one\n");
+    world.run(&["--gated"]).ends("authority-required");
+    approve(&world);
+    world.run(&["--gated"]).ends("authority-required");
+    world.omh(&["status"]).says("omh ship");
+
+    world.omh(&["ship"]).exits(0);
+    assert_eq!(world.json(&["status"])["awaits_shipping"], false);
+    world.task(&["two"]);
+    world.run(&[]).ends("queue-empty");
+    assert!(!world.prompts("executor")[1].contains("plan.md"));
+    assert_eq!(world.sh("git ls-files"), "README.md\none.txt\ntwo.txt");
+}
+
+#[test]
 fn it_starts_where_omh_was_never_set_up_and_no_role_can_ship() {
     let mut world = World::with(&[]);
     world.play("planner", r#"echo '{"tasks": [{"title": "one"}]}'"#);
