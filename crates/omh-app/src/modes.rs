@@ -1,7 +1,9 @@
 //! Which of a run's modes go together, and where each has the work done.
 
+use omh_core::text::one_line;
 use omh_core::{GoalMode, Manifest};
 use omh_engine::Position;
+use omh_project::Ledger;
 
 use crate::error::{Error, Result};
 use crate::gated::is_gated;
@@ -36,6 +38,22 @@ impl RunOptions {
         };
         Err(Error::usage(clash, "Leave one of the two out."))
     }
+}
+
+/// Whether this is the command that began an unfinished evolution, whose goal has other words by now.
+pub(crate) fn continues_evolution(
+    site: &Site,
+    ledger: &Ledger,
+    text: Option<&str>,
+    mode: GoalMode,
+) -> Result<bool> {
+    let Some(evolution) = ledger.evolution.as_ref().filter(|_| mode != GoalMode::Gated) else {
+        return Ok(false);
+    };
+    let position = Position::read(&site.state)?;
+    let current = position.goal.or(ledger.goal.clone()).or(position.proven.map(|it| it.0));
+    Ok(current.is_some_and(|it| evolution.includes(&it.id))
+        && text.is_none_or(|it| one_line(it) == one_line(&evolution.origin.text)))
 }
 
 impl App {

@@ -16,6 +16,7 @@ use crate::agents::{Company, describe};
 use crate::error::{Error, Result};
 use crate::gated::{gated_goal, is_gated};
 use crate::lock::Lock;
+use crate::modes::continues_evolution;
 use crate::queue::typed_text;
 use crate::site::Site;
 use crate::watch::Feed;
@@ -167,6 +168,9 @@ impl App {
         let ledger = if was_set_up { site.project.ledger()? } else { Default::default() };
         let (branch, hand) =
             (site.target(options.branch.clone()).await?, self.hand(&site, &options)?);
+        if continues_evolution(&site, &ledger, text.as_deref(), options.mode)? {
+            (text, options.mode) = (None, GoalMode::Plain);
+        }
         let unshipped = gated_goal(&ledger).filter(|_| is_gated(&branch)).cloned();
         let open = Position::read(&site.state)?.goal_on(&branch, ledger.goal.or(unshipped));
         let goal = self.goal(open.as_ref(), text, &checks, options.mode)?;

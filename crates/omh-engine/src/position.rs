@@ -41,7 +41,7 @@ pub struct Position {
     /// What the calls since the last record were given.
     pub(crate) contexts: Vec<ContextManifest>,
     /// A goal and the commit at which it is proven, until a run has said so.
-    pub(crate) proven: Option<(Goal, Sha)>,
+    pub proven: Option<(Goal, Sha)>,
     /// The unrecorded goals of other branches.
     pub(crate) shelved: BTreeMap<String, Goal>,
     pub(crate) flight: Option<Flight>,

@@ -20,6 +20,7 @@ fn the_goal_is_raised_until_three_scorings_gain_nothing() {
     let world = evolving(r#"scores "0.$((nth == 1 ? 7 : 8))" "\"next_goal\": \"RAISED-$nth\"""#);
 
     world.run(&["--evolve", "start", "--max-rounds", "2"]).ends("budget-exhausted");
+    world.run(&["--evolve", "start", "--max-rounds", "1"]).ends("budget-exhausted");
     world.run(&[]).ends("mission-complete").says("plateau");
 
     assert_eq!((world.prompts("scorer").len(), world.landed().len()), (5, 5));
