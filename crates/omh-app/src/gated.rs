@@ -133,12 +133,16 @@ impl Site {
     }
 
     /// What a person approves is the plan as they have it now.
-    pub(crate) fn as_it_stands(&self, ask: &Ask) -> Result<Ask> {
+    pub(crate) fn as_it_stands(&self, ask: &Ask, is_granted: bool) -> Result<Ask> {
         let Ask::Plan { .. } = ask else { return Ok(ask.clone()) };
         let plan = self.checkout().paper(Paper::Plan)?;
         let plan =
             plan.ok_or_else(|| Error::usage("The plan is gone.", "`omh plan` writes one."))?;
         plan.tasks()?;
+        if is_granted && !plan.notes.is_empty() {
+            let cure = "`omh plan` has them addressed; or take them out.";
+            return Err(Error::usage("The plan has notes that nobody has addressed.", cure));
+        }
         Ok(Ask::Plan { digest: plan.digest })
     }
 }

@@ -8,6 +8,7 @@ use omh_core::{Fact, Finding, Objection, Role, TaskState};
 use omh_engine::{Assignment, Lane, Position, Submission, stamp};
 
 use crate::error::{Error, Result};
+use crate::gated::is_gated;
 use crate::site::Site;
 use crate::{App, Launch, RunOptions, RunState};
 
@@ -66,7 +67,15 @@ impl App {
 
     async fn start_interactive(&self, command: &str) -> Result<Launch> {
         self.only_for_people(command)?;
-        self.site().await?;
+        let site = self.site().await?;
+        let is_gated = site.branch().await?.is_some_and(|it| is_gated(&it));
+        if is_gated && command == "next" {
+            let cure = "`omh status` says what comes next, or give `omh run` another goal.";
+            return Err(Error::usage(
+                "The open goal is a gated one, which omh carries out itself.",
+                cure,
+            ));
+        }
         self.start(RunOptions { interactive: true, ..RunOptions::default() }).await
     }
 

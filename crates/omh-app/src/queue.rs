@@ -128,7 +128,7 @@ impl App {
         }
         let text = text.map(|it| typed_text("The text", it)).transpose()?;
         let mut decision = Decision::new(request.clone(), command != "deny", text);
-        decision.request.ask = site.as_it_stands(&request.ask)?;
+        decision.request.ask = site.as_it_stands(&request.ask, decision.granted)?;
         site.record(Fact::Decision(decision.clone()))?;
         if decision.granted
             && let Ask::Review { round, category } = &request.ask

@@ -18,6 +18,10 @@ impl Run<'_> {
         match renewal {
             _ if ending.at_rest => self.rest(ending).await,
             Some(until) if ending.outcome == Outcome::BudgetExhausted => {
+                if self.lane.leads() {
+                    let next = "The run goes on by itself after midnight, UTC.";
+                    self.tell_of_end(ending.outcome, &ending.reason, next).await;
+                }
                 self.show(&Event::Waiting { until: Some(until), why: ending.reason });
                 while self.engine.clock.now() < until && self.team.outcome().is_none() {
                     self.untimed(sleep(LOOK_AGAIN)).await?;
@@ -35,7 +39,7 @@ impl Run<'_> {
         // What made the run rest may have changed already.
         let seen = self.team.board.get().seen.take();
         self.commit_records(outcome).await;
-        self.tell_of_end(outcome, &reason, &next).await;
+        self.tell_of_end(outcome, &self.with_warning(reason.clone()), &next).await;
         let (run, branch) = (self.team.id.clone(), engine.checkpoints.branch().to_owned());
         let said = self.position().said.clone();
         self.journal.append(&Event::RunEnded { outcome, reason: reason.clone(), next })?;
@@ -44,7 +48,10 @@ impl Run<'_> {
         if self.position().said.is_empty() {
             said.into_iter().try_for_each(|text| self.journal.append(&Event::Said { text }))?;
         }
-        let why = format!("{reason} omh waits for a task or a decision.");
+        let mut why = format!("{reason} omh waits for a task or a decision.");
+        if !self.tally().parked.is_empty() {
+            why += " Once the way is clear for verified work, `omh say TEXT` has it try again.";
+        }
         self.show(&Event::Waiting { until: None, why });
 
         if engine.budget.daily || engine.budget.open_ended {

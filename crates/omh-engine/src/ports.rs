@@ -201,6 +201,11 @@ pub trait Checkpoints: Send + Sync {
         Ok(None)
     }
 
+    /// What a person should know of work that has landed, such as that it is not backed up.
+    fn warning(&self) -> Option<String> {
+        None
+    }
+
     /// Commits the work to a side branch, and names that.
     async fn park(&self, delivery: &Delivery) -> Result<String, Fault>;
 

@@ -78,6 +78,10 @@ impl Listing {
         self.latest.drain(..self.latest.len().saturating_sub(NAMED));
     }
 
+    fn withdraw(&mut self, mark: &str) {
+        self.count -= self.latest.extract_if(.., |it| it.contains(mark)).count();
+    }
+
     fn bullets(&self) -> String {
         let earlier = Some(self.count - self.latest.len()).filter(|it| *it > 0);
         brief::bullets(earlier.map(|it| format!("({it} earlier)")).iter().chain(&self.latest))
@@ -91,6 +95,7 @@ impl Harvest {
             Fact::Audit(audit) if audit.proven() => audit.judgment.as_ref(),
             Fact::Round(round) if round.verdict == Verdict::Pass => {
                 self.checkpoints.extend(checkpoint.cloned());
+                self.stuck.withdraw(&format!("({}):", round.task.id));
                 self.landed.push(format!(
                     "{} {}",
                     checkpoint.map_or("(merged)", Sha::short),
@@ -115,10 +120,10 @@ impl Run<'_> {
     pub(crate) async fn report(&mut self, ending: Ending, is_concluding: bool) -> RunReport {
         let Ending { outcome, reason, next, .. } = ending;
         let pending = self.engine.project.ledger().map(|it| it.pending).unwrap_or_default();
-        let summary = self.summary(&reason, &pending);
         if !is_concluding {
             self.commit_records(outcome).await;
         }
+        let summary = self.with_warning(self.summary(&reason, &pending));
         // While work remains, no model gets the chance to make it sound finished.
         let worded = if outcome.is_done() { self.word(&summary).await } else { None };
         let meter = self.meter();
@@ -144,6 +149,10 @@ impl Run<'_> {
         {
             self.notice(format!("The records under .omh/ are not committed yet. {fault}"));
         }
+    }
+
+    pub(crate) fn with_warning(&self, text: String) -> String {
+        text + &self.engine.checkpoints.warning().map(|it| format!("\n\n{it}")).unwrap_or_default()
     }
 
     fn summary(&self, reason: &str, pending: &[Pending]) -> String {

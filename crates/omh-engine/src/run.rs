@@ -91,7 +91,9 @@ impl<'a> Run<'a> {
         if self.position().flight.is_none() {
             return self.orient().await;
         }
-        self.meter().allow_round(0)?;
+        // An earlier run may have left more rounds in flight than this one has room for.
+        let ahead = self.team.board.get().busy.range(..self.lane).count();
+        self.meter().allow_round(ahead)?;
         self.allow_round_in_stage()?;
         let _seat = self.interruptibly(self.team.seats.acquire()).await?;
         self.finish_round().await

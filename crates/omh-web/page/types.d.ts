@@ -112,6 +112,7 @@ interface Status {
   tasks: TaskView[];
   pending: Pending[];
   outcome: string | null;
+  unpushed: string | null;
   obstacle: { cause: string; cure: string } | null;
   spending: Spending;
   cost_usd: number;

@@ -8,6 +8,7 @@ mod proposal;
 mod pull_request;
 mod push;
 
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
@@ -16,6 +17,8 @@ use omh_engine::{Checkpoints, Delivered, Delivery, Moved};
 use tokio::sync::OnceCell;
 
 use crate::App;
+use crate::disk::{remove, write_atomically};
+use crate::site::Site;
 use crate::workplace::Workplace;
 
 /// A workplace whose commits also reach the remote that its settings name.
@@ -46,6 +49,22 @@ impl App {
     }
 }
 
+impl Site {
+    fn unpushed_file(&self) -> PathBuf {
+        self.state.join("unpushed")
+    }
+
+    /// Why the latest push failed, if it did.
+    pub(crate) fn unpushed(&self) -> Option<String> {
+        let has_remote = || self.manifest().is_ok_and(|it| it.remote.is_some());
+        std::fs::read_to_string(self.unpushed_file()).ok().filter(|_| has_remote())
+    }
+}
+
+fn not_pushed(fault: &Fault) -> String {
+    format!("The work is committed here, but not pushed. {fault}")
+}
+
 impl Publisher {
     fn uses_pull_requests(&self) -> bool {
         self.place.settings.integration == Some(Integration::PullRequest)
@@ -56,10 +75,20 @@ impl Publisher {
         match self.back_up().await {
             Ok(None) => {}
             Ok(Some(_)) => self.complain(String::new()),
-            Err(fault) => {
-                self.complain(format!("The work is committed here, but not pushed. {fault}"));
-            }
+            Err(fault) => self.complain(not_pushed(&fault)),
         }
+    }
+
+    /// Brings the branch's tip to the approved remote, if there is one, and says where that holds
+    /// it, as read back from there. A failure is kept until a later push works.
+    pub(crate) async fn back_up(&self) -> Result<Option<String>, Fault> {
+        let (pushed, file) = (self.push_tip().await, self.place.site.unpushed_file());
+        // The note must not hide how the push went.
+        let _ = match &pushed {
+            Ok(_) => remove(&file),
+            Err(fault) => write_atomically(&file, &not_pushed(fault)),
+        };
+        pushed
     }
 
     fn complain(&self, text: String) {
@@ -123,6 +152,10 @@ impl Checkpoints for Publisher {
 
     async fn offer(&self, delivery: &Delivery) -> Result<Option<String>, Fault> {
         if self.uses_pull_requests() { self.offer_for_review(delivery).await } else { Ok(None) }
+    }
+
+    fn warning(&self) -> Option<String> {
+        self.place.site.unpushed()
     }
 
     async fn park(&self, delivery: &Delivery) -> Result<String, Fault> {

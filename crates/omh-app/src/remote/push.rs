@@ -6,9 +6,7 @@ use omh_git::Remote;
 use super::Publisher;
 
 impl Publisher {
-    /// Brings the branch's tip to the approved remote, if there is one, and says where that holds
-    /// it, as read back from there.
-    pub(crate) async fn back_up(&self) -> Result<Option<String>, Fault> {
+    pub(super) async fn push_tip(&self) -> Result<Option<String>, Fault> {
         let Some(remote) = self.approved().await? else { return Ok(None) };
         let mut branch = self.place.branch.clone();
         let Some(tip) = self.place.site.repo.tip(&branch).await? else { return Ok(None) };

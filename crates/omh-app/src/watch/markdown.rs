@@ -36,6 +36,7 @@ impl Report {
         parts.extend(status.obstacle.iter().flat_map(|it| {
             [fenced("text", &it.cause), format!("**Cure:** {}", around_commands(&it.cure))]
         }));
+        parts.extend(status.unpushed.iter().map(|it| fenced("text", it)));
         if self.unlisted > 0 {
             let earlier = count(self.unlisted, "earlier round");
             parts

@@ -73,6 +73,8 @@ pub struct Status {
     pub outcome: Option<Outcome>,
     /// Why that run could not go on, and the cure that it named.
     pub obstacle: Option<Fault>,
+    /// Why the latest push to the remote failed, and the cure.
+    pub unpushed: Option<String>,
     /// What each role has consumed over the project's life.
     pub spending: Spending,
     /// What that cost, as far as the agents report it.
@@ -144,6 +146,7 @@ impl App {
             pending: ledger.pending,
             checkpoint,
             outcome: position.outcome,
+            unpushed: site.unpushed(),
             obstacle: matches!(
                 position.outcome,
                 Some(Outcome::Blocked | Outcome::NoProgress | Outcome::Unsafe)

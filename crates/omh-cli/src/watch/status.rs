@@ -29,6 +29,7 @@ pub(super) fn status(status: &Status) -> String {
         field("state", [word(status.state) + &ended.unwrap_or_default()])
             + &field("why", status.obstacle.iter().flat_map(|it| [&it.cause, &it.cure]))
             + &field("branch", &status.branch)
+            + &field("remote", &status.unpushed)
             + &field("goal", status.goal.iter().map(brief))
             + &field("proven", status.proven.iter().map(brief))
             + &field("scores", scores(&status.scores))

@@ -38,6 +38,7 @@ fn with_nothing_to_do_it_calls_no_model_until_a_task_comes() {
 fn a_daily_budget_outlives_the_run_and_is_waited_out() {
     let world = World::ready(&[]);
     ["one", "two", "three"].iter().for_each(|it| _ = world.task(&[it]));
+    world.configure(&format!("notify: cat >>{}", world.agent("news").display()));
     world.play("learner", r#"echo '{"usage": {"cost_usd": 1}}'"#);
     for _ in 0..2 {
         let running = world.spawn(&["--forever", "--daily", "--max-cost", "2"]);
@@ -46,6 +47,7 @@ fn a_daily_budget_outlives_the_run_and_is_waited_out() {
         running.finish().ends("cancelled");
         assert_eq!(world.landed(), ["one", "two"]);
     }
+    assert_eq!(world.read(world.agent("news")).matches("budget-exhausted").count(), 2);
     world.run(&["--max-cost", "2"]).ends("queue-empty");
 }
 
@@ -68,4 +70,22 @@ fn the_planner_hears_how_each_strategy_ended() {
     let outcome = |name: &str| last.lines().find(|it| it.contains(name)).unwrap_or(last).to_owned();
     assert!(outcome("BRUTE-FORCE").contains("0 of 1 task landed"), "{last}");
     assert!(outcome("BY-HALVES").contains("1 of 1 task landed"), "{last}");
+}
+
+#[test]
+fn work_that_could_not_land_does_once_the_person_says_so() {
+    let world = World::ready(&[]);
+    world.write("one.txt", "mine\n");
+    world.task(&["one"]);
+    let running = world.spawn(&["--forever", "--max-cost", "5"]);
+    rests(&running, 1);
+    assert!(running.stderr().contains("`omh say TEXT` has it try again"));
+
+    world.sh("rm one.txt");
+    world.omh(&["say", "go"]).exits(0);
+    rests(&running, 2);
+    world.omh(&["stop"]).exits(0);
+
+    let summary = running.finish().json()["summary"].to_string();
+    assert!(summary.contains("1 checkpoint") && !summary.contains("Not landed"), "{summary}");
 }

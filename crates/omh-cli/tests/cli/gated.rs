@@ -47,6 +47,8 @@ fn step_by_step_every_note_is_addressed_and_only_ship_merges() {
     world.omh(&["implement"]).exits(3).says("omh plan");
     world.omh(&["plan"]).exits(0).says("omh approve");
     append(&world, PLAN, "> NOTE: keep it small\n");
+    world.omh(&["approve", &world.request("plan")]).exits(2).says("has notes");
+    world.omh(&["next"]).exits(2).says("gated");
     world.omh(&["plan"]).exits(0);
     assert!(world.read(PLAN).contains("Note: keep it small\n  - Answer: Kept small."));
     world.omh(&["implement"]).exits(3);
@@ -66,6 +68,7 @@ fn step_by_step_every_note_is_addressed_and_only_ship_merges() {
     assert_eq!(world.json(&["log"])["rounds"][0]["verdict"], "pass");
     world.omh(&["validate"]).exits(0);
     world.omh(&["ship"]).exits(2);
+    world.omh(&["next"]).exits(0);
     world.run(&[]).exits(0);
 }
 
@@ -188,6 +191,16 @@ fn with_local_records_status_says_ship_and_later_work_hears_of_no_plan() {
     world.run(&[]).ends("queue-empty");
     assert!(!world.prompts("executor")[1].contains("plan.md"));
     assert_eq!(world.sh("git ls-files"), "README.md\none.txt\ntwo.txt");
+}
+
+#[test]
+fn a_clone_ships_once_it_has_the_branch_and_its_pages() {
+    let first = evaluated();
+    let other = first.cloned();
+    other.sh("branch=$(git for-each-ref --format='%(refname:lstrip=3)' refs/remotes/origin/omh)
+        git branch -q $branch origin/$branch; git restore --source $branch .omh/plans");
+    other.omh(&["ship"]).exits(0);
+    assert!(other.has("one.txt") && other.calls().is_empty());
 }
 
 #[test]

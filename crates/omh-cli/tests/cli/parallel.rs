@@ -114,6 +114,8 @@ fn killed_with_three_jobs_a_run_with_one_keeps_every_edit() {
     drop(running);
 
     world.play("executor", r#"echo ended >>"$title.txt""#);
+    world.run(&["--max-rounds", "1"]).ends("budget-exhausted");
+    assert_eq!(world.landed().len(), 1);
     world.run(&[]).ends("queue-empty");
 
     assert_eq!(world.sh("cat a.txt b.txt c.txt"), ["begun\nended"; 3].join("\n"));

@@ -125,6 +125,8 @@ fn a_push_that_fails_loses_nothing_and_is_never_forced() {
     let ran = world.run(&[]).ends("queue-empty").says("never forces");
     assert_eq!(ran.stderr.matches("not pushed").count(), 1);
     assert_eq!((world.landed().len(), world.on_remote("rev-parse main")), (1, theirs));
+    assert!(ran.json()["summary"].as_str().unwrap().contains("not pushed"));
+    ["status", "report"].iter().for_each(|it| _ = world.omh(&[it]).says("not pushed"));
     world.omh(&["end"]).exits(1).says("closeout-blocked").says("git pull");
 
     world.sh("git pull -q --no-rebase --no-edit origin main");
@@ -136,6 +138,7 @@ fn a_push_that_fails_loses_nothing_and_is_never_forced() {
     world.omh(&["end"]).exits(1).says("it took the push, but its main lacks");
     world.sh(&format!("rm {BARE}/hooks/post-receive"));
     world.omh(&["end"]).exits(0).says("verified-remote-backup");
+    assert!(world.json(&["status"])["unpushed"].is_null());
     world.sh(&format!("mv {BARE} ../gone"));
     world.omh(&["end"]).exits(1).says("closeout-blocked");
 }

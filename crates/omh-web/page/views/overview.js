@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { ago, between, compact, count, dollars, duration } from "../format.js";
 import { icon } from "../icons.js";
-import { badge, bar, card, empty, mark, outcome, roundLink, words } from "../parts.js";
+import { badge, bar, card, empty, mark, outcome, output, roundLink, words } from "../parts.js";
 import { now } from "./now.js";
 import { requests } from "./requests.js";
 
@@ -14,6 +14,7 @@ const SCORES_SHOWN = 4;
 export const overview = (status) => [
   goal(status),
   milestones(status.milestones),
+  status.unpushed !== null && output(status.unpushed),
   h(
     "div.columns.level",
     {},
