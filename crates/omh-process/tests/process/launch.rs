@@ -102,10 +102,13 @@ async fn the_prefix_wraps_confined_jobs_only(confinement: Confinement) {
 /// A job in another session than the caller's cannot reach the caller's terminal, if it has one.
 async fn there_is_no_terminal(confinement: Confinement) {
     let world = World::new(confinement);
-    let exit =
-        world.run(world.job("python3 -c 'import os; print(os.getsid(0))'; : < /dev/tty")).await;
-    let own = rustix::process::getsid(None).map(|id| id.as_raw_nonzero().get()).unwrap();
-    assert_ne!(exit.output.lines().next().unwrap().parse::<i32>().unwrap(), own);
+    let mut ask = std::process::Command::new("sh");
+    // Not through rustix, which cannot give 0: a container's session may be led from outside it.
+    let print = "python3 -c 'import os; print(os.getsid(0))'";
+    let own = String::from_utf8(ask.args(["-c", print]).output().unwrap().stdout).unwrap();
+    let exit = world.run(world.job(&format!("{print}; : < /dev/tty"))).await;
+    let session = |output: &str| output.lines().next().unwrap().parse::<i32>().unwrap();
+    assert_ne!(session(&exit.output), session(&own));
     assert!(!exit.success());
 }
 
