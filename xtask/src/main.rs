@@ -4,6 +4,7 @@
 
 mod agents;
 mod bench;
+mod fuzz;
 mod soak;
 mod validate;
 
@@ -27,6 +28,8 @@ enum Chore {
     },
     /// Install Hermes and OpenClaw, which start too slowly for CI, and run their tests
     Agents,
+    /// Fuzz the parsers that omh wrote; needs a C++ compiler
+    Fuzz(fuzz::Fuzz),
     /// Measure a speed that the docs quote
     #[command(subcommand)]
     Bench(bench::Benchmark),
@@ -37,6 +40,7 @@ fn main() -> ExitCode {
         Chore::Validate(arguments) => validate::run(arguments),
         Chore::Soak { only } => soak::run(only),
         Chore::Agents => agents::run(),
+        Chore::Fuzz(fuzz) => fuzz.run(),
         Chore::Bench(benchmark) => benchmark.run(),
     };
     outcome.unwrap_or_else(|error| {

@@ -126,6 +126,7 @@ impl From<Failure> for Answer {
 
 /// Why a call gave no reply.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
 pub enum Failure {
     /// A rate limit, an overload or the network: waiting mends it.
     #[error("{message}")]
@@ -160,6 +161,7 @@ pub enum Failure {
 
 /// Who pays for an agent's calls.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Billing {
     /// A flat-rate plan, so any cost is only what the tokens would have cost.
     Subscription,

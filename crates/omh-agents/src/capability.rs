@@ -59,6 +59,7 @@ impl fmt::Display for Capability {
 
 /// Whether an agent has a [`Capability`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(clippy::exhaustive_enums, reason = "there is no fourth answer")]
 pub enum Support {
     /// Always.
     Yes,

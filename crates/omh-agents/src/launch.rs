@@ -77,7 +77,7 @@ pub(crate) fn unexplained(who: &str, exit: &Exit) -> Failure {
         Ending::Idle => return Failure::TimedOut { idle: true },
         Ending::Exited(code) => format!("exited with code {code}"),
         Ending::Signalled(signal) => format!("was ended by signal {signal}"),
-        Ending::Lingered | Ending::Aborted => "was ended".to_owned(),
+        _ => "was ended".to_owned(),
     };
     Failure::Crashed { message: format!("{who} {how} and gave no result{}", last_words(exit)) }
 }

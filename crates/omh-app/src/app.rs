@@ -69,8 +69,8 @@ impl App {
         })
     }
 
-    /// Refuses what only a person may do.
-    pub(crate) fn only_for_people(&self, command: &str) -> Result<()> {
+    /// Refuses `command` inside a role, since only a person may give it.
+    pub fn only_for_people(&self, command: &str) -> Result<()> {
         match self.var("OMH_ROLE") {
             None => Ok(()),
             Some(role) => Err(Error::usage(

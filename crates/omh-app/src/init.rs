@@ -18,6 +18,7 @@ use crate::error::{Error, Result, at};
 use crate::queue::typed_text;
 use crate::settings::{Settings, over};
 use crate::site::Site;
+use crate::versioned;
 use crate::workplace::Workplace;
 
 const INSTRUCTIONS: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
@@ -190,7 +191,7 @@ impl App {
         settings: &Settings,
     ) -> Result<Option<Sha>> {
         let (site, note) = (&place.site, place.site.state.join("set-up.json"));
-        let unfinished = || serde_json::from_slice::<Unfinished>(&fs::read(&note).ok()?).ok();
+        let unfinished = || versioned::read::<Unfinished>(&note);
         let mut message = "chore: set up omh\n";
         let remote = wish.manifest.remote.clone();
         if !site.project.is_set_up() {
@@ -283,9 +284,7 @@ impl App {
             ours.files
                 .extend((!site.project.dir().join(name).is_symlink()).then(|| name.to_owned()));
         }
-        let note = |ours: &Unfinished| {
-            write_atomically(&site.state.join("set-up.json"), &serde_json::json!(ours).to_string())
-        };
+        let note = |ours: &Unfinished| versioned::write(&site.state.join("set-up.json"), ours);
         note(&ours)?;
         let written = site.project.set_up(&wish)?.outside;
         ours.files.retain(|it| site.project.dir().join(it).exists());

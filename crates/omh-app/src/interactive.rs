@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
-use jiff::Timestamp;
 use omh_core::text::{code_span, count, one_line, shorten};
-use omh_core::{Fact, Finding, Objection, Role, TaskState};
-use omh_engine::{Assignment, Lane, Position, Submission, stamp};
+use omh_core::{Fact, Finding, GoalMode, Objection, Role, TaskState};
+use omh_engine::{Assignment, Lane, Position, Submission};
 
 use crate::error::{Error, Result};
 use crate::gated::is_gated;
@@ -16,7 +15,17 @@ impl App {
     /// The task for a person's own agent to do in the checkout, with all that it needs to know.
     /// Until that task is settled, it gives the same one again.
     pub async fn next(&self) -> Result<Assignment> {
-        let launch = self.start_interactive("next").await?;
+        let site = self.site_for_person("next").await?;
+        // With `init --local`, every branch has the checkout's records.
+        if site.branch().await?.is_some_and(|it| is_gated(&it))
+            || site.project.ledger()?.goal.is_some_and(|it| it.mode == GoalMode::Gated)
+        {
+            return Err(Error::usage(
+                "The open goal is a gated one, which omh carries out itself.",
+                "`omh status` says what comes next, or give `omh run` another goal.",
+            ));
+        }
+        let launch = self.start_interactive().await?;
         launch.place.site.reopen_ticked()?;
         let main = Position::read(&launch.place.site.state)?;
         let given = main.goal.filter(|_| main.branch.as_ref() == Some(&launch.place.branch));
@@ -29,7 +38,8 @@ impl App {
     /// Gates and judges what has changed in the checkout since [`next`](Self::next), and commits it
     /// if it passes. Of the paths in `include`, earlier changes are taken too.
     pub async fn submit(&self, include: &[String]) -> Result<Submission> {
-        let Launch { engine, place, _lock, .. } = self.start_interactive("submit").await?;
+        self.site_for_person("submit").await?;
+        let Launch { engine, place, _lock, .. } = self.start_interactive().await?;
         let position = Position::read_lane(&place.site.state, Lane::Interactive)?;
         let Some((id, round)) = position.round() else {
             return Err(Error::usage("No task is being worked on.", "`omh next` gives one."));
@@ -65,17 +75,12 @@ impl App {
         Ok(submission)
     }
 
-    async fn start_interactive(&self, command: &str) -> Result<Launch> {
+    async fn site_for_person(&self, command: &str) -> Result<Site> {
         self.only_for_people(command)?;
-        let site = self.site().await?;
-        let is_gated = site.branch().await?.is_some_and(|it| is_gated(&it));
-        if is_gated && command == "next" {
-            let cure = "`omh status` says what comes next, or give `omh run` another goal.";
-            return Err(Error::usage(
-                "The open goal is a gated one, which omh carries out itself.",
-                cure,
-            ));
-        }
+        self.site().await
+    }
+
+    async fn start_interactive(&self) -> Result<Launch> {
         self.start(RunOptions { interactive: true, ..RunOptions::default() }).await
     }
 
@@ -134,8 +139,7 @@ impl Site {
         if has_landed || position.is_concluding() {
             return Ok(false);
         }
-        let retry = vec![Fact::Retry(standing.task.id.clone())];
-        self.project.store(&stamp(retry, ledger.latest, Timestamp::now()))?;
+        self.record(Fact::Retry(standing.task.id.clone()))?;
         Ok(true)
     }
 }

@@ -34,24 +34,32 @@ mod register;
 mod remote;
 mod revert;
 mod settings;
+mod ship;
 mod site;
 mod start;
 mod upkeep;
 mod validate;
+mod versioned;
 mod watch;
 mod workplace;
 
-pub use agents::*;
+// For the hidden command of the `omh` binary that stands between a role and a plugin.
+#[doc(hidden)]
+pub use agents::relay_observing;
+pub use agents::{Diagnosis, Health, PluginList, PluginTools, PluginView};
 pub use app::App;
 #[cfg(feature = "search")]
 pub use context::DEFAULT_EMBEDDINGS;
 pub use error::{Error, ErrorKind};
-pub use gated::Shipped;
 pub use init::{InitMode, InitOptions, InitReport};
 pub use memory::RuleChange;
 pub use queue::TaskView;
 pub use register::Registered;
 pub use revert::Reverted;
+pub use ship::Shipped;
 pub use start::{Banner, Launch, RunOptions};
 pub use upkeep::{Cleaned, Closeout, Receipt};
-pub use watch::*;
+pub use watch::{
+    Follower, Lane, Line, Live, Report, RoundDetail, RoundSummary, RunState, Stage, Status, Tone,
+    Trends, Update, Wait,
+};

@@ -1,7 +1,7 @@
 //! Which of a run's modes go together, and where each has the work done.
 
 use omh_core::text::one_line;
-use omh_core::{GoalMode, Manifest};
+use omh_core::{Goal, GoalMode, Manifest};
 use omh_engine::Position;
 use omh_project::Ledger;
 
@@ -40,20 +40,24 @@ impl RunOptions {
     }
 }
 
+/// Whether a run that is given `text` goes on with `goal`: it has the same words, or none.
+pub(crate) fn goes_on(goal: &Goal, text: Option<&str>) -> bool {
+    text.is_none_or(|it| one_line(it) == one_line(&goal.text))
+}
+
 /// Whether this is the command that began an unfinished evolution, whose goal has other words by now.
 pub(crate) fn continues_evolution(
-    site: &Site,
+    position: &Position,
     ledger: &Ledger,
     text: Option<&str>,
     mode: GoalMode,
-) -> Result<bool> {
+) -> bool {
     let Some(evolution) = ledger.evolution.as_ref().filter(|_| mode != GoalMode::Gated) else {
-        return Ok(false);
+        return false;
     };
-    let position = Position::read(&site.state)?;
-    let current = position.goal.or(ledger.goal.clone()).or(position.proven.map(|it| it.0));
-    Ok(current.is_some_and(|it| evolution.includes(&it.id))
-        && text.is_none_or(|it| one_line(it) == one_line(&evolution.origin.text)))
+    let proven = position.proven.as_ref().map(|it| &it.0);
+    let current = position.goal.as_ref().or(ledger.goal.as_ref()).or(proven);
+    current.is_some_and(|it| evolution.includes(&it.id)) && goes_on(&evolution.origin, text)
 }
 
 impl App {
@@ -78,27 +82,18 @@ impl App {
     pub(crate) async fn choose_branch(
         &self,
         site: &Site,
+        open: Option<&Goal>,
         text: &mut Option<String>,
         options: &mut RunOptions,
     ) -> Result<()> {
+        if options.interactive {
+            return Ok(());
+        }
         // With `init --local`, every branch has the checkout's records.
-        let open = site
-            .project
-            .is_set_up()
-            .then(|| site.project.ledger())
-            .transpose()?
-            .and_then(|it| it.goal);
-        let goes_on = |goal: &omh_core::Goal| text.as_ref().is_none_or(|it| *it == goal.text);
-        if open.is_some_and(|it| it.mode == GoalMode::Gated && goes_on(&it)) {
+        if open.is_some_and(|it| it.mode == GoalMode::Gated && goes_on(it, text.as_deref())) {
             options.mode = GoalMode::Gated;
         }
         match options.mode {
-            GoalMode::Gated if options.interactive => {
-                return Err(Error::usage(
-                    "The open goal is a gated one.",
-                    "`omh run --gated` goes on with it.",
-                ));
-            }
             GoalMode::Gated if options.branch.as_deref().is_some_and(|it| !is_gated(it)) => {
                 return Err(Error::usage(
                     "Gated work gets a branch of its own.",
@@ -108,11 +103,7 @@ impl App {
             GoalMode::Gated if options.branch.is_none() => {
                 options.branch = Some(self.gated_branch(site, text, options).await?);
             }
-            _ if options.branch.is_none()
-                && text.is_none()
-                && !options.interactive
-                && !options.in_place =>
-            {
+            _ if options.branch.is_none() && text.is_none() && !options.in_place => {
                 options.branch = site.unfinished_branch().await?;
                 let say = |it| {
                     self.notice(format!("Going on with the unfinished run on the branch {it}."))
@@ -125,11 +116,15 @@ impl App {
     }
 
     /// Who works in the checkout, if anybody. A round in flight goes on where it began.
-    pub(crate) fn hand(&self, site: &Site, options: &RunOptions) -> Result<Option<Hand>> {
+    pub(crate) fn hand(
+        &self,
+        site: &Site,
+        position: &Position,
+        options: &RunOptions,
+    ) -> Result<Option<Hand>> {
         if options.interactive {
             return Ok(Some(Hand::Person));
         }
-        let position = Position::read(&site.state)?;
         let has_begun = position.round().is_some_and(|(_, round)| !round.attempts.is_empty());
         let began_in_place = has_begun && site.has_origin(Hand::Executor);
         if began_in_place && !options.in_place {

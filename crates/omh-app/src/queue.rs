@@ -145,12 +145,8 @@ impl Site {
         Ok(view(standing, &Position::read_all(&self.state)?))
     }
 
-    fn record(&self, fact: Fact) -> Result<()> {
-        Ok(self.project.store(&stamp(
-            vec![fact],
-            self.project.ledger()?.latest,
-            Timestamp::now(),
-        ))?)
+    pub(crate) fn record(&self, fact: Fact) -> Result<(), omh_project::Error> {
+        self.project.store(&stamp(vec![fact], self.project.ledger()?.latest, Timestamp::now()))
     }
 }
 

@@ -8,15 +8,16 @@ use omh_agents::{Agent, Billing};
 use omh_core::text::one_line;
 use omh_core::{Goal, GoalMode, JudgePolicy, Manifest, Role, Sha};
 use omh_engine::{Budget, Checkpoints, Engine, Position, RunReport, Stage, new_id};
+use omh_memory::MemoryStore;
 use omh_process::Confinement;
-use omh_project::SetUp;
+use omh_project::{Ledger, SetUp};
 
 use crate::App;
 use crate::agents::{Company, describe};
 use crate::error::{Error, Result};
 use crate::gated::{gated_goal, is_gated};
 use crate::lock::Lock;
-use crate::modes::continues_evolution;
+use crate::modes::{continues_evolution, goes_on};
 use crate::queue::typed_text;
 use crate::site::Site;
 use crate::watch::Feed;
@@ -116,11 +117,12 @@ impl App {
             .map(|it| typed_text("The check", it))
             .collect::<Result<Vec<_>>>()?;
         self.set_up_for(&mut options).await?;
-        let (mut lock, mut found) = (None, self.find_site().await?);
+        let (mut lock, mut ledger, mut found) = (None, None, self.find_site().await?);
         if let Some(site) = &mut found {
             lock = Some(site.lock().await?);
             site.manifest()?;
-            self.choose_branch(site, &mut text, &mut options).await?;
+            let checkouts = site.ledger_so_far()?;
+            self.choose_branch(site, checkouts.goal.as_ref(), &mut text, &mut options).await?;
             if let Some(branch) = &options.branch
                 && site.repo.branch().await?.as_ref() != Some(branch)
             {
@@ -128,6 +130,7 @@ impl App {
                 *site = site.open_desk(branch).await?;
             } else {
                 site.current_branch().await.map_err(Error::refusal)?;
+                ledger = Some(checkouts);
             }
         }
         let manifest = found.as_ref().map(Site::manifest).transpose()?.unwrap_or_default();
@@ -165,14 +168,15 @@ impl App {
             .into_iter()
             .for_each(|note| self.notice(note));
         let was_set_up = site.project.is_set_up();
-        let ledger = if was_set_up { site.project.ledger()? } else { Default::default() };
+        let ledger = ledger.map_or_else(|| site.ledger_so_far(), Ok)?;
+        let position = Position::read(&site.state)?;
         let (branch, hand) =
-            (site.target(options.branch.clone()).await?, self.hand(&site, &options)?);
-        if continues_evolution(&site, &ledger, text.as_deref(), options.mode)? {
+            (site.target(options.branch.clone()).await?, self.hand(&site, &position, &options)?);
+        if continues_evolution(&position, &ledger, text.as_deref(), options.mode) {
             (text, options.mode) = (None, GoalMode::Plain);
         }
         let unshipped = gated_goal(&ledger).filter(|_| is_gated(&branch)).cloned();
-        let open = Position::read(&site.state)?.goal_on(&branch, ledger.goal.or(unshipped));
+        let open = position.goal_on(&branch, ledger.goal.or(unshipped));
         let goal = self.goal(open.as_ref(), text, &checks, options.mode)?;
         // A first set-up can take long enough to be killed in.
         if let Some(goal) = goal.clone().filter(|_| !was_set_up) {
@@ -181,6 +185,8 @@ impl App {
         let mut place =
             self.workplace(site, branch, settings.merged.clone(), launcher.clone()).await?;
         if was_set_up {
+            // Notes that this omh cannot read must stop it before it commits or pushes anything.
+            place.memory.consolidated()?;
             place.reconcile().await?;
         }
         self.set_up(&Arc::new(place.clone()), SetUp::default(), Some(&company), &settings).await?;
@@ -212,7 +218,9 @@ impl App {
                 );
             }
         }
-        if goal.as_ref().or(open.as_ref()).is_some_and(|it| it.mode == GoalMode::Gated) {
+        if !options.interactive
+            && goal.as_ref().or(open.as_ref()).is_some_and(|it| it.mode == GoalMode::Gated)
+        {
             engine.gated = Some(place.gated(options.stage).await?);
         }
         let mut uncommitted = site.repo.uncommitted().await?;
@@ -249,11 +257,7 @@ impl App {
         mode: GoalMode,
     ) -> Result<Option<Goal>> {
         let mut goal = match (open, text) {
-            (Some(open), text)
-                if text.as_ref().is_none_or(|it| one_line(it) == one_line(&open.text)) =>
-            {
-                open.clone()
-            }
+            (Some(open), text) if goes_on(open, text.as_deref()) => open.clone(),
             (_, Some(text)) => {
                 open.iter().for_each(|it| {
                     self.notice(format!(
@@ -282,6 +286,11 @@ impl App {
 }
 
 impl Site {
+    /// The ledger, which is empty before the set-up.
+    fn ledger_so_far(&self) -> Result<Ledger> {
+        Ok(if self.project.is_set_up() { self.project.ledger()? } else { Ledger::default() })
+    }
+
     /// The branch to commit to. A named one that does not exist starts where the checkout is.
     async fn target(&self, named: Option<String>) -> Result<String> {
         let Some(branch) = named else {

@@ -15,6 +15,7 @@ pub trait Retriever: Send + Sync {
 
 /// A question about a tree of files.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Query {
     /// A checkout, a slot, or a plain folder.
     pub tree: PathBuf,
@@ -42,6 +43,7 @@ impl Query {
 
 /// The answer to a [`Query`].
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Retrieval {
     /// The strategy that led the ranking.
     pub strategy: Strategy,
@@ -51,8 +53,16 @@ pub struct Retrieval {
     pub items: Vec<Item>,
 }
 
+impl Retrieval {
+    /// An answer that holds `items`, which come best first.
+    pub fn new(strategy: Strategy, items: Vec<Item>) -> Self {
+        Self { strategy, tokens: items.iter().map(Item::tokens).sum(), items }
+    }
+}
+
 /// The parts of one file that matter.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Item {
     /// Relative to the tree, with `/` between its parts.
     pub path: String,
@@ -65,6 +75,11 @@ pub struct Item {
 }
 
 impl Item {
+    /// An item with a score of zero.
+    pub fn new(path: impl Into<String>, spans: Vec<Span>, reason: impl Into<String>) -> Self {
+        Self { path: path.into(), spans, reason: reason.into(), score: 0.0 }
+    }
+
     /// What the path, the reason and the spans cost together.
     pub fn tokens(&self) -> usize {
         let spans = self.spans.iter().map(|span| span.text.as_str());
@@ -74,6 +89,7 @@ impl Item {
 
 /// Consecutive lines of a file.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Span {
     /// The first line, counted from 1.
     pub start: usize,
@@ -81,6 +97,14 @@ pub struct Span {
     pub end: usize,
     /// The lines joined by `\n`, with secrets redacted. A very long line ends in `…`.
     pub text: String,
+}
+
+impl Span {
+    /// The lines of `text`, of which the first is line `start` of its file.
+    pub fn new(start: usize, text: impl Into<String>) -> Self {
+        let text = text.into();
+        Self { start, end: start.saturating_add(text.lines().skip(1).count()), text }
+    }
 }
 
 /// How a query was understood.

@@ -82,6 +82,7 @@ pub trait ContextRouter: Send + Sync {
 
 /// Gives what is required, then disconfirming evidence, then whatever else fits.
 #[derive(Clone, Copy, Debug, Default)]
+#[expect(clippy::exhaustive_structs, reason = "it has no state")]
 pub struct BudgetRouter;
 
 impl ContextRouter for BudgetRouter {

@@ -22,6 +22,8 @@ mod id;
 mod judgment;
 mod manifest;
 pub mod memory;
+#[doc(hidden)]
+pub mod note;
 mod period;
 mod plugin;
 mod record;
@@ -30,6 +32,7 @@ mod request;
 mod role;
 pub mod schema;
 mod task;
+#[doc(hidden)]
 pub mod text;
 mod tree;
 mod words;

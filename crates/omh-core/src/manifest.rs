@@ -204,6 +204,7 @@ words! {
 
 /// A check as the manifest gives it: a command, or a map with `run`, `paths` and `when`.
 #[derive(Clone, Debug, PartialEq, Eq, JsonSchema)]
+#[expect(clippy::exhaustive_structs, reason = "it only spells a check")]
 pub struct CheckSetting(#[schemars(with = "CheckForms")] pub Check);
 
 #[derive(JsonSchema)]

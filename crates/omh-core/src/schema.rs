@@ -5,7 +5,8 @@ use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use serde_json::Value;
 
-use crate::memory::{LearnerReply, Note, RuleDraft};
+use crate::memory::{LearnerReply, RuleDraft};
+use crate::note::Note;
 use crate::{
     AmendReply, ChallengerReply, CharterReply, ContextManifest, Evaluation, Event, ExecutorReply,
     FORMAT, GateReport, Goal, Judgment, Manifest, Pending, PlannerReply, Record, RefinerReply,

@@ -1,4 +1,6 @@
-//! Shortening text without splitting a character or hiding the cut.
+//! Fitting text into a line, a limit or a Markdown fence.
+
+use std::collections::HashSet;
 
 /// `text` on one line, with runs of white space as one space.
 pub fn one_line(text: &str) -> String {
@@ -35,19 +37,21 @@ pub fn count(number: usize, noun: &str) -> String {
 
 /// `text` as a Markdown code block that nothing in it can close.
 pub fn fenced(label: &str, text: &str) -> String {
-    let fence = "`".repeat(longest_backtick_run(text).max(2) + 1);
+    let fence = "`".repeat(backtick_runs(text).fold(2, usize::max) + 1);
     format!("{fence}{label}\n{}\n{fence}", text.trim_end_matches('\n'))
 }
 
 /// One line of `text` as a Markdown code span that nothing in it can close.
 pub fn code_span(text: &str) -> String {
-    let fence = "`".repeat(longest_backtick_run(text) + 1);
+    // Prettier wants the shortest fence that the text does not hold.
+    let runs: HashSet<_> = backtick_runs(text).collect();
+    let fence = "`".repeat((1..).find(|length| !runs.contains(length)).unwrap_or(1));
     let pad = if text.starts_with('`') || text.ends_with('`') { " " } else { "" };
     format!("{fence}{pad}{}{pad}{fence}", text.replace(['\n', '\r'], " "))
 }
 
-fn longest_backtick_run(text: &str) -> usize {
-    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
+fn backtick_runs(text: &str) -> impl Iterator<Item = usize> {
+    text.split(|c| c != '`').map(str::len)
 }
 
 #[cfg(test)]

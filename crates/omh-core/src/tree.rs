@@ -4,6 +4,7 @@ use crate::Sha;
 
 /// What a path holds in a commit.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(clippy::exhaustive_structs, reason = "this is all that git holds")]
 pub struct Entry {
     /// Git's file mode.
     pub mode: u32,
@@ -22,6 +23,7 @@ impl Entry {
 
 /// A path that differs between two commits. A rename is a removal and an addition.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(clippy::exhaustive_structs, reason = "a change has two sides")]
 pub struct Change {
     /// The path from the top of the project, with `/`.
     pub path: String,

@@ -23,6 +23,7 @@ const PATIENCE: Duration = Duration::from_secs(15 * 60);
 const GO_ON: &str = "Go on without it, or reply `blocked`.";
 
 /// Puts `question` to the advisor, from inside the executor whose scratch folder is `scratch`.
+#[doc(hidden)]
 pub async fn ask_advisor(scratch: &Path, question: &str) -> Result<String, Fault> {
     if question.len() as u64 > LONGEST_QUESTION {
         let cause = format!("The question is longer than {} KB.", LONGEST_QUESTION / 1024);

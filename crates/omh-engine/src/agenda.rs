@@ -76,8 +76,15 @@ pub(crate) fn next<'a>(
         None if proven && ledger.pending.is_empty() => {
             let scoring = ledger.evolution.iter().filter_map(|it| it.scores.last());
             let reason: String = scoring.map(|it| format!(" {}", it.reason)).collect();
-            let next = "`omh log` shows the evidence.";
-            Err(Halt::rest(Outcome::MissionComplete, format!("The goal is met.{reason}"), next))
+            let (left, next) = match blocked(ledger, None) {
+                Some((tasks, cure)) => (format!(" Apart from it, {tasks} cannot go on."), cure),
+                None => (String::new(), "`omh log` shows the evidence.".into()),
+            };
+            Err(Halt::rest(
+                Outcome::MissionComplete,
+                format!("The goal is met.{reason}{left}"),
+                next,
+            ))
         }
         None => Err(standstill(ledger, None)),
     }
@@ -121,22 +128,25 @@ pub(crate) fn standstill(ledger: &Ledger, goal: Option<&Goal>) -> Halt {
         let reason = format!("Waiting for you on {}.", count(ledger.pending.len(), "request"));
         return Halt::rest(Outcome::AuthorityRequired, reason, how_to_answer(first));
     }
-    let blocked: Vec<_> =
-        wanted(ledger, goal).filter(|it| it.state == TaskState::Blocked).collect();
-    match blocked.first().map(|it| &it.task.id) {
-        Some(id) => Halt::rest(
-            Outcome::Blocked,
-            format!("{} cannot go on.", count(blocked.len(), "task")),
-            format!(
-                "`omh task show {id}` says why. Then `omh task retry {id}` or `omh task drop {id}`."
-            ),
-        ),
+    match blocked(ledger, goal) {
+        Some((tasks, cure)) => Halt::rest(Outcome::Blocked, format!("{tasks} cannot go on."), cure),
         None => Halt::rest(
             Outcome::QueueEmpty,
             "The queue is empty.",
             "Give a goal with `omh run \"…\"`, or a task with `omh task add \"…\"`.",
         ),
     }
+}
+
+/// How many tasks are blocked, if any is, and what a person can do about the first.
+pub(crate) fn blocked(ledger: &Ledger, goal: Option<&Goal>) -> Option<(String, String)> {
+    let blocked: Vec<_> =
+        wanted(ledger, goal).filter(|it| it.state == TaskState::Blocked).collect();
+    let id = &blocked.first()?.task.id;
+    let cure = format!(
+        "`omh task show {id}` says why. Then `omh task retry {id}` or `omh task drop {id}`."
+    );
+    Some((count(blocked.len(), "task"), cure))
 }
 
 /// The tasks of people and of `goal`, without those of a goal that it supersedes. A gated goal

@@ -51,32 +51,40 @@ pub(crate) struct Meter {
     pub(crate) rounds: u32,
     /// The usage and rounds that count against the budget.
     counted: (Usage, u32),
+    /// Whether the command is one that takes the budget's flags.
+    pub(crate) has_flags: bool,
 }
 
 fn day(at: Timestamp) -> i64 {
     at.as_second().div_euclid(DAY)
 }
 
+/// What counts against a daily budget at `now`: the day's records, and what is in no record yet.
+#[doc(hidden)]
+pub fn spent_today(ledger: &Ledger, positions: &[Position], now: Timestamp) -> Usage {
+    let is_today = ledger.latest.is_some_and(|at| day(at) >= day(now));
+    let mut total = if is_today { ledger.spent_on_last_day } else { Usage::default() };
+    positions.iter().flat_map(|it| it.spending.values()).for_each(|it| total += *it);
+    total
+}
+
 impl Meter {
     pub(crate) fn start(budget: Budget, now: Timestamp) -> Self {
         let (deadline, day) = (Instant::now() + budget.time.into(), day(now));
-        let (usage, rounds, counted) = Default::default();
-        Self { budget, deadline, paused_since: None, day, usage, rounds, counted }
+        let (usage, rounds, counted, has_flags) = Default::default();
+        Self { budget, deadline, paused_since: None, day, usage, rounds, counted, has_flags }
     }
 
     /// Counts what earlier runs have spent today, so that a restart buys no second daily budget.
-    pub(crate) fn carry_over(&mut self, ledger: &Ledger, positions: &[Position]) {
-        if ledger.latest.is_some_and(|at| day(at) >= self.day) {
-            self.counted.0 += ledger.spent_on_last_day;
-        }
-        positions.iter().flat_map(|it| it.spending.values()).for_each(|it| self.counted.0 += *it);
+    pub(crate) fn carry_over(&mut self, ledger: &Ledger, positions: &[Position], now: Timestamp) {
+        self.counted.0 += spent_today(ledger, positions, now);
     }
 
     /// Renews a daily budget once its day is over.
     pub(crate) fn turn_day(&mut self, now: Timestamp) {
         if self.budget.daily && day(now) > self.day {
-            *self =
-                Self { usage: self.usage, rounds: self.rounds, ..Self::start(self.budget, now) };
+            let Self { usage, rounds, has_flags, .. } = *self;
+            *self = Self { usage, rounds, has_flags, ..Self::start(self.budget, now) };
         }
     }
 
@@ -155,10 +163,15 @@ impl Meter {
         } else {
             ("", "with a fresh budget")
         };
+        let next = if self.has_flags {
+            format!("`omh run` goes on {when}; {flag} sets another.")
+        } else {
+            format!("The same command goes on {when}; `budgets` in the manifest sets another.")
+        };
         Halt::end(
             Outcome::BudgetExhausted,
             format!("The budget of {limit}{span} is used up."),
-            format!("`omh run` goes on {when}; {flag} sets another."),
+            next,
         )
     }
 }

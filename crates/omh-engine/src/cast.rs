@@ -23,6 +23,7 @@ impl Player {
     }
 
     /// The model's name at `tier`, for people to read.
+    #[doc(hidden)]
     pub fn model_at(&self, tier: Tier) -> String {
         self.model.clone().unwrap_or_else(|| self.agent.model(tier))
     }
@@ -47,6 +48,7 @@ impl Cast {
     }
 
     /// The agent and model that play `role`, for people to read.
+    #[doc(hidden)]
     pub fn describe(&self, role: Role) -> String {
         let player = self.player(role);
         format!("{} ({})", player.agent.name(), player.model_at(role.tier()))

@@ -144,6 +144,7 @@ impl Engine {
     }
 
     /// Has the planner derive a charter, and the first tasks of the goal `goal`, from `about`.
+    #[doc(hidden)]
     pub async fn charter(&self, about: &str, goal: &Id) -> Result<(Charter, Vec<Task>), Fault> {
         Run::open(&Team::new(self)?, Lane::MAIN)?
             .charter(about, goal)
@@ -152,11 +153,13 @@ impl Engine {
     }
 
     /// Has the learner turn a person's `words` into an operating rule, not yet admitted.
+    #[doc(hidden)]
     pub async fn draft_rule(&self, words: &str) -> Result<RuleDraft, Fault> {
         Run::open(&Team::new(self)?, Lane::MAIN)?.draft_rule(words).await.map_err(Halt::into_fault)
     }
 
     /// Makes one small call as `role`. Gives who plays it, and whether a valid reply came.
+    #[doc(hidden)]
     pub async fn probe(&self, role: Role) -> (String, Result<(), Fault>) {
         let probe = async {
             Run::open(&Team::new(self)?, Lane::MAIN)?.probe(role).await.map_err(Halt::into_fault)
@@ -175,6 +178,7 @@ pub fn new_id(kind: char, now: Timestamp) -> Id {
 }
 
 /// Records of `facts`, in order and after `latest`, even if another machine's clock ran ahead.
+#[doc(hidden)]
 pub fn stamp(facts: Vec<Fact>, latest: Option<Timestamp>, now: Timestamp) -> Vec<Record> {
     let after = |at: Timestamp| at.checked_add(SignedDuration::from_millis(1)).unwrap_or(at);
     let first = latest.map_or(now, |latest| after(latest).max(now));

@@ -51,6 +51,7 @@ pub struct Submission {
 
 impl Submission {
     /// Work on `task` that goes back for `findings`.
+    #[doc(hidden)]
     pub fn refused(round: Id, task: Id, findings: Vec<Finding>) -> Self {
         let next = "Your edits are still in place. Put that right, then `omh submit` again.".into();
         Self { verdict: Verdict::Revise, findings, checkpoint: None, round, task, next }

@@ -16,6 +16,7 @@
 
 mod advisor;
 mod agenda;
+mod ahead;
 mod ask;
 mod attend;
 mod brief;
@@ -46,7 +47,7 @@ mod step;
 mod team;
 
 pub use advisor::ask_advisor;
-pub use budget::Budget;
+pub use budget::{Budget, spent_today};
 pub use cast::{Cast, Player};
 pub use engine::{Engine, Policy, new_id, stamp};
 pub use gated::{Gated, Stage, verdict_on};

@@ -53,6 +53,10 @@ pub trait Workshop: Send + Sync {
     /// A working tree that shows `view`.
     async fn open(&self, view: View<'_>) -> Result<Place, Fault>;
 
+    /// A hint that `view` is wanted next, so that its tree can be made while other work is waited
+    /// for. The future may be dropped at any point.
+    async fn expect(&self, _view: View<'_>) {}
+
     /// The executor's files, as a commit on `base`.
     async fn capture(&self, base: &Sha) -> Result<Sha, Fault>;
 
@@ -255,6 +259,7 @@ pub trait Clock: Send + Sync {
 
 /// The machine's clock.
 #[derive(Clone, Copy, Debug, Default)]
+#[expect(clippy::exhaustive_structs, reason = "it has no state")]
 pub struct SystemClock;
 
 impl Clock for SystemClock {

@@ -87,16 +87,19 @@ impl Position {
     }
 
     /// The position of each lane, in which one task at a time is worked on. The main one is first.
+    #[doc(hidden)]
     pub fn read_all(state: &Path) -> Result<Vec<Self>, Fault> {
         journal::lanes(state).into_iter().map(|it| Self::read_lane(state, it)).collect()
     }
 
     /// The position of one lane.
+    #[doc(hidden)]
     pub fn read_lane(state: &Path, lane: Lane) -> Result<Self, Fault> {
         Self::read(&lane.folder(state))
     }
 
     /// Puts `goal` in the journal under `state`, for the next run on `branch` to take up.
+    #[doc(hidden)]
     pub fn give_goal(state: &Path, branch: &str, goal: Goal) -> Result<(), Fault> {
         let (mut journal, _) = journal::Journal::open(state)?;
         journal.append(&Event::RunStarted { run: goal.id.clone(), branch: branch.to_owned() })?;
@@ -104,6 +107,7 @@ impl Position {
     }
 
     /// The goal that a run on `branch` would go on with, where `recorded` is the project's open one.
+    #[doc(hidden)]
     pub fn goal_on(mut self, branch: &str, recorded: Option<Goal>) -> Option<Goal> {
         self.switch_to(branch);
         self.goal.or(recorded).or(self.proven.map(|it| it.0))
@@ -115,6 +119,7 @@ impl Position {
     }
 
     /// Whether records are on their way into the project, or were when the run was killed.
+    #[doc(hidden)]
     pub fn is_concluding(&self) -> bool {
         !self.concluded.is_empty()
     }

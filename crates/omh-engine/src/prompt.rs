@@ -28,6 +28,7 @@ const BUILT_IN: &[(&str, &str)] = &[
 ];
 
 /// The built-in prompt templates, by name.
+#[doc(hidden)]
 pub fn templates() -> impl Iterator<Item = (&'static str, &'static str)> {
     BUILT_IN.iter().copied()
 }

@@ -10,7 +10,7 @@ use serde::Serialize;
 use crate::ask::Question;
 use crate::halt::Ending;
 use crate::run::Run;
-use crate::{View, brief};
+use crate::{View, agenda, brief};
 
 /// How a run ended.
 #[derive(Clone, Debug, Serialize)]
@@ -39,6 +39,7 @@ pub struct RunReport {
 }
 
 /// The commands with which a person settles `pending`.
+#[doc(hidden)]
 pub fn how_to_answer(pending: &Pending) -> String {
     let id = &pending.id;
     match pending.ask {
@@ -119,13 +120,15 @@ impl Harvest {
 impl Run<'_> {
     pub(crate) async fn report(&mut self, ending: Ending, is_concluding: bool) -> RunReport {
         let Ending { outcome, reason, next, .. } = ending;
-        let pending = self.engine.project.ledger().map(|it| it.pending).unwrap_or_default();
+        let ledger = self.engine.project.ledger().unwrap_or_default();
+        let is_finished = outcome.is_done() && agenda::blocked(&ledger, None).is_none();
+        let pending = ledger.pending;
         if !is_concluding {
             self.commit_records(outcome).await;
         }
         let summary = self.with_warning(self.summary(&reason, &pending));
         // While work remains, no model gets the chance to make it sound finished.
-        let worded = if outcome.is_done() { self.word(&summary).await } else { None };
+        let worded = if is_finished { self.word(&summary).await } else { None };
         let meter = self.meter();
         RunReport {
             outcome,

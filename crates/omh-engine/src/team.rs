@@ -68,7 +68,7 @@ impl<'a> Team<'a> {
         let now = engine.clock.now();
         let mut meter = Meter::start(engine.budget, now);
         if engine.budget.daily {
-            meter.carry_over(&engine.project.ledger()?, &Position::read_all(&engine.state)?);
+            meter.carry_over(&engine.project.ledger()?, &Position::read_all(&engine.state)?, now);
         }
         Ok(Self {
             engine,
@@ -85,6 +85,7 @@ impl<'a> Team<'a> {
     }
 
     pub(crate) async fn run(&self, goal: Option<Goal>) -> Result<RunReport, Fault> {
+        self.meter.get().has_flags = true;
         let mut lead = Run::open(self, Lane::MAIN)?;
         lead.start(goal)?;
         let mut others = Vec::new();

@@ -16,8 +16,10 @@ use crate::{Error, Git, Result};
 /// Long enough for a filter to download large files.
 pub(crate) const DEADLINE: Duration = Duration::from_secs(30 * 60);
 
-/// Settings under which git starts no hook and no daemon, and never stops at a line ending.
-const QUIET: [(&str, &str); 5] = [
+/// Settings under which git starts no hook and no daemon, never stops at a line ending, and sees
+/// the same objects as the [store](crate::store).
+const QUIET: [(&str, &str); 6] = [
+    ("core.useReplaceRefs", "false"),
     ("core.hooksPath", "/dev/null"),
     ("core.fsmonitor", "false"),
     ("core.safecrlf", "false"),

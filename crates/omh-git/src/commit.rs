@@ -9,6 +9,7 @@ use crate::{Error, Git, Repository, Result};
 
 impl Repository {
     /// Signs a throwaway commit, and returns the kind of signature. `None` if signing is off.
+    #[doc(hidden)]
     pub async fn check_signing(&self) -> Result<Option<String>> {
         let config = self.config().await?;
         if !config.is_on("commit.gpgsign") {

@@ -1,9 +1,13 @@
 //! The user's git configuration.
 
+use std::path::Path;
+use std::sync::Arc;
+
 use crate::{Repository, Result};
 
 /// Every setting in force, weakest first.
-pub(crate) struct Config(Vec<Setting>);
+#[derive(Clone)]
+pub(crate) struct Config(Arc<[Setting]>);
 
 pub(crate) struct Setting {
     /// Whether it belongs to the repository, and not to the user or the system.
@@ -15,6 +19,18 @@ pub(crate) struct Setting {
 
 impl Repository {
     pub(crate) async fn config(&self) -> Result<Config> {
+        let (var, own) = (|name| self.git.var(name).map(Path::new), &self.git_dir);
+        // `HEAD` is among them since an include can depend on the branch.
+        let mut files =
+            vec![self.common_dir.join("config"), own.join("config.worktree"), own.join("HEAD")];
+        let home = var("HOME").unwrap_or(Path::new("/"));
+        let folder = var("XDG_CONFIG_HOME").map_or(home.join(".config"), Into::into);
+        files.extend([home.join(".gitconfig"), folder.join("git/config")]);
+        files.extend(var("GIT_CONFIG_GLOBAL").map(Into::into));
+        self.config.get(&files, self.read_config()).await
+    }
+
+    async fn read_config(&self) -> Result<Config> {
         let call = self.call().unchanged().args(["config", "--list", "--show-scope", "-z"]);
         let listing = call.text().await?;
         let fields: Vec<_> = listing.split('\0').collect();

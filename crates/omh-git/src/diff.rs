@@ -3,6 +3,7 @@
 use omh_core::Sha;
 
 use crate::call::Call;
+use crate::mirror::mirror;
 use crate::slot::private_git;
 use crate::{DESK, Repository, Result, disk};
 
@@ -14,7 +15,7 @@ impl Repository {
     /// No setting and no attribute has a say in it, so only a file's content makes it binary.
     pub async fn diff(&self, base: &Sha, candidate: &Sha) -> Result<String> {
         let dir = disk::scratch_in(&std::env::temp_dir())?;
-        private_git::write_skeleton(self, dir.path(), "refs/heads/main", "")?;
+        mirror(&dir.path().join(".git"), &private_git::skeleton(self, "refs/heads/main", ""))?;
         let call = Call::new(&self.git, dir.path())
             .env("GIT_DIR", dir.path().join(".git"))
             .env("GIT_CONFIG_GLOBAL", "/dev/null")

@@ -4,7 +4,7 @@ use std::fs::{self, File, Metadata, Permissions};
 use std::io::ErrorKind;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use crate::error::At;
 use crate::{Error, Result};
@@ -108,7 +108,16 @@ fn grant(path: &Path, meta: &Metadata) {
 pub(crate) fn copy_index(from: &Path, to: &Path) -> Result<()> {
     let time = from.metadata().and_then(|meta| meta.modified()).at(from)?;
     fs::copy(from, to).at(to)?;
-    File::options().write(true).open(to).and_then(|file| file.set_modified(time)).at(to)
+    set_time(to, time)
+}
+
+/// Gives `to` the time of `from`.
+pub(crate) fn copy_time(from: &Path, to: &Path) -> Result<()> {
+    set_time(to, from.metadata().and_then(|meta| meta.modified()).at(from)?)
+}
+
+fn set_time(file: &Path, time: SystemTime) -> Result<()> {
+    File::options().write(true).open(file).and_then(|it| it.set_modified(time)).at(file)
 }
 
 pub(crate) fn scratch_in(dir: &Path) -> Result<tempfile::TempDir> {

@@ -26,6 +26,9 @@ pub enum Error {
         /// What it said.
         output: String,
     },
+    /// The repository's objects could not be read or written, for this reason.
+    #[error("cannot use git's objects: {0}")]
+    Objects(String),
     /// A file could not be read or written.
     #[error("cannot use {}: {source}", path.display())]
     Io {
@@ -94,6 +97,7 @@ impl Error {
         match self {
             Self::Missing | Self::TooOld(_) => "Install git 2.39 or later.".into(),
             Self::Command { .. } => "Mend what git reports, then try again.".into(),
+            Self::Objects(_) => "Check the free space on the disk, and run `git fsck`.".into(),
             Self::Io { .. } => "Check its permissions and the free space on the disk.".into(),
             Self::BadName(_) => "Choose a name such as `feature/paging`.".into(),
             Self::BadPath { .. } => "Rename or remove it, then try again.".into(),

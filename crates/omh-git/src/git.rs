@@ -9,6 +9,7 @@ use omh_process::{Env, Launcher, find_program};
 
 use crate::call::Call;
 use crate::error::At;
+use crate::memo::Memo;
 use crate::{Error, Repository, Result};
 
 const OLDEST: [u32; 2] = [2, 39];
@@ -61,6 +62,7 @@ impl Git {
 
     /// Sets how long a signer may take. The default is 30 seconds.
     #[must_use]
+    #[doc(hidden)]
     pub fn with_signing_deadline(self, signing_deadline: Duration) -> Self {
         Self { signing_deadline, ..self }
     }
@@ -96,6 +98,8 @@ impl Git {
             git_dir,
             common_dir,
             sha256: format == b"sha256",
+            config: Memo::new(),
+            has_conflicts: Memo::new(),
         }))
     }
 

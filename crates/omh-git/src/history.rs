@@ -60,6 +60,7 @@ impl Repository {
 
     /// The files under `prefixes` in `desk` that differ from what `branch` first committed for
     /// them. A deleted file is not among them: see [`lost`](Self::lost).
+    #[doc(hidden)]
     pub async fn rewritten(
         &self,
         branch: &str,
@@ -78,6 +79,7 @@ impl Repository {
     /// were. A plain `git revert` of a checkpoint deletes its record in this way.
     ///
     /// History counts from the commit that last added the file `anchor`, so a fresh start stays one.
+    #[doc(hidden)]
     pub async fn lost(
         &self,
         branch: &str,

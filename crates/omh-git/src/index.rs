@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use crate::call::Call;
 use crate::error::At;
 use crate::wire::{self, Placement};
-use crate::{Error, Repository, Result, disk};
+use crate::{Repository, Result, disk};
 
 /// Whatever the user's checkout is tuned for, a private index is whole, is one file, and notices
 /// every change.
@@ -60,17 +60,6 @@ impl Repository {
         Index { call: self.through(tree, &file), file, zero: self.zero(), _dir: dir }
     }
 
-    /// The files of `commit` with `placements` made, as a tree or, with none, as `commit` itself.
-    pub(crate) async fn tree_with(&self, commit: &Sha, placements: &[Placement]) -> Result<Sha> {
-        if placements.is_empty() {
-            return Ok(commit.clone());
-        }
-        let index = self.index(&self.top)?;
-        index.read(commit).await?;
-        index.place(placements).await?;
-        index.write().await
-    }
-
     /// What git would store for those of `paths` that are files in `tree`, given what each held
     /// before. Nothing is stored.
     pub(crate) async fn on_disk(
@@ -103,12 +92,6 @@ impl Index {
         self.call.git(["write-tree"]).sha().await
     }
 
-    /// Makes everything that `pathspec` matches what it is in `tree`.
-    pub(crate) async fn graft(&self, tree: &Sha, pathspec: &str) -> Result<()> {
-        self.call.git(["reset", "-q", "--no-refresh", tree.as_str(), "--", pathspec]).run().await?;
-        Ok(())
-    }
-
     pub(crate) async fn place(&self, placements: &[Placement]) -> Result<()> {
         self.update(&["--index-info"], wire::index_info(placements, self.zero)).await
     }
@@ -134,7 +117,7 @@ impl Index {
         let answer = self.call.git(["update-index", "-z"]).args(args).stdin(input).answer().await?;
         // Git passes over such a path, and still succeeds.
         if let Some(path) = answer.stderr.lines().find_map(|l| l.strip_prefix("Ignoring path ")) {
-            return Err(Error::BadPath { path: path.into(), problem: "cannot be stored in git" });
+            return Err(crate::trees::unstorable(path.as_ref()));
         }
         answer.bytes().map(drop)
     }

@@ -7,6 +7,7 @@ use crate::{DESK, Repository, Result, wire};
 
 /// The outcome of a rebase or a merge.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(clippy::exhaustive_enums, reason = "a caller must handle every outcome")]
 pub enum Rebased {
     /// The commit, which is on no branch.
     Clean(Sha),
@@ -44,6 +45,7 @@ impl Repository {
 
     /// A merge commit of `ours` and `theirs` under the user's name and signature, on no branch.
     /// If `ours` already holds `theirs`, it is `ours` itself.
+    #[doc(hidden)]
     pub async fn merged(&self, ours: &Sha, theirs: &Sha, message: &str) -> Result<Rebased> {
         if self.is_ancestor(theirs, ours).await? {
             return Ok(Rebased::Clean(ours.clone()));

@@ -2,19 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
+use gix::objs::Kind;
 use omh_core::{Change, Edit, Entry, Sha};
 
 use crate::error::At;
+use crate::store::{Store, Stored, sha};
 use crate::wire::{self, Delta, Placement};
-use crate::{DESK, Error, Repository, Result, disk};
+use crate::{Error, Repository, Result, disk};
 
 pub(crate) const NAME: &str = "omh";
 pub(crate) const EMAIL: &str = "omh@localhost";
-const DATE: &str = "@946684800 +0000";
+const DATE: &str = "946684800 +0000";
 
 const ZERO: &str = "0000000000000000000000000000000000000000000000000000000000000000";
-const EMPTY_TREE_SHA1: &str = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
-const EMPTY_TREE_SHA256: &str = "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321";
 
 impl Repository {
     /// The paths that differ between two commits. A name that is not UTF-8 is an error.
@@ -34,13 +34,21 @@ impl Repository {
 
     /// The contents of `objects`, in order.
     pub async fn read(&self, objects: &[Sha]) -> Result<Vec<Vec<u8>>> {
-        read_through(self.call(), objects).await
+        let (objects, mut contents) = (objects.to_vec(), Vec::new());
+        self.with_store(move |store| {
+            // What was read before a fetch is not read again.
+            while let Some(object) = objects.get(contents.len()) {
+                contents.push(store.read(object)?);
+            }
+            Ok(std::mem::take(&mut contents))
+        })
+        .await
     }
 
     /// A child of `commit` with `edits` made. The same arguments give the same commit.
     pub async fn overlay(&self, commit: &Sha, edits: &[(String, Edit)]) -> Result<Sha> {
         let contents = edits.iter().filter_map(|(_, edit)| match edit {
-            Edit::Write(bytes) => Some(bytes),
+            Edit::Write(bytes) => Some(bytes.clone()),
             _ => None,
         });
         let mut blobs = self.store(contents.collect()).await?.into_iter();
@@ -65,11 +73,14 @@ impl Repository {
     /// A commit with no files and no parent, always the same: the base of a branch with no commit.
     pub async fn empty_commit(&self) -> Result<Sha> {
         // Stored, since a slot's git and `fsck` look for it.
-        let tree = self.git(["hash-object", "-w", "-t", "tree", "--stdin"]).sha().await?;
-        self.synthetic(&tree, None, "Empty").await
+        self.with_store(|store| {
+            store.synthetic(&sha(&store.write(Kind::Tree, &[])?), None, "Empty")
+        })
+        .await
     }
 
     /// Writes `commit`'s files under `prefix` into `to`, at their paths from the top.
+    #[doc(hidden)]
     pub async fn export(&self, commit: &Sha, prefix: &str, to: &Path) -> Result<()> {
         self.export_matching(commit, &wire::literal(prefix), to).await
     }
@@ -92,24 +103,35 @@ impl Repository {
     }
 
     pub(crate) fn empty_tree(&self) -> Sha {
-        Sha::new(if self.sha256 { EMPTY_TREE_SHA256 } else { EMPTY_TREE_SHA1 })
+        sha(&self.hash().empty_tree())
     }
 
     pub(crate) async fn entries(&self, commit: &Sha) -> Result<Vec<(PathBuf, Entry)>> {
-        Ok(wire::entries(&self.git(["ls-tree", "-r", "-z", commit.as_str()]).run().await?))
+        let commit = commit.clone();
+        self.with_store(move |store| store.list(store.tree_of(&commit)?, |it| it.is_no_tree()))
+            .await
     }
 
     pub(crate) async fn deltas(&self, old: &Sha, new: &Sha) -> Result<Vec<Delta>> {
-        let call = self.git(["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none"]);
-        Ok(wire::deltas(&call.args([old.as_str(), new.as_str(), "--"]).run().await?))
+        let (old, new) = (old.clone(), new.clone());
+        self.with_store(move |store| store.deltas(&old, &new)).await
     }
 
     /// `commit`'s tree without `.omh`.
     pub(crate) async fn code_tree(&self, commit: &Sha) -> Result<Sha> {
-        let top = self.git(["ls-tree", "-z", commit.as_str()]).run().await?;
-        let is_code = |field: &&[u8]| wire::entries(field).iter().all(|(path, _)| path != DESK);
-        let code = wire::joined(wire::fields(&top).filter(is_code).map(wire::path));
-        self.git(["mktree", "-z", "--missing"]).stdin(code).sha().await
+        let (commit, none) = (commit.clone(), self.hash().empty_tree());
+        self.with_store(move |store| Ok(sha(&store.with_desk(store.tree_of(&commit)?, none)?)))
+            .await
+    }
+
+    /// The files of `commit` with `placements` made, as a tree or, with none, as `commit` itself.
+    pub(crate) async fn tree_with(&self, commit: &Sha, placements: &[Placement]) -> Result<Sha> {
+        let (commit, placements) = (commit.clone(), placements.to_vec());
+        if placements.is_empty() {
+            return Ok(commit);
+        }
+        self.with_store(move |store| Ok(sha(&store.edit(store.tree_of(&commit)?, &placements)?)))
+            .await
     }
 
     /// A child of `parent` that holds `commit`'s files with `placements` made.
@@ -127,34 +149,34 @@ impl Repository {
         &self,
         tree: &Sha,
         parent: Option<&Sha>,
-        message: &str,
+        message: &'static str,
     ) -> Result<Sha> {
-        let mut call = self.git(["commit-tree", &format!("{tree}^{{tree}}"), "-m", message]);
-        for who in ["AUTHOR", "COMMITTER"] {
-            for (what, value) in [("NAME", NAME), ("EMAIL", EMAIL), ("DATE", DATE)] {
-                call = call.env(&format!("GIT_{who}_{what}"), value);
-            }
-        }
-        call.args(parent.iter().flat_map(|parent| ["-p", parent.as_str()])).sha().await
+        let (tree, parent) = (tree.clone(), parent.cloned());
+        self.with_store(move |store| store.synthetic(&tree, parent.as_ref(), message)).await
     }
 
     /// Stores each of `contents` as a blob, exactly as it is.
-    pub(crate) async fn store(&self, contents: Vec<&Vec<u8>>) -> Result<Vec<Sha>> {
-        if contents.is_empty() {
-            return Ok(Vec::new());
-        }
-        let dir = self.scratch()?;
-        let mut files = String::new();
-        for (number, bytes) in contents.into_iter().enumerate() {
-            let file = dir.path().join(number.to_string());
-            std::fs::write(&file, bytes).at(&file)?;
-            files.push_str(&wire::quoted(&file));
-        }
-        let call = self.git(["hash-object", "-w", "--no-filters", "--stdin-paths"]).stdin(files);
-        Ok(call.text().await?.lines().map(Sha::new).collect())
+    pub(crate) async fn store(&self, contents: Vec<Vec<u8>>) -> Result<Vec<Sha>> {
+        self.with_store(move |store| {
+            contents.iter().map(|bytes| Ok(sha(&store.write(Kind::Blob, bytes)?))).collect()
+        })
+        .await
     }
 }
 
+impl Store {
+    fn synthetic(&self, tree: &Sha, parent: Option<&Sha>, message: &str) -> Stored<Sha> {
+        let (tree, who) = (self.tree_of(tree)?, format!("{NAME} <{EMAIL}> {DATE}"));
+        // Reading it proves that it is there.
+        let parent =
+            parent.map(|it| self.read(it).map(|_| format!("parent {it}\n"))).transpose()?;
+        let parent = parent.unwrap_or_default();
+        let text = format!("tree {tree}\n{parent}author {who}\ncommitter {who}\n\n{message}\n");
+        Ok(sha(&self.write(Kind::Commit, text.as_bytes())?))
+    }
+}
+
+/// The contents of `objects`, as the git of `call` finds them.
 pub(crate) async fn read_through(call: crate::call::Call, objects: &[Sha]) -> Result<Vec<Vec<u8>>> {
     if objects.is_empty() {
         return Ok(Vec::new());

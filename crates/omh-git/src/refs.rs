@@ -36,6 +36,7 @@ impl Repository {
     }
 
     /// Whether `commit` is in the history of what is checked out.
+    #[doc(hidden)]
     pub async fn head_holds(&self, commit: &Sha) -> Result<bool> {
         let call = self.git(["merge-base", "--is-ancestor", commit.as_str(), "HEAD"]);
         Ok(call.answer().await?.code == Some(0))
@@ -48,12 +49,14 @@ impl Repository {
     }
 
     /// The latest commit that is in the history of both, if there is one.
+    #[doc(hidden)]
     pub async fn fork_point(&self, one: &Sha, other: &Sha) -> Result<Option<Sha>> {
         let found = self.git(["merge-base", one.as_str(), other.as_str()]).optional().await?;
         Ok(found.map(|it| Sha::new(it.trim())))
     }
 
     /// The branches whose names start with `prefix`, in order.
+    #[doc(hidden)]
     pub async fn branches(&self, prefix: &str) -> Result<Vec<String>> {
         self.names("refs/heads/", prefix).await
     }
@@ -75,6 +78,7 @@ impl Repository {
     }
 
     /// Refuses a name that git does not allow for a branch.
+    #[doc(hidden)]
     pub async fn check_branch_name(&self, name: &str) -> Result<()> {
         head(name).map(drop)
     }
@@ -90,10 +94,6 @@ impl Repository {
     pub async fn release(&self, names: &[String]) -> Result<()> {
         let orders = names.iter().map(|name| Ok(format!("delete {}\n", named(KEPT, name)?)));
         self.update_refs(orders.collect::<Result<_>>()?).await
-    }
-
-    pub(crate) async fn resolve(&self, name: &str) -> Result<Option<Sha>> {
-        Ok(self.git(["rev-parse", "-q", "--verify", name]).optional().await?.map(Sha::new))
     }
 
     /// Carries out all of `orders` or none.

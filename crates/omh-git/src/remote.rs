@@ -18,6 +18,7 @@ const NO_PROMPTS: [(&str, &str); 4] = [
 
 /// A remote of the repository, at the addresses to which git pushes.
 #[derive(Clone)]
+#[doc(hidden)]
 pub struct Remote {
     repository: Repository,
     name: String,
@@ -27,6 +28,7 @@ pub struct Remote {
 
 impl Repository {
     /// The remote called `name`, if there is one.
+    #[doc(hidden)]
     pub async fn remote(&self, name: &str) -> Result<Option<Remote>> {
         let answer =
             self.git(["remote", "get-url", "--push", "--all", "--", name]).answer().await?;
@@ -106,7 +108,7 @@ impl Remote {
         let listing = self.run(&["ls-remote", "--", url, name]).await?;
         let mut refs = listing.iter().filter_map(|line| line.split_once('\t'));
         let Some((tip, _)) = refs.find(|(_, found)| *found == name) else { return Ok(None) };
-        if self.repository.resolve(&format!("{tip}^{{commit}}")).await?.is_none() {
+        if self.repository.revision(&format!("{tip}^{{commit}}")).await?.is_none() {
             let only_objects = ["--no-tags", "--no-write-fetch-head", "--no-auto-maintenance"];
             let args = [&["fetch", "--progress"], &only_objects[..], &["--", url, name]];
             self.run(&args.concat()).await?;

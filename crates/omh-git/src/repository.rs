@@ -4,6 +4,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use crate::call::Call;
+use crate::config::Config;
+use crate::memo::Memo;
 use crate::{Git, Result, wire};
 
 /// Files in the git directory that mark an operation in progress.
@@ -30,6 +32,9 @@ pub struct Repository {
     pub(crate) git_dir: PathBuf,
     pub(crate) common_dir: PathBuf,
     pub(crate) sha256: bool,
+    pub(crate) config: Memo<Config>,
+    /// Whether the user's index holds unmerged files.
+    pub(crate) has_conflicts: Memo<bool>,
 }
 
 impl fmt::Debug for Repository {
@@ -53,28 +58,31 @@ impl Repository {
 
     /// The checked-out branch, even if it has no commit yet. `None` if `HEAD` is detached.
     pub async fn branch(&self) -> Result<Option<String>> {
-        let name = self.git(["symbolic-ref", "-q", "HEAD"]).optional().await?;
+        let name = self.head_name().await?;
         Ok(name.and_then(|name| name.strip_prefix("refs/heads/").map(Into::into)))
     }
 
     /// What the checkout is in the middle of, such as `merge` or `rebase`.
+    #[doc(hidden)]
     pub async fn operation(&self) -> Result<Option<String>> {
-        let names: String = PICKS.iter().map(|(name, _)| format!("{name}\n")).collect();
-        let (picks, unmerged) = tokio::try_join!(
-            self.git(["cat-file", "--batch-check=found"]).stdin(names).text(),
-            self.git(["ls-files", "--unmerged", "--sparse"]).run(),
-        )?;
         let marked = OPERATIONS.iter().find(|(file, _)| self.git_dir.join(file).exists());
-        let picked = PICKS.iter().zip(picks.lines()).find(|(_, answer)| *answer == "found");
-        let name = match (marked, picked) {
-            (None | Some(("sequencer", _)), Some(((_, name), _))) | (Some((_, name)), _) => name,
-            (None, None) if unmerged.is_empty() => return Ok(None),
-            (None, None) => "conflict resolution",
-        };
-        Ok(Some(name.to_owned()))
+        if let Some((_, name)) = marked.filter(|(file, _)| *file != "sequencer") {
+            return Ok(Some(name.to_string()));
+        }
+        for (mark, name) in PICKS {
+            if self.resolve(mark).await?.is_some() {
+                return Ok(Some(name.into()));
+            }
+        }
+        let unmerged =
+            async { Ok(!self.git(["ls-files", "--unmerged", "--sparse"]).run().await?.is_empty()) };
+        let conflicts = self.has_conflicts.get(&[self.git_dir.join("index")], unmerged).await?;
+        let name = marked.map(|(_, name)| *name).or(conflicts.then_some("conflict resolution"));
+        Ok(name.map(Into::into))
     }
 
     /// The staged, unstaged and untracked files. Takes no lock and changes nothing.
+    #[doc(hidden)]
     pub async fn uncommitted(&self) -> Result<Vec<String>> {
         let args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"];
         let status = self.git(args).run().await?;
@@ -86,6 +94,7 @@ impl Repository {
     }
 
     /// Whether the ignore rules cover `path`, which need not exist. A tracked file is not ignored.
+    #[doc(hidden)]
     pub async fn is_ignored(&self, path: impl AsRef<Path>) -> Result<bool> {
         // With `./` in front, a leading colon is no pathspec magic.
         let call = self.git(["check-ignore", "-q", "--"]).args([Path::new(".").join(path)]);
@@ -93,11 +102,13 @@ impl Repository {
     }
 
     /// The names of the remotes.
+    #[doc(hidden)]
     pub async fn remotes(&self) -> Result<Vec<String>> {
         Ok(self.git(["remote"]).text().await?.lines().map(Into::into).collect())
     }
 
     /// The user's name, if they have given git one.
+    #[doc(hidden)]
     pub async fn author_name(&self) -> Result<Option<String>> {
         let config = self.config().await?;
         let from_env = self.git.var("GIT_AUTHOR_NAME").and_then(|name| name.to_str());

@@ -11,6 +11,7 @@ const SLACK_SECONDS: i64 = 24 * 3600;
 /// A commit that undoes a checkpoint.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Revert {
     /// The commit.
     pub commit: Sha,
@@ -20,14 +21,16 @@ pub struct Revert {
 
 impl Repository {
     /// The first parent of `commit`, or the empty commit for a root.
+    #[doc(hidden)]
     pub async fn parent(&self, commit: &Sha) -> Result<Sha> {
-        match self.resolve(&format!("{commit}^")).await? {
+        match self.revision(&format!("{commit}^")).await? {
             Some(parent) => Ok(parent),
             None => self.empty_commit().await,
         }
     }
 
     /// Whether `tip` comes after `seen` by commits that revert nothing and touch none of `prefixes`.
+    #[doc(hidden)]
     pub async fn undoes_nothing(&self, seen: &Sha, tip: &Sha, prefixes: &[&str]) -> Result<bool> {
         let (range, grep) = (format!("{seen}..{tip}"), format!("--grep={WORDS}"));
         let reverts = self.git(["rev-list", "-1", "--fixed-strings", &grep, &range, "--"]);
@@ -39,6 +42,7 @@ impl Repository {
     }
 
     /// The reverts of checkpoints on `branch` from about the Unix time `since` on, oldest first.
+    #[doc(hidden)]
     pub async fn reverts(&self, branch: &str, since: i64) -> Result<Vec<Revert>> {
         let (since, grep) =
             (format!("--max-age={}", since - SLACK_SECONDS), format!("--grep={WORDS}"));

@@ -12,6 +12,7 @@ impl Repository {
     ///
     /// Untracked files that are ignored or match `excludes` are left out. `.omh`, submodules and
     /// files that the user has told git to overlook are as `HEAD` has them.
+    #[doc(hidden)]
     pub async fn snapshot(&self, excludes: &[String]) -> Result<Sha> {
         let head = match self.head().await? {
             Some(head) => head,

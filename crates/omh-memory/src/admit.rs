@@ -3,9 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use omh_core::memory::{
-    Belief, EntryKind, Experience, Forecast, LearnerReply, Proposal, Setting, Status,
-};
+use omh_core::memory::{EntryKind, LearnerReply, Proposal, Status};
+use omh_core::note::{Belief, Experience, Forecast, Setting};
 use omh_core::{Id, Sha, Task};
 use regex::Regex;
 

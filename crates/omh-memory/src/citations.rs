@@ -79,6 +79,7 @@ impl<T: Files + ?Sized> Files for &T {
 ///
 /// What may be something else passes: a URL, a version, a command's argument, `object.method`, a
 /// file that a program writes, or one that the sentence says is gone.
+#[doc(hidden)]
 pub fn missing_citations(text: &str, files: &dyn Files) -> Vec<String> {
     missing(text, files).iter().map(Citation::to_string).collect()
 }

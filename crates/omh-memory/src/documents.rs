@@ -8,7 +8,7 @@ use crate::words::entry_id;
 use crate::{Error, disk};
 
 /// The page that takes what is important but expected.
-pub const PROJECT_FACTS: &str = ".omh/memory/project_facts.md";
+pub(crate) const PROJECT_FACTS: &str = ".omh/memory/project_facts.md";
 
 const ATTRIBUTES: &str = ".omh/memory/.gitattributes";
 const OPENING: &str = "# Project facts\n\nomh lists here what is important but no surprise, and \

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use omh_core::FORMAT;
+use omh_core::{FORMAT, Fault};
 
 use crate::text::brief;
 
@@ -47,12 +47,15 @@ pub enum Error {
         /// What to do.
         cure: String,
     },
+    /// A failure of another [`MemoryStore`](crate::MemoryStore).
+    #[error("{}", .0.cause)]
+    Other(#[from] Fault),
 }
 
 impl Error {
     /// Whether the machine is at fault, and not the input.
     pub fn is_io(&self) -> bool {
-        matches!(self, Self::Io { .. })
+        matches!(self, Self::Io { .. } | Self::Other(_))
     }
 
     /// What a person can do about it.
@@ -61,6 +64,7 @@ impl Error {
             Self::Io { .. } => "Check that the path exists, its permissions and the free space.",
             Self::Invalid { cure, .. } | Self::Refused { cure, .. } => cure,
             Self::Newer { .. } => "Upgrade omh. Nothing was changed.",
+            Self::Other(fault) => &fault.cure,
         }
     }
 
@@ -77,7 +81,7 @@ impl Error {
     }
 }
 
-impl From<Error> for omh_core::Fault {
+impl From<Error> for Fault {
     fn from(error: Error) -> Self {
         Self::new(error.to_string(), error.cure())
     }

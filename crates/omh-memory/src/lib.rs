@@ -3,7 +3,7 @@
 //! [`Memory`] keeps one immutable note for each event under `.omh/memory/notes/`; all that it
 //! believes is a function of that set. A loop uses it through [`MemoryStore`]: it learns from each
 //! [`Episode`], and recalls what bears on a [`Scope`]. People add an [`Entry`] or a [`Rule`], and
-//! read each category's [`Trust`]. The stored and exchanged types are in [`omh_core::memory`].
+//! read each category's [`Trust`]. What models and people propose is in [`omh_core::memory`].
 //!
 //! ```
 //! use jiff::Timestamp;
@@ -48,7 +48,6 @@ mod views;
 mod words;
 
 pub use citations::{Files, missing_citations};
-pub use documents::PROJECT_FACTS;
 pub use error::Error;
 pub use gate::Disposition;
 pub use memory::{Added, Memory};

@@ -4,11 +4,13 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
 use jiff::{SignedDuration, Timestamp};
-use omh_core::memory::{EntryKind, Happening, LearnerReply, Note, Proposal, Tuning};
+use omh_core::memory::{EntryKind, LearnerReply, Proposal, Tuning};
+use omh_core::note::{Happening, Note};
 use omh_core::{Category, FORMAT, Id, Sha, Task, Tier};
 use serde::Serialize;
 
 use crate::admit::{Admission, Source, revert_lesson};
+use crate::documents::PROJECT_FACTS;
 use crate::gate::{Disposition, IMPORTANT, Limits, is_scored};
 use crate::notes::{Fold, file, settle};
 use crate::recall::{Staleness, recall};
@@ -16,8 +18,8 @@ use crate::state::State;
 use crate::text::digest;
 use crate::words::{content, stems};
 use crate::{
-    Consolidation, Entry, Episode, Error, Files, Learned, Level, MemoryStore, PROJECT_FACTS,
-    Recalled, Scope, Trust, disk, documents,
+    Consolidation, Entry, Episode, Error, Files, Learned, Level, MemoryStore, Recalled, Scope,
+    Trust, disk, documents,
 };
 
 /// Raise this with any change to what the fold makes of the notes.

@@ -8,12 +8,13 @@ use omh_core::memory::{EntryKind, Status};
 use omh_core::text::shorten;
 
 use crate::citations::mentioned;
+use crate::documents::PROJECT_FACTS;
 use crate::overreach::overreach;
 use crate::related::{RELATED, Subject, Tie};
 use crate::state::{Held, Setback, State};
 use crate::text::content_digest;
 use crate::words::{entry_id, topic};
-use crate::{Entry, Files, Kind, Origin, PROJECT_FACTS, Recalled, Scope, rules};
+use crate::{Entry, Files, Kind, Origin, Recalled, Scope, rules};
 
 const MOST: usize = 8;
 const MOST_SETBACKS: usize = 3;

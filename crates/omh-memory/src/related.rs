@@ -1,6 +1,6 @@
 //! How closely something remembered bears on the work at hand.
 
-use omh_core::memory::Setting;
+use omh_core::note::Setting;
 use omh_core::text::shorten;
 
 use crate::Scope;

@@ -7,7 +7,8 @@ use std::sync::LazyLock;
 
 use jiff::Timestamp;
 use omh_core::FORMAT;
-use omh_core::memory::{Belief, EntryKind, Happening, Status};
+use omh_core::memory::{EntryKind, Status};
+use omh_core::note::{Belief, Happening};
 use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 

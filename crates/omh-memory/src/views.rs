@@ -1,6 +1,7 @@
 //! The git-ignored pages that say what omh believes, and why.
 
-use omh_core::memory::{EntryKind, Forecast, Status, VIEWS};
+use omh_core::memory::{EntryKind, Status};
+use omh_core::note::{Forecast, VIEWS};
 use omh_core::text::count;
 
 use crate::state::State;

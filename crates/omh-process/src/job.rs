@@ -82,6 +82,7 @@ impl Access {
 
 /// Why a job is over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Ending {
     /// It exited with this code. Bubblewrap, like a shell, reports a death by signal as 128 plus
     /// the signal's number.

@@ -51,6 +51,7 @@ impl fmt::Debug for Options {
 
 /// How much a confined job may write. Reading and the network are always open.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Sandbox {
     /// Anywhere but the protected paths.
     #[default]
@@ -63,6 +64,7 @@ pub enum Sandbox {
 
 /// The mechanism that enforces a job's [`Access`](crate::Access).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Confinement {
     /// Read-only mounts in a Linux namespace, made by `bwrap`.
     Bubblewrap,

@@ -2,6 +2,7 @@
 
 /// One of a job's two output streams.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(clippy::exhaustive_enums, reason = "a process has two")]
 pub enum Stream {
     /// Standard output.
     Stdout,
@@ -11,6 +12,7 @@ pub enum Stream {
 
 /// What a [`Watcher`] makes of a line.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Flow {
     /// Nothing special.
     #[default]

@@ -23,6 +23,7 @@ const DOCUMENTS: [&str; 11] = [
 
 /// The project's documents: omh's own in its folder, and the others in a working tree.
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct Documents<'a> {
     project: &'a Project,
     tree: Root,
@@ -30,18 +31,21 @@ pub struct Documents<'a> {
 
 impl Project {
     /// The documents, with those outside `.omh/` as `tree` has them.
+    #[doc(hidden)]
     pub fn documents(&self, tree: &std::path::Path) -> Documents<'_> {
         Documents { project: self, tree: Root(tree.to_owned()) }
     }
 
     /// The pages under `.omh/` that `edits` change, with their new texts. An edit that no longer
     /// fits is left out.
+    #[doc(hidden)]
     pub fn preview_edits(&self, edits: &[DocumentEdit]) -> Vec<(String, Vec<u8>)> {
         let own: Vec<_> = edits.iter().filter(|it| it.path.starts_with(FOLDER)).cloned().collect();
         self.documents(self.dir()).edited(&own).0
     }
 
     /// Writes what [`preview_edits`](Self::preview_edits) gives. Doing it again changes nothing.
+    #[doc(hidden)]
     pub fn store_edits(&self, edits: &[DocumentEdit]) -> Result<(), Error> {
         self.preview_edits(edits).iter().try_for_each(|(path, text)| self.root.write(path, text))
     }

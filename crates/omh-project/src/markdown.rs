@@ -1,10 +1,9 @@
 //! Puts anybody's text into Markdown so that it stays text, and a formatter leaves it alone.
 
-use std::collections::HashSet;
 use std::fmt::Write;
 use std::sync::LazyLock;
 
-use omh_core::text::{fenced, one_line};
+use omh_core::text::{code_span, fenced, one_line};
 use omh_validator::{Validator, hidden, redact, secrets, visible};
 
 use crate::Error;
@@ -128,14 +127,6 @@ fn is_inert(word: &str) -> bool {
             _ => true,
         }
     })
-}
-
-/// One line as a code span. Prettier wants the shortest fence that the text does not hold.
-pub(crate) fn code_span(text: &str) -> String {
-    let runs: HashSet<_> = text.split(|character| character != '`').map(str::len).collect();
-    let fence = "`".repeat((1..).find(|length| !runs.contains(length)).unwrap_or(1));
-    let pad = if text.starts_with('`') || text.ends_with('`') { " " } else { "" };
-    format!("{fence}{pad}{text}{pad}{fence}")
 }
 
 /// The content of the code span that `text` starts with, and what follows it.

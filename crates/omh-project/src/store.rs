@@ -46,6 +46,7 @@ impl Project {
 
     /// The files that [`store`](Self::store) would write, each with its path from the top of the
     /// project: every record, and the queue if it changes.
+    #[doc(hidden)]
     pub fn preview(&self, records: &[Record]) -> Result<Vec<(String, Vec<u8>)>, Error> {
         self.require_manifest()?;
         let mut files: Vec<_> =

@@ -16,6 +16,7 @@ use crate::{Error, Project, settings};
 
 /// The stamps of the records in which even the strict rules found nothing.
 const CLEAN_CACHE: &str = "clean-records";
+const NOTES: &str = ".omh/memory/notes";
 const DEEPEST: usize = 16;
 
 impl Project {
@@ -24,7 +25,16 @@ impl Project {
     ///
     /// With a cache, a record that was clean is not read again until its file changes. A project
     /// that is not set up, or is from a newer omh, is an error.
-    pub fn validate(&self, mut validator: Validator) -> Result<Report, Error> {
+    pub fn validate(&self, validator: Validator) -> Result<Report, Error> {
+        self.check(validator, true)
+    }
+
+    /// Like [`validate`](Self::validate) without the records and notes, which grow with the project.
+    pub fn validate_pages(&self, validator: Validator) -> Result<Report, Error> {
+        self.check(validator, false)
+    }
+
+    fn check(&self, mut validator: Validator, whole: bool) -> Result<Report, Error> {
         let (mut findings, mut complaints) = (Vec::new(), Vec::new());
         if let Some(manifest) = as_finding(self.manifest(), "manifest", &mut complaints)? {
             if manifest.format.is_none() {
@@ -32,16 +42,21 @@ impl Project {
                 findings.push(Finding::new(MANIFEST, 1, 1, "manifest", message));
             }
             for it in manifest.allow.iter().flatten() {
-                validator = validator.allow(&it.path, &it.rule).map_err(|error| {
-                    Error::at(MANIFEST, 1, error.to_string(), "Correct the path under `allow`.")
-                })?;
+                let allow = |validator: Validator| {
+                    validator.allow(&it.path, &it.rule).map_err(|error| {
+                        Error::at(MANIFEST, 1, error.to_string(), "Correct the path under `allow`.")
+                    })
+                };
+                if as_finding(allow(Validator::empty()), "manifest", &mut complaints)?.is_some() {
+                    validator = allow(validator)?;
+                }
             }
         }
         for file in pages::required().filter(|it| !self.root.holds(it)) {
             let message = format!("this file is missing; restore it with `git restore {file}`");
             findings.push(Finding::new(file, 1, 1, "missing-file", message));
         }
-        let count = self.check_files(&validator, &mut findings)?;
+        let count = self.check_files(&validator, whole, &mut findings)?;
         if let Some(queue) = as_finding(self.queue(), "queue", &mut complaints)? {
             let tasks = self.with_history(|history| Ok(queue.tasks(|id| history.mentions(id))));
             if let Some(tasks) = as_finding(tasks, "record", &mut complaints)? {
@@ -58,11 +73,17 @@ impl Project {
         Ok(Report::new(findings, count))
     }
 
-    fn check_files(&self, validator: &Validator, found: &mut Vec<Finding>) -> Result<usize, Error> {
-        let was_clean: BTreeSet<u64> = self.load_cache(CLEAN_CACHE);
+    fn check_files(
+        &self,
+        validator: &Validator,
+        whole: bool,
+        found: &mut Vec<Finding>,
+    ) -> Result<usize, Error> {
+        let was_clean: BTreeSet<u64> =
+            if whole { self.load_cache(CLEAN_CACHE) } else { BTreeSet::new() };
         let (mut clean, strict) = (BTreeSet::new(), Validator::new().strict(true));
         let mut files = Vec::new();
-        as_finding(self.walk(FOLDER, &mut files), "symlink", found)?;
+        as_finding(self.walk(FOLDER, whole, &mut files), "symlink", found)?;
         for (file, metadata) in &files {
             let is_record = file.starts_with(LOGS) && file::id_of(file).is_some();
             if is_record && was_clean.contains(&files::stamp(metadata)) {
@@ -109,12 +130,19 @@ impl Project {
         broken
     }
 
-    fn walk(&self, folder: &str, files: &mut Vec<(String, Metadata)>) -> Result<(), Error> {
+    fn walk(
+        &self,
+        folder: &str,
+        whole: bool,
+        files: &mut Vec<(String, Metadata)>,
+    ) -> Result<(), Error> {
         for (name, metadata) in self.root.list(folder)? {
             let file = format!("{folder}/{name}");
             let is_view = VIEWS.iter().any(|(view, ..)| file[FOLDER.len() + 1..] == **view);
             if metadata.is_dir() && file.matches('/').count() < DEEPEST {
-                self.walk(&file, files)?;
+                if whole || ![LOGS, NOTES].contains(&file.as_str()) {
+                    self.walk(&file, whole, files)?;
+                }
             } else if !is_view && !is_litter(&name) {
                 files.push((file, metadata));
             }

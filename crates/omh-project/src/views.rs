@@ -31,6 +31,7 @@ impl Project {
 
     /// Writes a page under `.omh/plans/`, such as `plans/handoff.md`. The text may be a model's, so
     /// it goes in a code block, with secrets masked and hidden characters shown.
+    #[doc(hidden)]
     pub fn write_page(&self, path: &str, text: &str) -> Result<(), Error> {
         self.require_manifest()?;
         let file = inside(path)?;

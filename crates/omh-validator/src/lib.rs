@@ -13,8 +13,10 @@
 //! ```
 //!
 //! [`disguises`] and [`secrets`] are the narrower checks for source code. [`redact`] and
-//! [`visible`] make text safe to store and to show. [`run`] is a whole `cargo xtask validate`.
+//! [`visible`] make text safe to store and to show. The feature `xtask`, on by default, adds
+//! `run`, which is a whole `cargo xtask validate`.
 
+#[cfg(feature = "xtask")]
 mod command;
 mod document;
 mod encoding;
@@ -28,6 +30,7 @@ mod unicode;
 mod validator;
 mod walk;
 
+#[cfg(feature = "xtask")]
 pub use command::{Arguments, run};
 pub use document::Document;
 pub use error::Error;

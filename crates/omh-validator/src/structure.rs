@@ -60,6 +60,7 @@ impl Rule for BrokenLinks {
 ///
 /// The name is in capitals, so the expressions of template languages and CI workflows pass.
 #[derive(Debug, Clone, Copy, Default)]
+#[expect(clippy::exhaustive_structs, reason = "it has no state")]
 pub struct Placeholders;
 
 impl Rule for Placeholders {
@@ -90,6 +91,7 @@ impl Rule for Placeholders {
 /// Code blocks are no exception, since a merge can leave a conflict in one. A line of `=` alone
 /// passes, since it also underlines a heading.
 #[derive(Debug, Clone, Copy, Default)]
+#[expect(clippy::exhaustive_structs, reason = "it has no state")]
 pub struct ConflictMarkers;
 
 impl Rule for ConflictMarkers {

@@ -123,6 +123,7 @@ impl Gate {
     }
 
     /// The files of `commit` that make up `task`'s checks, and that it may not change.
+    #[doc(hidden)]
     pub async fn scripts(&self, commit: &Sha, task: &Task) -> Result<BTreeSet<String>, Fault> {
         let (trees, mut scripts) = (self.trees.as_ref(), BTreeSet::new());
         let mut files = Snapshot::list(trees, commit).await?;

@@ -68,9 +68,9 @@ fn redeem(shared: &Shared, ticket: &str) -> Reply {
 async fn read(app: &App, path: &[&str]) -> Result<Option<Reply>, Error> {
     Ok(Some(match *path {
         ["status"] => reply::json(app.status().await?),
-        ["rounds"] => reply::json(app.log(Some(ROUNDS_A_PAGE)).await?),
+        ["rounds"] => reply::json(app.log(None, ROUNDS_A_PAGE).await?),
         ["rounds", "before", round] => {
-            reply::json(app.log_before(Some(&id(round)?), ROUNDS_A_PAGE).await?)
+            reply::json(app.log(Some(&id(round)?), ROUNDS_A_PAGE).await?)
         }
         ["rounds", round] => reply::json(app.show(round).await?),
         ["rounds", round, "diffs", attempt] => {

@@ -43,7 +43,7 @@ pub(crate) struct Shared {
 impl Dashboard {
     /// Serves `app` at `port` of 127.0.0.1, or with 0 at a free port, on the current Tokio runtime.
     pub async fn serve(app: App, port: u16) -> Result<Self, Error> {
-        app.require_person("web")?;
+        app.only_for_people("web")?;
         let refused = |error| {
             let cause = format!("The dashboard cannot use port {port} of 127.0.0.1: {error}.");
             Error::usage(cause, "Name another with --port, or leave that out for a free one.")

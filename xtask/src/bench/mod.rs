@@ -2,6 +2,7 @@
 
 mod context;
 mod jobs;
+mod rounds;
 mod scratch;
 mod status;
 mod validate;
@@ -15,6 +16,8 @@ use crate::{Result, repository};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Benchmark {
+    /// Time a round on 10 and 10,000 files, and late against early; measure omh's memory
+    Rounds(rounds::Rounds),
     /// Time the search index against ripgrep on 5,000 and 50,000 files
     Context,
     /// Time `omh status` and the dashboard's first screen after 10,000 rounds against 10
@@ -42,6 +45,7 @@ impl Benchmark {
     /// Fails when the benchmark misses its target.
     pub(crate) fn run(self) -> Result<ExitCode> {
         let meets_target = match self {
+            Self::Rounds(rounds) => rounds.run()?,
             Self::Context => context::run()?,
             Self::Status(binary) => status::run(&binary.path()?)?,
             Self::Jobs(binary) => jobs::run(&binary.path()?)?,

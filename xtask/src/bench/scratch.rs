@@ -16,6 +16,15 @@ pub(super) struct Scratch {
 impl Scratch {
     /// A repository of so many small source files, in which `omh` is set up.
     pub(super) fn with_files(files: usize, omh: &Path) -> Result<Self> {
+        let place = Self::bare(files, omh)?;
+        let play = repository().join("fixtures/agents/play.sh");
+        let agent = format!("sh '{}' '{}'", play.display(), place.at("agent").display());
+        place.omh(&["init", "--agent-command", &agent, "--check", "true"])?;
+        Ok(place)
+    }
+
+    /// The same before the set-up.
+    pub(super) fn bare(files: usize, omh: &Path) -> Result<Self> {
         let place = Self { root: tempfile::tempdir()?, omh: omh.to_owned() };
         for folder in ["repo", "bin", "agent/prompts"] {
             fs::create_dir_all(place.at(folder))?;
@@ -27,17 +36,14 @@ impl Scratch {
             fs::write(folder.join(format!("item{number}.py")), text)?;
         }
         // A PATH of its own, so that omh finds no real agent.
-        let link = r#"for it in git sh cat grep rm sed sleep tr; do
-            ln -s "$(command -pv $it || command -v $it)" .; done"#;
+        let link = r#"for it in git sh cat grep rm sed sleep tr bwrap; do
+            ln -s "$(command -pv $it || command -v $it)" . || [ $it = bwrap ]; done"#;
         output(Command::new("sh").args(["-ec", link]).current_dir(place.at("bin")))?;
         place.sh(
             "git config --global user.name Pat; git config --global user.email pat@example.com
             git config --global gc.auto 0
             git init -q -b main; git add .; git commit -q --allow-empty -m first",
         )?;
-        let play = repository().join("fixtures/agents/play.sh");
-        let agent = format!("sh '{}' '{}'", play.display(), place.at("agent").display());
-        place.omh(&["init", "--agent-command", &agent, "--check", "true"])?;
         Ok(place)
     }
 
@@ -62,7 +68,7 @@ impl Scratch {
         output(self.inside(Path::new("/bin/sh")).args(["-ec", script]))
     }
 
-    fn inside(&self, program: &Path) -> Command {
+    pub(super) fn inside(&self, program: &Path) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.at("repo")).env_clear().env("PATH", self.at("bin"));
         command.env("HOME", self.root.path()).env("OMH_HOME", self.at("state"));

@@ -48,6 +48,7 @@ pub struct ToolFilter {
 
 /// Where a line goes next.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(clippy::exhaustive_enums, reason = "a relay has two ends")]
 pub enum Route {
     /// On to the server.
     Server(String),

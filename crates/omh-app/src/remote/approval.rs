@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use omh_core::{Ask, Decision, Fact, Fault, Pending};
-use omh_engine::{how_to_answer, new_id, stamp};
+use omh_engine::{how_to_answer, new_id};
 use omh_git::Remote;
 use omh_process::Launcher;
 use omh_project::Ledger;
@@ -34,7 +34,7 @@ impl Publisher {
             Standing::Asked(_) | Standing::Denied => {}
             Standing::Unasked => {
                 let request = request(&remote);
-                site.store(Fact::Request(request.clone()), &ledger)?;
+                site.record(Fact::Request(request.clone()))?;
                 self.app.notice(format!(
                     "Nothing is pushed until you allow omh to {}: {}",
                     request.ask,
@@ -80,11 +80,8 @@ impl Site {
             Standing::Asked(request) => request,
             Standing::Denied | Standing::Unasked => request(&remote),
         };
-        self.store(Fact::Decision(Decision::new(request, true, None)), &ledger).map(|()| true)
-    }
-
-    fn store(&self, fact: Fact, ledger: &Ledger) -> Result<(), Fault> {
-        Ok(self.project.store(&stamp(vec![fact], ledger.latest, Timestamp::now()))?)
+        self.record(Fact::Decision(Decision::new(request, true, None)))?;
+        Ok(true)
     }
 }
 

@@ -42,7 +42,11 @@ impl Publisher {
         }
     }
 
-    async fn take_in(&self, remote: &Remote, theirs: &Sha) -> Result<Result<(), String>, Fault> {
+    pub(super) async fn take_in(
+        &self,
+        remote: &Remote,
+        theirs: &Sha,
+    ) -> Result<Result<(), String>, Fault> {
         let (site, branch, tip) = (&self.place.site, &self.place.branch, self.place.tip().await?);
         let message = format!("Merge branch '{}/{branch}' into {branch}\n", remote.name());
         let to = match site.repo.is_ancestor(&tip, theirs).await? {

@@ -129,10 +129,16 @@ impl Gh {
     }
 
     /// Merges `head` and nothing newer. A squashed commit gets `message`, trailers included.
-    pub(super) async fn merge(&self, url: &str, head: &Sha, message: &str) -> Result<(), Fault> {
+    pub(super) async fn merge(
+        &self,
+        url: &str,
+        head: &Sha,
+        method: Method,
+        message: &str,
+    ) -> Result<(), Fault> {
         let (subject, body) = message.split_once('\n').unwrap_or((message, ""));
         let mut args = vec!["pr", "merge", url, "--match-head-commit", head.as_str()];
-        match self.merge_method().await? {
+        match method {
             Method::Merge => args.push("--merge"),
             Method::Squash => args.extend(["--squash", "--subject", subject, "--body-file", "-"]),
         }

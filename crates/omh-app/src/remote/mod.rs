@@ -7,6 +7,7 @@ mod gh;
 mod proposal;
 mod pull_request;
 mod push;
+mod ship;
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
@@ -16,6 +17,7 @@ use omh_core::{Fault, Id, Integration, Sha};
 use omh_engine::{Checkpoints, Delivered, Delivery, Moved};
 use tokio::sync::OnceCell;
 
+use self::gh::{Gh, Method};
 use crate::App;
 use crate::disk::{remove, write_atomically};
 use crate::site::Site;
@@ -29,7 +31,7 @@ pub(crate) struct Publisher {
     said: Mutex<String>,
     /// How often in a row the remote's branch has moved under a pull request.
     overtaken: Mutex<u32>,
-    can_merge: OnceCell<()>,
+    method: OnceCell<Method>,
 }
 
 impl App {
@@ -44,8 +46,8 @@ impl App {
     }
 
     pub(crate) fn publisher(&self, place: &Arc<Workplace>) -> Publisher {
-        let (said, overtaken, can_merge) = Default::default();
-        Publisher { app: self.clone(), place: place.clone(), said, overtaken, can_merge }
+        let (said, overtaken, method) = Default::default();
+        Publisher { app: self.clone(), place: place.clone(), said, overtaken, method }
     }
 }
 
@@ -66,7 +68,11 @@ fn not_pushed(fault: &Fault) -> String {
 }
 
 impl Publisher {
-    fn uses_pull_requests(&self) -> bool {
+    async fn method(&self, gh: &Gh) -> Result<Method, Fault> {
+        self.method.get_or_try_init(|| gh.merge_method()).await.copied()
+    }
+
+    pub(crate) fn uses_pull_requests(&self) -> bool {
         self.place.settings.integration == Some(Integration::PullRequest)
     }
 
@@ -115,7 +121,7 @@ impl Checkpoints for Publisher {
         if self.uses_pull_requests() {
             // Work that could not be merged is not worth paying for.
             let (remote, gh) = self.forge().await?;
-            self.can_merge.get_or_try_init(async || gh.merge_method().await.map(drop)).await?;
+            self.method(&gh).await?;
             // If this fails, the next landing says why.
             let _ = self.catch_up(&remote).await;
         } else if let Err(fault) = self.approved().await {

@@ -10,17 +10,16 @@ use serde::{Deserialize, Serialize};
 
 use super::Publisher;
 use super::gh::{Gh, State};
-use crate::disk::{digest, remove, write_atomically};
+use crate::disk::{digest, remove};
 use crate::site::WRITTEN_ONCE;
+use crate::versioned;
 
-const FORMAT: u32 = 1;
 /// GitHub takes 256 characters in a title, and 65,536 in a body.
 const LONGEST: [usize; 2] = [200, 60_000];
 
 /// Noted before anything is pushed, so that a run after a kill finds the same pull request.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Proposal {
-    format: u32,
     /// A digest of the delivery that it was made for.
     key: String,
     pub(super) branch: String,
@@ -37,8 +36,7 @@ impl Proposal {
 
 impl Publisher {
     pub(super) fn proposal(&self, task: &Id) -> Option<Proposal> {
-        let noted: Proposal = serde_json::from_slice(&std::fs::read(self.note(task)).ok()?).ok()?;
-        Some(noted).filter(|it| it.format == FORMAT)
+        versioned::read(&self.note(task))
     }
 
     pub(super) fn forget(&self, task: &Id) -> Result<(), Fault> {
@@ -54,17 +52,44 @@ impl Publisher {
     /// The inner error is a refusal by the user's hook.
     pub(super) async fn propose(
         &self,
-        (remote, gh): &(Remote, Gh),
+        forge: &(Remote, Gh),
         delivery: &Delivery,
         is_offer: bool,
     ) -> Result<Result<(Proposal, String), Finding>, Fault> {
         let proposal = match self.proposal(&delivery.task) {
             Some(same) if same.is_for(delivery) => same,
             earlier => {
-                let reviewed = self.supersede(remote, gh, earlier).await?;
+                let reviewed = self.supersede(forge, earlier).await?;
                 self.commit(delivery, is_offer, reviewed).await?
             }
         };
+        self.put_up(forge, proposal, words(delivery, is_offer)).await
+    }
+
+    /// The proposal of the merge `commit`, or the earlier one of the same two `sides`.
+    pub(super) async fn proposal_of_merge(
+        &self,
+        forge: &(Remote, Gh),
+        goal: &Id,
+        sides: [&Sha; 2],
+        commit: Sha,
+    ) -> Result<Proposal, Fault> {
+        let key = digest(sides.map(Sha::as_str).concat().as_bytes());
+        match self.proposal(goal) {
+            Some(same) if same.key == key => return Ok(same),
+            earlier => self.supersede(forge, earlier).await?,
+        };
+        let branch = format!("omh/{goal}-{}", commit.short());
+        let proposal = Proposal { key, branch, commit, is_offer: false };
+        versioned::write(&self.note(goal), &proposal).map(|()| proposal)
+    }
+
+    pub(super) async fn put_up(
+        &self,
+        (remote, gh): &(Remote, Gh),
+        proposal: Proposal,
+        (title, body): (String, String),
+    ) -> Result<Result<(Proposal, String), Finding>, Fault> {
         let found = gh.find(&proposal.branch).await?;
         let (repo, commit) = (&self.place.site.repo, &proposal.commit);
         let must_push = match &found {
@@ -80,7 +105,6 @@ impl Publisher {
         let url = match found {
             Some(found) => found.url,
             None => {
-                let (title, body) = words(delivery, is_offer);
                 let url = gh.open([&proposal.branch, &self.place.branch], &title, &body).await?;
                 self.app.notice(format!("Opened {url}"));
                 url
@@ -95,8 +119,7 @@ impl Publisher {
     /// only force could take it off its branch.
     async fn supersede(
         &self,
-        remote: &Remote,
-        gh: &Gh,
+        (remote, gh): &(Remote, Gh),
         earlier: Option<Proposal>,
     ) -> Result<Option<Proposal>, Fault> {
         let Some(earlier) = earlier else { return Ok(None) };
@@ -119,7 +142,7 @@ impl Publisher {
         is_offer: bool,
         reviewed: Option<Proposal>,
     ) -> Result<Proposal, Fault> {
-        let mut landing = self.place.checkpoint(delivery);
+        let mut landing = self.place.checkpoint(delivery)?;
         if is_offer {
             let lines = delivery.message.lines().filter(|line| !line.starts_with("Omh-"));
             (landing.desk, landing.message) = (None, lines.collect::<Vec<_>>().join("\n"));
@@ -130,8 +153,8 @@ impl Publisher {
             Some(reviewed) => reviewed.branch,
             None => format!("omh/{}-{}", delivery.task, commit.short()),
         };
-        let proposal = Proposal { format: FORMAT, key: key(delivery), branch, commit, is_offer };
-        write_atomically(&self.note(&delivery.task), &serde_json::json!(proposal).to_string())?;
+        let proposal = Proposal { key: key(delivery), branch, commit, is_offer };
+        versioned::write(&self.note(&delivery.task), &proposal)?;
         Ok(proposal)
     }
 }

@@ -66,7 +66,7 @@ impl Publisher {
         })
     }
 
-    async fn has_moved(&self, remote: &Remote, base: &Sha) -> Result<bool, Fault> {
+    pub(super) async fn has_moved(&self, remote: &Remote, base: &Sha) -> Result<bool, Fault> {
         Ok(self.follow(remote).await? || self.place.tip().await? != *base)
     }
 
@@ -84,14 +84,22 @@ impl Publisher {
         ))
     }
 
-    async fn merge(&self, gh: &Gh, url: &str, head: &Sha, message: &str) -> Result<(), Fault> {
+    pub(super) async fn merge(
+        &self,
+        gh: &Gh,
+        url: &str,
+        head: &Sha,
+        message: &str,
+    ) -> Result<(), Fault> {
         let unmerged = |why: &str| {
             Fault::new(
                 format!("{url} passed its checks, but is not merged. {why}"),
                 "Review, merge or close it there, then `omh run` goes on.",
             )
         };
-        gh.merge(url, head, message).await.map_err(|fault| unmerged(&fault.cause))?;
+        gh.merge(url, head, self.method(gh).await?, message)
+            .await
+            .map_err(|fault| unmerged(&fault.cause))?;
         // With a merge queue, `gh` succeeds long before the merge.
         let wait = self.wait();
         loop {
@@ -112,7 +120,7 @@ impl Publisher {
         proposal: &Proposal,
     ) -> Result<Delivered, Fault> {
         let (site, Proposal { branch, commit, .. }) = (&self.place.site, proposal);
-        match site.repo.adopt(&self.place.checkpoint(delivery), commit).await? {
+        match site.repo.adopt(&self.place.checkpoint(delivery)?, commit).await? {
             Landed::At(_) => {}
             // The round stays in flight, since a record that it was blocked would be false.
             Landed::Obstructed(why) => {

@@ -9,13 +9,12 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use jiff::Timestamp;
 use omh_core::text::shorten;
-use omh_core::{Event, FORMAT, Id};
+use omh_core::{Event, Id};
 use omh_validator::redact;
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
 use super::{Line, Live, Tone};
 use crate::disk::write_atomically;
+use crate::versioned::{decode, encode};
 use crate::{App, Banner};
 
 pub(super) const LINES: &str = "feed.jsonl";
@@ -25,13 +24,6 @@ const CUT_EVERY: usize = 500;
 const STEPS_KEPT: usize = 400;
 const ACTIVITY_KEPT: usize = 100;
 const LONGEST_LINE: usize = 600;
-
-#[derive(Serialize, Deserialize)]
-struct Versioned<T> {
-    format: u32,
-    #[serde(flatten)]
-    content: T,
-}
 
 /// The writing end. It writes nothing until it is opened, which only the lock's holder may do.
 #[derive(Clone, Default)]
@@ -117,15 +109,6 @@ impl Writer {
     fn save(&self) {
         let _ = write_atomically(&self.state.join(LIVE), &encode(&self.live));
     }
-}
-
-fn encode(content: &impl Serialize) -> String {
-    serde_json::to_string(&Versioned { format: FORMAT, content }).unwrap_or_default() + "\n"
-}
-
-fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
-    let read: Versioned<T> = serde_json::from_slice(bytes).ok()?;
-    (read.format <= FORMAT).then_some(read.content)
 }
 
 fn newest_first(bytes: &[u8]) -> impl Iterator<Item = Line> {

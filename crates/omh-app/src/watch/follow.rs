@@ -44,11 +44,6 @@ impl App {
     pub async fn follow(&self, after: u64) -> Result<Follower> {
         Ok(Follower { site: self.site().await?, after, feed: None, seen: None })
     }
-
-    /// Refuses a role, since `command` would offer what only a person may do.
-    pub fn require_person(&self, command: &str) -> Result<()> {
-        self.only_for_people(command)
-    }
 }
 
 impl Follower {

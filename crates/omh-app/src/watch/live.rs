@@ -236,7 +236,7 @@ fn seconds(from: Timestamp, to: Timestamp) -> u64 {
 }
 
 /// The number of the day in UTC.
-pub(super) fn day(at: Timestamp) -> i64 {
+fn day(at: Timestamp) -> i64 {
     at.as_second().div_euclid(24 * 3600)
 }
 

@@ -21,7 +21,7 @@ impl Report {
         let mut parts = vec![
             format!("# {}: what happened since {since}", text(&status.name)),
             format!(
-                "{} landed{}, {} did not, and {} for you. It cost {}. {}",
+                "{} landed{}, {} did not, and {} for you. {} {}",
                 count(self.landed.len(), "round"),
                 branch.unwrap_or_default(),
                 self.not_landed.len(),
@@ -29,7 +29,10 @@ impl Report {
                     1 => "1 decision waits".to_owned(),
                     many => format!("{many} decisions wait"),
                 },
-                dollars(cost(&self.spending)),
+                match cost(&self.spending) {
+                    Some(cost) => format!("It cost ${cost:.2}."),
+                    None => "No cost was reported.".into(),
+                },
                 self.state(),
             ),
         ];
@@ -84,7 +87,7 @@ impl Report {
         let used = self.spending.iter().filter(|(_, it)| **it != Default::default());
         let rows: String = used
             .map(|(role, it)| {
-                let cost = dollars(it.cost_usd);
+                let cost = it.cost_usd.map_or("not reported".into(), |it| format!("${it:.2}"));
                 format!("\n| {role} | {cost} | {} | {} |", it.input_tokens, it.output_tokens)
             })
             .collect();
@@ -151,7 +154,7 @@ fn check(check: &CheckResult) -> String {
 }
 
 fn dollars(cost: Option<f64>) -> String {
-    cost.map_or("an unreported amount".into(), |it| format!("${it:.2}"))
+    cost.map_or("cost not reported".into(), |it| format!("${it:.2}"))
 }
 
 /// Anybody's words on one line, as text. Those between backticks stay code.

@@ -18,43 +18,43 @@ use crate::error::Result;
 const DAY: Duration = Duration::from_secs(24 * 3600);
 const ROUNDS_LISTED: usize = 200;
 
-/// What happened since some time. [`markdown`](Self::markdown) puts it into words.
+/// What happened since some time. [`markdown`](Self::markdown) puts it into words, and it
+/// serialises as `omh report --json` prints it.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Report {
     /// The time from which it counts.
-    pub since: Timestamp,
+    pub(super) since: Timestamp,
     /// The rounds that landed, oldest first.
-    pub landed: Vec<ReportedRound>,
+    pub(super) landed: Vec<ReportedRound>,
     /// The rounds that did not.
-    pub not_landed: Vec<ReportedRound>,
+    pub(super) not_landed: Vec<ReportedRound>,
     /// How many earlier rounds in that time are in neither list, which hold the latest 200.
-    pub unlisted: usize,
+    pub(super) unlisted: usize,
     /// What each role consumed in that time.
-    pub spending: Spending,
+    pub(super) spending: Spending,
     /// What that cost, as far as the agents report it.
-    pub cost_usd: f64,
+    pub(super) cost_usd: f64,
     /// Where the project stands now, with what waits for a person.
-    pub status: Status,
+    pub(super) status: Status,
 }
 
 /// A round with the evidence on its last attempt.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct ReportedRound {
+pub(super) struct ReportedRound {
     /// The round in brief.
     #[serde(flatten)]
-    pub summary: RoundSummary,
+    pub(super) summary: RoundSummary,
     /// The files that it changed.
-    pub files: Vec<String>,
+    pub(super) files: Vec<String>,
     /// The checks that omh ran, without their output.
-    pub checks: Vec<CheckResult>,
+    pub(super) checks: Vec<CheckResult>,
     /// What had to be true.
-    pub criteria: Vec<Criterion>,
+    pub(super) criteria: Vec<Criterion>,
     /// What the judge said of each. Empty if none was asked.
-    pub assessments: Vec<Assessment>,
+    pub(super) assessments: Vec<Assessment>,
     /// Why its attempts were refused.
-    pub objections: Vec<Finding>,
+    pub(super) objections: Vec<Finding>,
 }
 
 impl App {

@@ -77,13 +77,8 @@ pub struct RoundDetail {
 }
 
 impl App {
-    /// The finished rounds, newest first: all, or the latest `limit`.
-    pub async fn log(&self, limit: Option<usize>) -> Result<Vec<RoundSummary>> {
-        self.log_before(None, limit.unwrap_or(usize::MAX)).await
-    }
-
-    /// At most `limit` rounds that ended before the round `before`, newest first.
-    pub async fn log_before(&self, before: Option<&Id>, limit: usize) -> Result<Vec<RoundSummary>> {
+    /// At most `limit` finished rounds, newest first: the latest, or those before the round `before`.
+    pub async fn log(&self, before: Option<&Id>, limit: usize) -> Result<Vec<RoundSummary>> {
         let site = self.site().await?;
         site.summaries(site.round_lines(before, limit)?).await
     }

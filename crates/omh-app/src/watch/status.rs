@@ -4,11 +4,10 @@ use jiff::Timestamp;
 use omh_core::{
     Fault, Goal, GoalMode, Outcome, Pending, Role, Sha, Spending, Task, TaskState, Usage,
 };
-use omh_engine::{Position, Signal, how_to_answer, verdict_on};
-use omh_project::{Ledger, Milestone, Paper};
+use omh_engine::{Position, Signal, how_to_answer, spent_today, verdict_on};
+use omh_project::{Milestone, Paper};
 use serde::Serialize;
 
-use super::live::day;
 use super::{Live, RoundSummary, feed};
 use crate::App;
 use crate::error::Result;
@@ -71,7 +70,7 @@ pub struct Status {
     pub checkpoint: Option<Sha>,
     /// How the last run on this machine ended.
     pub outcome: Option<Outcome>,
-    /// Why that run could not go on, and the cure that it named.
+    /// Why that run could not go on or its work cannot be shipped, and the cure that it named.
     pub obstacle: Option<Fault>,
     /// Why the latest push to the remote failed, and the cure.
     pub unpushed: Option<String>,
@@ -98,7 +97,7 @@ impl App {
         };
         let mut run = feed::live(&site.state, live);
         if let Some(run) = run.as_mut().filter(|it| it.daily && it.ended.is_none()) {
-            run.usage = spent_today(&ledger, &lanes);
+            run.usage = spent_today(&ledger, &lanes, Timestamp::now());
         }
         // What is wrong with the plan is said where it is read.
         let plan = gated_goal(&ledger).and_then(|_| site.checkout().paper(Paper::Plan).ok()?);
@@ -113,7 +112,7 @@ impl App {
         tasks.retain(|it| !matches!(it.state, TaskState::Done | TaskState::Obsolete));
         let branch = site.branch().await?;
         let goal = position.goal.filter(|_| position.branch == branch).or(ledger.goal);
-        let proven = ledger.proven.filter(|_| goal.is_none()).map(|it| it.0);
+        let proven = ledger.proven.filter(|_| goal.is_none());
         let checkpoint = match (latest.iter().find_map(|it| it.checkpoint.clone()), &branch) {
             (None, Some(branch)) if !latest.is_empty() => {
                 site.repo.checkpoints(branch, 1).await?.pop().map(|it| it.commit)
@@ -122,12 +121,17 @@ impl App {
         };
         // With `init --local`, the records are the checkout's whichever branch has the work.
         let unshipped = branch.iter().chain(&position.branch).find(|it| is_gated(it));
-        let awaits_shipping = match (&proven, unshipped) {
-            (Some(goal), Some(branch)) if goal.mode == GoalMode::Gated => {
-                site.repo.tip(branch).await?.is_some()
-            }
-            _ => false,
-        };
+        let (mut awaits_shipping, mut obstacle) = (false, None);
+        if let (Some((goal, evaluated)), Some(branch)) = (&proven, unshipped)
+            && goal.mode == GoalMode::Gated
+            && let Some(tip) = site.repo.tip(branch).await?
+        {
+            (awaits_shipping, obstacle) = (true, site.unshippable(evaluated, &tip).await?);
+        } else if let Some(Outcome::Blocked | Outcome::NoProgress | Outcome::Unsafe) =
+            position.outcome
+        {
+            obstacle = Some(Fault::new(position.reason, position.next));
+        }
         let mut status = Status {
             name: site.name()?,
             state,
@@ -135,7 +139,7 @@ impl App {
             plan_approved,
             scores: scores.collect(),
             branch,
-            proven,
+            proven: proven.map(|it| it.0),
             goal,
             milestones: ledger.milestones,
             run,
@@ -147,11 +151,7 @@ impl App {
             checkpoint,
             outcome: position.outcome,
             unpushed: site.unpushed(),
-            obstacle: matches!(
-                position.outcome,
-                Some(Outcome::Blocked | Outcome::NoProgress | Outcome::Unsafe)
-            )
-            .then(|| Fault::new(position.reason, position.next)),
+            obstacle,
             cost_usd: cost(&spending).unwrap_or(0.0),
             spending,
             next: String::new(),
@@ -195,14 +195,6 @@ pub(super) fn cost(spending: &Spending) -> Option<f64> {
     total.cost_usd
 }
 
-/// What counts against a daily budget.
-fn spent_today(ledger: &Ledger, lanes: &[Position]) -> Usage {
-    let is_today = ledger.latest.is_some_and(|at| day(at) >= day(Timestamp::now()));
-    let mut total = if is_today { ledger.spent_on_last_day } else { Usage::default() };
-    lanes.iter().flat_map(|it| it.spending.values()).for_each(|it| total += *it);
-    total
-}
-
 fn next(status: &Status) -> String {
     let first = |state| status.tasks.iter().find(|it| it.state == state).map(|it| &it.task);
     let ready = status
@@ -223,7 +215,8 @@ fn next(status: &Status) -> String {
             "Nothing; `omh pause` holds the run, and `omh stop` ends it.".into()
         }
         _ if status.awaits_shipping && status.plan_approved => {
-            "`omh ship` merges the work, which has passed its evaluation.".into()
+            let ship = "`omh ship` merges the work, which has passed its evaluation.";
+            status.obstacle.as_ref().map_or(ship.into(), |it| it.cure.clone())
         }
         _ if status.awaits_shipping => {
             "The plan has changed since it was approved; `omh run --gated` goes on.".into()

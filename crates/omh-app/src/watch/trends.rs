@@ -12,30 +12,29 @@ use crate::error::Result;
 const ROUNDS: usize = 200;
 const STRETCHES: usize = 25;
 
-/// How the latest 200 rounds went.
+/// How the latest 200 rounds went, to be serialised for a chart.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Trends {
     /// Those rounds in at most 25 stretches of equal length, oldest first. The first may be shorter.
-    pub stretches: Vec<Stretch>,
+    pub(super) stretches: Vec<Stretch>,
     /// The scores of the latest goal that evolves, oldest first.
-    pub scores: Vec<Scoring>,
+    pub(super) scores: Vec<Scoring>,
 }
 
 /// Rounds that followed one another.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Stretch {
+pub(super) struct Stretch {
     /// When the last of them ended.
-    pub until: Timestamp,
+    pub(super) until: Timestamp,
     /// How many they are.
-    pub rounds: usize,
+    pub(super) rounds: usize,
     /// How many landed.
-    pub landed: usize,
+    pub(super) landed: usize,
     /// How many landed at their first attempt.
-    pub first_attempt: usize,
+    pub(super) first_attempt: usize,
     /// What they cost, as far as the agents report it.
-    pub cost_usd: f64,
+    pub(super) cost_usd: f64,
 }
 
 impl App {

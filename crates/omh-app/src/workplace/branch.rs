@@ -22,14 +22,23 @@ impl Workplace {
         Landing::new(&self.branch, parent, message)
     }
 
+    /// A landing of `.omh` as it stands, unless that is kept out of git.
+    fn recording(&self, parent: &Sha, message: &str) -> Result<Landing, Fault> {
+        let mut landing = self.landing(parent, message);
+        if let Some(desk) = self.desk() {
+            (landing.desk, landing.withheld) = (Some(desk), self.flawed_pages()?);
+        }
+        Ok(landing)
+    }
+
     /// The work with its record and `.omh` as it stands.
-    pub(crate) fn checkpoint(&self, delivery: &Delivery) -> Landing {
-        let mut landing = self.landing(&delivery.base, &delivery.message);
-        (landing.code, landing.desk) = (Some(delivery.candidate.clone()), self.desk());
+    pub(crate) fn checkpoint(&self, delivery: &Delivery) -> Result<Landing, Fault> {
+        let mut landing = self.recording(&delivery.base, &delivery.message)?;
+        landing.code = Some(delivery.candidate.clone());
         if landing.desk.is_some() {
             landing.files.clone_from(&delivery.files);
         }
-        landing
+        Ok(landing)
     }
 
     fn desk(&self) -> Option<std::path::PathBuf> {
@@ -57,8 +66,8 @@ impl Workplace {
             .hooks(tip, code, &[message.to_owned()])
             .await?
             .map_err(|it| refused(it.message))?;
-        let mut landing = self.landing(tip, &message);
-        (landing.code, landing.desk) = (Some(code), self.desk());
+        let mut landing = self.recording(tip, &message)?;
+        landing.code = Some(code);
         match self.site.repo.land(&landing).await? {
             Landed::At(commit) => self.site.note_tip(&commit).map(|()| commit),
             Landed::Obstructed(why) => Err(refused(why)),
@@ -79,11 +88,11 @@ impl Workplace {
                 "They go in with the next checkpoint, or you can commit them yourself.",
             )))
         };
-        let (repo, Some(desk)) = (&self.site.repo, self.desk()) else { return Ok(Ok(None)) };
+        let (repo, Some(_)) = (&self.site.repo, self.desk()) else { return Ok(Ok(None)) };
         for _ in 0..TRIES {
             let tip = self.tip().await?;
-            let mut landing = self.landing(&tip, message);
-            (landing.desk, landing.also) = (Some(desk.clone()), also.to_vec());
+            let mut landing = self.recording(&tip, message)?;
+            landing.also = also.to_vec();
             if repo.has_hooks().await? {
                 let Some(draft) = repo.draft(&landing).await? else { return Ok(Ok(None)) };
                 match self.hooks(&tip, &draft, &[message.to_owned()]).await? {
@@ -152,7 +161,7 @@ impl Checkpoints for Workplace {
     }
 
     async fn land(&self, delivery: &Delivery) -> Result<Delivered, Fault> {
-        let mut landing = self.checkpoint(delivery);
+        let mut landing = self.checkpoint(delivery)?;
         landing.held = self.held(&delivery.base, &delivery.candidate).await?;
         Ok(match self.site.repo.land(&landing).await? {
             // Work on a live system, in a project whose records are not committed.

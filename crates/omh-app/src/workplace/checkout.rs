@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 
-use omh_core::{Edit, FORMAT, Fault, Finding, Objection, Sha};
+use omh_core::{Edit, Fault, Finding, Objection, Sha};
 use omh_engine::Place;
 use omh_git::Rebased;
 use omh_toolchain::BUILD_OUTPUT;
@@ -13,8 +13,9 @@ use serde::{Deserialize, Serialize};
 use super::Workplace;
 use super::slots::Kind;
 use crate::desk::FROM_THE_CHECKOUT;
-use crate::disk::{digest, files_under, remove, write_atomically};
+use crate::disk::{digest, files_under, remove};
 use crate::site::Site;
+use crate::versioned;
 
 /// Who works in the checkout.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,7 +29,6 @@ pub(crate) enum Hand {
 /// How things stood when the work began.
 #[derive(Serialize, Deserialize)]
 struct Origin {
-    format: u32,
     snapshot: Sha,
     /// The commit to which the changes since then are applied.
     files: Sha,
@@ -72,8 +72,7 @@ impl Site {
 
 impl Workplace {
     fn origin(&self) -> Result<Origin, Fault> {
-        let text = self.hand.and_then(|it| fs::read(self.site.origin_file(it)).ok());
-        text.and_then(|it| serde_json::from_slice(&it).ok()).ok_or_else(|| {
+        self.hand.and_then(|it| versioned::read(&self.site.origin_file(it))).ok_or_else(|| {
             let cure = "Start the task afresh with `omh task drop` and `omh task retry`.";
             Fault::new("omh has lost its snapshot of the checkout.", cure)
         })
@@ -81,7 +80,7 @@ impl Workplace {
 
     fn keep_origin(&self, origin: &Origin) -> Result<(), Fault> {
         let file = self.site.origin_file(self.hand.unwrap_or(Hand::Person));
-        write_atomically(&file, &serde_json::json!(origin).to_string())
+        versioned::write(&file, origin)
     }
 
     async fn snapshot(&self) -> Result<Sha, Fault> {
@@ -107,13 +106,7 @@ impl Workplace {
         if !keep || self.origin().is_err() {
             let (snapshot, rules) = (self.snapshot().await?, self.site.rules());
             self.site.repo.keep(self.hand.map_or("", Hand::name), &snapshot).await?;
-            self.keep_origin(&Origin {
-                format: FORMAT,
-                snapshot,
-                files: files.clone(),
-                rules,
-                captured: None,
-            })?;
+            self.keep_origin(&Origin { snapshot, files: files.clone(), rules, captured: None })?;
         }
         self.checkout_place(Kind::Work)
     }

@@ -2,14 +2,15 @@
 
 mod branch;
 mod checkout;
+mod flawed;
 mod herald;
 mod live;
 mod push_hook;
+mod shown;
 mod slots;
 mod trees;
 mod verifier;
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
@@ -60,8 +61,7 @@ pub(crate) struct Workplace {
     /// What the checks' results depend on, beside the tree.
     salt: String,
     detected: Arc<Mutex<Option<Detection>>>,
-    /// What each job's slot for roles that only read was last made to show.
-    shown: Arc<Mutex<BTreeMap<usize, slots::Shown>>>,
+    shown: shown::AllShown,
     /// How often the branch has been looked at between rounds.
     looks: Arc<AtomicUsize>,
     observer: Observer,

@@ -1,4 +1,4 @@
-//! Each job's three slots: one for the executor, one for checks and one for roles that only read.
+//! Each job's slots: for the executor, for checks, for reviewers and for other roles that only read.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -14,19 +14,19 @@ use omh_process::{Access, Confinement};
 use omh_toolchain::{BUILD_OUTPUT, Preparation, PrepareError};
 use omh_verify::{Bench, BenchError, Site};
 
+use super::shown::Shown;
 use super::{Hand, Workplace};
 use crate::disk::{digest, files_under};
 use crate::error::at;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Kind {
     Work,
     Check,
     Read,
+    /// Apart from `Read`, or `.omh` would leave and come back in every round.
+    Review,
 }
-
-/// A commit, and the base beside which a reviewer sees it.
-pub(super) type Shown = (Sha, Option<Sha>);
 
 impl Kind {
     fn name(self) -> &'static str {
@@ -34,12 +34,17 @@ impl Kind {
             Self::Work => "work",
             Self::Check => "check",
             Self::Read => "read",
+            Self::Review => "review",
         }
+    }
+
+    fn is_written(self) -> bool {
+        matches!(self, Self::Work | Self::Check)
     }
 }
 
 impl Workplace {
-    fn slot_dir(&self, kind: Kind) -> PathBuf {
+    pub(super) fn slot_dir(&self, kind: Kind) -> PathBuf {
         let name = kind.name();
         self.store.join("slots").join(match self.job {
             0 => name.to_owned(),
@@ -48,10 +53,14 @@ impl Workplace {
     }
 
     pub(super) fn slot(&self, kind: Kind) -> Slot {
-        let (dir, mut options) = (self.slot_dir(kind), SlotOptions::new(&self.branch));
+        self.slot_with(kind, SlotOptions::new(&self.branch))
+    }
+
+    fn slot_with(&self, kind: Kind, mut options: SlotOptions) -> Slot {
+        let dir = self.slot_dir(kind);
         options.excludes.extend(BUILD_OUTPUT.iter().map(|it| it.to_string()));
         options.excludes.extend(omh_toolchain::outputs(&dir));
-        if kind != Kind::Read {
+        if kind.is_written() {
             options.copy = self.settings.copy.clone().unwrap_or_default();
         }
         self.site.repo.slot(dir, options)
@@ -64,7 +73,7 @@ impl Workplace {
         fs::create_dir_all(&place.scratch).map_err(at(&place.scratch))?;
         access.protected.clone_from(&self.protected);
         access.writable.push(place.scratch.clone());
-        access.writable.extend((kind != Kind::Read).then(|| place.dir.clone()));
+        access.writable.extend(kind.is_written().then(|| place.dir.clone()));
         place.access = Some(access);
         Ok(place)
     }
@@ -90,29 +99,40 @@ impl Workplace {
             self.site.forget_origin(Hand::Executor)?;
         }
         let slot = self.slot(Kind::Work);
-        if !keep || !slot.tree().is_dir() {
-            slot.reset_with_edits(base, files).await?;
+        match self.take_shown(Kind::Work).filter(|it| it.is(files, Some(base))) {
+            Some(Shown { prepared: Some(place), .. }) if keep => return Ok(place),
+            Some(Shown { prepared: None, .. }) => {}
+            _ if keep && slot.tree().is_dir() => {}
+            _ => slot.reset_with_edits(base, files).await?,
         }
         let mut prepared = self.prepare(Kind::Work, false).await;
         // An executor that broke the set-up must get the chance to mend it.
         if (keep || base != files) && prepared.is_err() {
             prepared = self.prepare(Kind::Work, true).await;
         }
-        prepared.map_err(to_fault)
+        let place = prepared.map_err(to_fault)?;
+        // An executor is always given its slot with `keep`, so none has been there until then.
+        if !keep {
+            let mut shown = Shown::new(files, Some(base));
+            shown.prepared = Some(place.clone());
+            self.note_shown(Kind::Work, shown);
+        }
+        Ok(place)
     }
 
-    async fn show(&self, commit: &Sha, base: Option<&Sha>) -> Result<(), Fault> {
-        let (slot, wanted) = (self.slot(Kind::Read), (commit.clone(), base.cloned()));
-        let last = self.shown.lock().ok().and_then(|mut it| it.remove(&self.job));
-        // No confined role can have changed it.
-        let is_kept = self.launcher.confinement() != Confinement::None && slot.tree().is_dir();
+    /// Resets a slot that no role may write, and gives it as a place.
+    async fn show(&self, commit: &Sha, base: Option<&Sha>) -> Result<Place, Fault> {
+        let kind = if base.is_some() { Kind::Review } else { Kind::Read };
+        let (last, mut options) = (self.take_shown(kind), SlotOptions::new(&self.branch));
+        options.untouched = last.is_some();
+        let slot = self.slot_with(kind, options);
         match base {
-            _ if is_kept && last.as_ref() == Some(&wanted) => {}
+            _ if last.is_some_and(|it| it.is(commit, base)) => {}
             Some(base) => slot.reset_blind(base, commit).await?,
             None => slot.reset(commit).await?,
         }
-        self.shown.lock().iter_mut().for_each(|it| _ = it.insert(self.job, wanted.clone()));
-        Ok(())
+        self.note_shown(kind, Shown::new(commit, base));
+        self.place(kind)
     }
 
     pub(super) async fn try_set_up(&self, commit: &Sha) -> Result<(), Fault> {
@@ -125,19 +145,35 @@ impl Workplace {
 impl Workshop for Workplace {
     async fn open(&self, view: View<'_>) -> Result<Place, Fault> {
         match view {
-            View::Work { base, files, keep } => return self.open_for_work(base, files, keep).await,
+            View::Work { base, files, keep } => self.open_for_work(base, files, keep).await,
             // With no change of files to look at, the proof can only be where the work was done.
             View::Review { base, candidate }
                 if self.hand == Some(Hand::Executor)
                     && self.site.repo.changes(base, candidate).await?.is_empty() =>
             {
-                return self.checkout_place(Kind::Read);
+                self.checkout_place(Kind::Read)
             }
-            View::Review { base, candidate } => self.show(candidate, Some(base)).await?,
-            View::Read(commit) => self.show(commit, None).await?,
-            _ => return Err(Fault::new("This omh cannot show that view.", "Upgrade omh.")),
+            View::Review { base, candidate } => self.show(candidate, Some(base)).await,
+            View::Read(commit) => self.show(commit, None).await,
+            _ => Err(Fault::new("This omh cannot show that view.", "Upgrade omh.")),
         }
-        self.place(Kind::Read)
+    }
+
+    async fn expect(&self, view: View<'_>) {
+        if self.hand.is_some() || !self.keeps_slots_apart() {
+            return;
+        }
+        // Whatever fails here fails again in `open`, which reports it.
+        match view {
+            View::Work { base, files, keep: false } => {
+                self.take_shown(Kind::Work);
+                if self.slot(Kind::Work).reset_with_edits(base, files).await.is_ok() {
+                    self.note_shown(Kind::Work, Shown::new(files, Some(base)));
+                }
+            }
+            View::Work { .. } => {}
+            _ => drop(self.open(view).await),
+        }
     }
 
     async fn capture(&self, base: &Sha) -> Result<Sha, Fault> {
@@ -179,7 +215,10 @@ impl Workshop for Workplace {
         }
         // Other jobs run checks meanwhile.
         let is_alone = self.job == 0 && self.settings.jobs.unwrap_or(1) == 1;
-        for kind in [Kind::Work, Kind::Read].into_iter().chain(is_alone.then_some(Kind::Check)) {
+        for kind in [Kind::Work, Kind::Read, Kind::Review]
+            .into_iter()
+            .chain(is_alone.then_some(Kind::Check))
+        {
             let dir = self.slot_dir(kind);
             if kind != Kind::Work || !place.dir.starts_with(&dir) {
                 // Reading a tree with git refreshes its index, and a role needs its scratch folder.

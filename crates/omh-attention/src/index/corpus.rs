@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use super::document::{Document, Field};
 use super::manifest::Manifest;
 use super::paths::Kind;
-use super::postings::{Document, Field, Postings};
+use super::postings::Postings;
 use super::walk::File;
 use super::{Fault, admit, parallel, paths};
 
@@ -114,7 +115,7 @@ fn update(
     files: &mut [File],
     changed: &[usize],
 ) -> Result<Postings, Fault> {
-    let (mut writer, mut added) = (None, FxHashSet::default());
+    let (mut additions, mut added) = (postings.extend(changed.len()), FxHashSet::default());
     for batch in changed.chunks(BATCH) {
         let read = parallel::map(batch, |&file| {
             let path = &files[file].path;
@@ -122,20 +123,16 @@ fn update(
             // The extension decides how declarations and imports are read.
             let key =
                 xxh3_64_with_seed(text.as_bytes(), xxh3_64(paths::extension(path).as_bytes()));
-            let is_new = !postings.entries.contains_key(&key) && !added.contains(&key);
+            let is_new = !additions.postings.entries.contains_key(&key) && !added.contains(&key);
             Some((key, is_new.then(|| Document::new(key, path, &text))))
         });
         for (&file, read) in batch.iter().zip(read) {
             files[file].key = read.as_ref().map(|(key, _)| *key);
             let document = read.and_then(|(_, document)| document);
             if let Some(document) = document.filter(|document| added.insert(document.key)) {
-                match &mut writer {
-                    Some(writer) => writer,
-                    None => writer.insert(postings.writer(changed.len())?),
-                }
-                .add(&document)?;
+                additions.add(document)?;
             }
         }
     }
-    writer.map_or(Ok(postings), |writer| writer.finish())
+    additions.finish()
 }

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
+use super::document::Field;
 use super::imports::{self, Resolver};
-use super::postings::Field;
 use super::search::{self, Candidate, Search};
 use super::words::{self, in_name};
 use super::{Fault, parallel, paths};

@@ -3,8 +3,10 @@
 mod admit;
 mod corpus;
 mod declarations;
+mod document;
 #[cfg(feature = "embeddings")]
 mod embeddings;
+mod fresh;
 mod graph;
 mod history;
 mod imports;
@@ -26,7 +28,7 @@ mod words;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
-use crate::{Error, Item, Query, Retrieval, Retriever, Strategy};
+use crate::{Error, Query, Retrieval, Retriever, Strategy};
 use corpus::Corpus;
 #[cfg(feature = "embeddings")]
 pub use embeddings::Embeddings;
@@ -89,7 +91,7 @@ impl Index {
         let search = Search { corpus: &corpus, question, ranking, wanted: pack::room_for(budget) };
         let (strategy, candidates) = self.answer(search)?;
         let items = pack::pack(&corpus, candidates, budget);
-        Ok(Retrieval { strategy, tokens: items.iter().map(Item::tokens).sum(), items })
+        Ok(Retrieval::new(strategy, items))
     }
 
     /// Follows the question's own strategy, and searches when that finds nothing.

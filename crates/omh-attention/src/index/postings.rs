@@ -11,62 +11,19 @@ use tantivy::tokenizer::WhitespaceTokenizer;
 use tantivy::{DocSet, IndexWriter, SegmentReader, TERMINATED, TantivyDocument, Term};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::words::{Form, Splitter};
-use super::{Fault, declarations, imports, parallel, walk};
+use super::document::{Document, Field};
+use super::fresh::Fresh;
+use super::{Fault, parallel, walk};
 
 const WRITER_MEMORY: usize = 40_000_000;
-
-/// The searchable parts of a file.
-#[derive(Debug, Clone, Copy)]
-pub(super) enum Field {
-    /// Every term.
-    Text,
-    /// The terms of the names that it declares.
-    Declared,
-    /// The terms of the modules that it imports.
-    Imported,
-}
-
 const FIELDS: [&str; 3] = ["text", "declared", "imported"];
 const KEY: &str = "key";
 const LENGTH: &str = "length";
 
-/// One content, ready to be indexed.
-pub(super) struct Document {
-    pub(super) key: u64,
-    fields: [String; 3],
-    length: u64,
-}
-
-impl Document {
-    pub(super) fn new(key: u64, path: &str, text: &str) -> Self {
-        let mut splitter = Splitter::default();
-        let mut split = |pieces: &mut dyn Iterator<Item = &str>| {
-            let (mut terms, mut words) = (String::new(), 0);
-            for piece in pieces {
-                splitter.each(piece, |term, form| {
-                    terms.extend([term, " "]);
-                    words += u64::from(form == Form::Word);
-                });
-            }
-            (terms, words)
-        };
-        let (all, length) = split(&mut [text].into_iter());
-        let (declared, _) = split(&mut declarations::guess(path, text));
-        let imports = imports::of(path, text);
-        let (imported, _) = split(&mut imports.iter().map(|import| import.module.as_str()));
-        Self { key, fields: [all, declared, imported], length }
-    }
-
-    pub(super) fn bytes(&self) -> usize {
-        self.fields[0].len()
-    }
-}
-
 /// Where a content is in the index.
 #[derive(Clone, Copy)]
 pub(super) struct Entry {
-    /// Counts through all segments.
+    /// Counts through all segments, and then the fresh contents.
     pub(super) number: u32,
     /// In words.
     pub(super) length: u32,
@@ -77,6 +34,7 @@ pub(super) struct Postings {
     index: tantivy::Index,
     folder: PathBuf,
     segments: Vec<SegmentReader>,
+    fresh: Fresh,
     pub(super) entries: FxHashMap<u64, Entry>,
 }
 
@@ -111,12 +69,24 @@ impl Postings {
                 number += 1;
             }
         }
-        Ok(Self { index, folder: folder.into(), segments, entries })
+        let fresh = Fresh::open(folder, |key| !entries.contains_key(&key));
+        Ok(Self { index, folder: folder.into(), segments, fresh, entries }.with_fresh_entries())
+    }
+
+    fn with_fresh_entries(mut self) -> Self {
+        for (number, document) in (self.indexed()..).zip(&self.fresh.documents) {
+            self.entries.insert(document.key, Entry { number, length: document.length as u32 });
+        }
+        self
+    }
+
+    fn indexed(&self) -> u32 {
+        self.segments.iter().map(SegmentReader::max_doc).sum()
     }
 
     /// One more than the highest [`Entry::number`].
     pub(super) fn len(&self) -> usize {
-        self.segments.iter().map(|segment| segment.max_doc() as usize).sum()
+        self.indexed() as usize + self.fresh.documents.len()
     }
 
     /// Gives the number of each content that has the term, and how often it has it.
@@ -126,6 +96,7 @@ impl Postings {
         term: &str,
         mut found: impl FnMut(usize, u32),
     ) -> Result<(), Fault> {
+        let (indexed, fresh) = (self.indexed() as usize, self.fresh.holders(field, term));
         let field = schema::Field::from_field_id(field as u32);
         let term = Term::from_field_text(field, term);
         let mut first = 0;
@@ -139,30 +110,76 @@ impl Postings {
             }
             first += segment.max_doc();
         }
+        fresh.for_each(|(position, count)| found(indexed + position, count));
         Ok(())
     }
 
-    pub(super) fn writer(&self, documents: usize) -> Result<Writer, Fault> {
-        let threads = if documents < 200 { 1 } else { parallel::threads() };
+    /// Starts adding about so many contents.
+    pub(super) fn extend(self, expected: usize) -> Additions {
+        Additions { postings: self, expected, few: Vec::new(), writer: None }
+    }
+
+    fn writer(&self, expected: usize) -> Result<Writer, Fault> {
+        let threads = if expected < 200 { 1 } else { parallel::threads() };
         let writer = self.index.writer_with_num_threads(threads, threads * WRITER_MEMORY)?;
         // Small edits merge with one another, and never make a query wait for a large segment.
         let mut policy = LogMergePolicy::default();
         policy.set_min_layer_size(8);
         policy.set_max_docs_before_merge(200);
         writer.set_merge_policy(Box::new(policy));
-        Ok(Writer { writer, folder: self.folder.clone(), waiting: 0 })
+        Ok(Writer { writer, waiting: 0 })
     }
 }
 
-pub(super) struct Writer {
+/// New contents, which join the fresh ones if there is room, and else go with them into the index.
+pub(super) struct Additions {
+    pub(super) postings: Postings,
+    expected: usize,
+    few: Vec<Document>,
+    writer: Option<Writer>,
+}
+
+impl Additions {
+    pub(super) fn add(&mut self, document: Document) -> Result<(), Fault> {
+        if let Some(writer) = &mut self.writer {
+            return writer.add(&document);
+        }
+        self.few.push(document);
+        if !self.postings.fresh.has_room_for(&self.few) {
+            let writer = self.writer.insert(self.postings.writer(self.expected)?);
+            self.postings
+                .fresh
+                .documents
+                .iter()
+                .chain(&self.few)
+                .try_for_each(|it| writer.add(it))?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn finish(self) -> Result<Postings, Fault> {
+        let Self { mut postings, few, writer, .. } = self;
+        let Some(Writer { mut writer, .. }) = writer else {
+            postings.fresh.add(few)?;
+            return Ok(postings.with_fresh_entries());
+        };
+        writer.commit()?;
+        writer.wait_merging_threads()?;
+        let (seal, state) = seal(&postings.folder)?;
+        fs::write(seal, state)?;
+        postings.fresh.clear()?;
+        Postings::open(&postings.folder)
+    }
+}
+
+struct Writer {
     writer: IndexWriter,
-    folder: PathBuf,
     /// Bytes added since the last commit.
     waiting: usize,
 }
 
 impl Writer {
-    pub(super) fn add(&mut self, document: &Document) -> Result<(), Fault> {
+    fn add(&mut self, document: &Document) -> Result<(), Fault> {
         let mut fields = (0..).map(schema::Field::from_field_id);
         let mut stored = TantivyDocument::default();
         for (text, field) in document.fields.iter().zip(&mut fields) {
@@ -179,14 +196,6 @@ impl Writer {
             self.waiting = 0;
         }
         Ok(())
-    }
-
-    pub(super) fn finish(mut self) -> Result<Postings, Fault> {
-        self.writer.commit()?;
-        self.writer.wait_merging_threads()?;
-        let (seal, state) = seal(&self.folder)?;
-        fs::write(seal, state)?;
-        Postings::open(&self.folder)
     }
 }
 

@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::Fault;
 use super::corpus::Corpus;
+use super::document::Field;
 use super::paths::{self, Kind};
-use super::postings::Field;
 use super::question::{Place, Question};
 use super::words::{self, Form, Splitter};
 

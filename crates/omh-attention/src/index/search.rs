@@ -5,8 +5,8 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use super::corpus::Corpus;
+use super::document::Field;
 use super::paths::Kind;
-use super::postings::Field;
 use super::question::Question;
 use super::rank::Ranking;
 use super::words::{self, in_name};

@@ -28,6 +28,17 @@ fn segments(project: &Project) -> Vec<PathBuf> {
         .collect()
 }
 
+/// The size of what the store has of contents, be they in segments or not yet.
+fn size(project: &Project) -> u64 {
+    let files = stored(project).into_iter().filter(|it| it.parent().unwrap().ends_with("terms"));
+    files.map(|it| it.metadata().unwrap().len()).sum()
+}
+
+/// So much text that it goes into a segment.
+fn bulk(word: &str) -> String {
+    format!("{word} among other words\n").repeat(10_000)
+}
+
 #[test]
 fn follows_edits_deletions_renames_and_branches() {
     let project = Project::new(&[("a.py", "apple"), ("b.py", "berry")]);
@@ -61,9 +72,9 @@ fn trees_share_content_but_not_answers() {
         Project::new(&[("a.py", "apple"), ("../slot/a.py", "apple"), ("../slot/b.py", "apple")]);
     let slot = project.root.path().join("slot");
     project.ask("apple");
-    let before = segments(&project);
+    let before = size(&project);
     assert_eq!(sorted(&project.ask_in(&slot, "apple")), ["a.py", "b.py"]);
-    assert_eq!((before.len(), segments(&project)), (1, before), "nothing was indexed again");
+    assert!(before > 0 && size(&project) == before, "nothing was indexed again");
 
     project.write("../slot/a.py", "grape");
     assert_eq!(paths(&project.ask_in(&slot, "grape")), ["a.py"]);
@@ -75,7 +86,7 @@ fn trees_share_content_but_not_answers() {
 fn the_store_stays_bounded() {
     let project = Project::new(&[("keep.py", "apple")]);
     for round in 0..30 {
-        project.write("a.py", format!("word{round}"));
+        project.write("a.py", bulk(&format!("word{round}")));
         assert_eq!(paths(&project.ask(&format!("word{round}"))), ["a.py"]);
     }
     assert!(segments(&project).len() < 16);
@@ -85,13 +96,31 @@ fn the_store_stays_bounded() {
     project.ask("apple");
     fs::remove_dir_all(project.tree().join("many")).unwrap();
     assert_eq!(paths(&project.ask("apple")), ["keep.py"]);
-    let segments = segments(&project);
-    assert!(segments.len() == 1 && segments[0].metadata().unwrap().len() < 500);
+    assert!(segments(&project).is_empty() && size(&project) < 5000);
+}
+
+#[test]
+fn small_edits_are_found_alike_before_and_after_they_join_a_segment() {
+    let project = Project::new(&[("bulk.py", &bulk("plum"))]);
+    project.ask("plum");
+    let before = segments(&project);
+    project.write("a.py", "import berry\ndef apple(): return apple_pie");
+    project.write("b.py", "apple apple berry");
+    let questions = ["apple", "apple berry plum", "what uses berry"];
+    let expected = questions.map(|it| project.ask(it));
+    assert_eq!((sorted(&expected[0]), segments(&project)), (vec!["a.py", "b.py"], before));
+
+    project.write("../slot/bulk.py", bulk("pear"));
+    project.ask_in(&project.root.path().join("slot"), "pear");
+    assert_eq!(segments(&project).len(), 2);
+    assert_eq!(questions.map(|it| project.ask(it)), expected);
 }
 
 #[test]
 fn survives_damage_to_any_of_its_files() {
-    let project = Project::new(&[("a.py", "apple"), ("b.py", "berry")]);
+    let project = Project::new(&[("a.py", "apple"), ("bulk.py", &bulk("plum"))]);
+    project.ask("apple");
+    project.write("b.py", "berry");
     settle();
     let expected = project.ask("apple berry");
     type Harm = fn(Vec<u8>) -> Option<Vec<u8>>;

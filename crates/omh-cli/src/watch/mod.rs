@@ -55,7 +55,7 @@ pub(crate) async fn dispatch(
         }
         WatchCommand::Log { limit, follow: true } => stream::follow(app, limit, json).await?,
         WatchCommand::Log { limit, .. } => {
-            let rounds = app.log(limit).await?;
+            let rounds = app.log(None, limit.unwrap_or(usize::MAX)).await?;
             Output::new(json!({"rounds": rounds}), render::log(&rounds))
         }
         WatchCommand::Show { round } => {

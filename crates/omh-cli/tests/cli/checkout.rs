@@ -217,3 +217,40 @@ fn a_plain_run_goes_on_with_an_unfinished_run_on_another_branch() {
         (false, "work.txt".into())
     );
 }
+
+#[test]
+fn an_invalid_edit_of_omhs_files_in_mid_run_is_left_uncommitted_and_a_valid_one_goes_in() {
+    let world = World::ready(&[]);
+    world.task(&["one", "--criterion", "c"]);
+    world.play("executor", "hold working; echo one >one.txt");
+    let running = world.spawn_until("working", &[]);
+    let append = |page: &str, text: &str| world.write(page, &(world.read(page) + text));
+    append(".omh/goals/todo.md", "\nA note with a hidden\u{200b}character.\n");
+    append(".omh/setup.md", "\nA valid note.\n");
+    world.configure("allow: [{ path: '[', rule: secret }]");
+    world.write(".omh/mine.md", "Hidden\u{202e} here too.\n");
+    world.release("working");
+
+    running.finish().ends("queue-empty").says("until it is mended: .omh/mine.md:1:7");
+    assert_eq!(world.landed(), ["one"]);
+    let left = " M .omh/goals/todo.md\n M .omh/harness_manifest.md\n?? .omh/mine.md";
+    assert_eq!(world.sh("git status --porcelain"), left);
+    assert!(world.read(".omh/goals/todo.md").contains("hidden\u{200b}character"));
+    let clone = world.cloned();
+    clone.omh(&["validate"]).exits(0);
+    clone.run(&[]).ends("queue-empty");
+    assert!(clone.calls().is_empty() && clone.read(".omh/setup.md").contains("A valid note."));
+}
+
+#[test]
+fn a_manifest_that_is_broken_in_mid_run_stays_out_of_the_closing_commit() {
+    let world = World::ready(&[]);
+    world.task(&["one", "--criterion", "c"]);
+    world.play("executor", "hold working; echo one >one.txt");
+    let running = world.spawn_until("working", &[]);
+    world.configure("jobz: 2");
+    world.release("working");
+
+    running.finish().ends("blocked").says("jobz");
+    assert_eq!(world.sh("git status --porcelain"), " M .omh/harness_manifest.md");
+}

@@ -24,6 +24,10 @@ fn append(world: &World, page: &str, text: &str) {
     world.write(page, &(world.read(page) + text));
 }
 
+fn next(world: &World) -> String {
+    world.json(&["status"])["next"].as_str().unwrap().to_owned()
+}
+
 fn evaluated() -> World {
     let world = planning();
     world.run(&["--gated", "add one"]).ends("authority-required");
@@ -151,15 +155,32 @@ fn ship_refuses_work_that_conflicts_or_fails_with_newer_commits_and_takes_the_re
     world.configure("checks: ['[ ! -f one.txt ] || [ ! -f rival.txt ]']");
     world.sh("git commit -qam settings; echo mine >one.txt; git add one.txt; git commit -qm mine");
     world.omh(&["ship"]).exits(1).says("conflicts");
+    assert!(next(&world).starts_with("Merge main into omh/gated-"));
+    world.omh(&["status"]).says("conflicts with newer commits in one.txt");
 
     world.sh("git mv one.txt rival.txt; git commit -qm rival");
     world.omh(&["ship"]).exits(1).says("with the newer commits");
     assert!(!world.has("one.txt"));
 
     world.sh("git mv rival.txt friend.txt; git commit -qm friend; echo edited >README.md");
+    assert!(next(&world).starts_with("`omh ship` merges"));
     world.omh(&["ship"]).exits(0);
     assert!(world.has("one.txt") && world.has("friend.txt"));
     assert_eq!(world.sh("git status --porcelain"), " M README.md");
+}
+
+#[test]
+fn status_leads_from_a_conflict_through_a_new_evaluation_to_ship() {
+    let world = evaluated();
+    world.sh("echo mine >one.txt; git add one.txt; git commit -qm mine one.txt");
+    world.omh(&["ship"]).exits(1).says("conflicts");
+    world.sh("git switch -q $(git branch --list 'omh/gated-*'); git merge -q -X theirs -m mend main; git switch -q main");
+    assert_eq!(next(&world), "Run `omh evaluate`.");
+    world.omh(&["ship"]).exits(1).says("has changed since its evaluation");
+
+    world.omh(&["evaluate"]).exits(0);
+    assert!(next(&world).starts_with("`omh ship` merges"));
+    world.omh(&["ship"]).exits(0);
 }
 
 #[test]
@@ -181,6 +202,7 @@ fn with_local_records_status_says_ship_and_later_work_hears_of_no_plan() {
     let world = World::ready(&["--local"]);
     world.write(PLAN, "- [ ] one\n");
     world.run(&["--gated"]).ends("authority-required");
+    world.omh(&["next"]).exits(2).says("gated");
     approve(&world);
     world.run(&["--gated"]).ends("authority-required");
     world.omh(&["status"]).says("omh ship");
@@ -216,4 +238,14 @@ fn it_starts_where_omh_was_never_set_up_and_no_role_can_ship() {
     world.set("OMH_ROLE", None);
     world.omh(&["ship"]).exits(0);
     assert_eq!(world.landed(), ["one"]);
+}
+
+#[test]
+fn the_same_goal_with_other_spacing_stays_gated() {
+    let world = World::ready(&["--local"]);
+    world.play("planner", r#"echo '{"tasks": [{"title": "one"}]}'"#);
+    world.run(&["--gated", "add one"]).ends("authority-required");
+    approve(&world);
+    world.run(&["add\n  one"]).ends("authority-required").says("omh ship");
+    assert!(!world.has("one.txt"));
 }

@@ -125,3 +125,26 @@ fn a_task_that_a_run_has_finished_meanwhile_does_not_land_twice() {
     assert_eq!(world.landed(), ["Fix the answer"]);
     assert!(world.has("other.txt"));
 }
+
+#[test]
+fn a_spent_daily_budget_names_a_cure_that_submit_has() {
+    let world = World::ready(&[]);
+    world.configure("budgets: { cost_usd: 1, daily: true }");
+    world.play(
+        "judge",
+        r#"[ "$nth" = 1 ] && set revise fail no || set pass pass
+        verdict "$@" | sed 's/^{/{"usage": {"cost_usd": 1}, /'"#,
+    );
+    world.task(&["one", "--criterion", "c"]);
+    world.omh(&["next"]).exits(0);
+    world.write("one.txt", "first\n");
+    world.omh(&["submit"]).exits(1).says("is not met");
+
+    world.write("one.txt", "second\n");
+    let refused = world.omh(&["submit"]).exits(1).says("`budgets` in the manifest");
+    assert!(!refused.stderr.contains("--max-cost"), "{refused:?}");
+    world.omh(&["next"]).exits(3).says("`budgets` in the manifest");
+
+    world.sh(&format!("sed 's/cost_usd: 1,/cost_usd: 5,/' {MANIFEST} >../m; cp ../m {MANIFEST}; git commit -qm more {MANIFEST}"));
+    world.omh(&["submit"]).exits(0);
+}

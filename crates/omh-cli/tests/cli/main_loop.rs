@@ -298,3 +298,19 @@ fn a_task_after_a_dropped_one_waits_for_a_persons_word() {
     world.run(&[]).ends("queue-empty");
     assert_eq!(world.landed(), ["second"]);
 }
+
+#[test]
+fn a_goal_that_is_met_beside_a_persons_blocked_task_says_so() {
+    let world = World::ready(&[]);
+    let task = world.task(&["mine", "--criterion", "c"]);
+    world.play("executor", r#"if [ "$title" = mine ]; then echo '{"status": "blocked"}'; else echo work >"$title.txt"; fi"#);
+    world.run(&[]).ends("blocked");
+    world.play("planner", r#"plan '{"title": "one"}'"#);
+
+    let report = world.run(&["a goal"]).ends("mission-complete").json();
+    assert!(report["reply"].as_str().unwrap().contains("1 task cannot go on"), "{report}");
+    assert!(report["next"].as_str().unwrap().contains(&format!("omh task retry {task}")));
+
+    world.omh(&["task", "drop", &task]).exits(0);
+    assert_eq!(world.run(&["another"]).ends("mission-complete").json()["reply"], "Reported.");
+}

@@ -47,7 +47,7 @@ impl World {
         )
     }
 
-    fn install_gh(&self) {
+    pub fn install_gh(&self) {
         self.install("python3");
         let forge = self.root.join("forge");
         let script =

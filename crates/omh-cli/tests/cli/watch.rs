@@ -103,7 +103,7 @@ fn the_log_is_followed_live_from_another_process_until_the_run_ends() {
 #[test]
 fn the_report_tells_what_landed_what_did_not_the_cost_and_what_to_decide_in_any_clone() {
     let world = World::ready(&[]);
-    world.omh(&["report"]).exits(0).says("0 rounds landed");
+    world.omh(&["report"]).exits(0).says("0 rounds landed").says("No cost was reported.");
     world.task(&["<b>good</b>", "--check", "test -e good.txt"]);
     world.task(&["stuck"]);
     world.task(&["publish", "--needs", "release:npm publish"]);

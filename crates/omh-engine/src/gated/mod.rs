@@ -51,6 +51,7 @@ impl Gated {
 }
 
 /// A person's last word on the plan as it stands: approved, denied, or none yet.
+#[doc(hidden)]
 pub fn verdict_on(plan: &Draft, ledger: &Ledger) -> Option<bool> {
     let ask = Ask::Plan { digest: plan.digest.clone() };
     ledger.answers.iter().rfind(|it| it.request.ask == ask).map(|it| it.granted)

@@ -5,6 +5,7 @@ use omh_core::{
     Event, ExecutorReply, ExecutorStatus, Objection, Provenance, RefinerReply, Role, Tier,
 };
 
+use crate::ahead::Ahead;
 use crate::ask::Question;
 use crate::halt::Halt;
 use crate::position::Flight;
@@ -21,16 +22,18 @@ impl Run<'_> {
             brief::failures(&flight.round),
         );
         question.attempt = flight.attempt() + 1;
-        let guidance = self.ask::<RefinerReply>(question).await?.unwrap_or_default().guidance;
+        let workshop = self.station.workshop.clone();
+        let mut ahead = Ahead::new(&*workshop, next_attempt(flight));
+        let reply = ahead.beside(self.ask::<RefinerReply>(question)).await?;
+        self.interruptibly(ahead.finish()).await?;
+        let guidance = reply.unwrap_or_default().guidance;
         Ok(self.record(Event::Refined { guidance })?)
     }
 
     pub(crate) async fn begin_attempt(&mut self, flight: &Flight) -> Result<(), Halt> {
         self.keep_work(flight).await?;
         self.meter().allow_call()?;
-        let keep = flight.attempt() > 0 && flight.seed.is_none();
-        let view = View::Work { base: &flight.round.base, files: flight.work(), keep };
-        self.interruptibly(self.station.workshop.open(view)).await??;
+        self.interruptibly(self.station.workshop.open(next_attempt(flight))).await??;
         Ok(self.record(Event::AttemptStarted { number: flight.attempt() + 1 })?)
     }
 
@@ -90,6 +93,11 @@ impl Run<'_> {
             }
         }
     }
+}
+
+fn next_attempt(flight: &Flight) -> View<'_> {
+    let keep = flight.attempt() > 0 && flight.seed.is_none();
+    View::Work { base: &flight.round.base, files: flight.work(), keep }
 }
 
 fn names_its_action(reply: ExecutorReply) -> Result<ExecutorReply, String> {

@@ -40,8 +40,11 @@ pub(super) struct Hooks {
 impl Hooks {
     /// `None` if the user has none of `names`.
     pub(super) async fn find(repository: &Repository, names: &[&str]) -> Result<Option<Self>> {
-        let call = repository.call().unchanged().args(["rev-parse", "--git-path", "hooks"]);
-        let named = repository.top.join(wire::path(call.run().await?.trim_ascii_end()));
+        let mut named = repository.common_dir.join("hooks");
+        if repository.config().await?.settings().iter().any(|it| it.key == "core.hookspath") {
+            let call = repository.call().unchanged().args(["rev-parse", "--git-path", "hooks"]);
+            named = repository.top.join(wire::path(call.run().await?.trim_ascii_end()));
+        }
         let Ok(dir) = named.canonicalize() else { return Ok(None) };
         let main =
             repository.common_dir.parent().filter(|_| repository.common_dir.ends_with(".git"));

@@ -21,6 +21,7 @@ const MESSAGE_FILE: &str = ".git/COMMIT_EDITMSG";
 
 /// How hooks run.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct HookRun {
     /// Changes to the launcher's environment.
     pub env: Env,
@@ -53,6 +54,7 @@ impl HookRun {
 
 /// What the hooks made of a candidate.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(clippy::exhaustive_enums, reason = "a caller must handle every outcome")]
 pub enum Hooked {
     /// They let it through.
     Accepted {

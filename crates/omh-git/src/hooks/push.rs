@@ -10,6 +10,7 @@ const NAME: &str = "pre-push";
 
 impl Repository {
     /// Whether `git push` would run a hook.
+    #[doc(hidden)]
     pub async fn has_push_hook(&self) -> Result<bool> {
         Ok(Hooks::find(self, &[NAME]).await?.is_some())
     }
@@ -18,6 +19,7 @@ impl Repository {
 impl Slot {
     /// Runs `pre-push` as if `commit` were being pushed to `remote`'s `branch`, which is at `old`.
     /// Gives its output if it refuses. The slot must be at `commit` and set up.
+    #[doc(hidden)]
     pub async fn run_push_hook(
         &self,
         remote: &Remote,

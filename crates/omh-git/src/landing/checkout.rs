@@ -13,7 +13,7 @@ use crate::call::{DEADLINE, said};
 use crate::config::Config;
 use crate::error::At;
 use crate::turn::Turn;
-use crate::{Error, Repository, Result, refs, wire};
+use crate::{Error, Repository, Result, disk, refs, wire};
 
 const SCRIPT: &str = include_str!("update.sh");
 
@@ -82,7 +82,15 @@ impl Repository {
         };
         if awaits("prepare").await.at(dir)? {
             match update {
+                Some(_) if self.head_name().await?.as_ref() != Some(&name) => {
+                    drop(orders);
+                    writeln!({ log }, "another branch was checked out meanwhile").at(dir)?;
+                }
                 Some(update) => {
+                    // The script's copy of the index, if no git writes another before it has the lock.
+                    disk::remove(&dir.join("index.omh"))?;
+                    disk::remove(&dir.join("index.omh.lock"))?;
+                    let _ = std::fs::hard_link(dir.join("index"), dir.join("index.omh"));
                     let entries = self.workshop()?.join("entries");
                     let info = wire::index_info(&update.entries, self.zero());
                     std::fs::write(&entries, info).at(&entries)?;
@@ -93,6 +101,7 @@ impl Repository {
                     let call =
                         self.call().args(["-c", SCRIPT, "omh"]).args([git, &dir.join("index")]);
                     let call = call.args([&name, commit.as_str(), old, new]);
+                    let call = call.args([if update.is_held { "held" } else { "" }]);
                     let mut script = call.args([&entries]).command("/bin/sh");
                     script.stdin(turn.share()?).stderr(log.try_clone().at(dir)?);
                     script.stdout(orders.into_owned_fd().at(dir)?).status().await.at("/bin/sh")?;

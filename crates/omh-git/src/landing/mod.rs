@@ -5,6 +5,7 @@ mod held;
 mod leftovers;
 mod obstacles;
 mod parking;
+mod records;
 mod tree;
 mod worktrees;
 
@@ -35,6 +36,8 @@ pub struct Landing {
     pub files: Vec<(String, Vec<u8>)>,
     /// Paths outside `.omh` that are taken from the desk as well, whole.
     pub also: Vec<String>,
+    /// Files of the desk that stay as the parent has them, whatever the desk and `files` hold.
+    pub withheld: Vec<String>,
     /// The candidate whose change the checkout already holds as uncommitted edits.
     ///
     /// Its paths are no obstacle, and the index gets their landed version. A file that is exactly
@@ -48,13 +51,14 @@ impl Landing {
     /// A landing that changes nothing yet.
     pub fn new(branch: impl Into<String>, parent: Option<Sha>, message: impl Into<String>) -> Self {
         let (branch, message) = (branch.into(), message.into());
-        let (files, also) = (Vec::new(), Vec::new());
-        Self { branch, parent, code: None, desk: None, files, also, held: None, message }
+        let (files, also, withheld) = Default::default();
+        Self { branch, parent, code: None, desk: None, files, also, withheld, held: None, message }
     }
 }
 
 /// The outcome of a landing or a fast-forward. Only [`At`](Self::At) changes anything.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(clippy::exhaustive_enums, reason = "a caller must handle every outcome")]
 pub enum Landed {
     /// The branch is at this commit, which the landing made.
     At(Sha),
@@ -68,6 +72,7 @@ pub enum Landed {
 
 impl Repository {
     /// The unsigned commit that [`land`](Self::land) would make. `None` if it would change nothing.
+    #[doc(hidden)]
     pub async fn draft(&self, landing: &Landing) -> Result<Option<Sha>> {
         let (config, tree) = tokio::try_join!(self.config(), self.landing_tree(landing))?;
         if self.deltas(&self.before(landing), &tree).await?.is_empty() {
@@ -101,6 +106,7 @@ impl Repository {
     }
 
     /// The commit that [`land`](Self::land) would make, on no branch, with `also` as a second parent.
+    #[doc(hidden)]
     pub async fn propose(&self, landing: &Landing, also: Option<&Sha>) -> Result<Sha> {
         let (config, tree) = tokio::try_join!(self.config(), self.landing_tree(landing))?;
         let parents: Vec<_> = landing.parent.iter().chain(also).cloned().collect();
@@ -109,6 +115,7 @@ impl Repository {
 
     /// Lands `commit`, which [`propose`](Self::propose) made of `landing`. What has changed on the
     /// desk since then stays uncommitted.
+    #[doc(hidden)]
     pub async fn adopt(&self, landing: &Landing, commit: &Sha) -> Result<Landed> {
         self.forward(landing, commit, |path| self.is_in_place(landing, path)).await
     }

@@ -19,6 +19,8 @@ pub(super) struct Update {
     pub(super) entries: Vec<Placement>,
     /// The trees from and to which git then brings the files, if any must be written.
     pub(super) files: Option<[Sha; 2]>,
+    /// Whether some of those files start from one of `entries`, which git must first see on disk.
+    pub(super) is_held: bool,
 }
 
 impl Repository {
@@ -39,6 +41,7 @@ impl Repository {
 
         // The desk is committed as it is on the disk, whatever was staged for it.
         let desk = staged.values().filter(|delta| delta.path.starts_with(DESK));
+        let desk = desk.filter(|delta| landing.withheld.iter().all(|path| delta.path != *path));
         let desk = desk.filter(|_| landing.desk.as_ref().is_some_and(|it| self.is_checkout(it)));
         let mut entries: Vec<_> = desk.map(Delta::undone).collect();
         let mut spared = Vec::new();
@@ -48,7 +51,7 @@ impl Repository {
             spared.extend((users || delta.new.is_none()).then(|| delta.undone()));
         }
         if code.is_empty() {
-            return Ok(Ok(Update { entries, files: None }));
+            return Ok(Ok(Update { entries, files: None, is_held: false }));
         }
         let held = self.take_held(landing, &mut code, &staged).await?;
         entries.extend(held.iter().cloned());
@@ -57,7 +60,8 @@ impl Repository {
             return Ok(Err(in_the_way(&obstacles)));
         }
         let from = self.tree_with(&before, &held).await?;
-        Ok(Ok(Update { entries, files: Some([from, self.tree_with(tree, &spared).await?]) }))
+        let files = Some([from, self.tree_with(tree, &spared).await?]);
+        Ok(Ok(Update { entries, files, is_held: !held.is_empty() }))
     }
 
     /// How the user's index differs from `tree`.

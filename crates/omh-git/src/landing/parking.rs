@@ -30,6 +30,9 @@ impl Repository {
     pub async fn unpark(&self, name: &str) -> Result<()> {
         let (branch, note) = (format!("omh/{name}"), refs::named(NOTES, name)?);
         let Some(tip) = self.tip(&branch).await? else {
+            if self.resolve(&note).await?.is_none() {
+                return Ok(());
+            }
             return self.update_refs(format!("delete {note}\n")).await;
         };
         if self.is_parked(&branch, &note, Some(&tip)).await? {
@@ -41,6 +44,7 @@ impl Repository {
 
     /// Deletes one of omh's own branches, `omh/…`, if it is at `tip` and checked out nowhere.
     /// Says whether it is gone.
+    #[doc(hidden)]
     pub async fn delete_branch(&self, branch: &str, tip: &Sha) -> Result<bool> {
         let name = refs::head(branch)?;
         let Some(own) = branch.strip_prefix("omh/") else { return Ok(false) };

@@ -41,7 +41,7 @@ impl Slot {
         match self.read_files(&config, &state, base).await {
             Err(Error::Command { .. }) => {
                 disk::open_up(&self.tree);
-                self.read_files(&config, &state, base).await
+                self.read_files(&config, &State { files: None, ..state }, base).await
             }
             outcome => outcome,
         }
@@ -49,7 +49,8 @@ impl Slot {
 
     async fn read_files(&self, config: &Config, state: &State, base: &Sha) -> Result<Capture> {
         let index = self.scratch_index(config)?;
-        if index.read(base).await.is_err() {
+        let holds_base = state.files.as_ref() == Some(base) && index.file.exists();
+        if !holds_base && index.read(base).await.is_err() {
             // The slot's index only saves reading files again.
             disk::remove(&index.file)?;
             index.read(base).await?;

@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use omh_core::Sha;
+
 use super::Slot;
 use crate::config::Config;
 use crate::error::At;
@@ -15,10 +17,18 @@ const ALWAYS: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 impl Slot {
     /// The untracked files in the user's checkout that the options name. A tracked one is no
     /// original, or it would come back in a slot whose commit deletes it.
-    pub(super) async fn originals(&self) -> Result<BTreeSet<PathBuf>> {
-        let top = &self.repository.top;
+    pub(super) async fn originals(&self, files: &Sha) -> Result<BTreeSet<PathBuf>> {
+        let (top, files) = (&self.repository.top, files.clone());
+        let lacking = self.repository.with_store(move |store| {
+            let names = store.tree(store.tree_of(&files)?)?.entries;
+            Ok(ALWAYS
+                .into_iter()
+                .filter(|name| names.iter().all(|it| it.filename != *name))
+                .collect())
+        });
+        let lacking: Vec<_> = lacking.await?;
         let mut pathspecs = Vec::new();
-        for name in self.options.copy.iter().map(String::as_str).chain(ALWAYS) {
+        for name in self.options.copy.iter().map(String::as_str).chain(lacking) {
             let path: PathBuf = Path::new(name.trim_start_matches("./")).components().collect();
             disk::check_relative(&path)?;
             if top.join(&path).exists() {

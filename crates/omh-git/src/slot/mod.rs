@@ -23,13 +23,14 @@ use crate::call::Call;
 use crate::config::Config;
 use crate::error::At;
 use crate::turn::Turn;
-use crate::{Repository, Result, disk, wire};
+use crate::{Repository, Result, disk};
 
 /// Ignore files can hide one another, and each pass of `git clean` uncovers one more layer.
 const CLEANING_PASSES: usize = 8;
 
 /// How a slot differs from a plain checkout.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct SlotOptions {
     /// Files, folders or globs to copy from the user's checkout where the commit lacks them.
     pub copy: Vec<String>,
@@ -37,6 +38,9 @@ pub struct SlotOptions {
     pub excludes: Vec<String>,
     /// The branch that git shows inside the slot.
     pub branch: String,
+    /// Whether nothing can have written to the tree since its last reset, so that the next one
+    /// need only make the difference.
+    pub untouched: bool,
 }
 
 impl SlotOptions {
@@ -80,16 +84,23 @@ impl Slot {
     /// Resets the slot to `view`, and notes that it stands for `commit`.
     async fn show(&self, commit: &Sha, view: View<'_>) -> Result<()> {
         let repository = &self.repository;
+        let files = view.files.clone();
+        let folders = repository.with_store(move |store| {
+            store.list(store.tree_of(&files)?, |it| it.is_tree() || it.is_commit())
+        });
         let (config, folders, tags, originals) = tokio::try_join!(
             repository.config(),
-            repository.git(["ls-tree", "-r", "-d", "-z", view.files.as_str()]).run(),
+            folders,
             view.tags(repository),
-            self.originals(),
+            self.originals(view.files),
         )?;
-        let folders = wire::entries(&folders);
         let turn = self.turn().await?;
-        self.forget()?;
-        if let Err(error) = self.restore(&config, &view, &folders, &turn).await {
+        let was_whole = self.forget()?;
+        let restored = match self.options.untouched && was_whole {
+            true => self.check_out(&config, view.files, "-m", &turn).await,
+            false => self.restore(&config, &view, &folders, &turn).await,
+        };
+        if let Err(error) = restored {
             tracing::debug!(%error, "making the slot anew");
             disk::remove(&self.index_file())?;
             disk::remove(&self.tree)?;
@@ -100,7 +111,12 @@ impl Slot {
         self.fill_submodules(&submodules).await?;
         let copied = self.copy_in(&config, originals).await?;
         let submodules = submodules.into_iter().map(|(path, _)| path).collect();
-        let state = State { commit: Some(commit.clone()), copied, submodules };
+        let state = State {
+            commit: Some(commit.clone()),
+            files: Some(view.files.clone()),
+            copied,
+            submodules,
+        };
         self.write_git(&config, &view, &tags, &state.copied)?;
         state.save(&self.dir)
     }
@@ -110,16 +126,18 @@ impl Slot {
         Turn::take(&self.dir.join("turn")).await
     }
 
-    /// Removes the last reset's copies, and its claim that the slot holds a commit.
-    fn forget(&self) -> Result<()> {
+    /// Removes the last reset's copies and its claim that the slot holds a commit, and says
+    /// whether its index still accounts for all its files.
+    fn forget(&self) -> Result<bool> {
+        let had_tree = self.has_tree() && self.index_file().exists();
         disk::make_folder(&self.tree)?;
-        let state = State::load(&self.dir);
-        State { commit: None, ..state.clone() }.save(&self.dir)?;
+        let state = State::disclaim(&self.dir)?;
         for path in state.copied.iter().filter(|path| disk::stat(&self.tree, path).is_some()) {
             // What cannot be removed here is replaced by the next copy, or fails there.
             let _ = disk::remove(&self.tree.join(path));
         }
-        Ok(())
+        // Git leaves the files of a submodule that goes.
+        Ok(had_tree && state.commit.is_some() && state.submodules.is_empty())
     }
 
     async fn restore(
@@ -135,11 +153,11 @@ impl Slot {
         {
             disk::make_folder(&folder)?;
             let instructions = if view.blind { blind::INSTRUCTIONS } else { &[] };
-            for name in [".git"].iter().chain(instructions) {
+            for name in [".git"].iter().filter(|_| folder != self.tree).chain(instructions) {
                 disk::remove(&folder.join(name))?;
             }
         }
-        self.check_out(config, view.files, turn).await?;
+        self.check_out(config, view.files, "--reset", turn).await?;
         let clean = self.call(config).args(["clean", "-ffd"]).args(self.excludes());
         for _ in 0..CLEANING_PASSES {
             let answer = clean.clone().during(turn).await?;
@@ -154,10 +172,10 @@ impl Slot {
         Ok(())
     }
 
-    /// Makes every tracked file what it is in `commit`.
-    async fn check_out(&self, config: &Config, commit: &Sha, turn: &Turn) -> Result<()> {
+    /// Brings the tracked files to `commit`: with `--reset` all, with `-m` those that it changes.
+    async fn check_out(&self, config: &Config, commit: &Sha, how: &str, turn: &Turn) -> Result<()> {
         disk::remove(&self.dir.join("index.lock"))?;
-        let call = self.call(config).args(["read-tree", "--reset", "-u", commit.as_str()]);
+        let call = self.call(config).args(["read-tree", how, "-u", commit.as_str()]);
         call.during(turn).await?.bytes().map(drop)
     }
 

@@ -7,6 +7,8 @@ use omh_core::Sha;
 
 use super::{Slot, State};
 use crate::config::Config;
+use crate::error::At;
+use crate::mirror::{Contents, mirror};
 use crate::{Repository, Result, disk, refs, wire};
 
 /// Local settings that reach other repositories, hold secrets, or describe the user's checkout.
@@ -64,33 +66,23 @@ impl<'a> View<'a> {
 
     /// The user's tags as a `packed-refs` file, since builds take their version from them.
     pub(super) async fn tags(&self, repository: &Repository) -> Result<Vec<u8>> {
-        if self.blind {
-            return Ok(Vec::new());
-        }
-        repository
-            .git(["for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"])
-            .run()
-            .await
+        if self.blind { Ok(Vec::new()) } else { repository.tags().await }
     }
 }
 
-/// Writes the least `.git` in `tree` that can read `repository`'s objects.
-pub(crate) fn write_skeleton(
-    repository: &Repository,
-    tree: &Path,
-    head: &str,
-    config: &str,
-) -> Result<()> {
+/// The files of the least `.git` that can read `repository`'s objects.
+pub(crate) fn skeleton(repository: &Repository, head: &str, config: &str) -> Contents {
     let format = match repository.sha256 {
         true => "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n",
         false => "[core]\nrepositoryformatversion = 0\n",
     };
     let objects = repository.common_dir.join("objects");
-    disk::remove(&tree.join(".git"))?;
-    disk::write(tree, ".git/config", format!("{format}{config}"))?;
-    disk::write(tree, ".git/HEAD", format!("ref: {head}\n"))?;
-    disk::write(tree, ".git/objects/info/alternates", [wire::bytes(&objects), b"\n"].concat())?;
-    disk::make_folder(&tree.join(".git/refs"))
+    Contents::from([
+        ("config".into(), Some(format!("{format}{config}").into())),
+        ("HEAD".into(), Some(format!("ref: {head}\n").into())),
+        ("objects/info/alternates".into(), Some([wire::bytes(&objects), b"\n"].concat())),
+        ("refs".into(), None),
+    ])
 }
 
 impl Slot {
@@ -101,35 +93,39 @@ impl Slot {
         tags: &[u8],
         copied: &BTreeSet<PathBuf>,
     ) -> Result<()> {
-        let (repository, tree, git) = (&self.repository, &self.tree, self.tree.join(".git"));
+        let (repository, index) = (&self.repository, self.index_file());
         let head =
             refs::head(if self.options.branch.is_empty() { "main" } else { &self.options.branch })?;
-        write_skeleton(repository, tree, &head, &self.settings(config))?;
-        disk::write(&git, &head, format!("{}\n", view.head))?;
-        disk::write(&git, "packed-refs", tags)?;
-        disk::make_folder(&git.join("hooks"))?;
+        let mut files = skeleton(repository, &head, &self.settings(config));
+        files.insert("hooks".into(), None);
+        let mut add = |path: &str, bytes: Vec<u8>| files.insert(path.into(), Some(bytes));
+        add(&head, format!("{}\n", view.head).into());
+        add("packed-refs", tags.into());
+        add("index", std::fs::read(&index).at(&index)?);
 
         let users = |file: &str| std::fs::read(repository.common_dir.join(file));
         for file in ["shallow", "info/attributes"] {
-            users(file).map_or(Ok(()), |bytes| disk::write(&git, file, bytes))?;
+            users(file).into_iter().for_each(|bytes| _ = add(file, bytes));
         }
         let patterns =
             self.options.excludes.iter().cloned().chain(copied.iter().map(|p| exactly(p)));
         let patterns: String = patterns.map(|pattern| format!("\n{pattern}")).collect();
         let excludes = [users("info/exclude").unwrap_or_default(), patterns.into(), b"\n".into()];
-        disk::write(&git, "info/exclude", excludes.concat())?;
-        disk::copy_index(&self.index_file(), &git.join("index"))
+        add("info/exclude", excludes.concat());
+        mirror(&self.tree.join(".git"), &files)?;
+        disk::copy_time(&index, &self.tree.join(".git/index"))
     }
 
     /// Shows git in the slot `base` with `files` staged, and leaves untracked files alone.
     pub(crate) async fn stage(&self, config: &Config, base: &Sha, files: &Sha) -> Result<()> {
         let view = View { head: base, files, blind: false };
         let turn = self.turn().await?;
-        let state = State { commit: None, ..State::load(&self.dir) };
-        state.save(&self.dir)?;
+        let state = State::disclaim(&self.dir)?;
         disk::make_folder(&self.tree)?;
-        let ((), tags) =
-            tokio::try_join!(self.check_out(config, files, &turn), view.tags(&self.repository))?;
+        let ((), tags) = tokio::try_join!(
+            self.check_out(config, files, "--reset", &turn),
+            view.tags(&self.repository)
+        )?;
         self.write_git(config, &view, &tags, &state.copied)
     }
 

@@ -266,3 +266,14 @@ async fn a_user_who_commits_all_the_while_loses_nothing() {
         ["Do the task"; 4].join("\n")
     );
 }
+
+#[tokio::test]
+async fn a_withheld_page_stays_as_it_was_in_the_commit_and_the_index() {
+    let world = World::new("put .omh/page.md old; put .omh/other.md old; save").await;
+    world.sh("put .omh/page.md staged; git add .omh; put .omh/page.md bad; put .omh/other.md new");
+    let mut landing = world.checkpoint("put a.txt new").await;
+    landing.withheld.push(".omh/page.md".into());
+    let commit = world.land(&landing).await;
+    assert_eq!(world.changed(&commit), "A .omh/logs/1.md, M .omh/other.md, M a.txt");
+    assert_eq!(world.sh("git show :.omh/page.md; cat .omh/page.md"), "staged\nbad");
+}

@@ -122,3 +122,31 @@ async fn kept_work_outlives_garbage_collection_until_it_is_released() {
     let left = world.sh("git gc -q --prune=now; git for-each-ref --format='%(refname)' refs/omh; git show refs/omh/failed/3:a.txt");
     assert_eq!(left, "refs/omh/failed/3\nrefs/omh/other/0\nfailed");
 }
+
+#[tokio::test]
+async fn objects_that_omh_writes_are_as_git_would_write_them() {
+    let world = World::new("git config core.sharedRepository 0640").await;
+    let (repo, base) = (&world.repo, world.head());
+    let edits = ["src.x", "src/a", "src0"].map(|path| (path.into(), Edit::Write(b"new".into())));
+    let commit = repo.overlay(&base, &edits).await.unwrap();
+    let (folder, file) = commit.as_str().split_at(2);
+    let mode = world.sh(&format!("ls -l .git/objects/{folder}/{file}"));
+    assert!(mode.starts_with("-r--r-----"), "{mode}");
+    world.sh(&format!("git branch new {commit}; git fsck --strict; git gc -q --prune=now"));
+    assert_eq!(repo.changes(&base, &commit).await.unwrap().len(), 3);
+    assert_eq!(repo.tip("new").await.unwrap(), Some(commit));
+}
+
+#[tokio::test]
+async fn a_change_of_settings_is_seen_while_the_repository_is_open() {
+    let world = World::new("put ../more '[user]'; git config include.path ../../more").await;
+    for (name, change) in [
+        ("Ada", "true"),
+        ("Bea", "git config --global user.name Bea"),
+        ("Cy", "git config --file ../more user.name Cy; sleep 1"),
+        ("Di", "git config user.name Di"),
+    ] {
+        world.sh(change);
+        assert_eq!(world.repo.author_name().await.unwrap().as_deref(), Some(name));
+    }
+}

@@ -6,6 +6,12 @@ use crate::world::World;
 
 const FILES: &str = "find . -path ./.git -prune -o ! -type d -print | sort; cat a.txt src/c.txt; git status --porcelain";
 
+fn copying(paths: &[&str]) -> SlotOptions {
+    let mut options = SlotOptions::new("trunk");
+    options.copy = paths.iter().map(ToString::to_string).collect();
+    options
+}
+
 #[tokio::test]
 async fn an_agents_git_works_and_reaches_nothing_of_the_users() {
     let world = World::new(
@@ -120,10 +126,8 @@ async fn copies_are_there_and_never_captured_and_build_output_stays() {
         put conf/a.local l; put conf/b.other o; put certs/deep/key k; put ../vault v; ln -s ../vault token",
     )
     .await;
-    let copy =
-        ["./x.env", "conf/*.local", "certs/", "token", "absent", "a.txt"].map(Into::into).into();
-    let options =
-        SlotOptions { copy, excludes: vec!["__pycache__/".into()], branch: "trunk".into() };
+    let mut options = copying(&["./x.env", "conf/*.local", "certs/", "token", "absent", "a.txt"]);
+    options.excludes = vec!["__pycache__/".into()];
     let (slot, base) = (world.slot_with(options), world.head());
     for _ in 0..2 {
         slot.reset(&base).await.unwrap();
@@ -143,7 +147,7 @@ async fn copies_are_there_and_never_captured_and_build_output_stays() {
         "o\nx\nv"
     );
 
-    let escaping = SlotOptions { copy: vec!["../vault".into()], ..Default::default() };
+    let escaping = copying(&["../vault"]);
     assert!(matches!(world.slot_with(escaping).reset(&base).await, Err(Error::BadPath { .. })));
 }
 
@@ -197,7 +201,7 @@ async fn a_judge_sees_the_change_and_none_of_the_executors_words() {
 async fn a_tracked_file_that_a_candidate_deletes_is_not_copied_back() {
     let world = World::new("put AGENTS.md rules; save; put src/x.env secret").await;
     let candidate = world.candidate("rm AGENTS.md src/c.txt").await;
-    let slot = world.slot_with(SlotOptions { copy: vec!["src".into()], ..Default::default() });
+    let slot = world.slot_with(copying(&["src"]));
     slot.reset(&candidate).await.unwrap();
     assert_eq!(world.agent(&slot, "echo * src/*"), "a.txt b.txt src src/x.env");
 }
@@ -223,4 +227,27 @@ async fn earlier_work_comes_back_as_unstaged_edits() {
     let seen = world.agent(&slot, "git log --format=%s; git status --porcelain");
     assert_eq!(seen, "first\n M a.txt\n D b.txt\n?? n");
     assert_eq!(slot.capture(&base).await.unwrap().commit, earlier);
+}
+
+#[tokio::test]
+async fn an_untouched_slot_follows_commits_as_a_new_one_does() {
+    let world = World::new("").await;
+    let mut options = SlotOptions::new("trunk");
+    options.untouched = true;
+    let (kept, new) = (world.repo.slot(world.root.join("slots/read"), options), world.slot());
+    for change in [
+        "put a.txt next; put CLAUDE.md tracked; save",
+        "rm b.txt; put b.txt/inner x; chmod +x a.txt; save",
+        "rm -r b.txt; ln -s a.txt b.txt; git rm -q --cached CLAUDE.md; git commit -qam link",
+        "git rm -q --ignore-unmatch b.txt; rm -f CLAUDE.md; put d.txt d; save",
+        "git init -q ../lib; (cd ../lib; put old.c x; save); git submodule add -q ../lib lib; save",
+        "git rm -q lib; put lib/new.c vendored; save",
+    ] {
+        world.sh(change);
+        world.sh("rm -rf ../slots/work");
+        for slot in [&kept, &new] {
+            slot.reset(&world.head()).await.unwrap();
+        }
+        assert_eq!(world.agent(&kept, FILES), world.agent(&new, FILES), "{change}");
+    }
 }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use omh_core::Id;
-use omh_core::memory::{Belief, Experience, Happening, Note, RuleNote};
+use omh_core::note::{Belief, Experience, Happening, Note, RuleNote};
 use omh_core::text::count;
 
 use super::NOTES;

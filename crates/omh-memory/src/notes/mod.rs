@@ -9,7 +9,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use omh_core::memory::Note;
+use omh_core::note::Note;
 use serde::{Deserialize, Serialize};
 
 use crate::gate::Limits;

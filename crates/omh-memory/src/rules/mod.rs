@@ -8,7 +8,8 @@ use std::path::Path;
 
 pub use admission::Submission;
 use jiff::Timestamp;
-use omh_core::memory::{Happening, RuleDraft, RuleNote, RuleOperation};
+use omh_core::memory::{RuleDraft, RuleOperation};
+use omh_core::note::{Happening, RuleNote};
 pub use proof::Proof;
 pub(crate) use scope::recalled;
 use serde_json::json;

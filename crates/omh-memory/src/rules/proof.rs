@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use omh_core::memory::{RuleNote, RuleOperation};
+use omh_core::memory::RuleOperation;
+use omh_core::note::RuleNote;
 use serde::Serialize;
 
 /// What became of a rule. It displays as the proof line.
@@ -25,11 +26,13 @@ pub struct Proof {
 
 impl Proof {
     /// No agent could be asked to fill a rule's fields, for `reason`.
+    #[doc(hidden)]
     pub fn cli_unavailable(reason: impl Into<String>) -> Self {
         Self::not_attempted("cli unavailable", vec![reason.into()])
     }
 
     /// The admission gate was not met, for `reasons`.
+    #[doc(hidden)]
     pub fn refusal(reasons: Vec<String>) -> Self {
         Self::not_attempted("source admission gate not met", reasons)
     }

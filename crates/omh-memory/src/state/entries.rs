@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use jiff::Timestamp;
 use omh_core::Id;
-use omh_core::memory::{Belief, EntryKind, Experience, Status};
+use omh_core::memory::{EntryKind, Status};
+use omh_core::note::{Belief, Experience};
 use omh_core::text::count;
 use serde::{Deserialize, Serialize};
 

@@ -11,7 +11,7 @@ pub(crate) use entries::{Entries, Held};
 pub use entries::{Entry, Origin};
 use jiff::Timestamp;
 use omh_core::Id;
-use omh_core::memory::{Happening, Note};
+use omh_core::note::{Happening, Note};
 pub(crate) use rounds::{Rounds, Setback};
 pub use rules::Rule;
 pub(crate) use rules::Rules;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use omh_core::memory::{Adaptation, Experience, Forecast, Setting};
+use omh_core::note::{Adaptation, Experience, Forecast, Setting};
 use omh_core::{Category, Id, Tier};
 use serde::{Deserialize, Serialize};
 

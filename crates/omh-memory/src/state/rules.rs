@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use omh_core::memory::{RuleDraft, RuleNote, RuleOperation};
+use omh_core::memory::{RuleDraft, RuleOperation};
+use omh_core::note::RuleNote;
 use serde::{Deserialize, Serialize};
 
 /// An operating rule in force.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use jiff::Timestamp;
-use omh_core::memory::{Happening, Note};
+use omh_core::note::{Happening, Note};
 use omh_core::text::count;
 use omh_core::{Category, Id, Sha};
 use serde::{Deserialize, Serialize};

@@ -1,9 +1,11 @@
 use omh_core::memory::{Proposal, Status};
 use omh_core::{Category, Tier};
-use omh_memory::{Disposition, Memory, MemoryStore, PROJECT_FACTS};
+use omh_memory::{Disposition, Memory, MemoryStore};
 use serde_json::json;
 
 use crate::fixture::*;
+
+const PROJECT_FACTS: &str = ".omh/memory/project_facts.md";
 
 #[test]
 fn each_quadrant_has_its_place() {

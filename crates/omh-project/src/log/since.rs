@@ -9,6 +9,7 @@ use crate::{Error, Project};
 
 impl Project {
     /// Gives `visit` each record made at `since` or later, oldest first. Earlier days are not read.
+    #[doc(hidden)]
     pub fn records_since(
         &self,
         since: Timestamp,

@@ -117,6 +117,7 @@ impl Project {
     }
 
     /// Marks a person's own pages as used up by `goal`, so that no later goal takes them for its own.
+    #[doc(hidden)]
     pub fn retire_papers(&self, goal: &Id) -> Result<(), Error> {
         for paper in [Paper::Research, Paper::Plan] {
             if let Some(draft) = self.paper(paper)?.filter(|it| it.goal.is_none()) {
@@ -128,6 +129,7 @@ impl Project {
     }
 
     /// Makes this project's pages the same as those of `other`.
+    #[doc(hidden)]
     pub fn copy_papers(&self, other: &Self) -> Result<(), Error> {
         for path in [Paper::Research, Paper::Plan, Paper::Evaluation].map(Paper::path) {
             if let Some(text) = other.root.text(path)?

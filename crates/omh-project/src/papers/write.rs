@@ -11,6 +11,7 @@ use crate::{Error, Project};
 
 impl Project {
     /// Writes `research.md`. The notes of the `earlier` page are listed in it with their `answers`.
+    #[doc(hidden)]
     pub fn write_research(
         &self,
         goal: &Goal,
@@ -24,6 +25,7 @@ impl Project {
     }
 
     /// Writes `plan.md`. The notes of the `earlier` page are listed in it with their `answers`.
+    #[doc(hidden)]
     pub fn write_plan(
         &self,
         goal: &Goal,
@@ -41,6 +43,7 @@ impl Project {
     }
 
     /// Writes `eval_report.md` from an `audit` of `goal` by `criteria`.
+    #[doc(hidden)]
     pub fn write_evaluation(
         &self,
         goal: &Goal,

@@ -3,9 +3,9 @@
 //! Ordinary prose stands as it is. A value that is one code span is that span's content. Anything
 //! else is the word `json` and a code span that holds a JSON string.
 
-use omh_core::text::one_line;
+use omh_core::text::{code_span, one_line};
 
-use crate::markdown::{ascii, code_span, is_one_line, is_plain, is_suspect, split_span};
+use crate::markdown::{ascii, is_one_line, is_plain, is_suspect, split_span};
 
 pub(crate) fn write_prose(text: &str) -> String {
     let fits = !text.is_empty() && is_plain(text) && !is_suspect(text) && literal(text).is_none();

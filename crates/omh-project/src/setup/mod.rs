@@ -13,6 +13,7 @@ use crate::{Error, Project, settings};
 
 /// What a project is set up with.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct SetUp {
     /// The settings to store.
     pub manifest: Manifest,
@@ -47,6 +48,7 @@ pub struct Written {
 }
 
 /// Refuses what [`Project::set_up`] would refuse in any folder, without touching one.
+#[doc(hidden)]
 pub fn check_set_up(set_up: &SetUp) -> Result<(), Error> {
     let SetUp { manifest, about, holder, .. } = set_up;
     license::find(manifest.license.as_deref())?;

@@ -29,7 +29,7 @@ pub(crate) fn required() -> impl Iterator<Item = &'static str> {
 /// The files that are omh's alone, and that an upgrade may replace.
 pub(super) fn generated(is_local: bool) -> profile::Files {
     let mark = format!("{EDITION_MARK}{EDITION}. An upgrade of omh replaces this file.");
-    let views = VIEWS.iter().map(|it| it.0).chain(omh_core::memory::VIEWS);
+    let views = VIEWS.iter().map(|it| it.0).chain(omh_core::note::VIEWS);
     let views: String = views.map(|file| format!("/{file}\n")).collect();
     let ignored = if is_local { "*\n".into() } else { format!("# {mark}\n{views}{TEMPORARY}*\n") };
     let merged = ["goals/todo.md", "goals/task_roadmap.md", "plans/*.md"];

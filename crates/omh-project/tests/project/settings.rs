@@ -32,7 +32,9 @@ proptest! {
     #[test]
     fn any_setting_reads_back_as_it_was_stored(first in awkward_text(), second in awkward_text()) {
         let project = Fixture::empty();
-        project.set_up(&SetUp { manifest: holding(&first), ..SetUp::default() }).unwrap();
+        let mut set_up = SetUp::default();
+        set_up.manifest = holding(&first);
+        project.set_up(&set_up).unwrap();
         prop_assert_eq!(project.manifest().unwrap(), holding(&first));
         project.update_settings(|it| *it = holding(&second)).unwrap();
         prop_assert_eq!(project.manifest().unwrap(), holding(&second));

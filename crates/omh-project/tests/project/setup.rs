@@ -7,7 +7,8 @@ use omh_project::{SetUp, check_set_up};
 use crate::fixture::*;
 
 pub(crate) fn plan(profile: Option<Profile>, new_project: bool) -> SetUp {
-    let mut it = SetUp { new_project, touch_instructions: true, year: 2031, ..SetUp::default() };
+    let mut it = SetUp::default();
+    (it.new_project, it.touch_instructions, it.year) = (new_project, true, 2031);
     (it.manifest.profile, it.holder) = (profile, "Ada Lovelace".into());
     it
 }

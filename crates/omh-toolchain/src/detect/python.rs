@@ -1,5 +1,7 @@
 //! Python projects: uv, Poetry, or whatever environment the user has.
 
+use std::path::Path;
+
 use serde_json::Value;
 
 use super::project::{keys, mentions, quote};
@@ -10,6 +12,8 @@ use crate::host::Host;
 
 /// Words that mark an extra or a group as one that the checks need.
 const DEVELOPMENT: &str = "dev test tests testing lint typing pytest mypy pyright ruff flake8";
+const REQUIREMENTS: &[&str] =
+    &["requirements.txt", "requirements-dev.txt", "requirements-test.txt"];
 
 struct Python<'a> {
     host: &'a Host,
@@ -35,6 +39,7 @@ pub(super) fn detect(host: &Host, project: &mut Project) {
     if !project.has_manifest() && project.checks.is_empty() {
         return;
     }
+    python.note_unprovided(project);
     let names_files = !python.pyproject["tool"]["mypy"]["files"].is_null()
         || ["mypy.ini", ".mypy.ini"].iter().any(|it| project.text(it).contains("\nfiles"));
     let mypy = if names_files { "mypy" } else { "mypy ." };
@@ -54,6 +59,41 @@ impl Python<'_> {
             Some((_, lock)) => lock.lines().any(|line| line == format!("name = \"{tool}\"")),
             None => self.host.has(tool),
         }
+    }
+
+    /// With no lock file the checks use the user's own Python, since only the user knows which
+    /// versions and indexes are meant. Where that is no environment of theirs, they are told.
+    fn note_unprovided(&self, project: &mut Project) {
+        let has_environment = self.host.venv().is_some() || self.host.var("CONDA_PREFIX").is_some();
+        if self.managed.is_some() || has_environment || project.checks.is_empty() {
+            return;
+        }
+        if let Some((file, wanted)) = self.dependencies(project) {
+            let install = format!("python3 -m venv .venv && .venv/bin/pip install {wanted}");
+            let note = format!(
+                "with no lock file and no virtual environment, checks use the system's Python. \
+                 If it lacks these dependencies, run `{install}`"
+            );
+            project.note(file, &note);
+        }
+    }
+
+    /// The file that declares dependencies, and the arguments with which pip installs them.
+    fn dependencies(&self, project: &Project) -> Option<(&'static str, String)> {
+        let in_project =
+            |name: &str| quote(&Path::new(&project.folder).join(name).to_string_lossy());
+        let lists = REQUIREMENTS.iter().filter(|name| project.has(&[name]));
+        let mut wanted: Vec<_> = lists.clone().map(|it| format!("-r {}", in_project(it))).collect();
+        let table = &self.pyproject["project"];
+        let extras = development(&table["optional-dependencies"], |_| true).join(",");
+        let is_package = !table["dependencies"][0].is_null() || !extras.is_empty();
+        if is_package {
+            let extras = if extras.is_empty() { extras } else { format!("[{extras}]") };
+            let here = if project.folder.is_empty() { "." } else { "./" };
+            wanted.push(format!("-e {}", quote(&format!("{here}{}{extras}", project.folder))));
+        }
+        let file = lists.copied().next().or(is_package.then_some("pyproject.toml"))?;
+        Some((file, wanted.join(" ")))
     }
 
     /// The file that configures `tool`: one of its own, or a shared one with a section for it.
@@ -131,15 +171,20 @@ fn declares_pytest(project: &Project) -> bool {
     manifests.iter().any(|file| mentions(&files::text(file), "pytest"))
 }
 
-/// `flag NAME` for each entry of `table` that the checks may need.
-fn development_flags(flag: &str, table: &Value, wanted: impl Fn(&str) -> bool) -> String {
+/// The entries of `table` that the checks may need.
+fn development(table: &Value, wanted: impl Fn(&str) -> bool) -> Vec<&str> {
     let needed = |name: &&str| {
         let text = format!("{name} {}", table[*name]);
         wanted(name) && DEVELOPMENT.split(' ').any(|word| mentions(&text, word))
     };
     let mut names: Vec<_> = keys(table).filter(needed).collect();
     names.sort_unstable();
-    names.iter().map(|name| format!(" {flag} {}", quote(name))).collect()
+    names
+}
+
+/// `flag NAME` for each of those.
+fn development_flags(flag: &str, table: &Value, wanted: impl Fn(&str) -> bool) -> String {
+    development(table, wanted).iter().map(|name| format!(" {flag} {}", quote(name))).collect()
 }
 
 fn uv_sync(pyproject: &Value) -> String {

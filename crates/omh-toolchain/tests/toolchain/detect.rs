@@ -122,8 +122,8 @@ fn python() {
             "test: python3 -m unittest discover -p '*_test.py' && python3 -m unittest discover -s 'my tests'"),
         ("", &[("tests/test_a.py", PYTEST)], "test: python3 -m pytest"),
         ("", &[("test_a.py", UNITTEST), ("setup.cfg", "[tool:pytest]\n")], "test: python3 -m pytest"),
-        ("pytest python3", &[("test_a.py", UNITTEST), ("requirements-dev.txt", "pytest>=8\n")], "test: python3 -m pytest"),
-        ("pytest", &[("test_a.py", UNITTEST), ("requirements-dev.txt", "pytest>=8\n")], "test: python3 -m unittest"),
+        ("pytest python3", &[("test_a.py", UNITTEST), ("requirements-ci.txt", "pytest>=8\n")], "test: python3 -m pytest"),
+        ("pytest", &[("test_a.py", UNITTEST), ("requirements-ci.txt", "pytest>=8\n")], "test: python3 -m unittest"),
         ("", &[("src/a/__init__.py", ""), ("test_a.py", PYTEST)],
             "test: PYTHONPATH=\"$PWD/src${PYTHONPATH:+:$PYTHONPATH}\" python3 -m pytest"),
         ("", &[("manage.py", "import django"), ("app/tests.py", UNITTEST)], "test: python3 manage.py test"),
@@ -139,6 +139,25 @@ fn python() {
         ("", &[("poetry.lock", ""), ("test_a.py", UNITTEST), ("pyproject.toml", "[tool.poetry]\nname = \"app\"\n[tool.poetry.group.test]\noptional = true\n")],
             "setup: poetry install --no-interaction --no-root --with test\ntest: poetry run python -m unittest"),
     ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn python_dependencies_that_nothing_provides_are_pointed_out() {
+    let (tests, listed) = (("test_a.py", PYTEST), ("requirements.txt", "six\n"));
+    let extras = "[project]\ndependencies = [\"six\"]\n[project.optional-dependencies]\ngpu = [\"torch\"]\ntest = []\n";
+    let rows: [(Files, &str); 6] = [
+        (&[tests, listed, ("requirements-dev.txt", "")], "pip install -r requirements.txt -r requirements-dev.txt`"),
+        (&[tests, ("pyproject.toml", extras)], "pip install -e '.[test]'`"),
+        (&[("api/test_a.py", PYTEST), ("api/requirements.txt", "six")], "pip install -r api/requirements.txt`"),
+        (&[tests, ("pyproject.toml", "[project]\ndependencies = []\n")], ""),
+        (&[tests, listed, ("uv.lock", "")], ""),
+        (&[tests, listed, (".venv/pyvenv.cfg", ""), (".venv/bin/python", "")], ""),
+    ];
+    for (files, advice) in rows {
+        let notes = detect("", files, str::to_owned).notes.concat();
+        assert!(notes.ends_with(advice) && notes.is_empty() == advice.is_empty(), "{files:?}: {notes}");
+    }
 }
 
 #[test]

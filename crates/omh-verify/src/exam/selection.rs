@@ -12,18 +12,28 @@ pub(super) fn only(check: &Reach, names: &[&str]) -> Option<String> {
     if !(1..=MAX_NAMES).contains(&names.len()) {
         return None;
     }
-    let mut prelude = r#"PATH="$PWD/node_modules/.bin:$PATH""#.to_owned();
+    let mut prelude = String::new();
     for (dir, command) in &check.commands {
         let is_keyword = |word: &&String| re!(r"^(if|then|else|do|!|\{|exec)$").is_match(word);
         let typed: Vec<_> = command.typed.iter().skip_while(is_keyword).cloned().collect();
         if re!(r"^(export )?\w+=\S+$").is_match(&typed.join(" ")) {
-            prelude = format!("{prelude}; {}", typed.join(" "));
+            prelude += &format!("{}; ", typed.join(" "));
         } else if let Some(words) = narrow(check, &command.program(), typed, names) {
-            let dir = quote(&format!("./{dir}"));
-            return Some(format!("{prelude}; cd {dir} && {}", words.join(" ")));
+            return Some(prelude + &way_into(check, dir) + &words.join(" "));
         }
     }
     None
+}
+
+/// What comes before a command, so that it runs in `dir` with the programs that `check` has there.
+fn way_into(check: &Reach, dir: &str) -> String {
+    // A package manager puts the programs of its packages on the path.
+    let is_packaged = check.uses(&["npm", "pnpm", "yarn", "bun"]);
+    let path = if is_packaged { r#"PATH="$PWD/node_modules/.bin:$PATH"; "# } else { "" };
+    if dir.is_empty() {
+        return path.to_owned();
+    }
+    format!("{path}cd {} || exit; {path}", quote(&format!("./{dir}")))
 }
 
 /// The words `typed` with a filter for `names`, if `program` is a runner that has one.
@@ -102,4 +112,24 @@ pub(super) fn as_script(touch: &Touch<'_>) -> Option<String> {
 /// Only a NUL cannot be quoted, and no test's name holds one.
 fn quote(word: &str) -> String {
     shlex::try_quote(word).unwrap_or_default().into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_narrowed_command_has_only_the_preparation_that_it_needs() {
+        let path = r#"PATH="$PWD/node_modules/.bin:$PATH""#;
+        for (check, narrowed) in [
+            ("cargo test", "cargo test --no-fail-fast -- a"),
+            (
+                "export A=1; cd api && cargo test",
+                "export A=1; cd ./api || exit; cargo test --no-fail-fast -- a",
+            ),
+            ("cd web; npm ci; jest", &format!("{path}; cd ./web || exit; {path}; jest -t '(a)$'")),
+        ] {
+            assert_eq!(only(&Reach::bare(check), &["a"]).unwrap(), narrowed);
+        }
+    }
 }

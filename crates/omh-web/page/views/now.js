@@ -74,7 +74,9 @@ function standstill({ state, outcome, obstacle, run, next, awaits_shipping }) {
     paused: ["note", "Paused"],
     interrupted: ["bad", "The last run was interrupted"],
     idle: awaits_shipping
-      ? ["good", "The work waits for you to ship it"]
+      ? obstacle
+        ? ["bad", "The work cannot be shipped yet"]
+        : ["good", "The work waits for you to ship it"]
       : (ENDINGS[outcome ?? ""] ?? ["plain", "No run is in progress"]),
   };
   const [tone, headline] = headlines[state];

@@ -211,3 +211,57 @@ fn no_model_is_called_while_no_pull_request_could_be_merged() {
     world.run(&[]).ends("blocked").says("`gh` is not on PATH");
     assert!(world.calls().is_empty());
 }
+
+/// Gated work that waits for `omh ship`, where the remote's `main` takes no push.
+fn evaluated() -> World {
+    let world = approved();
+    world.install_gh();
+    world.configure("integration: pull-request");
+    world.write(format!("{BARE}/hooks/update"), "#!/bin/sh\n[ \"$1\" != refs/heads/main ]\n");
+    world.forge("ci", "echo SUCCESS");
+    world.write(".omh/plans/plan.md", "- [ ] one\n");
+    world.run(&["--gated"]).ends("authority-required");
+    world.settle("approve");
+    world.run(&["--gated"]).ends("authority-required").says("omh ship");
+    world
+}
+
+#[test]
+fn gated_work_is_shipped_by_a_pull_request_and_only_a_green_one() {
+    let world = evaluated();
+    world.forge("ci", "echo FAILURE");
+    world.omh(&["ship"]).exits(1).says("The CI check `test` failed");
+    world.omh(&["status"]).says("The CI check `test` failed");
+    assert!(!world.has("one.txt") && world.on_remote("ls-tree main one.txt").is_empty());
+
+    world.forge("ci", "echo SUCCESS");
+    world.omh(&["ship"]).exits(0);
+    world.assert_merged_once(&["MERGED", "MERGED"]);
+    assert_eq!(world.sh("git branch"), "* main");
+}
+
+#[test]
+fn ship_takes_in_its_pull_request_once_a_person_has_merged_it() {
+    let world = evaluated();
+    world.forge("before-pr-merge", "rm \"$0\"; echo 'a review is required' >&2; exit 1");
+    world.omh(&["ship"]).exits(1).says("a review is required").says("then `omh ship` goes on");
+    world.by_hand("merge --merge");
+    world.sh("echo mine >mine.txt; git add mine.txt; git commit -qm mine");
+
+    world.omh(&["ship"]).exits(0);
+    world.assert_merged_once(&["MERGED", "MERGED"]);
+}
+
+#[test]
+fn ship_opens_no_second_pull_request_for_work_that_is_merged() {
+    let world = evaluated();
+    let branch = world.sh("git branch --list 'omh/gated-*' --format='%(refname:short)'");
+    world.forge("before-pr-merge", "rm \"$0\"; exit 1");
+    world.omh(&["ship"]).exits(1);
+    world.by_hand("merge --merge");
+    world.sh("rm -r ../state/projects/*/proposals");
+
+    world.omh(&["ship"]).exits(0);
+    world.assert_merged_once(&["MERGED", "MERGED"]);
+    assert!(!world.sh("git branch").contains(&branch));
+}

@@ -1,0 +1,36 @@
+//! The JSON that omh-app keeps in omh's state, each piece with its format's version.
+//!
+//! What is damaged or newer reads as absent. A newer omh's journal is refused before that matters.
+
+use std::path::Path;
+
+use omh_core::{FORMAT, Fault};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::disk::write_atomically;
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    format: u32,
+    #[serde(flatten)]
+    content: T,
+}
+
+/// One line.
+pub(crate) fn encode(content: &impl Serialize) -> String {
+    serde_json::to_string(&Versioned { format: FORMAT, content }).unwrap_or_default() + "\n"
+}
+
+pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
+    let read: Versioned<T> = serde_json::from_slice(bytes).ok()?;
+    (read.format <= FORMAT).then_some(read.content)
+}
+
+pub(crate) fn write(path: &Path, content: &impl Serialize) -> Result<(), Fault> {
+    write_atomically(path, &encode(content))
+}
+
+pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    decode(&std::fs::read(path).ok()?)
+}

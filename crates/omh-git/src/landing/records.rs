@@ -1,0 +1,100 @@
+//! The desk's `.omh` as a tree, at a cost that does not grow with the project's code.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::path::Path;
+
+use omh_core::Sha;
+
+use super::tree::Overlay;
+use crate::error::At;
+use crate::index::Index;
+use crate::store::sha;
+use crate::{DESK, Error, Repository, Result, disk};
+
+/// The one file outside `.omh` that has a say in how records are stored.
+const ATTRIBUTES: &str = ".gitattributes";
+
+impl Repository {
+    /// A tree whose `.omh` is `desk`'s with `new` laid over it, stored by the rules of `code`.
+    pub(super) async fn records(&self, desk: &Path, code: &Sha, new: &[&Overlay]) -> Result<Sha> {
+        // The last landing's index spares reading every record again. It is only a cache, and may
+        // be torn, follow other rules, or name objects that git has since collected.
+        let (cache, files) = (self.workshop()?.join("desk-index"), desk_files(desk)?);
+        let index = self.index(desk)?;
+        let mut tree = None;
+        if disk::copy_index(&cache, &index.file).is_ok()
+            && let Ok(made) = self.hold_only(&index, &files, new).await
+            && self.only(&made, &[ATTRIBUTES]).await? == self.only(code, &[ATTRIBUTES]).await?
+        {
+            tree = Some(made);
+        }
+        let tree = match tree {
+            Some(tree) => tree,
+            None => {
+                disk::remove(&index.file)?;
+                index.read(&self.only(code, &[ATTRIBUTES, DESK]).await?).await?;
+                self.hold_only(&index, &files, new).await?
+            }
+        };
+        std::fs::rename(&index.file, &cache).at(cache)?;
+        Ok(tree)
+    }
+
+    /// Makes `files` and `new` all the records in `index`, and gives its tree.
+    async fn hold_only(
+        &self,
+        index: &Index,
+        files: &BTreeSet<OsString>,
+        new: &[&Overlay],
+    ) -> Result<Sha> {
+        index.add(files).await?;
+        self.lay_over(index, new).await?;
+        let tree = index.write().await?;
+        let stays = |path: &Path| {
+            files.contains(path.as_os_str())
+                || path == ATTRIBUTES
+                || new.iter().any(|(new, _)| path == new)
+        };
+        let gone = self.entries(&tree).await?.into_iter().filter(|(path, _)| !stays(path));
+        let gone: Vec<_> = gone.map(|(path, _)| (path, None)).collect();
+        if gone.is_empty() {
+            return Ok(tree);
+        }
+        index.place(&gone).await?;
+        index.write().await
+    }
+
+    /// `commit`'s tree with nothing at its top but `names`.
+    async fn only(&self, commit: &Sha, names: &'static [&str]) -> Result<Sha> {
+        let commit = commit.clone();
+        self.with_store(move |store| Ok(sha(&store.only(store.tree_of(&commit)?, names)?))).await
+    }
+}
+
+/// The files under `.omh` that the ignore files in it allow. The user's own rules have no say.
+fn desk_files(desk: &Path) -> Result<BTreeSet<OsString>> {
+    let root = desk.join(DESK);
+    // Committing a missing desk would delete every record.
+    if !root.symlink_metadata().at(&root)?.is_dir() {
+        return Err(Error::BadPath { path: root, problem: "is not a folder" });
+    }
+    let mut walk = ignore::WalkBuilder::new(&root);
+    walk.standard_filters(false).add_custom_ignore_filename(".gitignore");
+    walk.filter_entry(|entry| !is_litter(&entry.file_name().to_string_lossy()));
+    let mut files = BTreeSet::new();
+    for entry in walk.build() {
+        let entry = entry.map_err(std::io::Error::other).at(&root)?;
+        if entry.file_type().is_some_and(|kind| kind.is_file() || kind.is_symlink()) {
+            files.extend(entry.path().strip_prefix(desk).map(OsString::from));
+        }
+    }
+    Ok(files)
+}
+
+/// What editors and file managers leave behind, which people ignore in their own rules.
+fn is_litter(name: &str) -> bool {
+    matches!(name, ".git" | ".DS_Store")
+        || name.starts_with(".#")
+        || [".swp", ".swo", "~"].iter().any(|end| name.ends_with(end))
+}
