@@ -62,7 +62,7 @@ impl App {
     pub async fn tasks(&self, all: bool) -> Result<Vec<TaskView>> {
         let site = self.site().await?;
         let mut tasks = views(site.project.ledger()?.tasks, &Position::read_all(&site.state)?);
-        tasks.retain(|it| all || !matches!(it.state, TaskState::Done | TaskState::Obsolete));
+        tasks.retain(|it| all || it.state.is_open());
         Ok(tasks)
     }
 
@@ -158,7 +158,7 @@ fn view(standing: Standing, lanes: &[Position]) -> TaskView {
     let Standing { task, mut state, mut reason, last_round, .. } = standing;
     let in_flight =
         lanes.iter().filter_map(Position::round).any(|(_, round)| round.task.id == task.id);
-    if in_flight && !matches!(state, TaskState::Done | TaskState::Obsolete) {
+    if in_flight && state.is_open() {
         (state, reason) = (TaskState::Active, None);
     }
     TaskView { task, state, reason, last_round }

@@ -3,7 +3,7 @@
 use std::fs;
 
 use jiff::Timestamp;
-use omh_core::{Edit, Fact, Id, Manifest, Sha, TaskState};
+use omh_core::{Edit, Fact, Id, Manifest, Sha};
 use omh_engine::{Checkpoints, Moved};
 use omh_git::Revert;
 use omh_memory::Memory;
@@ -122,10 +122,7 @@ impl Site {
         self.repo.export(&self.repo.parent(revert).await?, ".omh", before.path()).await?;
         let Ok(earlier) = Project::at(before.path().to_owned()).ledger() else { return Ok(()) };
         let now = self.project.ledger()?;
-        let open = earlier
-            .tasks
-            .iter()
-            .filter(|it| !matches!(it.state, TaskState::Done | TaskState::Obsolete));
+        let open = earlier.tasks.iter().filter(|it| it.state.is_open());
         Ok(open
             .filter(|it| now.task(&it.task.id).is_none())
             .try_for_each(|it| self.project.add_task(&it.task))?)

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use omh_core::{Fault, Manifest, Sha, TaskState};
+use omh_core::{Fault, Manifest, Sha};
 use omh_engine::{Checkpoints, Position};
 use serde::Serialize;
 
@@ -157,10 +157,7 @@ impl Site {
             return Ok(0);
         }
         let (ledger, lanes) = (self.project.ledger()?, Position::read_all(&self.state)?);
-        let open = ledger
-            .tasks
-            .iter()
-            .filter(|it| !matches!(it.state, TaskState::Done | TaskState::Obsolete));
+        let open = ledger.tasks.iter().filter(|it| it.state.is_open());
         let spared: Vec<_> = open
             .filter_map(|it| it.last_round.as_ref())
             .chain(lanes.iter().filter_map(Position::round).map(|it| it.0))

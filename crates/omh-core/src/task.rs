@@ -182,6 +182,13 @@ words! {
     }
 }
 
+impl TaskState {
+    /// Whether the task is neither done nor obsolete.
+    pub fn is_open(self) -> bool {
+        !matches!(self, Self::Done | Self::Obsolete)
+    }
+}
+
 words! {
     /// Which ready task goes first.
     #[derive(Default)]

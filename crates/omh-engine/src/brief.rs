@@ -216,8 +216,7 @@ pub(crate) fn landed(ledger: &Ledger, goal: &Goal) -> String {
 }
 
 pub(crate) fn progress(ledger: &Ledger, goal: &Goal) -> String {
-    let open = of_goal(ledger, goal)
-        .filter(|it| !matches!(it.state, TaskState::Done | TaskState::Obsolete));
+    let open = of_goal(ledger, goal).filter(|it| it.state.is_open());
     let open = open.map(|it| {
         let reason = shorten(it.reason.as_deref().unwrap_or_default(), 500);
         format!("{} [{}] {}: {reason}", it.task.id, it.state, shorten(&it.task.title, 200))

@@ -4,9 +4,7 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use omh_core::text::{gist, one_line, shorten};
-use omh_core::{
-    Audit, Id, Objection, Plan, PlannerReply, ProposedTask, Task, TaskState, TestPolicy, Verdict,
-};
+use omh_core::{Audit, Id, Objection, Plan, PlannerReply, ProposedTask, Task, TestPolicy, Verdict};
 use omh_project::Ledger;
 
 use crate::new_id;
@@ -25,7 +23,7 @@ pub(crate) fn admit(
     now: Timestamp,
 ) -> Result<Vec<Task>, String> {
     let unfinished = (ledger.tasks.iter())
-        .filter(|it| !matches!(it.state, TaskState::Done | TaskState::Obsolete))
+        .filter(|it| it.state.is_open())
         .map(|it| &it.task)
         .filter(|it| it.goal.as_ref().is_none_or(|id| id == goal));
     let mut known: Vec<Task> = unfinished.cloned().collect();

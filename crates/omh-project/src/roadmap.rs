@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use omh_core::text::gist;
-use omh_core::{Fact, Record, TaskState};
+use omh_core::{Fact, Record};
 use serde::Serialize;
 
 use crate::files::{MILESTONES, line_ending};
@@ -59,8 +59,7 @@ pub(crate) fn milestones(text: &str, history: &History, tasks: &[Standing]) -> V
         }
         let progress = history.milestones.get(&name).copied().unwrap_or_default();
         let open = tasks.iter().filter(|it| {
-            !matches!(it.state, TaskState::Done | TaskState::Obsolete)
-                && it.task.milestone.as_deref().is_some_and(|it| gist(it) == name)
+            it.state.is_open() && it.task.milestone.as_deref().is_some_and(|it| gist(it) == name)
         });
         found.push(Milestone {
             title: line.title,

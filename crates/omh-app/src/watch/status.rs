@@ -109,7 +109,7 @@ impl App {
         let mut spending = ledger.spending;
         lanes.iter().for_each(|it| add(&mut spending, &it.spending));
         let mut tasks = views(ledger.tasks, &lanes);
-        tasks.retain(|it| !matches!(it.state, TaskState::Done | TaskState::Obsolete));
+        tasks.retain(|it| it.state.is_open());
         let branch = site.branch().await?;
         let goal = position.goal.filter(|_| position.branch == branch).or(ledger.goal);
         let proven = ledger.proven.filter(|_| goal.is_none());

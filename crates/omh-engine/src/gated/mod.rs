@@ -3,7 +3,7 @@
 mod evaluate;
 mod papers;
 
-use omh_core::{Ask, Event, Goal, Outcome, Sha, TaskState};
+use omh_core::{Ask, Event, Goal, Outcome, Sha};
 use omh_project::{Draft, Ledger, Paper, Project};
 use serde::Serialize;
 
@@ -144,8 +144,7 @@ impl Run<'_> {
         tip: &Sha,
     ) -> Result<(), Halt> {
         let is_queued = ledger.queued_plan.as_ref() == Some(&plan.digest);
-        let is_open = |state| !matches!(state, TaskState::Done | TaskState::Obsolete);
-        let is_unfinished = agenda::wanted(ledger, Some(goal)).any(|it| is_open(it.state));
+        let is_unfinished = agenda::wanted(ledger, Some(goal)).any(|it| it.state.is_open());
         if gated.stage == Some(Stage::Evaluate) {
             return if is_queued && !is_unfinished {
                 self.evaluate(gated, ledger, goal, plan, tip).await
