@@ -9,7 +9,7 @@ use omh_core::{Sha, Task};
 use omh_engine::RunReport;
 use serde::Serialize;
 
-const FILES_SHOWN: usize = 12;
+pub(crate) const FILES_SHOWN: usize = 12;
 const IN_PLACE: &str = "the executor changes your checkout and the live system before anything is\nverified, and omh undoes nothing that it refuses";
 
 /// A label and its values, one to a line. With no value there is no line.
@@ -95,6 +95,10 @@ pub(crate) fn banner(banner: &Banner) -> String {
         + &field("uncommitted", unseen)
 }
 
+pub(crate) fn dollars(cost: Option<f64>) -> String {
+    cost.map_or("no cost reported".into(), |it| format!("${it:.2}"))
+}
+
 /// A number that may run to millions, as in `2.4M`.
 pub(crate) fn compact(number: u64) -> String {
     if number < 1_000_000 {
@@ -111,7 +115,7 @@ pub(crate) fn report(report: &RunReport) -> String {
         format!("{}\n\n", report.reply)
     };
     let tokens = compact(report.usage.input_tokens.saturating_add(report.usage.output_tokens));
-    let cost = report.usage.cost_usd.map_or("no cost reported".into(), |it| format!("${it:.2}"));
+    let cost = dollars(report.usage.cost_usd);
     let totals = format!(
         "{}: {}, {cost}, {tokens} tokens",
         report.outcome,

@@ -16,7 +16,7 @@ use crate::halt::Halt;
 use crate::run::{POLL, Run};
 use crate::{View, brief};
 
-const MOST_QUESTIONS: u32 = 3;
+pub(crate) const MOST_QUESTIONS: u32 = 3;
 const LONGEST_QUESTION: u64 = 16 * 1024;
 /// A running engine takes a question at once, unless it is answering another.
 const PATIENCE: Duration = Duration::from_secs(15 * 60);

@@ -9,6 +9,7 @@ use omh_project::{Briefing, Evolution, Ledger, Standing};
 use omh_validator::{redact, visible};
 
 use crate::Policy;
+use crate::advisor::MOST_QUESTIONS;
 
 const LONGEST_DATA: usize = 12 * 1024;
 const LONGEST_LIST: usize = 20;
@@ -274,7 +275,7 @@ show it. Inspect that system with your tools, and change nothing there.\n";
 /// What an executor has beyond its working directory.
 pub(crate) fn means(policy: &Policy) -> String {
     let ask = policy.ask.iter().map(|ask| {
-        format!("For a hard question, `{ask} \"…\"` reaches a stronger model, at most 3 times. Allow it minutes.\n")
+        format!("For a hard question, `{ask} \"…\"` reaches a stronger model, at most {MOST_QUESTIONS} times. Allow it minutes.\n")
     });
     let in_place = "This time the directory is the person's own checkout, and the work may lie in a \
         live system. Touch only what the task needs, and run no git command that changes anything.\n";

@@ -2,7 +2,7 @@
 
 use omh_core::memory::{EntryKind, Status};
 use omh_core::note::{Forecast, VIEWS};
-use omh_core::text::count;
+use omh_core::text::{count, one_line};
 
 use crate::state::State;
 use crate::text::prose;
@@ -79,7 +79,7 @@ fn setbacks(state: &State) -> Vec<String> {
         let outcome = if it.is_overcome { "overcome" } else { "not overcome" };
         format!("{} ({outcome}), {}: {}", it.round, prose(&it.setting.title), prose(&it.cause))
     });
-    lines.map(|it| it.split_whitespace().collect::<Vec<_>>().join(" ")).collect()
+    lines.map(|it| one_line(&it)).collect()
 }
 
 fn rules(state: &State) -> Vec<String> {

@@ -4,16 +4,14 @@ use omh_app::{RoundDetail, RoundSummary};
 use omh_core::text::count;
 use omh_core::{Attempt, CheckStatus, ContextItem, ContextManifest, Sha, Spending};
 
-use crate::render::{clock, field, some_of, spec};
-
-const FILES_SHOWN: usize = 12;
+use crate::render::{FILES_SHOWN, clock, dollars, field, some_of, spec};
 
 pub(super) fn spending(spending: &Spending) -> String {
     let used = spending.iter().filter(|(_, it)| **it != Default::default());
     field(
         "spent",
         used.map(|(role, it)| {
-            let cost = it.cost_usd.map_or("no cost reported".into(), |it| format!("${it:.2}"));
+            let cost = dollars(it.cost_usd);
             format!("{role:<10} {cost}, {} tokens in, {} out", it.input_tokens, it.output_tokens)
         }),
     )

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use omh_core::text::one_line;
+
 use super::Language;
 use crate::pattern::{capture, re};
 
@@ -127,7 +129,7 @@ impl Outline {
 fn essence(code: &str, bare: &str, language: Language) -> String {
     match language {
         Language::Data => code.trim_end().trim_end_matches(',').to_owned(),
-        Language::Shell => code.split_whitespace().collect::<Vec<_>>().join(" "),
+        Language::Shell => one_line(code),
         _ => {
             let is_layout = |at: usize, c: char| {
                 c.is_whitespace()
