@@ -1,4 +1,4 @@
-//! One model call: budget first, and each failure classified before anything is tried again.
+//! The failure router: whether a failed call is tried again, waited out, handed over or given up.
 
 use std::path::PathBuf;
 use std::time::Duration;
