@@ -13,8 +13,8 @@ use omh_engine::{Controls, Signal, new_id};
 use crate::App;
 use crate::disk::{entries, remove, write_atomically};
 use crate::error::{Error, Result, at};
-use crate::queue::typed_text;
 use crate::site::Site;
+use crate::typed::typed_text;
 
 /// How long `stop` waits for the run, which may be in the middle of landing a commit.
 const STOP_PATIENCE: Duration = Duration::from_secs(60);

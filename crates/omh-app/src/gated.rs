@@ -9,8 +9,8 @@ use omh_project::{Ledger, Paper};
 
 use crate::error::{Error, Result};
 use crate::modes::goes_on;
-use crate::queue::typed_text;
 use crate::site::Site;
+use crate::typed::typed_text;
 use crate::workplace::Workplace;
 use crate::{App, RunOptions};
 

@@ -15,9 +15,9 @@ use crate::App;
 use crate::agents::Company;
 use crate::disk::{remove, write_atomically};
 use crate::error::{Error, Result, at};
-use crate::queue::typed_text;
 use crate::settings::{Settings, over};
 use crate::site::Site;
+use crate::typed::typed_text;
 use crate::versioned;
 use crate::workplace::Workplace;
 

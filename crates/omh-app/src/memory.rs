@@ -9,8 +9,8 @@ use omh_memory::{Added, Consolidation, Entry, Exchanged, Memory, MemoryStore, Pr
 
 use crate::App;
 use crate::error::{Error, Result};
-use crate::queue::typed_text;
 use crate::site::Site;
+use crate::typed::typed_text;
 
 /// What to do to an operating rule.
 #[derive(Clone, Copy, Debug)]

@@ -1,8 +1,8 @@
-//! A person's say over tasks and pending requests.
+//! A person's say over tasks.
 
 use jiff::Timestamp;
 use omh_core::text::one_line;
-use omh_core::{Ask, Decision, Fact, Id, Pending, Task, TaskState};
+use omh_core::{Fact, Id, Task, TaskState};
 use omh_engine::{Position, stamp};
 use omh_project::{Ledger, Standing};
 use serde::Serialize;
@@ -10,8 +10,7 @@ use serde::Serialize;
 use crate::App;
 use crate::error::{Error, Result};
 use crate::site::Site;
-
-const LONGEST_TEXT: usize = 100 * 1024;
+use crate::typed::{only, typed_text};
 
 /// A task and where it stands.
 #[derive(Clone, Debug, Serialize)]
@@ -99,44 +98,6 @@ impl App {
         }
         site.task(task.id.as_str())
     }
-
-    /// Approves a pending request, for that action and that task only.
-    pub async fn approve(&self, id: &str) -> Result<Decision> {
-        self.decide("approve", id, None).await
-    }
-
-    /// Denies a pending request. Its task stays blocked.
-    pub async fn deny(&self, id: &str, why: Option<&str>) -> Result<Decision> {
-        self.decide("deny", id, why).await
-    }
-
-    /// Answers a pending question.
-    pub async fn answer(&self, id: &str, text: &str) -> Result<Decision> {
-        self.decide("answer", id, Some(text)).await
-    }
-
-    async fn decide(&self, command: &str, id: &str, text: Option<&str>) -> Result<Decision> {
-        self.only_for_people(command)?;
-        let site = self.site().await?;
-        let pending = site.project.ledger()?.pending;
-        let request: &Pending = only(&pending, |it| &it.id, id, "pending request", "omh status")?;
-        if command == "answer" && !matches!(request.ask, Ask::Question { .. }) {
-            return Err(Error::usage(
-                format!("{} is not a question.", request.id),
-                omh_engine::how_to_answer(request),
-            ));
-        }
-        let text = text.map(|it| typed_text("The text", it)).transpose()?;
-        let mut decision = Decision::new(request.clone(), command != "deny", text);
-        decision.request.ask = site.as_it_stands(&request.ask, decision.granted)?;
-        site.record(Fact::Decision(decision.clone()))?;
-        if decision.granted
-            && let Ask::Review { round, category } = &request.ask
-        {
-            self.memory_of(&site)?.note_approval(round, *category, Timestamp::now())?;
-        }
-        Ok(decision)
-    }
 }
 
 impl Site {
@@ -166,41 +127,4 @@ fn view(standing: Standing, lanes: &[Position]) -> TaskView {
 
 fn find_task<'a>(ledger: &'a Ledger, id: &str) -> Result<&'a Standing> {
     only(&ledger.tasks, |it| &it.task.id, id, "task", "omh task list --all")
-}
-
-/// The one item whose id a person means by `typed`.
-pub(crate) fn only<'a, T>(
-    items: &'a [T],
-    id: impl Fn(&T) -> &Id,
-    typed: &str,
-    noun: &str,
-    lister: &str,
-) -> Result<&'a T> {
-    let mut found = items.iter().filter(|it| id(it).answers_to(typed));
-    let cause = match (found.next(), found.next()) {
-        (Some(item), None) => return Ok(item),
-        (None, _) => format!("There is no {noun} `{typed}`."),
-        _ => format!("More than one {noun} fits `{typed}`."),
-    };
-    Err(Error::usage(cause, format!("`{lister}` shows the ids.")))
-}
-
-/// Text that a person typed, with any secret masked, or why it cannot be taken.
-pub(crate) fn typed_text(what: &str, text: &str) -> Result<String> {
-    if text.len() > LONGEST_TEXT {
-        let cause = format!("{what} is longer than {} KB.", LONGEST_TEXT / 1024);
-        return Err(Error::usage(cause, "Commit the long text as a file, and refer to that."));
-    }
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-    if let Some(found) = omh_validator::hidden(&text).first() {
-        let cause = format!(
-            "{what} has a hidden character at line {}, column {}: {}.",
-            found.line, found.column, found.message
-        );
-        return Err(Error::usage(cause, "Remove it, or type the text again."));
-    }
-    if text.trim().is_empty() {
-        return Err(Error::usage(format!("{what} is empty."), "Give some text."));
-    }
-    Ok(omh_validator::redact(text.trim()).into())
 }

@@ -18,8 +18,8 @@ use crate::error::{Error, Result};
 use crate::gated::{gated_goal, is_gated};
 use crate::lock::Lock;
 use crate::modes::{continues_evolution, goes_on};
-use crate::queue::typed_text;
 use crate::site::Site;
+use crate::typed::typed_text;
 use crate::watch::Feed;
 use crate::workplace::{Hand, Workplace};
 

@@ -16,8 +16,8 @@ use super::status::cost;
 use crate::App;
 use crate::disk::entries;
 use crate::error::{Error, Result, at};
-use crate::queue::only;
 use crate::site::Site;
+use crate::typed::only;
 
 const PROMPT: &str = ".prompt.md";
 /// The most of a diff or a prompt that is given to a reader.
