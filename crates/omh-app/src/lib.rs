@@ -16,6 +16,7 @@
 
 mod agents;
 mod app;
+mod closeout;
 #[cfg(feature = "search")]
 mod context;
 mod control;
@@ -50,6 +51,7 @@ mod workplace;
 pub use agents::relay_observing;
 pub use agents::{Diagnosis, Health, PluginList, PluginTools, PluginView};
 pub use app::App;
+pub use closeout::{Closeout, Receipt};
 #[cfg(feature = "search")]
 pub use context::DEFAULT_EMBEDDINGS;
 pub use error::{Error, ErrorKind};
@@ -60,7 +62,7 @@ pub use register::Registered;
 pub use revert::Reverted;
 pub use ship::Shipped;
 pub use start::{Banner, Launch, RunOptions};
-pub use upkeep::{Cleaned, Closeout, Receipt};
+pub use upkeep::Cleaned;
 pub use watch::{
     Follower, Lane, Line, Live, Report, RoundDetail, RoundSummary, RunState, Stage, Status, Tone,
     Trends, Update, Wait,
