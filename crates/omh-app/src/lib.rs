@@ -35,6 +35,7 @@ mod register;
 mod remote;
 mod requests;
 mod revert;
+mod set_up;
 mod settings;
 mod ship;
 mod site;
