@@ -5,9 +5,7 @@ use std::str::FromStr;
 
 use clap::{Args, Parser, Subcommand};
 use omh_app::{Error, RunOptions};
-use omh_core::{
-    Authority, Casting, Category, GoalMode, Manifest, Period, Priority, Profile, Role, Stakes,
-};
+use omh_core::{Casting, GoalMode, Manifest, Period, Profile, Role};
 use omh_validator::Format;
 
 use crate::agents::AgentCommand;
@@ -15,6 +13,7 @@ use crate::gated::GatedCommand;
 use crate::interactive::InteractiveCommand;
 use crate::manual::ManualCommand;
 use crate::memory::{MemoryCommand, RuleCommand};
+use crate::task::TaskCommand;
 use crate::watch::{WatchArgs, WatchCommand};
 
 /// Keeps a coding agent working on a project for days, and commits only verified work.
@@ -264,72 +263,6 @@ pub(crate) struct InitArgs {
     local: bool,
 }
 
-#[derive(Subcommand)]
-pub(crate) enum TaskCommand {
-    /// Queue a task
-    Add(Box<TaskArgs>),
-    /// List the open tasks
-    List {
-        /// Include the finished ones
-        #[arg(long)]
-        all: bool,
-    },
-    /// Show one task
-    Show {
-        /// The task's id, or the end of it
-        id: String,
-    },
-    /// Make a blocked task ready again
-    Retry {
-        /// The task's id, or the end of it
-        id: String,
-    },
-    /// Give a task up
-    Drop {
-        /// The task's id, or the end of it
-        id: String,
-    },
-}
-
-#[derive(Args)]
-pub(crate) struct TaskArgs {
-    /// The work, in one line
-    pub(crate) title: String,
-    /// Something that must be true afterwards [default: the title]
-    #[arg(long, value_name = "TEXT")]
-    pub(crate) criterion: Vec<String>,
-    /// A command that must pass afterwards
-    #[arg(long, value_name = "CMD")]
-    pub(crate) check: Vec<String>,
-    /// Files that the task may change [default: all]
-    #[arg(long, value_name = "GLOB", value_parser = filled)]
-    pub(crate) owns: Vec<String>,
-    /// Further files that it depends on; no task that owns them runs beside it
-    #[arg(long, value_name = "GLOB", value_parser = filled)]
-    pub(crate) reads: Vec<String>,
-    /// The milestone that it advances
-    #[arg(long, value_name = "TEXT", value_parser = filled)]
-    pub(crate) milestone: Option<String>,
-    /// Existing tests or check configuration that the task may change
-    #[arg(long, value_name = "GLOB", value_parser = filled)]
-    pub(crate) changes_tests: Vec<String>,
-    /// A task that must be done first
-    #[arg(long, value_name = "ID")]
-    pub(crate) after: Vec<String>,
-    /// ui, backend, infra, data, docs, research, operations, test or other
-    #[arg(long, value_name = "C", default_value_t)]
-    pub(crate) category: Category,
-    /// normal or high; high adds a challenger
-    #[arg(long, default_value_t)]
-    pub(crate) stakes: Stakes,
-    /// critical, high, normal or low
-    #[arg(long, default_value_t)]
-    pub(crate) priority: Priority,
-    /// An action that must be approved first, such as "release:npm publish"
-    #[arg(long, value_name = "CLASS:ACTION", value_parser = authority)]
-    pub(crate) needs: Option<Authority>,
-}
-
 impl AgentArgs {
     fn settings(&self) -> Manifest {
         let mut settings = Manifest::default();
@@ -387,7 +320,7 @@ impl InitArgs {
     }
 }
 
-fn filled(text: &str) -> Result<String, &'static str> {
+pub(crate) fn filled(text: &str) -> Result<String, &'static str> {
     if text.trim().is_empty() { Err("it is empty") } else { Ok(text.to_owned()) }
 }
 
@@ -396,7 +329,7 @@ fn dollars(text: &str) -> Result<f64, &'static str> {
     amount.filter(|it| it.is_finite() && *it >= 0.0).ok_or("give US dollars, such as 25 or 2.50")
 }
 
-fn word<T: FromStr<Err: ToString>>(text: &str) -> Result<T, String> {
+pub(crate) fn word<T: FromStr<Err: ToString>>(text: &str) -> Result<T, String> {
     text.parse().map_err(|error: T::Err| error.to_string())
 }
 
@@ -407,9 +340,4 @@ fn casting(text: &str) -> Result<(Role, Casting), String> {
     let mut casting = Casting::default();
     (casting.agent, casting.model) = (filled(agent).ok(), filled(model).ok());
     Ok((word(role)?, casting))
-}
-
-fn authority(text: &str) -> Result<Authority, String> {
-    let (class, action) = text.split_once(':').ok_or("write it as \"release:npm publish\"")?;
-    Ok(Authority::new(word(class)?, filled(action.trim())?))
 }

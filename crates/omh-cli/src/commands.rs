@@ -1,14 +1,14 @@
 //! Each command: one call of the library, and one rendering of what it returns.
 
-use omh_app::{App, Error, InitOptions, Receipt, TaskView};
-use omh_core::{Decision, Manifest, Task, schema};
+use omh_app::{App, Error, InitOptions, Receipt};
+use omh_core::{Decision, Manifest, schema};
 use omh_validator::Format;
 use serde_json::json;
 
-use crate::args::{Cli, Command, TaskArgs, TaskCommand};
+use crate::args::{Cli, Command};
 use crate::output::{FAILURE, Output};
 use crate::progress::Progress;
-use crate::{agents, gated, interactive, manual, memory, render, running, watch};
+use crate::{agents, gated, interactive, manual, memory, render, running, task, watch};
 
 pub(crate) async fn dispatch(cli: Cli) -> Result<Output, Error> {
     let mut dir = cli.directory.unwrap_or_else(|| ".".into());
@@ -31,7 +31,7 @@ pub(crate) async fn dispatch(cli: Cli) -> Result<Output, Error> {
         }
         Command::Gated(command) => gated::dispatch(&app, &progress, command).await?,
         Command::Interactive(command) => interactive::dispatch(&app, command).await?,
-        Command::Task(command) => task(&app, command).await?,
+        Command::Task(command) => task::dispatch(&app, command).await?,
         Command::Watch(command) => watch::dispatch(&app, command, cli.json).await?,
         Command::Approve { id } => decided(&app.approve(&id).await?),
         Command::Deny { id, why } => decided(&app.deny(&id, why.as_deref()).await?),
@@ -99,38 +99,6 @@ pub(crate) async fn dispatch(cli: Cli) -> Result<Output, Error> {
         Command::Manual(command) => manual::dispatch(&dir, command)?,
         Command::Agents(command) => agents::dispatch(&app, command).await?,
     })
-}
-
-async fn task(app: &App, command: TaskCommand) -> Result<Output, Error> {
-    // The task stands at the top too, so that every task command has `id` and `tasks`.
-    let one = |view: TaskView, text: String| {
-        let mut json = json!(view);
-        json["tasks"] = json!([view]);
-        Output::new(json, text)
-    };
-    let briefly = |view: TaskView| one(view.clone(), render::tasks(&[view]));
-    Ok(match command {
-        TaskCommand::Add(args) => briefly(app.add_task(new_task(&args), &args.after).await?),
-        TaskCommand::List { all } => {
-            let tasks = app.tasks(all).await?;
-            Output::new(json!({"tasks": tasks}), render::tasks(&tasks))
-        }
-        TaskCommand::Show { id } => {
-            app.task(&id).await.map(|view| one(view.clone(), render::task(&view)))?
-        }
-        TaskCommand::Retry { id } => briefly(app.retry_task(&id).await?),
-        TaskCommand::Drop { id } => briefly(app.drop_task(&id).await?),
-    })
-}
-
-fn new_task(args: &TaskArgs) -> Task {
-    let mut task = Task::new(omh_engine::new_id('T', jiff::Timestamp::now()), &args.title);
-    (task.criteria, task.checks) = (args.criterion.clone(), args.check.clone());
-    (task.owns, task.changes_tests) = (args.owns.clone(), args.changes_tests.clone());
-    (task.category, task.stakes, task.priority) = (args.category, args.stakes, args.priority);
-    (task.reads, task.milestone) = (args.reads.clone(), args.milestone.clone());
-    task.authority.clone_from(&args.needs);
-    task
 }
 
 fn decided(decision: &Decision) -> Output {

@@ -12,6 +12,7 @@ mod output;
 mod progress;
 mod render;
 mod running;
+mod task;
 mod watch;
 
 use std::process::ExitCode;
