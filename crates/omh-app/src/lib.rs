@@ -16,6 +16,7 @@
 
 mod agents;
 mod app;
+mod banner;
 mod closeout;
 #[cfg(feature = "search")]
 mod context;
@@ -52,6 +53,7 @@ mod workplace;
 pub use agents::relay_observing;
 pub use agents::{Diagnosis, Health, PluginList, PluginTools, PluginView};
 pub use app::App;
+pub use banner::Banner;
 pub use closeout::{Closeout, Receipt};
 #[cfg(feature = "search")]
 pub use context::DEFAULT_EMBEDDINGS;
@@ -62,7 +64,7 @@ pub use queue::TaskView;
 pub use register::Registered;
 pub use revert::Reverted;
 pub use ship::Shipped;
-pub use start::{Banner, Launch, RunOptions};
+pub use start::{Launch, RunOptions};
 pub use upkeep::Cleaned;
 pub use watch::{
     Follower, Lane, Line, Live, Report, RoundDetail, RoundSummary, RunState, Stage, Status, Tone,

@@ -1,23 +1,24 @@
 //! Everything that comes before a run's first model call.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use omh_agents::{Agent, Billing};
+use omh_agents::Agent;
 use omh_core::text::one_line;
-use omh_core::{Goal, GoalMode, JudgePolicy, Manifest, Role, Sha};
-use omh_engine::{Budget, Checkpoints, Engine, Position, RunReport, Stage, new_id};
+use omh_core::{Goal, GoalMode, JudgePolicy, Manifest, Sha};
+use omh_engine::{Checkpoints, Engine, Position, RunReport, Stage, new_id};
 use omh_memory::MemoryStore;
 use omh_process::Confinement;
 use omh_project::{Ledger, SetUp};
 
 use crate::App;
-use crate::agents::{Company, describe};
+use crate::agents::Company;
+use crate::banner::{Banner, is_estimated};
 use crate::error::{Error, Result};
 use crate::gated::{gated_goal, is_gated};
 use crate::lock::Lock;
 use crate::modes::{continues_evolution, goes_on};
+use crate::settings::Settings;
 use crate::site::Site;
 use crate::typed::typed_text;
 use crate::watch::Feed;
@@ -47,34 +48,6 @@ pub struct RunOptions {
     pub in_place: bool,
     /// Whether the executor is a person's own agent.
     pub(crate) interactive: bool,
-}
-
-/// What a run is about to do, for a person to see first.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Banner {
-    /// The goal, if there is one.
-    pub goal: Option<Goal>,
-    /// The branch that it commits to.
-    pub branch: String,
-    /// Its limits.
-    pub budget: Budget,
-    /// The agent and model of each role.
-    pub models: BTreeMap<Role, String>,
-    /// Each agent, and who pays for it.
-    pub agents: Vec<String>,
-    /// Whether costs are estimates, since a subscription pays.
-    pub estimated: bool,
-    /// The project's checks.
-    pub checks: Vec<String>,
-    /// What confines roles and checks, if anything does.
-    pub confinement: Option<String>,
-    /// Uncommitted changes, which agents will not see.
-    pub uncommitted: Vec<String>,
-    /// How many tasks it works on at once.
-    pub jobs: usize,
-    /// Whether the executor works in the checkout itself.
-    pub in_place: bool,
 }
 
 /// A run that is ready to go. No other can start while it exists.
@@ -117,21 +90,16 @@ impl App {
             .map(|it| typed_text("The check", it))
             .collect::<Result<Vec<_>>>()?;
         self.set_up_for(&mut options).await?;
-        let (mut lock, mut ledger, mut found) = (None, None, self.find_site().await?);
+        if let Some(branch) = &options.branch {
+            omh_git::check_branch_name(branch).map_err(Error::refusal)?;
+        }
+        let (mut lock, mut found) = (None, self.find_site().await?);
         if let Some(site) = &mut found {
             lock = Some(site.lock().await?);
             site.manifest()?;
-            let checkouts = site.ledger_so_far()?;
-            self.choose_branch(site, checkouts.goal.as_ref(), &mut text, &mut options).await?;
-            if let Some(branch) = &options.branch
-                && site.repo.branch().await?.as_ref() != Some(branch)
-            {
-                site.repo.check_branch_name(branch).await.map_err(Error::refusal)?;
-                *site = site.open_desk(branch).await?;
-            } else {
-                site.current_branch().await.map_err(Error::refusal)?;
-                ledger = Some(checkouts);
-            }
+            let open = site.ledger_so_far()?.goal;
+            self.choose_branch(site, open.as_ref(), &mut text, &mut options).await?;
+            *site = site.desk_for(options.branch.as_deref()).await?;
         }
         let manifest = found.as_ref().map(Site::manifest).transpose()?.unwrap_or_default();
         let settings = self.settings(&options.settings, manifest)?;
@@ -153,23 +121,14 @@ impl App {
             Some(lock) => lock,
             None => {
                 let lock = site.lock().await?;
-                if let Some(branch) = &options.branch
-                    && site.repo.branch().await?.as_ref() != Some(branch)
-                {
-                    site = site.open_desk(branch).await?;
-                }
+                site = site.desk_for(options.branch.as_deref()).await?;
                 lock
             }
         };
-        site.repo
-            .preflight()
-            .await
-            .map_err(Error::refusal)?
-            .into_iter()
-            .for_each(|note| self.notice(note));
-        let was_set_up = site.project.is_set_up();
-        let ledger = ledger.map_or_else(|| site.ledger_so_far(), Ok)?;
-        let position = Position::read(&site.state)?;
+        for note in site.repo.preflight().await.map_err(Error::refusal)? {
+            self.notice(note);
+        }
+        let (ledger, position) = (site.ledger_so_far()?, Position::read(&site.state)?);
         let (branch, hand) =
             (site.target(options.branch.clone()).await?, self.hand(&site, &position, &options)?);
         if continues_evolution(&position, &ledger, text.as_deref(), options.mode) {
@@ -179,29 +138,15 @@ impl App {
         let open = position.goal_on(&branch, ledger.goal.or(unshipped));
         let goal = self.goal(open.as_ref(), text, &checks, options.mode)?;
         // A first set-up can take long enough to be killed in.
-        if let Some(goal) = goal.clone().filter(|_| !was_set_up) {
+        if let Some(goal) = goal.clone().filter(|_| !site.project.is_set_up()) {
             Position::give_goal(&site.state, &branch, goal)?;
         }
-        let mut place =
-            self.workplace(site, branch, settings.merged.clone(), launcher.clone()).await?;
-        if was_set_up {
-            // Notes that this omh cannot read must stop it before it commits or pushes anything.
-            place.memory.consolidated()?;
-            place.reconcile().await?;
-        }
-        self.set_up(&Arc::new(place.clone()), SetUp::default(), Some(&company), &settings).await?;
-        if !was_set_up {
-            // The set-up has just chosen the checks.
-            let merged = self.settings(&options.settings, place.site.manifest()?)?.merged;
-            place = self.workplace(place.site, place.branch, merged, launcher.clone()).await?;
-        }
+        let place = self.workplace(site, branch, settings.merged.clone(), launcher).await?;
+        let mut place = self.make_ready(place, &company, &settings, &options.settings).await?;
         place.hand = hand;
         let place = Arc::new(place);
-        let site = &place.site;
-        site.trim().await?;
 
-        let estimated = !presences.is_empty()
-            && presences.iter().all(|it| it.1.billing == Billing::Subscription);
+        let estimated = is_estimated(&presences);
         let mut engine = self.engine(&place, company.cast.clone(), &settings)?;
         engine.budget = if options.forever {
             settings.endless_budget(estimated)
@@ -210,42 +155,51 @@ impl App {
         };
         (engine.policy.closing_checks, engine.policy.forever) = (checks, options.forever);
         if hand == Some(Hand::Executor) {
-            (engine.policy.in_place, engine.policy.judge) = (true, JudgePolicy::Always);
-            if launcher.confinement() == Confinement::Landlock {
-                self.notice(
-                    "Under Landlock the executor cannot add or remove a file directly in the \
-                     checkout's top folder. Installing bubblewrap lifts that.",
-                );
-            }
+            self.work_in_place(&mut engine, &place);
         }
         if !options.interactive
             && goal.as_ref().or(open.as_ref()).is_some_and(|it| it.mode == GoalMode::Gated)
         {
             engine.gated = Some(place.gated(options.stage).await?);
         }
-        let mut uncommitted = site.repo.uncommitted().await?;
-        uncommitted.retain(|it| {
-            hand.is_none()
-                && !it.starts_with(".omh/")
-                && !settings.merged.copy.iter().flatten().any(|copied| copied == it)
-        });
-        let banner = Banner {
-            goal: goal.clone().or(open),
-            branch: place.branch.clone(),
-            budget: engine.budget,
-            models: Role::ALL.iter().map(|&role| (role, company.cast.describe(role))).collect(),
-            agents: presences.iter().map(|(name, presence)| describe(name, presence)).collect(),
-            estimated,
-            checks: place.checks(&place.tip().await?).await?.into_iter().map(|it| it.run).collect(),
-            confinement: Some(launcher.confinement())
-                .filter(|it| *it != Confinement::None)
-                .map(|it| it.to_string()),
-            uncommitted,
-            jobs: if hand.is_some() { 1 } else { engine.policy.jobs },
-            in_place: engine.policy.in_place,
-        };
-        feed.open(&site.state, &banner);
+        let banner =
+            Banner::of(&engine, &place, goal.clone().or(open), &company.cast, &presences).await?;
+        feed.open(&place.site.state, &banner);
         Ok(Launch { banner, engine, place, goal, _lock: lock, scratch: None })
+    }
+
+    /// Takes in what happened since the last run, or sets the project up if there was none.
+    async fn make_ready(
+        &self,
+        mut place: Workplace,
+        company: &Company,
+        settings: &Settings,
+        flags: &Manifest,
+    ) -> Result<Workplace> {
+        let was_set_up = place.site.project.is_set_up();
+        if was_set_up {
+            // Notes that this omh cannot read must stop it before it commits or pushes anything.
+            place.memory.consolidated()?;
+            place.reconcile().await?;
+        }
+        self.set_up(&Arc::new(place.clone()), SetUp::default(), Some(company), settings).await?;
+        if !was_set_up {
+            // The set-up has just chosen the checks.
+            let merged = self.settings(flags, place.site.manifest()?)?.merged;
+            place = self.workplace(place.site, place.branch, merged, place.launcher).await?;
+        }
+        place.site.trim().await?;
+        Ok(place)
+    }
+
+    fn work_in_place(&self, engine: &mut Engine, place: &Workplace) {
+        (engine.policy.in_place, engine.policy.judge) = (true, JudgePolicy::Always);
+        if place.launcher.confinement() == Confinement::Landlock {
+            self.notice(
+                "Under Landlock the executor cannot add or remove a file directly in the \
+                 checkout's top folder. Installing bubblewrap lifts that.",
+            );
+        }
     }
 
     /// The goal to record: a new one for new words, the open one with further checks, or none.
@@ -289,6 +243,16 @@ impl Site {
     /// The ledger, which is empty before the set-up.
     fn ledger_so_far(&self) -> Result<Ledger> {
         Ok(if self.project.is_set_up() { self.project.ledger()? } else { Ledger::default() })
+    }
+
+    /// The site whose `.omh` is that of `branch`, or else of the branch that is checked out.
+    async fn desk_for(&self, branch: Option<&str>) -> Result<Self> {
+        match branch {
+            Some(branch) if self.repo.branch().await?.as_deref() != Some(branch) => {
+                self.open_desk(branch).await
+            }
+            _ => self.current_branch().await.map_err(Error::refusal).map(|_| self.clone()),
+        }
     }
 
     /// The branch to commit to. A named one that does not exist starts where the checkout is.

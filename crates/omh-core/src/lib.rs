@@ -53,7 +53,7 @@ pub use manifest::{
 };
 pub use period::{InvalidPeriod, Period};
 pub use plugin::{Plugin, Preset};
-pub use record::{Attempt, Audit, FORMAT, Fact, Plan, Record, Round, Spending};
+pub use record::{Attempt, Audit, FORMAT, Fact, Plan, Record, Round, Spending, cost};
 pub use reply::{
     AmendReply, ChallengerReply, Charter, CharterReply, ExecutorReply, ExecutorStatus,
     PlannerReply, ProposedTask, RefinerReply, ResearchReply, TextReply,

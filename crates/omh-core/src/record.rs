@@ -17,6 +17,13 @@ pub const FORMAT: u32 = 1;
 /// What each role consumed.
 pub type Spending = BTreeMap<Role, Usage>;
 
+/// What all roles cost in US dollars, where their agents report that.
+pub fn cost(spending: &Spending) -> Option<f64> {
+    let mut total = Usage::default();
+    spending.values().for_each(|it| total += *it);
+    total.cost_usd
+}
+
 /// One file under `.omh/logs/`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]

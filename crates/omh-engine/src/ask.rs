@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use crate::halt::Halt;
 use crate::position::Flight;
-use crate::router::Miss;
+use crate::retry::Miss;
 use crate::run::Run;
 use crate::{Place, View, brief};
 
@@ -151,7 +151,7 @@ impl Run<'_> {
         call.rotate_at = question.role.writes().then_some(policy.rotate_at);
         let approved = json!(approved).to_string();
         let approved = shlex::try_quote(&approved).unwrap_or("'[]'".into());
-        call.guard = policy.guard.as_ref().map(|guard| format!("{guard} {approved}"));
+        call.guard = policy.guard_command.as_ref().map(|guard| format!("{guard} {approved}"));
         Ok(call)
     }
 }

@@ -274,7 +274,7 @@ show it. Inspect that system with your tools, and change nothing there.\n";
 
 /// What an executor has beyond its working directory.
 pub(crate) fn means(policy: &Policy) -> String {
-    let ask = policy.ask.iter().map(|ask| {
+    let ask = policy.ask_command.iter().map(|ask| {
         format!("For a hard question, `{ask} \"…\"` reaches a stronger model, at most {MOST_QUESTIONS} times. Allow it minutes.\n")
     });
     let in_place = "This time the directory is the person's own checkout, and the work may lie in a \

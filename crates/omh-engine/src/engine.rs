@@ -46,11 +46,11 @@ pub struct Policy {
     /// Whether the run waits, and does not end, when there is nothing to do.
     pub forever: bool,
     /// The shell command with which an executor asks the advisor.
-    pub ask: Option<String>,
+    pub ask_command: Option<String>,
     /// Whether the work is done on a live system, so that a change of files need not show it.
     pub in_place: bool,
     /// The shell command that screens agents' commands. It gets the approvals as a JSON argument.
-    pub guard: Option<String>,
+    pub guard_command: Option<String>,
 }
 
 impl Default for Policy {
@@ -67,9 +67,9 @@ impl Default for Policy {
             closing_checks: Vec::new(),
             jobs: 1,
             forever: false,
-            ask: None,
+            ask_command: None,
             in_place: false,
-            guard: None,
+            guard_command: None,
         }
     }
 }

@@ -63,6 +63,7 @@ pub use history::Checkpoint;
 pub use hooks::{HookRun, Hooked};
 pub use landing::{Landed, Landing};
 pub use merge::Rebased;
+pub use refs::check_branch_name;
 pub use remote::Remote;
 pub use repository::Repository;
 pub use reverts::Revert;

@@ -11,6 +11,12 @@ pub(crate) fn head(branch: &str) -> Result<String> {
     named("refs/heads/", branch)
 }
 
+/// Refuses a name that git does not allow for a branch.
+#[doc(hidden)]
+pub fn check_branch_name(name: &str) -> Result<()> {
+    head(name).map(drop)
+}
+
 /// `name` under `folder`, if git allows it. No such name reads as an option or a revision range.
 pub(crate) fn named(folder: &str, name: &str) -> Result<String> {
     let bad_part = |part: &str| part.is_empty() || part.starts_with('.') || part.ends_with(".lock");
@@ -75,12 +81,6 @@ impl Repository {
     pub async fn create_branch(&self, name: &str, at: &Sha) -> Result<()> {
         let name = head(name)?;
         self.git(["update-ref", "-m", "omh: create", &name, at.as_str(), ""]).run().await.map(drop)
-    }
-
-    /// Refuses a name that git does not allow for a branch.
-    #[doc(hidden)]
-    pub async fn check_branch_name(&self, name: &str) -> Result<()> {
-        head(name).map(drop)
     }
 
     /// Keeps `commit` reachable as `refs/omh/NAME`, and returns that name.

@@ -101,12 +101,6 @@ impl Repository {
         Ok(call.optional().await?.is_some())
     }
 
-    /// The names of the remotes.
-    #[doc(hidden)]
-    pub async fn remotes(&self) -> Result<Vec<String>> {
-        Ok(self.git(["remote"]).text().await?.lines().map(Into::into).collect())
-    }
-
     /// The user's name, if they have given git one.
     #[doc(hidden)]
     pub async fn author_name(&self) -> Result<Option<String>> {

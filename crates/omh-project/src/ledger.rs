@@ -106,7 +106,7 @@ impl RoundLine {
             verdict: round.verdict,
             attempts: round.attempts.len(),
             at: record.at,
-            cost_usd: log::cost(&record.spending),
+            cost_usd: omh_core::cost(&record.spending),
             reason: round.reason.clone(),
         }
     }

@@ -6,7 +6,6 @@ use omh_core::{CheckResult, Pending};
 use omh_engine::how_to_answer;
 use omh_validator::visible;
 
-use super::status::cost;
 use super::{Report, ReportedRound, RunState};
 
 const FILES_NAMED: usize = 8;
@@ -29,7 +28,7 @@ impl Report {
                     1 => "1 decision waits".to_owned(),
                     many => format!("{many} decisions wait"),
                 },
-                match cost(&self.spending) {
+                match omh_core::cost(&self.spending) {
                     Some(cost) => format!("It cost ${cost:.2}."),
                     None => "No cost was reported.".into(),
                 },

@@ -10,7 +10,7 @@ use omh_core::{
 use serde::Serialize;
 
 use super::rounds::summary;
-use super::status::{add, cost};
+use super::status::add;
 use super::{RoundSummary, Status};
 use crate::App;
 use crate::error::Result;
@@ -82,7 +82,7 @@ impl App {
         let mut found =
             site.checkpoints_of(landed.iter().map(|it| &it.summary.id).collect()).await?;
         landed.iter_mut().for_each(|it| it.summary.checkpoint = found.remove(&it.summary.id));
-        let cost_usd = cost(&spending).unwrap_or(0.0);
+        let cost_usd = omh_core::cost(&spending).unwrap_or(0.0);
         Ok(Report { since, landed, not_landed, unlisted, spending, cost_usd, status })
     }
 }

@@ -12,7 +12,6 @@ use omh_project::RoundLine;
 use omh_validator::Redactor;
 use serde::Serialize;
 
-use super::status::cost;
 use crate::App;
 use crate::disk::entries;
 use crate::error::{Error, Result, at};
@@ -237,6 +236,6 @@ pub(super) fn summary(record: &Record, round: &Round, checkpoint: Option<Sha>) -
         attempts: round.attempts.len(),
         checkpoint,
         at: record.at,
-        cost_usd: cost(&record.spending),
+        cost_usd: omh_core::cost(&record.spending),
     }
 }

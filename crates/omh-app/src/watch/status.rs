@@ -1,9 +1,7 @@
 //! Where the project stands. Nothing here runs a command of the project's, or grows with its age.
 
 use jiff::Timestamp;
-use omh_core::{
-    Fault, Goal, GoalMode, Outcome, Pending, Role, Sha, Spending, Task, TaskState, Usage,
-};
+use omh_core::{Fault, Goal, GoalMode, Outcome, Pending, Role, Sha, Spending, Task, TaskState};
 use omh_engine::{Position, Signal, how_to_answer, spent_today, verdict_on};
 use omh_project::{Milestone, Paper};
 use serde::Serialize;
@@ -152,7 +150,7 @@ impl App {
             outcome: position.outcome,
             unpushed: site.unpushed(),
             obstacle,
-            cost_usd: cost(&spending).unwrap_or(0.0),
+            cost_usd: omh_core::cost(&spending).unwrap_or(0.0),
             spending,
             next: String::new(),
         };
@@ -186,13 +184,6 @@ impl Site {
 
 pub(super) fn add(total: &mut Spending, more: &Spending) {
     more.iter().for_each(|(role, usage)| *total.entry(*role).or_default() += *usage);
-}
-
-/// What all roles cost together, if any of them said.
-pub(super) fn cost(spending: &Spending) -> Option<f64> {
-    let mut total = Usage::default();
-    spending.values().for_each(|it| total += *it);
-    total.cost_usd
 }
 
 fn next(status: &Status) -> String {

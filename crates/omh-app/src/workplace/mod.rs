@@ -134,8 +134,8 @@ impl App {
         engine.policy = settings.policy();
         engine.budget = settings.budget(false);
         let program = self.program.as_ref().and_then(|it| shlex::try_quote(it.to_str()?).ok());
-        engine.policy.guard = program.as_ref().map(|program| format!("{program} screen"));
-        engine.policy.ask = program.map(|program| format!("{program} ask"));
+        engine.policy.guard_command = program.as_ref().map(|program| format!("{program} screen"));
+        engine.policy.ask_command = program.map(|program| format!("{program} ask"));
         engine.herald = place.clone();
         if place.hand.is_none() {
             let place = place.clone();

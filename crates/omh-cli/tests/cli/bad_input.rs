@@ -143,3 +143,10 @@ fn why_a_run_could_not_go_on_is_still_there_in_the_morning() {
     world.run(&[]).ends("queue-empty");
     assert!(world.json(&["status"])["obstacle"].is_null());
 }
+
+#[test]
+fn a_bad_branch_name_makes_no_repository() {
+    let world = World::bare();
+    world.run(&["a goal", "--branch", "a..b"]).exits(2).says("a..b");
+    assert!(!world.has(".git"));
+}

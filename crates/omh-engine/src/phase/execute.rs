@@ -9,7 +9,7 @@ use crate::ahead::Ahead;
 use crate::ask::Question;
 use crate::halt::Halt;
 use crate::position::Flight;
-use crate::router::Miss;
+use crate::retry::Miss;
 use crate::run::Run;
 use crate::step::strikes;
 use crate::{View, brief};

@@ -92,7 +92,7 @@ impl Run<'_> {
             let goal = self.goal(&ledger);
             let is_listed = agenda::wanted(&ledger, goal.as_ref()).any(|it| {
                 it.task.id == task.id
-                    && !matches!(it.state, TaskState::Done | TaskState::Obsolete)
+                    && it.state.is_open()
                     && has_same_terms(it.task.clone(), &flight.round)
             });
             Ok(is_listed && self.may_write_code(&ledger)?)

@@ -74,7 +74,6 @@ async fn questions_change_nothing_and_need_no_lock() {
     assert_eq!(repo.uncommitted().await.unwrap(), ["a.txt", "b.txt", "d/new", "moved.txt"]);
     assert_eq!(repo.branch().await.unwrap(), None);
     assert_eq!(repo.tip("gone").await.unwrap(), None);
-    assert_eq!(repo.remotes().await.unwrap(), ["up"]);
     assert_eq!(repo.author_name().await.unwrap().as_deref(), Some("Ada"));
     for (path, ignored) in [("build/x", true), (":!y.env", true), ("-q.env", true), ("*", false)] {
         assert_eq!(repo.is_ignored(path).await.unwrap(), ignored, "{path}");
@@ -107,7 +106,7 @@ async fn branch_names_are_judged_as_git_judges_them() {
         "a*",
     ] {
         let allowed = world.sh(&format!("git check-ref-format --branch '{name}' || true")) == name;
-        let judged = world.repo.check_branch_name(name).await.is_ok();
+        let judged = omh_git::check_branch_name(name).is_ok();
         assert_eq!(judged, allowed && !name.is_empty(), "{name}");
     }
     assert!(

@@ -13,7 +13,6 @@ use std::fs::Metadata;
 pub use course::{Evolution, Strategy};
 pub(crate) use fold::{Fold, Sum, settle};
 pub(crate) use history::{History, Known, is_finished};
-use omh_core::{Spending, Usage};
 
 use crate::Error;
 use crate::files::{LOGS, Root, linked};
@@ -26,11 +25,4 @@ pub(crate) fn days(root: &Root) -> Result<Vec<(String, Metadata)>, Error> {
     }
     entries.retain(|(_, it)| it.is_dir());
     Ok(entries)
-}
-
-/// What all roles cost together, if any of them said.
-pub(crate) fn cost(spending: &Spending) -> Option<f64> {
-    let mut total = Usage::default();
-    spending.values().for_each(|it| total += *it);
-    total.cost_usd
 }

@@ -25,7 +25,7 @@ pub(super) fn summary(record: &Record) -> String {
         _ => format!("Record {}", record.id),
     };
     let mut page = Page::titled(&title);
-    let cost = super::cost(&record.spending).map(|it| format!(", at a cost of {it:.2} USD"));
+    let cost = omh_core::cost(&record.spending).map(|it| format!(", at a cost of {it:.2} USD"));
     let time = record.at.strftime("%Y-%m-%d %H:%M:%S");
     page.block(format!("Recorded {time} UTC{}.", cost.unwrap_or_default()));
     match &record.fact {
