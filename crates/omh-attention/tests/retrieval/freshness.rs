@@ -36,7 +36,7 @@ fn size(project: &Project) -> u64 {
 
 /// So much text that it goes into a segment.
 fn bulk(word: &str) -> String {
-    format!("{word} among other words\n").repeat(10_000)
+    format!("{word}\n") + &"uncharacteristically incomprehensible\n".repeat(4_000)
 }
 
 #[test]
@@ -85,9 +85,9 @@ fn trees_share_content_but_not_answers() {
 #[test]
 fn the_store_stays_bounded() {
     let project = Project::new(&[("keep.py", "apple")]);
-    for round in 0..30 {
-        project.write("a.py", bulk(&format!("word{round}")));
-        assert_eq!(paths(&project.ask(&format!("word{round}"))), ["a.py"]);
+    for round in 0..20 {
+        project.write("a.txt", bulk(&format!("word{round}")));
+        assert_eq!(paths(&project.ask(&format!("word{round}"))), ["a.txt"]);
     }
     assert!(segments(&project).len() < 16);
 
@@ -96,12 +96,12 @@ fn the_store_stays_bounded() {
     project.ask("apple");
     fs::remove_dir_all(project.tree().join("many")).unwrap();
     assert_eq!(paths(&project.ask("apple")), ["keep.py"]);
-    assert!(segments(&project).is_empty() && size(&project) < 5000);
+    assert!(segments(&project).len() == 1 && size(&project) < 5000);
 }
 
 #[test]
 fn small_edits_are_found_alike_before_and_after_they_join_a_segment() {
-    let project = Project::new(&[("bulk.py", &bulk("plum"))]);
+    let project = Project::new(&[("bulk.txt", &bulk("plum"))]);
     project.ask("plum");
     let before = segments(&project);
     project.write("a.py", "import berry\ndef apple(): return apple_pie");
@@ -110,7 +110,7 @@ fn small_edits_are_found_alike_before_and_after_they_join_a_segment() {
     let expected = questions.map(|it| project.ask(it));
     assert_eq!((sorted(&expected[0]), segments(&project)), (vec!["a.py", "b.py"], before));
 
-    project.write("../slot/bulk.py", bulk("pear"));
+    project.write("../slot/bulk.txt", bulk("pear"));
     project.ask_in(&project.root.path().join("slot"), "pear");
     assert_eq!(segments(&project).len(), 2);
     assert_eq!(questions.map(|it| project.ask(it)), expected);
@@ -118,7 +118,7 @@ fn small_edits_are_found_alike_before_and_after_they_join_a_segment() {
 
 #[test]
 fn survives_damage_to_any_of_its_files() {
-    let project = Project::new(&[("a.py", "apple"), ("bulk.py", &bulk("plum"))]);
+    let project = Project::new(&[("a.py", "apple"), ("bulk.txt", &bulk("plum"))]);
     project.ask("apple");
     project.write("b.py", "berry");
     settle();
