@@ -16,7 +16,6 @@
 
 mod advisor;
 mod agenda;
-mod ahead;
 mod ask;
 mod attend;
 mod brief;

@@ -53,9 +53,9 @@ pub trait Workshop: Send + Sync {
     /// A working tree that shows `view`.
     async fn open(&self, view: View<'_>) -> Result<Place, Fault>;
 
-    /// A hint that `view` is wanted next, so that its tree can be made while other work is waited
-    /// for. The future may be dropped at any point.
-    async fn expect(&self, _view: View<'_>) {}
+    /// A hint that `view` may be wanted soon, so that its tree can be made in the background. What
+    /// the executor last left is needed no more if that is a `Work` without `keep`.
+    fn expect(&self, _view: View<'_>) {}
 
     /// The executor's files, as a commit on `base`.
     async fn capture(&self, base: &Sha) -> Result<Sha, Fault>;

@@ -98,8 +98,10 @@ impl Git {
             git_dir,
             common_dir,
             sha256: format == b"sha256",
-            config: Memo::new(),
-            has_conflicts: Memo::new(),
+            // Git may read files that are not watched, such as an include.
+            config: Memo::new(Duration::from_secs(1)),
+            recent: Default::default(),
+            has_conflicts: Memo::new(Duration::MAX),
         }))
     }
 

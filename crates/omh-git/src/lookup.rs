@@ -63,9 +63,13 @@ impl Repository {
         }
     }
 
+    pub(crate) fn has_reftable(&self) -> bool {
+        self.common_dir.join("reftable").exists()
+    }
+
     fn ref_files(&self) -> Option<Store> {
         let (own, common) = (self.git_dir.clone(), self.common_dir.clone());
-        let usable = !common.join("reftable").exists() && own.join("HEAD").is_file();
+        let usable = !self.has_reftable() && own.join("HEAD").is_file();
         usable.then(|| match own == common {
             true => Store::at(own, self.hash()),
             false => Store::for_linked_worktree(own, common, self.hash()),

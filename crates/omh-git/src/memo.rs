@@ -1,4 +1,4 @@
-//! Answers of git's that are used again for a moment, while the usual files stay as they are.
+//! Answers of git's that are used again while the files that it read stay as they are.
 
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
@@ -7,19 +7,20 @@ use std::time::{Duration, Instant};
 
 use crate::Result;
 
-/// After this long git is asked again, since it may have read other files too, such as an include.
-const LIFE: Duration = Duration::from_secs(1);
-
 /// Changes whenever the file does. `None` for one that is missing.
 type Stamp = Option<(u64, u64, i64, i64)>;
 type Kept<T> = Option<(Instant, Vec<Stamp>, T)>;
 
 #[derive(Clone)]
-pub(crate) struct Memo<T>(Arc<Mutex<Kept<T>>>);
+pub(crate) struct Memo<T> {
+    kept: Arc<Mutex<Kept<T>>>,
+    /// After this long git is asked again in any case.
+    life: Duration,
+}
 
 impl<T: Clone> Memo<T> {
-    pub(crate) fn new() -> Self {
-        Self(Arc::default())
+    pub(crate) fn new(life: Duration) -> Self {
+        Self { kept: Arc::default(), life }
     }
 
     /// The last answer if none of `files` has changed since it was asked for, or else `ask`'s.
@@ -32,15 +33,15 @@ impl<T: Clone> Memo<T> {
             file.metadata().ok().map(|it| (it.ino(), it.len(), it.ctime(), it.ctime_nsec()))
         };
         let stamps: Vec<_> = files.iter().map(stamp).collect();
-        let kept = self.0.lock().ok().and_then(|it| it.clone());
+        let kept = self.kept.lock().ok().and_then(|it| it.clone());
         if let Some((asked, then, answer)) = kept
-            && asked.elapsed() < LIFE
+            && asked.elapsed() < self.life
             && then == stamps
         {
             return Ok(answer);
         }
         let (asked, answer) = (Instant::now(), ask.await?);
-        if let Ok(mut kept) = self.0.lock() {
+        if let Ok(mut kept) = self.kept.lock() {
             *kept = Some((asked, stamps, answer.clone()));
         }
         Ok(answer)

@@ -34,8 +34,8 @@ impl Repository {
 
     /// The contents of `objects`, in order.
     pub async fn read(&self, objects: &[Sha]) -> Result<Vec<Vec<u8>>> {
-        let (objects, mut contents) = (objects.to_vec(), Vec::new());
-        self.with_store(move |store| {
+        let mut contents = Vec::new();
+        self.with_store(|store| {
             // What was read before a fetch is not read again.
             while let Some(object) = objects.get(contents.len()) {
                 contents.push(store.read(object)?);
@@ -48,7 +48,7 @@ impl Repository {
     /// A child of `commit` with `edits` made. The same arguments give the same commit.
     pub async fn overlay(&self, commit: &Sha, edits: &[(String, Edit)]) -> Result<Sha> {
         let contents = edits.iter().filter_map(|(_, edit)| match edit {
-            Edit::Write(bytes) => Some(bytes.clone()),
+            Edit::Write(bytes) => Some(bytes),
             _ => None,
         });
         let mut blobs = self.store(contents.collect()).await?.into_iter();
@@ -107,31 +107,25 @@ impl Repository {
     }
 
     pub(crate) async fn entries(&self, commit: &Sha) -> Result<Vec<(PathBuf, Entry)>> {
-        let commit = commit.clone();
-        self.with_store(move |store| store.list(store.tree_of(&commit)?, |it| it.is_no_tree()))
-            .await
+        self.with_store(|store| store.list(store.tree_of(commit)?, |it| it.is_no_tree())).await
     }
 
     pub(crate) async fn deltas(&self, old: &Sha, new: &Sha) -> Result<Vec<Delta>> {
-        let (old, new) = (old.clone(), new.clone());
-        self.with_store(move |store| store.deltas(&old, &new)).await
+        self.with_store(|store| store.deltas(old, new)).await
     }
 
     /// `commit`'s tree without `.omh`.
     pub(crate) async fn code_tree(&self, commit: &Sha) -> Result<Sha> {
-        let (commit, none) = (commit.clone(), self.hash().empty_tree());
-        self.with_store(move |store| Ok(sha(&store.with_desk(store.tree_of(&commit)?, none)?)))
-            .await
+        let none = self.hash().empty_tree();
+        self.with_store(|store| Ok(sha(&store.with_desk(store.tree_of(commit)?, none)?))).await
     }
 
     /// The files of `commit` with `placements` made, as a tree or, with none, as `commit` itself.
     pub(crate) async fn tree_with(&self, commit: &Sha, placements: &[Placement]) -> Result<Sha> {
-        let (commit, placements) = (commit.clone(), placements.to_vec());
         if placements.is_empty() {
-            return Ok(commit);
+            return Ok(commit.clone());
         }
-        self.with_store(move |store| Ok(sha(&store.edit(store.tree_of(&commit)?, &placements)?)))
-            .await
+        self.with_store(|store| Ok(sha(&store.edit(store.tree_of(commit)?, placements)?))).await
     }
 
     /// A child of `parent` that holds `commit`'s files with `placements` made.
@@ -149,22 +143,21 @@ impl Repository {
         &self,
         tree: &Sha,
         parent: Option<&Sha>,
-        message: &'static str,
+        message: &str,
     ) -> Result<Sha> {
-        let (tree, parent) = (tree.clone(), parent.cloned());
-        self.with_store(move |store| store.synthetic(&tree, parent.as_ref(), message)).await
+        self.with_store(|store| store.synthetic(tree, parent, message)).await
     }
 
     /// Stores each of `contents` as a blob, exactly as it is.
-    pub(crate) async fn store(&self, contents: Vec<Vec<u8>>) -> Result<Vec<Sha>> {
-        self.with_store(move |store| {
+    pub(crate) async fn store(&self, contents: Vec<&Vec<u8>>) -> Result<Vec<Sha>> {
+        self.with_store(|store| {
             contents.iter().map(|bytes| Ok(sha(&store.write(Kind::Blob, bytes)?))).collect()
         })
         .await
     }
 }
 
-impl Store {
+impl Store<'_> {
     fn synthetic(&self, tree: &Sha, parent: Option<&Sha>, message: &str) -> Stored<Sha> {
         let (tree, who) = (self.tree_of(tree)?, format!("{NAME} <{EMAIL}> {DATE}"));
         // Reading it proves that it is there.

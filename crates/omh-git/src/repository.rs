@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::call::Call;
 use crate::config::Config;
 use crate::memo::Memo;
+use crate::store::Recent;
 use crate::{Git, Result, wire};
 
 /// Files in the git directory that mark an operation in progress.
@@ -33,6 +34,7 @@ pub struct Repository {
     pub(crate) common_dir: PathBuf,
     pub(crate) sha256: bool,
     pub(crate) config: Memo<Config>,
+    pub(crate) recent: Recent,
     /// Whether the user's index holds unmerged files.
     pub(crate) has_conflicts: Memo<bool>,
 }
@@ -70,7 +72,8 @@ impl Repository {
             return Ok(Some(name.to_string()));
         }
         for (mark, name) in PICKS {
-            if self.resolve(mark).await?.is_some() {
+            let may_exist = self.has_reftable() || self.git_dir.join(mark).exists();
+            if may_exist && self.resolve(mark).await?.is_some() {
                 return Ok(Some(name.into()));
             }
         }

@@ -1,8 +1,9 @@
 //! Git's objects, read and written in this process, since starting git costs more than the work.
 
-use std::cell::Cell;
-use std::collections::BTreeSet;
+use std::cell::{Cell, OnceCell};
+use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
+use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use gix::config::tree::Core;
@@ -14,52 +15,71 @@ use omh_core::Sha;
 use crate::config::Config;
 use crate::{Error, Repository, Result};
 
+/// How many bytes of objects are remembered.
+const REMEMBERED: usize = 2 << 20;
+
 /// The outcome of work on a [`Store`].
 pub(crate) type Stored<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 /// The objects of a repository, open for one piece of work, so that a `git gc` leaves none stale.
-pub(crate) struct Store {
+pub(crate) struct Store<'a> {
     pub(crate) hash: Hash,
-    objects: odb::Handle,
-    loose: odb::loose::Store,
-    /// Whether the user has git flush new objects to the disk.
-    flushes: bool,
+    repository: &'a Repository,
+    config: &'a Config,
+    objects: OnceCell<odb::Handle>,
     /// The last object that was looked for in vain.
     missing: Cell<Option<ObjectId>>,
 }
 
+/// The latest trees and commits, which each step of a round asks for again, and their size.
+#[derive(Clone, Default)]
+pub(crate) struct Recent(Arc<Mutex<(HashMap<ObjectId, Object>, usize)>>);
+
+type Object = (Kind, Vec<u8>);
+
+impl Recent {
+    fn get(&self, id: &oid, buffer: &mut Vec<u8>) -> Option<Kind> {
+        let recent = self.0.lock().ok()?;
+        let (kind, bytes) = recent.0.get(id)?;
+        buffer.clone_from(bytes);
+        Some(*kind)
+    }
+
+    fn add(&self, id: &oid, kind: Kind, bytes: &[u8]) {
+        let (false, Ok(mut recent)) = (kind.is_blob(), self.0.lock()) else { return };
+        if recent.1 > REMEMBERED {
+            *recent = Default::default();
+        }
+        if recent.0.insert(id.into(), (kind, bytes.into())).is_none() {
+            recent.1 += bytes.len();
+        }
+    }
+}
+
 impl Repository {
-    /// Does `work` on another thread. It starts again if a partial clone must fetch an object.
-    pub(crate) async fn with_store<T: Send + 'static>(
+    /// Does `work`, which starts again if a partial clone must first fetch an object.
+    pub(crate) async fn with_store<T>(
         &self,
-        mut work: impl FnMut(&Store) -> Stored<T> + Send + 'static,
+        mut work: impl FnMut(&Store<'_>) -> Stored<T>,
     ) -> Result<T> {
-        let mut fetched = BTreeSet::new();
+        let (config, mut fetched) = (&self.config().await?, BTreeSet::new());
         loop {
-            let (repository, config) = (self.clone(), self.config().await?);
-            let attempt = tokio::task::spawn_blocking(move || {
-                let outcome = match Store::open(&repository, &config) {
-                    Ok(store) => work(&store).map_err(|error| (error, store.missing.get())),
-                    Err(error) => Err((error, None)),
-                };
-                (work, outcome)
-            });
-            let outcome;
-            (work, outcome) = attempt.await.map_err(|error| Error::Objects(error.to_string()))?;
-            match outcome {
-                Ok(done) => return Ok(done),
-                Err((_, Some(missing))) if fetched.insert(missing) => {
-                    self.git(["cat-file", "-e", &missing.to_string()]).answer().await?;
+            let missing = {
+                let (objects, missing) = Default::default();
+                let store = Store { hash: self.hash(), repository: self, config, objects, missing };
+                match (work(&store), store.missing.get()) {
+                    (Ok(done), _) => return Ok(done),
+                    (Err(_), Some(missing)) => missing,
+                    (Err(error), None) => {
+                        let foreign = |error| Error::Objects(format!("{error:#}"));
+                        return Err(error.downcast().map_or_else(foreign, |own| *own));
+                    }
                 }
-                Err((_, Some(missing))) => {
-                    return Err(Error::Objects(format!("the repository has no object {missing}")));
-                }
-                Err((error, None)) => {
-                    return Err(error
-                        .downcast()
-                        .map_or_else(|error| Error::Objects(format!("{error:#}")), |own| *own));
-                }
+            };
+            if !fetched.insert(missing) {
+                return Err(Error::Objects(format!("the repository has no object {missing}")));
             }
+            self.git(["cat-file", "-e", &missing.to_string()]).answer().await?;
         }
     }
 
@@ -68,23 +88,29 @@ impl Repository {
     }
 }
 
-impl Store {
-    fn open(repository: &Repository, config: &Config) -> Stored<Self> {
-        let (dir, hash) = (repository.common_dir.join("objects"), repository.hash());
+impl Store<'_> {
+    fn objects(&self) -> gix::Result<&odb::Handle> {
+        if let Some(open) = self.objects.get() {
+            return Ok(open);
+        }
+        let current_dir = Some(self.repository.top.clone());
+        let options = odb::store::init::Options { current_dir, ..Default::default() };
+        let dir = self.repository.common_dir.join("objects");
+        let open = odb::at_opts(dir, self.hash, None, options).map_err(gix::Error::from_error)?;
+        Ok(self.objects.get_or_init(|| open))
+    }
+
+    fn loose(&self) -> Stored<odb::loose::Store> {
         let mut options = odb::loose::Options::default();
-        if let Some(shared) = config.get("core.sharedrepository") {
+        if let Some(shared) = self.config.get("core.sharedrepository") {
             options.shared_repository_permissions =
                 Core::SHARED_REPOSITORY.try_into_shared_repository(Some(shared))?;
         }
-        let current_dir = Some(repository.top.clone());
-        let reading = odb::store::init::Options { current_dir, ..Default::default() };
-        Ok(Self {
-            hash,
-            objects: odb::at_opts(&dir, hash, None, reading)?,
-            loose: odb::loose::Store::at_opts(dir, hash, options),
-            flushes: config.get("core.fsync").is_some() || config.is_on("core.fsyncobjectfiles"),
-            missing: Cell::new(None),
-        })
+        Ok(odb::loose::Store::at_opts(
+            self.repository.common_dir.join("objects"),
+            self.hash,
+            options,
+        ))
     }
 
     pub(crate) fn read(&self, object: &Sha) -> Stored<Vec<u8>> {
@@ -107,30 +133,37 @@ impl Store {
 
     pub(crate) fn write(&self, kind: Kind, bytes: &[u8]) -> Stored<ObjectId> {
         let id = gix::objs::compute_hash(self.hash, kind, bytes)?;
-        let file = self.loose.object_path(&id);
+        let loose = self.loose()?;
+        let file = loose.object_path(&id);
         // A new time keeps `git gc` from it. A power cut can leave an object's file empty.
         let is_there = file.metadata().is_ok_and(|meta| meta.len() > 0)
             && File::open(&file).and_then(|it| it.set_modified(SystemTime::now())).is_ok();
         if !is_there {
-            self.loose.write_buf_with_known_id(kind, bytes, id)?;
-            if self.flushes {
+            loose.write_buf_with_known_id(kind, bytes, id)?;
+            if self.config.get("core.fsync").is_some() || self.config.is_on("core.fsyncobjectfiles")
+            {
                 File::open(&file)?.sync_all()?;
             }
         }
+        self.repository.recent.add(&id, kind, bytes);
         Ok(id)
     }
 }
 
-impl Find for Store {
+impl Find for Store<'_> {
     fn try_find<'a>(&self, id: &oid, buffer: &'a mut Vec<u8>) -> gix::Result<Option<Data<'a>>> {
         // Git knows the empty tree without storing it.
         if id.is_empty_tree() {
             return Ok(Some(Data { kind: Kind::Tree, object_hash: self.hash, data: &[] }));
         }
+        if let Some(kind) = self.repository.recent.get(id, buffer) {
+            return Ok(Some(Data { kind, object_hash: self.hash, data: buffer }));
+        }
         let found = match id.kind() == self.hash {
-            true => self.objects.try_find(id, buffer)?,
+            true => self.objects()?.try_find(id, buffer)?,
             false => None,
         };
+        found.iter().for_each(|it| self.repository.recent.add(id, it.kind, it.data));
         self.missing.set(found.is_none().then(|| id.to_owned()));
         Ok(found)
     }

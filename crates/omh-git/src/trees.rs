@@ -16,7 +16,7 @@ use crate::store::{Store, Stored, id, sha};
 use crate::wire::{self, Delta, Placement};
 use crate::{DESK, Error};
 
-impl Store {
+impl Store<'_> {
     /// Whatever in `tree`, at any depth, is of a `wanted` kind. A folder comes before its files.
     pub(crate) fn list(
         &self,

@@ -75,7 +75,7 @@ impl Launcher for LocalLauncher {
                 .map_err(|error| unconfinable(error.to_string()))?,
             None => request.unconfined(),
         };
-        let (tree, pipes) = Tree::spawn(command, setup).map_err(failed)?;
+        let (tree, pipes) = Tree::spawn(&command, setup).map_err(failed)?;
         let exit = supervise(tree, pipes, &job, record, watcher).await.map_err(failed)?;
         match held.false_start(&exit) {
             None => Ok(exit),

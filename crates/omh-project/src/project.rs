@@ -4,6 +4,7 @@ use std::fmt;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use omh_core::{Id, Manifest, Record};
 use serde::Serialize;
@@ -18,8 +19,11 @@ use crate::{Error, Ledger, RoundLine, settings};
 /// Raise this with any change to what a cache holds.
 const CACHE_EDITION: u32 = 2;
 
-/// A fold, once it has been asked for.
-type Shared<T> = Arc<Mutex<Option<Fold<T>>>>;
+/// The cache is written no oftener than this. A reader folds in whatever it lacks.
+const SAVE_EVERY: Duration = Duration::from_secs(5);
+
+/// A fold, once it has been asked for, and when this process last cached it.
+type Shared<T> = Arc<Mutex<Option<(Fold<T>, Option<Instant>)>>>;
 
 /// The `.omh/` folder of one project. Clones share what they have read of the records.
 #[derive(Clone)]
@@ -28,6 +32,8 @@ pub struct Project {
     cache: Option<PathBuf>,
     history: Shared<History>,
     rounds: Shared<Vec<RoundLine>>,
+    /// The queue as it was last parsed.
+    queue: Arc<Mutex<Option<Arc<Queue>>>>,
 }
 
 impl fmt::Debug for Project {
@@ -39,7 +45,8 @@ impl fmt::Debug for Project {
 impl Project {
     /// The project whose `.omh/` is, or will be, in `dir`. Nothing is read yet.
     pub fn at(dir: PathBuf) -> Self {
-        Self { root: Root(dir), cache: None, history: Arc::default(), rounds: Arc::default() }
+        let (history, rounds, queue) = Default::default();
+        Self { root: Root(dir), cache: None, history, rounds, queue }
     }
 
     /// Keeps the folded records and the write lock in `dir`, which lies outside the repository.
@@ -118,8 +125,13 @@ impl Project {
         Ok(text)
     }
 
-    pub(crate) fn queue(&self) -> Result<Queue, Error> {
-        Queue::read(self.root.text(QUEUE)?.unwrap_or_else(|| EMPTY_QUEUE.to_owned()))
+    pub(crate) fn queue(&self) -> Result<Arc<Queue>, Error> {
+        let text = self.root.text(QUEUE)?.unwrap_or_else(|| EMPTY_QUEUE.to_owned());
+        let mut last = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
+        match last.clone().filter(|it| it.text == text) {
+            Some(same) => Ok(same),
+            None => Ok(last.insert(Arc::new(Queue::read(text)?)).clone()),
+        }
     }
 
     /// The text of a manifest that this omh may act on, or none if the project is truly new.
@@ -167,9 +179,10 @@ impl Project {
         read: impl FnOnce(&S) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let mut held = shared.lock().unwrap_or_else(PoisonError::into_inner);
-        let fold = held.get_or_insert_with(|| self.load_cache(cache));
-        if fold.refresh(&self.root)? {
+        let (fold, saved) = held.get_or_insert_with(|| (self.load_cache(cache), None));
+        if fold.refresh(&self.root)? && saved.is_none_or(|at| at.elapsed() > SAVE_EVERY) {
             self.save_cache(cache, fold);
+            *saved = Some(Instant::now());
         }
         read(&fold.sum)
     }

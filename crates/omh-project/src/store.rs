@@ -59,7 +59,7 @@ impl Project {
             new.sort_by(|a, b| (a.at, &a.id).cmp(&(b.at, &b.id)));
             let mut history = history.clone();
             new.iter().for_each(|it| history.apply(it));
-            in_step(&self.queue()?, &history, records)
+            in_step(&*self.queue()?, &history, records)
         })?;
         files.extend(queue.map(|text| (QUEUE.to_owned(), text)));
         Ok(files.into_iter().map(|(path, text)| (path, text.into_bytes())).collect())
@@ -81,7 +81,7 @@ impl Project {
                 self.root.path(&path)?.parent().into_iter().for_each(settle);
             }
         }
-        let queue = self.with_history(|history| in_step(&self.queue()?, history, records))?;
+        let queue = self.with_history(|history| in_step(&*self.queue()?, history, records))?;
         queue.map_or(Ok(()), |text| self.root.write(QUEUE, text))?;
         self.keep_roadmap(records)
     }

@@ -11,6 +11,7 @@ use jiff::Timestamp;
 use omh_core::text::shorten;
 use omh_core::{Event, Id};
 use omh_validator::redact;
+use serde::de::DeserializeOwned;
 
 use super::{Line, Live, Tone};
 use crate::disk::write_atomically;
@@ -18,7 +19,9 @@ use crate::versioned::{decode, encode};
 use crate::{App, Banner};
 
 pub(super) const LINES: &str = "feed.jsonl";
-const LIVE: &str = "live.json";
+/// Its last whole line counts, since adding one costs far less than replacing a file.
+const LIVE: &str = "live.jsonl";
+const LONGEST_LIVE: u64 = 32 << 10;
 /// After this many lines the file is cut down to the latest steps and the latest activity.
 const CUT_EVERY: usize = 500;
 const STEPS_KEPT: usize = 400;
@@ -33,6 +36,7 @@ struct Writer {
     state: PathBuf,
     live: Live,
     file: Option<File>,
+    live_file: Option<File>,
     number: u64,
     appended: usize,
 }
@@ -62,7 +66,14 @@ impl Writer {
         let last = lines(state, 0).last().map_or(0, |it| it.number);
         // From the clock, so that numbers rise even where the file was lost.
         let number = last.max(Timestamp::now().as_microsecond().unsigned_abs());
-        let mut writer = Self { state: state.to_owned(), live, file: None, number, appended: 0 };
+        let mut writer = Self {
+            state: state.to_owned(),
+            live,
+            file: None,
+            live_file: None,
+            number,
+            appended: 0,
+        };
         writer.cut();
         writer.save();
         writer
@@ -100,37 +111,47 @@ impl Writer {
             *seen += 1;
             *seen <= limit
         });
-        let path = self.state.join(LINES);
-        let written = write_atomically(&path, &kept.iter().rev().map(encode).collect::<String>());
-        self.file = written.ok().and_then(|()| File::options().append(true).open(path).ok());
+        self.file =
+            restart(&self.state.join(LINES), &kept.iter().rev().map(encode).collect::<String>());
         self.appended = 0;
     }
 
-    fn save(&self) {
-        let _ = write_atomically(&self.state.join(LIVE), &encode(&self.live));
+    fn save(&mut self) {
+        let line = encode(&self.live);
+        let has_room = |file: &&File| file.metadata().is_ok_and(|it| it.len() < LONGEST_LIVE);
+        let file = self.live_file.as_ref().filter(has_room);
+        if file.is_none_or(|mut file| file.write_all(line.as_bytes()).is_err()) {
+            self.live_file = restart(&self.state.join(LIVE), &line);
+        }
     }
 }
 
-fn newest_first(bytes: &[u8]) -> impl Iterator<Item = Line> {
+/// Replaces a file with `text`, and opens it for more.
+fn restart(path: &Path, text: &str) -> Option<File> {
+    write_atomically(path, text).ok().and_then(|()| File::options().append(true).open(path).ok())
+}
+
+fn newest_first<T: DeserializeOwned>(bytes: &[u8]) -> impl Iterator<Item = T> {
     bytes.rsplit(|byte| *byte == b'\n').filter_map(decode)
 }
 
 /// The lines whose numbers are above `after`, oldest first. A torn one is left out.
 pub(super) fn lines(state: &Path, after: u64) -> Vec<Line> {
     let bytes = fs::read(state.join(LINES)).unwrap_or_default();
-    let mut lines: Vec<_> = newest_first(&bytes).take_while(|it| it.number > after).collect();
+    let mut lines: Vec<_> =
+        newest_first(&bytes).take_while(|it: &Line| it.number > after).collect();
     lines.reverse();
     lines
 }
 
 /// The last run on this machine, which has nothing in flight unless `is_running`.
 pub(super) fn live(state: &Path, is_running: bool) -> Option<Live> {
-    let mut live: Live = decode(&fs::read(state.join(LIVE)).ok()?)?;
+    let mut live: Live = newest_first(&fs::read(state.join(LIVE)).ok()?).next()?;
     if live.ended.is_some() {
         return Some(live);
     }
     let bytes = fs::read(state.join(LINES)).unwrap_or_default();
-    let latest: Vec<_> = newest_first(&bytes).take(ACTIVITY_KEPT).collect();
+    let latest: Vec<Line> = newest_first(&bytes).take(ACTIVITY_KEPT).collect();
     if !is_running {
         live.ended = Some(latest.first().map_or(live.started, |it| it.at.max(live.started)));
         live.lanes.clear();

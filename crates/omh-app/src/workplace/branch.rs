@@ -143,7 +143,16 @@ impl Checkpoints for Workplace {
     }
 
     async fn diff(&self, base: &Sha, candidate: &Sha) -> Result<String, Fault> {
-        Ok(self.site.repo.diff(base, candidate).await?)
+        let sides = [base.clone(), candidate.clone()];
+        let last = self.last_diff.lock().ok().and_then(|it| it.clone());
+        if let Some((_, diff)) = last.filter(|it| it.0 == sides) {
+            return Ok(diff);
+        }
+        let diff = self.site.repo.diff(base, candidate).await?;
+        if let Ok(mut last) = self.last_diff.lock() {
+            *last = Some((sides, diff.clone()));
+        }
+        Ok(diff)
     }
 
     async fn rebase(&self, base: &Sha, candidate: &Sha, onto: &Sha) -> Result<Moved, Fault> {

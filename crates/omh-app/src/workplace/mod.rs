@@ -37,6 +37,9 @@ const CHECK_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 /// The checks that were detected at a commit.
 type Detection = (Sha, Vec<Check>);
 
+/// Two commits, and the patch between them.
+type Diff = ([Sha; 2], String);
+
 /// Everything with which work on one branch is done, checked and committed.
 #[derive(Clone)]
 pub(crate) struct Workplace {
@@ -62,6 +65,7 @@ pub(crate) struct Workplace {
     salt: String,
     detected: Arc<Mutex<Option<Detection>>>,
     shown: shown::AllShown,
+    last_diff: Arc<Mutex<Option<Diff>>>,
     /// How often the branch has been looked at between rounds.
     looks: Arc<AtomicUsize>,
     observer: Observer,
@@ -95,6 +99,7 @@ impl App {
             salt: verifier::salt(self, &site, &settings),
             detected: Arc::default(),
             shown: Arc::default(),
+            last_diff: Arc::default(),
             looks: Arc::default(),
             hand: None,
             job: 0,

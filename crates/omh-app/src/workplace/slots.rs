@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use async_trait::async_trait;
 use omh_core::text::head_and_tail;
 use omh_core::{Edit, Entry, Fault, Sha};
-use omh_engine::{Place, View, Workshop};
+use omh_engine::{Checkpoints, Place, View, Workshop};
 use omh_git::{Slot, SlotOptions};
 use omh_process::{Access, Confinement};
 use omh_toolchain::{BUILD_OUTPUT, Preparation, PrepareError};
@@ -98,45 +98,83 @@ impl Workplace {
         if !keep && self.job == 0 {
             self.site.forget_origin(Hand::Executor)?;
         }
+        let last = self.take_shown(Kind::Work).await;
+        let shown = self.show_work(last, base, files, keep).await?;
+        let place = shown.prepared.clone().unwrap_or_default();
+        // An executor is always given its slot with `keep`, so none has been there until then.
+        if !keep {
+            self.note_shown(Kind::Work, shown);
+        }
+        Ok(place)
+    }
+
+    async fn show_work(
+        &self,
+        last: Option<Shown>,
+        base: &Sha,
+        files: &Sha,
+        keep: bool,
+    ) -> Result<Shown, Fault> {
+        if let Some(ready) = last.filter(|it| it.is(files, Some(base))) {
+            return Ok(ready);
+        }
         let slot = self.slot(Kind::Work);
-        match self.take_shown(Kind::Work).filter(|it| it.is(files, Some(base))) {
-            Some(Shown { prepared: Some(place), .. }) if keep => return Ok(place),
-            Some(Shown { prepared: None, .. }) => {}
-            _ if keep && slot.tree().is_dir() => {}
-            _ => slot.reset_with_edits(base, files).await?,
+        if !keep || !slot.tree().is_dir() {
+            slot.reset_with_edits(base, files).await?;
         }
         let mut prepared = self.prepare(Kind::Work, false).await;
         // An executor that broke the set-up must get the chance to mend it.
         if (keep || base != files) && prepared.is_err() {
             prepared = self.prepare(Kind::Work, true).await;
         }
-        let place = prepared.map_err(to_fault)?;
-        // An executor is always given its slot with `keep`, so none has been there until then.
-        if !keep {
-            let mut shown = Shown::new(files, Some(base));
-            shown.prepared = Some(place.clone());
-            self.note_shown(Kind::Work, shown);
-        }
-        Ok(place)
+        Ok(Shown::new(files, Some(base), Some(prepared.map_err(to_fault)?)))
     }
 
-    /// Resets a slot that no role may write, and gives it as a place.
-    async fn show(&self, commit: &Sha, base: Option<&Sha>) -> Result<Place, Fault> {
-        let kind = if base.is_some() { Kind::Review } else { Kind::Read };
-        let (last, mut options) = (self.take_shown(kind), SlotOptions::new(&self.branch));
+    /// Resets a slot to `commit`, blind beside a `base`. It has been as `last` says ever since.
+    async fn show(
+        &self,
+        kind: Kind,
+        last: Option<Shown>,
+        commit: &Sha,
+        base: Option<&Sha>,
+    ) -> Result<Shown, Fault> {
+        let mut options = SlotOptions::new(&self.branch);
         options.untouched = last.is_some();
-        let slot = self.slot_with(kind, options);
-        match base {
-            _ if last.is_some_and(|it| it.is(commit, base)) => {}
-            Some(base) => slot.reset_blind(base, commit).await?,
-            None => slot.reset(commit).await?,
+        match (last.filter(|it| it.is(commit, base)), base) {
+            (Some(same), _) => return Ok(same),
+            (None, Some(base)) => self.slot_with(kind, options).reset_blind(base, commit).await?,
+            (None, None) => self.slot_with(kind, options).reset(commit).await?,
         }
-        self.note_shown(kind, Shown::new(commit, base));
+        Ok(Shown::new(commit, base, None))
+    }
+
+    async fn open_to_read(&self, commit: &Sha, base: Option<&Sha>) -> Result<Place, Fault> {
+        let kind = if base.is_some() { Kind::Review } else { Kind::Read };
+        self.note_shown(kind, self.show(kind, self.take_shown(kind).await, commit, base).await?);
         self.place(kind)
     }
 
+    pub(super) async fn reset_for_checks(&self, commit: &Sha) -> Result<(), Fault> {
+        self.show(Kind::Check, self.take_shown(Kind::Check).await, commit, None).await.map(drop)
+    }
+
+    /// Undoes what the checks did to their slot, so that the next need only make the difference.
+    pub(super) fn tidy_after_checks(&self, commit: &Sha) {
+        // Another job could be running a hook there.
+        if self.is_alone() {
+            let commit = commit.clone();
+            self.show_ahead(Kind::Check, async move |place, last| {
+                place.show(Kind::Check, last, &commit, None).await.ok()
+            });
+        }
+    }
+
+    fn is_alone(&self) -> bool {
+        self.job == 0 && self.settings.jobs.unwrap_or(1) == 1
+    }
+
     pub(super) async fn try_set_up(&self, commit: &Sha) -> Result<(), Fault> {
-        self.slot(Kind::Check).reset(commit).await?;
+        self.reset_for_checks(commit).await?;
         self.prepare(Kind::Check, false).await.map(drop).map_err(to_fault)
     }
 }
@@ -153,26 +191,29 @@ impl Workshop for Workplace {
             {
                 self.checkout_place(Kind::Read)
             }
-            View::Review { base, candidate } => self.show(candidate, Some(base)).await,
-            View::Read(commit) => self.show(commit, None).await,
+            View::Review { base, candidate } => self.open_to_read(candidate, Some(base)).await,
+            View::Read(commit) => self.open_to_read(commit, None).await,
             _ => Err(Fault::new("This omh cannot show that view.", "Upgrade omh.")),
         }
     }
 
-    async fn expect(&self, view: View<'_>) {
-        if self.hand.is_some() || !self.keeps_slots_apart() {
-            return;
-        }
-        // Whatever fails here fails again in `open`, which reports it.
+    fn expect(&self, view: View<'_>) {
         match view {
+            _ if self.hand.is_some() => {}
             View::Work { base, files, keep: false } => {
-                self.take_shown(Kind::Work);
-                if self.slot(Kind::Work).reset_with_edits(base, files).await.is_ok() {
-                    self.note_shown(Kind::Work, Shown::new(files, Some(base)));
-                }
+                let (base, files) = (base.clone(), files.clone());
+                self.show_ahead(Kind::Work, async move |place, last| {
+                    place.show_work(last, &base, &files, false).await.ok()
+                });
             }
-            View::Work { .. } => {}
-            _ => drop(self.open(view).await),
+            View::Review { base, candidate } => {
+                let (base, candidate) = (base.clone(), candidate.clone());
+                self.show_ahead(Kind::Review, async move |place, last| {
+                    let shown = place.show(Kind::Review, last, &candidate, Some(&base)).await;
+                    place.diff(&base, &candidate).await.and(shown).ok()
+                });
+            }
+            _ => {}
         }
     }
 
@@ -214,7 +255,7 @@ impl Workshop for Workplace {
             return Ok(seals);
         }
         // Other jobs run checks meanwhile.
-        let is_alone = self.job == 0 && self.settings.jobs.unwrap_or(1) == 1;
+        let is_alone = self.is_alone();
         for kind in [Kind::Work, Kind::Read, Kind::Review]
             .into_iter()
             .chain(is_alone.then_some(Kind::Check))
@@ -248,8 +289,7 @@ fn seal(dir: &Path, except: &[PathBuf]) -> String {
 #[async_trait]
 impl Bench for Workplace {
     async fn check_out(&self, commit: &Sha) -> Result<Site, BenchError> {
-        let reset = self.slot(Kind::Check).reset(commit).await;
-        reset.map_err(|error| BenchError::Fault(error.into()))?;
+        self.reset_for_checks(commit).await.map_err(BenchError::Fault)?;
         let place = self.prepare(Kind::Check, false).await.map_err(|error| match error {
             PrepareError::Setup { command, output } => BenchError::Setup { command, output },
             other => BenchError::Fault(to_fault(other)),

@@ -52,9 +52,8 @@ impl Workplace {
 
     /// What the committed files at `commit` say of the project's checks and set-up.
     pub(crate) async fn detect(&self, commit: &Sha) -> Result<Detected, Fault> {
-        let slot = self.slot(Kind::Check);
-        slot.reset(commit).await?;
-        Ok(self.toolchain.detect(slot.tree()))
+        self.reset_for_checks(commit).await?;
+        Ok(self.toolchain.detect(self.slot(Kind::Check).tree()))
     }
 
     /// The manifest's checks. Where it names none they are detected, since a project may gain some.
@@ -155,6 +154,9 @@ impl Verifier for Inspector {
         match hooked {
             Ok((candidate, message)) => {
                 let mut report = self.gate.examine(base, &candidate, task, &checks).await?;
+                if report.passed() {
+                    self.place.tidy_after_checks(&candidate);
+                }
                 let misnamed = |it: &&mut Finding| {
                     it.rule == Objection::Escape && it.subject.contains('\u{fffd}')
                 };

@@ -1,5 +1,6 @@
 //! Work shared among threads that end with it, so that an idle process keeps none.
 
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{panic, thread};
 
@@ -7,7 +8,9 @@ use std::{panic, thread};
 const MOST_THREADS: usize = 4;
 
 pub(super) fn threads() -> usize {
-    thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST_THREADS))
+    static CORES: LazyLock<usize> =
+        LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
+    MOST_THREADS.min(*CORES)
 }
 
 /// The results, in the order of the items.

@@ -14,6 +14,8 @@ use super::{admit, parallel};
 use crate::Error;
 
 const MOST_FILES: usize = 500_000;
+/// Threads cost more than a walk over this many files and folders.
+const FEW: usize = 500;
 
 /// A file that may be indexed.
 #[derive(Debug)]
@@ -31,24 +33,30 @@ pub(super) struct File {
 pub(super) fn files(tree: &Path, global_ignore: bool) -> Result<Vec<File>, Error> {
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
     let marked = marked_in_attributes(tree);
-    let found = Mutex::new(Vec::new());
     let mut builder = WalkBuilder::new(tree);
     builder.hidden(false).parents(false).require_git(false).git_global(global_ignore);
     builder.current_dir(tree).threads(parallel::threads()).filter_entry(|entry| {
         !entry.file_type().is_some_and(|kind| kind.is_dir()) || admit::folder(entry.path())
     });
-    builder.build_parallel().run(|| {
-        Box::new(|entry| {
-            let file = entry.ok().and_then(|entry| describe(tree, &entry, now));
-            let file = file.filter(|file| !marked.matched(&file.path, false).is_ignore());
-            let (Some(file), Ok(mut found)) = (file, found.lock()) else {
-                return WalkState::Continue;
-            };
-            found.push(file);
-            if found.len() > MOST_FILES { WalkState::Quit } else { WalkState::Continue }
-        })
-    });
-    let mut files = found.into_inner().unwrap_or_default();
+    let wanted = |entry: Result<DirEntry, _>| {
+        describe(tree, &entry.ok()?, now).filter(|it| !marked.matched(&it.path, false).is_ignore())
+    };
+    let first: Vec<_> = builder.build().take(FEW).collect();
+    let mut files = if first.len() < FEW {
+        first.into_iter().filter_map(wanted).collect()
+    } else {
+        let found = Mutex::new(Vec::new());
+        builder.build_parallel().run(|| {
+            Box::new(|entry| {
+                let (Some(file), Ok(mut found)) = (wanted(entry), found.lock()) else {
+                    return WalkState::Continue;
+                };
+                found.push(file);
+                if found.len() > MOST_FILES { WalkState::Quit } else { WalkState::Continue }
+            })
+        });
+        found.into_inner().unwrap_or_default()
+    };
     if files.len() > MOST_FILES {
         return Err(Error::TooManyFiles { path: tree.into(), limit: MOST_FILES });
     }

@@ -119,7 +119,7 @@ fn each_kind_of_file_is_there_with_its_version() {
     );
     let event = |it: &Value| it["event"]["kind"].as_str().unwrap().to_owned();
     assert_eq!(kinds(NOTES, &event), "added approved consolidated forgotten reverted round rule");
-    for file in ["journal.jsonl", "feed.jsonl", "live.json"] {
+    for file in ["journal.jsonl", "feed.jsonl", "live.jsonl"] {
         assert!(world.read(state.join(file)).starts_with(r#"{"format":1,"#), "{file}");
     }
 }

@@ -5,7 +5,6 @@ use omh_core::{
     Event, ExecutorReply, ExecutorStatus, Objection, Provenance, RefinerReply, Role, Tier,
 };
 
-use crate::ahead::Ahead;
 use crate::ask::Question;
 use crate::halt::Halt;
 use crate::position::Flight;
@@ -22,11 +21,8 @@ impl Run<'_> {
             brief::failures(&flight.round),
         );
         question.attempt = flight.attempt() + 1;
-        let workshop = self.station.workshop.clone();
-        let mut ahead = Ahead::new(&*workshop, next_attempt(flight));
-        let reply = ahead.beside(self.ask::<RefinerReply>(question)).await?;
-        self.interruptibly(ahead.finish()).await?;
-        let guidance = reply.unwrap_or_default().guidance;
+        self.station.workshop.expect(next_attempt(flight));
+        let guidance = self.ask::<RefinerReply>(question).await?.unwrap_or_default().guidance;
         Ok(self.record(Event::Refined { guidance })?)
     }
 

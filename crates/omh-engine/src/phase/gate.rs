@@ -4,7 +4,6 @@ use omh_core::text::{one_line, shorten};
 use omh_core::{AmendReply, Category, Event, Provenance, Role, TestPolicy};
 use omh_validator::{redact, visible};
 
-use crate::ahead::Ahead;
 use crate::halt::Halt;
 use crate::position::{Flight, conflict};
 use crate::run::Run;
@@ -12,12 +11,9 @@ use crate::{Examined, View, brief};
 
 impl Run<'_> {
     pub(crate) async fn gate(&mut self, flight: &Flight) -> Result<(), Halt> {
-        let view = View::Review { base: &flight.round.base, candidate: flight.work() };
-        let workshop = self.station.workshop.clone();
-        let mut ahead = Ahead::new(&*workshop, view);
-        let Examined { candidate, message, report } =
-            ahead.beside(self.examine_work(flight)).await?;
-        self.interruptibly(ahead.finish()).await?;
+        let (base, candidate) = (&flight.round.base, flight.work());
+        self.station.workshop.expect(View::Review { base, candidate });
+        let Examined { candidate, message, report } = self.examine_work(flight).await?;
         Ok(self.record(Event::Gated { candidate, message, report })?)
     }
 

@@ -40,7 +40,7 @@ impl Slot {
         let blobs: Vec<_> = restaged.iter().filter_map(|d| Some(d.new.clone()?.object)).collect();
         let borrowed = wire::quoted(&self.tree().join(".git/objects"));
         let call = repository.call().env("GIT_ALTERNATE_OBJECT_DIRECTORIES", borrowed.trim_end());
-        repository.store(objects::read_through(call, &blobs).await?).await?;
+        repository.store(objects::read_through(call, &blobs).await?.iter().collect()).await?;
 
         let index = self.scratch_index(config)?;
         index.place(&restaged.iter().map(Delta::applied).collect::<Vec<_>>()).await?;

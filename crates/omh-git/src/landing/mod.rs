@@ -185,10 +185,15 @@ impl Repository {
                 Err(reason) => return self.refused(landing, reason).await,
             }
         }
-        match self.advance(config, landing, commit, update, turn).await? {
-            Ok(()) => Ok(Landed::At(commit.clone())),
-            Err(reason) => self.refused(landing, reason).await,
+        let writes_index = update.is_some();
+        if let Err(reason) = self.advance(config, landing, commit, update, turn).await? {
+            return self.refused(landing, reason).await;
         }
+        if writes_index {
+            // That index had no conflict a moment ago, so git need not be asked of the new one.
+            self.has_conflicts.get(&[self.git_dir.join("index")], async { Ok(false) }).await?;
+        }
+        Ok(Landed::At(commit.clone()))
     }
 
     /// What the landing's changes are measured against.

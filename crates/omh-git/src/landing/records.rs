@@ -66,9 +66,8 @@ impl Repository {
     }
 
     /// `commit`'s tree with nothing at its top but `names`.
-    async fn only(&self, commit: &Sha, names: &'static [&str]) -> Result<Sha> {
-        let commit = commit.clone();
-        self.with_store(move |store| Ok(sha(&store.only(store.tree_of(&commit)?, names)?))).await
+    async fn only(&self, commit: &Sha, names: &[&str]) -> Result<Sha> {
+        self.with_store(|store| Ok(sha(&store.only(store.tree_of(commit)?, names)?))).await
     }
 }
 

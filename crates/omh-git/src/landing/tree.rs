@@ -53,10 +53,9 @@ impl Repository {
 
     /// The tree of `code`, with the `.omh` of `records`.
     async fn graft(&self, code: &Sha, records: &Sha) -> Result<Sha> {
-        let (code, records) = (code.clone(), records.clone());
-        self.with_store(move |store| {
-            let desk = store.desk(store.tree_of(&records)?)?;
-            Ok(sha(&store.with_desk(store.tree_of(&code)?, desk)?))
+        self.with_store(|store| {
+            let desk = store.desk(store.tree_of(records)?)?;
+            Ok(sha(&store.with_desk(store.tree_of(code)?, desk)?))
         })
         .await
     }

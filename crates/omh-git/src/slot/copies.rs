@@ -18,9 +18,9 @@ impl Slot {
     /// The untracked files in the user's checkout that the options name. A tracked one is no
     /// original, or it would come back in a slot whose commit deletes it.
     pub(super) async fn originals(&self, files: &Sha) -> Result<BTreeSet<PathBuf>> {
-        let (top, files) = (&self.repository.top, files.clone());
-        let lacking = self.repository.with_store(move |store| {
-            let names = store.tree(store.tree_of(&files)?)?.entries;
+        let top = &self.repository.top;
+        let lacking = self.repository.with_store(|store| {
+            let names = store.tree(store.tree_of(files)?)?.entries;
             Ok(ALWAYS
                 .into_iter()
                 .filter(|name| names.iter().all(|it| it.filename != *name))

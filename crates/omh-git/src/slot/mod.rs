@@ -23,6 +23,7 @@ use crate::call::Call;
 use crate::config::Config;
 use crate::error::At;
 use crate::turn::Turn;
+use crate::wire::Delta;
 use crate::{Repository, Result, disk};
 
 /// Ignore files can hide one another, and each pass of `git clean` uncovers one more layer.
@@ -84,9 +85,8 @@ impl Slot {
     /// Resets the slot to `view`, and notes that it stands for `commit`.
     async fn show(&self, commit: &Sha, view: View<'_>) -> Result<()> {
         let repository = &self.repository;
-        let files = view.files.clone();
-        let folders = repository.with_store(move |store| {
-            store.list(store.tree_of(&files)?, |it| it.is_tree() || it.is_commit())
+        let folders = repository.with_store(|store| {
+            store.list(store.tree_of(view.files)?, |it| it.is_tree() || it.is_commit())
         });
         let (config, folders, tags, originals) = tokio::try_join!(
             repository.config(),
@@ -95,12 +95,10 @@ impl Slot {
             self.originals(view.files),
         )?;
         let turn = self.turn().await?;
-        let was_whole = self.forget()?;
-        let restored = match self.options.untouched && was_whole {
-            true => self.check_out(&config, view.files, "-m", &turn).await,
-            false => self.restore(&config, &view, &folders, &turn).await,
-        };
-        if let Err(error) = restored {
+        let held = self.forget()?.filter(|_| self.options.untouched);
+        if !self.follows(&config, held, view.files, &turn).await
+            && let Err(error) = self.restore(&config, &view, &folders, &turn).await
+        {
             tracing::debug!(%error, "making the slot anew");
             disk::remove(&self.index_file())?;
             disk::remove(&self.tree)?;
@@ -126,9 +124,18 @@ impl Slot {
         Turn::take(&self.dir.join("turn")).await
     }
 
-    /// Removes the last reset's copies and its claim that the slot holds a commit, and says
-    /// whether its index still accounts for all its files.
-    fn forget(&self) -> Result<bool> {
+    /// Brings a tree that is exactly `held` to `files` by their difference alone, if that is enough.
+    async fn follows(&self, config: &Config, held: Option<Sha>, files: &Sha, turn: &Turn) -> bool {
+        let Some(held) = held else { return false };
+        // A file that is ignored no longer would have to go.
+        let ignores_alike = |all: Vec<Delta>| all.iter().all(|it| !it.path.ends_with(".gitignore"));
+        self.repository.deltas(&held, files).await.is_ok_and(ignores_alike)
+            && self.check_out(config, files, "-m", turn).await.is_ok()
+    }
+
+    /// Removes the last reset's copies and its claim that the slot holds a commit. Gives what it
+    /// held, if its index accounts for all of that.
+    fn forget(&self) -> Result<Option<Sha>> {
         let had_tree = self.has_tree() && self.index_file().exists();
         disk::make_folder(&self.tree)?;
         let state = State::disclaim(&self.dir)?;
@@ -137,7 +144,7 @@ impl Slot {
             let _ = disk::remove(&self.tree.join(path));
         }
         // Git leaves the files of a submodule that goes.
-        Ok(had_tree && state.commit.is_some() && state.submodules.is_empty())
+        Ok(state.commit.and(state.files).filter(|_| had_tree && state.submodules.is_empty()))
     }
 
     async fn restore(

@@ -47,7 +47,7 @@ pub(super) fn plan(request: &Request<'_>, mut rules: Rules) -> io::Result<Plan> 
     let temp = request.env.path("TMPDIR").unwrap_or_else(|| "/tmp".into());
     if takes_no_new_files(&rules, &temp) {
         let scratch = tempfile::Builder::new().prefix("job-").tempdir_in(temp)?;
-        plan.command.env("TMPDIR", scratch.path());
+        plan.command.env.insert("TMPDIR".into(), scratch.path().into());
         plan.held.scratch = Some(scratch);
     }
 

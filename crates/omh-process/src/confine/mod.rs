@@ -12,11 +12,9 @@ use std::io::{self, PipeReader};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
-use tokio::process::Command;
-
 use self::rules::Rules;
 use crate::environment::Environment;
-use crate::keeper::Setup;
+use crate::keeper::{Command, Setup};
 use crate::{Access, Confinement, Exit, Options, Sandbox};
 
 /// A confinement that has been seen to work here.
@@ -89,18 +87,18 @@ pub(crate) struct Request<'a> {
 
 impl Request<'_> {
     pub(crate) fn unconfined(&self) -> Plan {
-        self.finish(Command::new(self.program))
+        self.behind(Vec::new())
     }
 
     /// The same, run by `wrapper` with `options`.
     fn wrapped(&self, wrapper: &Path, options: Vec<OsString>) -> Plan {
-        let mut command = Command::new(wrapper);
-        command.args(options).arg("--").arg(self.program);
-        self.finish(command)
+        self.behind([vec![wrapper.into()], options, vec!["--".into()]].concat())
     }
 
-    fn finish(&self, mut command: Command) -> Plan {
-        command.args(self.args).current_dir(self.dir).env_clear().envs(self.env.variables());
+    fn behind(&self, mut words: Vec<OsString>) -> Plan {
+        words.push(self.program.into());
+        words.extend_from_slice(self.args);
+        let command = Command { words, dir: self.dir.into(), env: self.env.variables().clone() };
         Plan { command, setup: Setup::default(), held: Held::default() }
     }
 }

@@ -1,6 +1,7 @@
 //! The keeper's own life.
 //!
-//! All of this runs in a fork of a threaded program, so it must not allocate, lock or panic.
+//! It runs beside a threaded program, in that program's memory or a copy of it, so it must not
+//! allocate, lock or panic.
 #![allow(unsafe_code)]
 
 use std::io;
@@ -11,6 +12,8 @@ use std::time::{Duration, Instant};
 
 use libc::{c_int, pid_t};
 
+use super::child::{self, Life, check};
+use super::image::Image;
 use super::{Setup, descendants};
 
 /// How long what a job leaves behind has to finish alone, as a `tee` does.
@@ -24,38 +27,62 @@ const KILL_ROUNDS: u32 = 250;
 /// Where the keeper holds its socket.
 const CONTROL: RawFd = 0;
 
-/// Forks. The child returns, to become the job, and the parent stays as its keeper.
-pub(super) fn split(control: RawFd, setup: &Setup) -> io::Result<()> {
-    // SAFETY: these are system calls on values of this frame, in a process of one thread.
+/// What a keeper is given.
+pub(super) struct Brief<'a> {
+    pub(super) image: &'a Image,
+    pub(super) setup: &'a Setup,
+    /// The job's standard input, output and error.
+    pub(super) streams: [RawFd; 3],
+    pub(super) control: RawFd,
+    /// Gets the error's number if the job cannot start, and closes once it has.
+    pub(super) failure: RawFd,
+    pub(super) jobs_stack: *mut u128,
+}
+
+/// Starts the job, and keeps it. Every signal must be blocked, so that no handler of the caller's
+/// runs here.
+pub(super) fn keep(brief: &Brief<'_>) {
+    let job: Life<'_> = &|| {
+        let error = become_job(brief).map_or_else(|error| error, |()| brief.image.exec());
+        fail(brief.failure, &error);
+    };
+    // SAFETY: these are system calls on values of this frame, in a process of one thread, which
+    // does nothing while the job is on its stack.
     unsafe {
-        // The caller's handlers must never run here, and Ctrl-C is the caller's to act on.
-        let mut all = zeroed();
-        libc::sigfillset(&mut all);
-        libc::sigprocmask(libc::SIG_SETMASK, &all, null_mut());
         libc::signal(libc::SIGCHLD, wake as *const () as libc::sighandler_t);
-        check(libc::setsid())?;
+        // Ctrl-C is the caller's to act on.
+        libc::setsid();
         #[cfg(target_os = "linux")]
-        check(libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1 as libc::c_ulong))?;
-        match check(libc::fork())? {
-            0 => become_job(setup),
-            job => {
-                libc::dup2(control, CONTROL);
+        {
+            libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1 as libc::c_ulong);
+            // Under its own name, it outlives a `killall` of the caller.
+            libc::prctl(libc::PR_SET_NAME, c"job-keeper".as_ptr());
+        }
+        match child::start(&job, brief.jobs_stack, true) {
+            Err(error) => fail(brief.failure, &error),
+            Ok(job) => {
+                libc::dup2(brief.control, CONTROL);
+                tell(CONTROL, libc::getpid());
+                tell(CONTROL, job);
                 close_all_but_control();
-                // Under its own name, it outlives a `killall` of the caller.
-                #[cfg(target_os = "linux")]
-                libc::prctl(libc::PR_SET_NAME, c"job-keeper".as_ptr());
-                Keeper { job, status: None }.keep(setup.wrapped);
-                libc::_exit(0)
+                Keeper { job, status: None }.keep(brief.setup.wrapped);
             }
         }
     }
 }
 
-fn become_job(setup: &Setup) -> io::Result<()> {
-    // SAFETY: as in `split`; the descriptors are open, since `setup` owns them.
+pub(super) fn fail(failure: RawFd, error: &io::Error) {
+    tell(failure, error.raw_os_error().unwrap_or(libc::EIO));
+}
+
+fn become_job(Brief { setup, streams, .. }: &Brief<'_>) -> io::Result<()> {
+    // SAFETY: as in `keep`; the descriptors are this process's own copies.
     unsafe {
         // A session of its own has no terminal, and the job's `kill 0` misses the keeper.
         check(libc::setsid())?;
+        for (number, stream) in (0..).zip(streams) {
+            check(libc::dup2(*stream, number))?;
+        }
         if let Some(fd) = &setup.inherit {
             check(libc::fcntl(fd.as_raw_fd(), libc::F_SETFD, 0))?;
         }
@@ -70,7 +97,7 @@ fn become_job(setup: &Setup) -> io::Result<()> {
             }
         }
         // A job behaves the same whether or not the caller runs under `nohup` or in the background.
-        for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM] {
+        for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGPIPE, libc::SIGQUIT, libc::SIGTERM] {
             libc::signal(signal, libc::SIG_DFL);
         }
         let mut none = zeroed();
@@ -88,7 +115,6 @@ struct Keeper {
 
 impl Keeper {
     fn keep(mut self, wrapped: bool) {
-        report(self.job);
         while self.reap() && self.status.is_none() && !sleep(None) {}
         let settled = self.status.is_some() && self.all_end_within(SETTLE);
         if !settled {
@@ -100,7 +126,7 @@ impl Keeper {
         // Where orphans are not adopted, having no children does not prove the group empty.
         #[cfg(not(target_os = "linux"))]
         descendants::signal_group(self.job, libc::SIGKILL);
-        report(self.status.unwrap_or(libc::SIGKILL));
+        tell(CONTROL, self.status.unwrap_or(libc::SIGKILL));
     }
 
     /// Kills in rounds, since a process can fork between being found and being killed.
@@ -178,9 +204,9 @@ fn sleep(limit: Option<Duration>) -> bool {
 /// SIGCHLD interrupts `pselect` only if it has a handler.
 extern "C" fn wake(_: c_int) {}
 
-fn report(number: c_int) {
+fn tell(to: RawFd, number: c_int) {
     // SAFETY: the buffer is `number` itself. If the caller is dead, nobody needs the report.
-    unsafe { libc::write(CONTROL, (&raw const number).cast(), size_of::<c_int>()) };
+    unsafe { libc::write(to, (&raw const number).cast(), size_of::<c_int>()) };
 }
 
 /// The keeper must hold none of the caller's locks, pipes or sockets.
@@ -195,8 +221,4 @@ fn close_all_but_control() {
             libc::close(fd);
         }
     }
-}
-
-fn check(result: c_int) -> io::Result<c_int> {
-    if result == -1 { Err(io::Error::last_os_error()) } else { Ok(result) }
 }
