@@ -99,6 +99,7 @@ impl App {
             .ok_or_else(|| {
                 Error::usage("`launcher` has an unclosed quote.", "Mend it in the manifest.")
             })?;
+        options.spares = true;
         // One redactor for all lines, since a private key spans many.
         let redactor = Mutex::new(Redactor::new());
         options.redact = Some(Arc::new(move |line| {

@@ -3,10 +3,13 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use omh_core::Sha;
+
 use crate::call::Call;
 use crate::config::Config;
 use crate::memo::Memo;
 use crate::store::Recent;
+use crate::wire::Delta;
 use crate::{Git, Result, wire};
 
 /// Files in the git directory that mark an operation in progress.
@@ -37,6 +40,8 @@ pub struct Repository {
     pub(crate) recent: Recent,
     /// Whether the user's index holds unmerged files.
     pub(crate) has_conflicts: Memo<bool>,
+    /// A tree, and how the user's index differs from it.
+    pub(crate) staged: Memo<(Sha, Vec<Delta>)>,
 }
 
 impl fmt::Debug for Repository {

@@ -45,7 +45,7 @@ const NOT_INHERITED: &[&str] = &[
     "OLDPWD",
 ];
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(crate) struct Environment(BTreeMap<OsString, OsString>);
 
 impl Environment {

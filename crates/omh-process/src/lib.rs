@@ -32,6 +32,7 @@ mod local;
 mod options;
 mod program;
 mod record;
+mod spares;
 mod supervise;
 mod watchdog;
 mod watcher;

@@ -6,10 +6,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use crate::confine::{FalseStart, Mechanism, Plan, Request};
+use crate::confine::{FalseStart, Held, Mechanism, Plan, Request, Rules};
 use crate::environment::Environment;
-use crate::keeper::Tree;
+use crate::keeper::{Pipes, Tree};
 use crate::record::{Log, Record};
+use crate::spares::Spares;
 use crate::supervise::supervise;
 use crate::{Confinement, Exit, Job, LaunchError, Launcher, Options, Watcher, program};
 
@@ -19,13 +20,22 @@ pub struct LocalLauncher {
     options: Options,
     base: Environment,
     mechanism: OnceLock<Mechanism>,
+    spares: Spares,
+}
+
+/// A job whose process is there.
+pub(crate) struct Started {
+    pub(crate) pipes: Pipes,
+    tree: Tree,
+    held: Held,
 }
 
 impl LocalLauncher {
     /// A launcher with these settings. It tries out the system's confinement once, when first
     /// needed, so making one costs nothing.
     pub fn new(options: Options) -> Self {
-        Self { base: Environment::inherit(&options.env), options, mechanism: OnceLock::new() }
+        let (mechanism, spares) = Default::default();
+        Self { base: Environment::inherit(&options.env), options, mechanism, spares }
     }
 
     fn mechanism(&self) -> &Mechanism {
@@ -68,14 +78,22 @@ impl Launcher for LocalLauncher {
         let request = Request { program: &program, args: &args, dir: &dir, env: &env };
         let unconfinable =
             |reason| LaunchError::Confine { confinement: self.confinement(), reason };
-        let Plan { command, setup, held } = match &job.access {
-            Some(access) => self
-                .mechanism()
-                .plan(&request, access, &self.options)
-                .map_err(|error| unconfinable(error.to_string()))?,
-            None => request.unconfined(),
+        let start = |request: &Request<'_>, rules: Option<&Rules>| {
+            let plan = rules.map(|rules| self.mechanism().plan(request, rules)).transpose();
+            let plan = plan.map_err(|error| unconfinable(error.to_string()))?;
+            let Plan { command, setup, held } = plan.unwrap_or_else(|| request.unconfined());
+            let (tree, pipes) = Tree::spawn(&command, setup).map_err(failed)?;
+            Ok(Started { pipes, tree, held })
         };
-        let (tree, pipes) = Tree::spawn(&command, setup).map_err(failed)?;
+        let rules =
+            job.access.as_ref().map(|it| self.mechanism().rules(&request, it, &self.options));
+        let rules = rules.transpose().map_err(|error| unconfinable(error.to_string()))?.flatten();
+        let Started { pipes, tree, held } = match &rules {
+            Some(rules) if self.options.spares && self.confinement() == Confinement::Bubblewrap => {
+                self.spares.start(&request, rules, |request| start(request, Some(rules)))?
+            }
+            rules => start(&request, rules.as_ref())?,
+        };
         let exit = supervise(tree, pipes, &job, record, watcher).await.map_err(failed)?;
         match held.false_start(&exit) {
             None => Ok(exit),

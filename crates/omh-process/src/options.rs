@@ -28,6 +28,9 @@ pub struct Options {
     pub prefix: Vec<String>,
     /// Applied to each line of the log and of [`Exit::output`](crate::Exit::output).
     pub redact: Option<Redact>,
+    /// Whether bubblewrap's sandbox for a shell command that recurs is made ahead, and waits until
+    /// the launcher is dropped. All jobs must then run on one Tokio runtime.
+    pub spares: bool,
 }
 
 impl Options {
@@ -45,6 +48,7 @@ impl fmt::Debug for Options {
             .field("prefer", &self.prefer)
             .field("writable", &self.writable)
             .field("prefix", &self.prefix)
+            .field("spares", &self.spares)
             .finish_non_exhaustive()
     }
 }

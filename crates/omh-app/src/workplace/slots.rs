@@ -213,6 +213,12 @@ impl Workshop for Workplace {
                     place.diff(&base, &candidate).await.and(shown).ok()
                 });
             }
+            View::Read(commit) => {
+                let commit = commit.clone();
+                self.show_ahead(Kind::Read, async move |place, last| {
+                    place.show(Kind::Read, last, &commit, None).await.ok()
+                });
+            }
             _ => {}
         }
     }

@@ -6,6 +6,7 @@ use std::process::Stdio;
 
 use omh_core::Sha;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::process::Child;
 
 use super::Landing;
 use super::obstacles::Update;
@@ -17,20 +18,41 @@ use crate::{Error, Repository, Result, disk, refs, wire};
 
 const SCRIPT: &str = include_str!("update.sh");
 
+/// A `git update-ref` that waits for orders, and does nothing if dropped without any.
+pub(super) struct Updater {
+    process: Child,
+    turn: Turn,
+}
+
 impl Repository {
-    /// Moves the branch from the landing's parent to `commit`, or says why it stayed.
-    pub(super) async fn advance(
+    pub(super) fn updater(
         &self,
         config: &Config,
         landing: &Landing,
+        turn: Turn,
+    ) -> Result<Updater> {
+        let subject = omh_core::text::one_line(landing.message.lines().next().unwrap_or_default());
+        let reflog = format!("omh: {}", omh_core::text::shorten(&subject, 100).replace('\0', ""));
+        // The shell only gives git the turn to hold, so that the next landing waits for it too.
+        let call = self.as_user(config).set("core.filesRefLockTimeout", "1000");
+        let call = call.args(["-c", r#"exec "$0" update-ref -m "$1" --stdin 3>&2 2>&1"#]);
+        let mut command = call.args([self.git.program()?]).args([reflog]).command("/bin/sh");
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(turn.share()?);
+        Ok(Updater { process: command.spawn().at("/bin/sh")?, turn })
+    }
+
+    /// Moves the branch from the landing's parent to `commit`, or says why it stayed.
+    pub(super) async fn advance(
+        &self,
+        landing: &Landing,
         commit: &Sha,
         update: Option<Update>,
-        turn: Turn,
+        updater: Updater,
     ) -> Result<Result<(), String>> {
         let dir = &self.git_dir;
         // A file and not a pipe, which would end the children if this process died.
         let mut log = tempfile::tempfile().at(std::env::temp_dir())?;
-        let moved = self.transact(config, landing, commit, update, &turn, &log);
+        let moved = self.transact(landing, commit, update, updater, &log);
         let Ok(moved) = tokio::time::timeout(DEADLINE, moved).await else {
             let output = "it ran for 30 minutes".into();
             return Err(Error::Command { command: "read-tree".into(), output });
@@ -45,22 +67,13 @@ impl Repository {
 
     async fn transact(
         &self,
-        config: &Config,
         landing: &Landing,
         commit: &Sha,
         update: Option<Update>,
-        turn: &Turn,
+        Updater { process: mut updater, turn }: Updater,
         log: &File,
     ) -> Result<bool> {
         let (git, dir, name) = (self.git.program()?, &self.git_dir, refs::head(&landing.branch)?);
-        let subject = omh_core::text::one_line(landing.message.lines().next().unwrap_or_default());
-        let reflog = format!("omh: {}", omh_core::text::shorten(&subject, 100).replace('\0', ""));
-        // The shell only gives git the turn to hold, so that the next landing waits for it too.
-        let call = self.as_user(config).set("core.filesRefLockTimeout", "1000");
-        let call = call.args(["-c", r#"exec "$0" update-ref -m "$1" --stdin 3>&2 2>&1"#]);
-        let mut updater = call.args([git]).args([reflog]).command("/bin/sh");
-        updater.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(turn.share()?);
-        let mut updater = updater.spawn().at("/bin/sh")?;
         let (Some(mut orders), Some(replies)) = (updater.stdin.take(), updater.stdout.take())
         else {
             return Ok(false);

@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 
 use omh_core::Sha;
 
+use self::checkout::Updater;
 use crate::config::Config;
 use crate::turn::Turn;
 use crate::wire::Delta;
@@ -90,19 +91,23 @@ impl Repository {
         let name = refs::head(&landing.branch)?;
         let turn = Turn::take(&self.workshop()?.join("turn")).await?;
         leftovers::clear(self)?;
-        let (tip, config, tree) =
-            tokio::try_join!(self.resolve(&name), self.config(), self.landing_tree(landing))?;
+        let (tip, config) = tokio::try_join!(self.resolve(&name), self.config())?;
+        // What is staged is asked ahead, and remembered for as long as the index stays.
+        let before = self.before(landing);
+        let (tree, _) = tokio::join!(self.landing_tree(landing), self.staged(&before));
+        let tree = tree?;
         if tip != landing.parent {
             return self.landed_before(landing, tip, &tree).await;
         }
-        let deltas = self.deltas(&self.before(landing), &tree).await?;
+        let deltas = self.deltas(&before, &tree).await?;
         if deltas.is_empty() {
             return Ok(Landed::Nothing);
         }
+        let updater = self.updater(&config, landing, turn)?;
         // A signer may take its time, so the checkout is looked at only afterwards.
         let commit = self.commit(&config, &tree, tip.as_slice(), &landing.message).await?;
         let deltas = deltas.into_iter().partition(|delta| self.is_in_place(landing, &delta.path));
-        self.move_to(&config, landing, &commit, deltas, turn).await
+        self.move_to(&config, landing, &commit, deltas, updater).await
     }
 
     /// The commit that [`land`](Self::land) would make, on no branch, with `also` as a second parent.
@@ -148,7 +153,7 @@ impl Repository {
         let (config, deltas) =
             (self.config().await?, self.deltas(&self.before(landing), to).await?);
         let deltas = deltas.into_iter().partition(|delta| is_in_place(&delta.path));
-        self.move_to(&config, landing, to, deltas, turn).await
+        self.move_to(&config, landing, to, deltas, self.updater(&config, landing, turn)?).await
     }
 
     /// Whether the landing takes `path` from the checkout, or its caller writes it there.
@@ -169,7 +174,7 @@ impl Repository {
         landing: &Landing,
         commit: &Sha,
         (own, code): (Vec<Delta>, Vec<Delta>),
-        turn: Turn,
+        updater: Updater,
     ) -> Result<Landed> {
         let (current, others) = tokio::try_join!(self.branch(), self.other_use(&landing.branch))?;
         if let Some(reason) = others {
@@ -186,7 +191,7 @@ impl Repository {
             }
         }
         let writes_index = update.is_some();
-        if let Err(reason) = self.advance(config, landing, commit, update, turn).await? {
+        if let Err(reason) = self.advance(landing, commit, update, updater).await? {
             return self.refused(landing, reason).await;
         }
         if writes_index {

@@ -66,9 +66,15 @@ impl Repository {
 
     /// How the user's index differs from `tree`.
     pub(crate) async fn staged(&self, tree: &Sha) -> Result<BTreeMap<PathBuf, Delta>> {
-        let call = self.git(["diff-index", "--cached", "-z", "--ignore-submodules=none"]);
-        let raw = call.args([tree.as_str(), "--"]).run().await?;
-        Ok(wire::deltas(&raw).into_iter().map(|delta| (delta.path.clone(), delta)).collect())
+        let ask = async || {
+            let call = self.git(["diff-index", "--cached", "-z", "--ignore-submodules=none"]);
+            Ok((tree.clone(), wire::deltas(&call.args([tree.as_str(), "--"]).run().await?)))
+        };
+        let deltas = match self.staged.get(&[self.git_dir.join("index")], ask()).await? {
+            (of, deltas) if of == *tree => deltas,
+            _ => ask().await?.1,
+        };
+        Ok(deltas.into_iter().map(|delta| (delta.path.clone(), delta)).collect())
     }
 
     /// The user's files that `code` would harm. One that already is what `code` would make it goes

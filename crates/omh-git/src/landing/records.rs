@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::Path;
 
-use omh_core::Sha;
+use omh_core::{Entry, Sha};
 
 use super::tree::Overlay;
+use crate::config::Config;
 use crate::error::At;
 use crate::index::Index;
 use crate::store::sha;
@@ -21,6 +22,10 @@ impl Repository {
         // The last landing's index spares reading every record again. It is only a cache, and may
         // be torn, follow other rules, or name objects that git has since collected.
         let (cache, files) = (self.workshop()?.join("desk-index"), desk_files(desk)?);
+        let config = self.config().await?;
+        let (plain, new): (Vec<&Overlay>, Vec<_>) =
+            new.iter().partition(|it| is_plain(&config, &it.1));
+        let new = &new;
         let index = self.index(desk)?;
         let mut tree = None;
         if disk::copy_index(&cache, &index.file).is_ok()
@@ -38,7 +43,10 @@ impl Repository {
             }
         };
         std::fs::rename(&index.file, &cache).at(cache)?;
-        Ok(tree)
+        let blobs = self.store(plain.iter().map(|(_, bytes)| bytes).collect()).await?;
+        let entries = blobs.into_iter().map(|object| Some(Entry { mode: Entry::FILE, object }));
+        let placements: Vec<_> = plain.iter().map(|(path, _)| path.into()).zip(entries).collect();
+        self.tree_with(&tree, &placements).await
     }
 
     /// Makes `files` and `new` all the records in `index`, and gives its tree.
@@ -69,6 +77,13 @@ impl Repository {
     async fn only(&self, commit: &Sha, names: &[&str]) -> Result<Sha> {
         self.with_store(|store| Ok(sha(&store.only(store.tree_of(commit)?, names)?))).await
     }
+}
+
+/// Whether git stores `text` as it is, whatever its attributes: no filter, `eol` or `ident` applies.
+fn is_plain(config: &Config, text: &[u8]) -> bool {
+    !config.settings().iter().any(|it| it.key.starts_with("filter."))
+        && !text.contains(&b'\r')
+        && !text.windows(3).any(|it| it == b"$Id")
 }
 
 /// The files under `.omh` that the ignore files in it allow. The user's own rules have no say.

@@ -12,7 +12,7 @@ use std::io::{self, PipeReader};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
-use self::rules::Rules;
+pub(crate) use self::rules::Rules;
 use crate::environment::Environment;
 use crate::keeper::{Command, Setup};
 use crate::{Access, Confinement, Exit, Options, Sandbox};
@@ -54,24 +54,29 @@ impl Mechanism {
         }
     }
 
-    pub(crate) fn plan(
+    /// What this is to enforce for a job with `access`. `None` if it enforces nothing.
+    pub(crate) fn rules(
         &self,
         request: &Request<'_>,
         access: &Access,
         options: &Options,
-    ) -> io::Result<Plan> {
-        let rules = || -> io::Result<Rules> {
-            let mut rules = Rules::new(access, request.dir, options.sandbox == Sandbox::Default)?;
-            if options.sandbox == Sandbox::Strict {
-                places::allow_usual(&mut rules, request, &options.writable);
-            }
-            Ok(rules)
-        };
+    ) -> io::Result<Option<Rules>> {
+        if matches!(self, Self::None) {
+            return Ok(None);
+        }
+        let mut rules = Rules::new(access, request.dir, options.sandbox == Sandbox::Default)?;
+        if options.sandbox == Sandbox::Strict {
+            places::allow_usual(&mut rules, request, &options.writable);
+        }
+        Ok(Some(rules))
+    }
+
+    pub(crate) fn plan(&self, request: &Request<'_>, rules: &Rules) -> io::Result<Plan> {
         match self {
-            Self::Bubblewrap(bwrap) => bubblewrap::plan(bwrap, request, &rules()?),
+            Self::Bubblewrap(bwrap) => bubblewrap::plan(bwrap, request, rules),
             #[cfg(target_os = "linux")]
-            Self::Landlock => landlock::plan(request, rules()?),
-            Self::Seatbelt => Ok(seatbelt::plan(request, &rules()?)),
+            Self::Landlock => landlock::plan(request, rules.clone()),
+            Self::Seatbelt => Ok(seatbelt::plan(request, rules)),
             Self::None => Ok(request.unconfined()),
         }
     }

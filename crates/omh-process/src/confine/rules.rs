@@ -8,8 +8,8 @@ use crate::Access;
 
 /// For each path, whether it and what lies below it may be written, until a deeper rule says
 /// otherwise. The paths exist and hold no symbolic link, and the root always has a rule.
-#[derive(Debug)]
-pub(super) struct Rules {
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Rules {
     writable: BTreeMap<PathBuf, bool>,
     /// The paths that the job's access protects, as opposed to those merely not allowed.
     protected: Vec<PathBuf>,
@@ -81,7 +81,7 @@ impl Rules {
     }
 
     /// Every rule, parents before their children.
-    pub(super) fn iter(&self) -> impl Iterator<Item = (&Path, bool)> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&Path, bool)> {
         self.writable.iter().map(|(path, &writable)| (path.as_path(), writable))
     }
 

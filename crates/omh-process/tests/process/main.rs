@@ -33,5 +33,7 @@ mod agents;
 mod launch;
 mod output;
 #[cfg(target_os = "linux")]
+mod spares;
+#[cfg(target_os = "linux")]
 mod strays;
 mod world;
