@@ -64,7 +64,7 @@ fn an_added_task_changes_no_other(text: &str, tasks: &[Task]) {
 fn finishing_a_task_loses_nothing(text: &str, tasks: &[Task]) {
     let Some(task) = tasks.get(text.len() % tasks.len().max(1)).cloned() else { return };
     let now = Timestamp::UNIX_EPOCH;
-    let fact = if text.len() % 3 == 0 {
+    let fact = if text.len().is_multiple_of(3) {
         Fact::Drop(Box::new(task))
     } else {
         let mut round = Round::new(task, Sha::new("0".repeat(40)), now);

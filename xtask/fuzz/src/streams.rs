@@ -43,7 +43,7 @@ pub(crate) fn check(input: &[u8]) {
     let Some((name, printed)) = lines.split_first() else { return };
 
     let dir = tempfile::tempdir().unwrap();
-    let ending = Ending::Exited(if input.len() % 4 == 0 { 1 } else { 0 });
+    let ending = Ending::Exited(if input.len().is_multiple_of(4) { 1 } else { 0 });
     let replay = Replay { lines: printed.to_vec(), ending };
     let host = Host::new(Arc::new(replay), vec![("HOME".into(), dir.path().into())]);
     let agent = match name.as_str() {
