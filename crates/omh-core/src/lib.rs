@@ -15,6 +15,8 @@
 
 mod authority;
 mod context;
+#[doc(hidden)]
+pub mod day;
 mod event;
 mod evolution;
 mod gate;

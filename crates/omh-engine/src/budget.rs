@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
+use omh_core::day::{day, end_of};
 use omh_core::text::count;
 use omh_core::{Outcome, Period, Usage};
 use omh_project::Ledger;
@@ -11,8 +12,6 @@ use tokio::time::Instant;
 
 use crate::Position;
 use crate::halt::Halt;
-
-const DAY: i64 = 24 * 3600;
 
 /// The limits of one run.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -55,10 +54,6 @@ pub(crate) struct Meter {
     pub(crate) has_flags: bool,
 }
 
-fn day(at: Timestamp) -> i64 {
-    at.as_second().div_euclid(DAY)
-}
-
 /// What counts against a daily budget at `now`: the day's records, and what is in no record yet.
 #[doc(hidden)]
 pub fn spent_today(ledger: &Ledger, positions: &[Position], now: Timestamp) -> Usage {
@@ -90,7 +85,7 @@ impl Meter {
 
     /// When a daily budget is renewed.
     pub(crate) fn renewal(&self) -> Option<Timestamp> {
-        Timestamp::from_second((self.day + 1) * DAY).ok().filter(|_| self.budget.daily)
+        end_of(self.day).filter(|_| self.budget.daily)
     }
 
     pub(crate) fn add_call(&mut self, usage: Usage) {

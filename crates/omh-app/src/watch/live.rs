@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
+use omh_core::day::day;
 use omh_core::{Criterion, Event, Fact, Id, Period, Role, Round, Usage};
 use serde::{Deserialize, Serialize};
 
@@ -233,11 +234,6 @@ impl Lane {
 
 fn seconds(from: Timestamp, to: Timestamp) -> u64 {
     u64::try_from(to.duration_since(from).as_secs()).unwrap_or(0)
-}
-
-/// The number of the day in UTC.
-fn day(at: Timestamp) -> i64 {
-    at.as_second().div_euclid(24 * 3600)
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use jiff::Timestamp;
+use omh_core::day::day;
 use omh_core::text::gist;
 use omh_core::{
     Ask, Audit, Decision, Fact, Goal, GoalMode, Id, Pending, Plan, Record, Round, Scoring, Sha,
@@ -80,7 +81,6 @@ impl History {
 
 impl Sum for History {
     fn apply(&mut self, record: &Record) {
-        let day = |at: Timestamp| at.as_second().div_euclid(24 * 3600);
         if self.latest.as_ref().is_some_and(|(at, _)| day(*at) < day(record.at)) {
             self.spent_on_last_day = Usage::default();
         }

@@ -141,7 +141,7 @@ fn a_settled_folder_is_not_read_again_until_it_changes() {
     let file = file_of(&project, &first);
     let folder = fs::File::open(project.path(&file).parent().unwrap()).unwrap();
     folder.set_modified(std::time::UNIX_EPOCH).unwrap();
-    project.ledger().unwrap();
+    project.reopened().ledger().unwrap();
 
     let text = project.read(&file);
     project.write(&file, "");
