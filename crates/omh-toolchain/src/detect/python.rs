@@ -14,6 +14,7 @@ use crate::host::Host;
 const DEVELOPMENT: &str = "dev test tests testing lint typing pytest mypy pyright ruff flake8";
 const REQUIREMENTS: &[&str] =
     &["requirements.txt", "requirements-dev.txt", "requirements-test.txt"];
+const TOP_ON_PATH: &str = "PYTHONPATH=\"$PWD${PYTHONPATH:+:$PYTHONPATH}\" ";
 
 struct Python<'a> {
     host: &'a Host,
@@ -61,11 +62,16 @@ impl Python<'_> {
         }
     }
 
+    fn has_environment(&self) -> bool {
+        self.managed.is_some()
+            || self.host.venv().is_some()
+            || self.host.var("CONDA_PREFIX").is_some()
+    }
+
     /// With no lock file the checks use the user's own Python, since only the user knows which
     /// versions and indexes are meant. Where that is no environment of theirs, they are told.
     fn note_unprovided(&self, project: &mut Project) {
-        let has_environment = self.host.venv().is_some() || self.host.var("CONDA_PREFIX").is_some();
-        if self.managed.is_some() || has_environment || project.checks.is_empty() {
+        if self.has_environment() || project.checks.is_empty() {
             return;
         }
         if let Some((file, wanted)) = self.dependencies(project) {
@@ -137,6 +143,9 @@ impl Python<'_> {
         if settings.is_none() && project.text("manage.py").contains("django") {
             Some(format!("{runner}{python} manage.py test"))
         } else if settings.is_some() || prefers_pytest || tests.need_pytest() {
+            if self.installed("pytest") && !can_import && !self.has_environment() {
+                return Some(format!("{}pytest", if path.is_empty() { TOP_ON_PATH } else { path }));
+            }
             let lacking = runner.starts_with("uv") && !self.installed("pytest");
             let with = if lacking { "--with pytest " } else { "" };
             // `-m` puts the project's folder on the import path, as bare `pytest` does not.

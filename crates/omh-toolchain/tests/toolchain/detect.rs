@@ -121,6 +121,8 @@ fn python() {
         ("", &[("a_test.py", UNITTEST), ("my tests/test_b.py", UNITTEST)],
             "test: python3 -m unittest discover -p '*_test.py' && python3 -m unittest discover -s 'my tests'"),
         ("", &[("tests/test_a.py", PYTEST)], "test: python3 -m pytest"),
+        ("pytest python3", &[("tests/test_a.py", PYTEST)], "test: python3 -m pytest"),
+        ("pytest", &[("tests/test_a.py", PYTEST)], "test: PYTHONPATH=\"$PWD${PYTHONPATH:+:$PYTHONPATH}\" pytest"),
         ("", &[("test_a.py", UNITTEST), ("setup.cfg", "[tool:pytest]\n")], "test: python3 -m pytest"),
         ("pytest python3", &[("test_a.py", UNITTEST), ("requirements-ci.txt", "pytest>=8\n")], "test: python3 -m pytest"),
         ("pytest", &[("test_a.py", UNITTEST), ("requirements-ci.txt", "pytest>=8\n")], "test: python3 -m unittest"),
