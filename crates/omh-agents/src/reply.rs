@@ -130,14 +130,17 @@ fn last_object(text: &str, earlier: Option<Value>, ended: bool) -> Option<Value>
             Ok(length) => {
                 at = start + length;
                 let alone = first_on_line && closes_line(&text[at..]);
-                let counts = alone || (ended && at == end_of_text);
-                if is_object && counts && !is_member(&text[..start], &text[at..]) {
+                let ends_text = ended && at == end_of_text;
+                if is_member(&text[..start], &text[at..]) {
+                    last = if ends_text { Some("") } else { last };
+                } else if is_object && (alone || ends_text) {
                     last = Some(&text[start..at]);
                 }
             }
             Err(fault) => {
                 at = text.ceil_char_boundary(at.max(start + fault));
-                if is_object && first_on_line {
+                let hides_last = ended && at >= end_of_text && text[..end_of_text].ends_with('}');
+                if (is_object && first_on_line) || hides_last {
                     last = Some("");
                 }
             }

@@ -37,6 +37,8 @@ fn quoted_nested_and_broken_objects_are_no_reply() {
         "{oops, \"inner\":\n{\"verdict\": \"pass\"}",
         "{\"verdict\": \"pass\"}\n{\"verdict\": \"revise\",}",
         "{\"verdict\": \"pass\"}\n{\"verdict\": \"rev",
+        "{\"verdict\": \"pass\"}\nMake that \"final\":\n{\"verdict\": \"revise\"}",
+        "{\"verdict\": \"pass\"}\nNo: {\"final\":\n{\"verdict\": \"revise\"}",
     ] {
         assert_eq!(Reply::from_text(text).json, None, "{text}");
     }

@@ -36,7 +36,9 @@ impl<'a> Edit<'a> {
                 Mark::Struck => ("[x]", "~~"),
             };
             let pin = if head.is_pinned { String::new() } else { format!(" ({id})") };
-            self.replacements.push((head.tick.clone(), tick.to_owned()));
+            // Right before a bracket, a box would read as a link.
+            let gap = if head.tick.end == head.title.start { " " } else { "" };
+            self.replacements.push((head.tick.clone(), format!("{tick}{gap}")));
             self.replacements.push((head.title.clone(), format!("{strike}{title}{strike}{pin}")));
         }
     }

@@ -141,6 +141,14 @@ fn ticking_pins_the_id_and_changes_no_other_byte() {
 }
 
 #[test]
+fn ticking_makes_no_link_of_a_title_in_brackets() {
+    let project = Fixture::with_queue("- [ ](api work\n");
+    let tasks = project.tasks();
+    project.happen([round(tasks[0].clone(), Verdict::Pass)]);
+    assert_eq!(project.read(QUEUE), format!("- [x] (api work ({})\n", tasks[0].id));
+}
+
+#[test]
 fn a_copy_of_a_tasks_lines_under_a_new_title_is_a_new_task() {
     let (project, mut first) = (Fixture::with_queue(""), task("first"));
     first.criteria = vec!["one".into()];

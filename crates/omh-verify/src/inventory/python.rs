@@ -80,10 +80,18 @@ impl Dialect for Unittest {
 pub(super) struct Pytest {
     tests: Inventory,
     seen: bool,
-    summarised: bool,
     in_summary: bool,
-    /// The progress marks, which are all that `-qq` counts.
+    /// The progress marks since the last totals. They are all that `-qq` counts.
     marks: Inventory,
+    /// Whether those marks have reached 100%, so that more belong to another run.
+    is_marked: bool,
+}
+
+impl Pytest {
+    fn count_marks(&mut self) {
+        self.tests = take(&mut self.tests).merge(take(&mut self.marks));
+        self.is_marked = false;
+    }
 }
 
 impl Dialect for Pytest {
@@ -92,8 +100,12 @@ impl Dialect for Pytest {
             re!(r"^=* ?((?:\d+ [a-z ]+,? )+|no tests ran )in [\d.]+s(?: \([\d:]+\))? ?=*$");
         let listed = re!(r"^(PASSED|FAILED|ERROR) (\S+?(?:\[.*?\])?)(?: - .*)?$");
         if let Some(totals) = capture(totals, line) {
+            // The totals may be those of a later run than the marks, and hide no failure.
+            let (before, marked) = (self.tests.counts.failed, take(&mut self.marks).counts.failed);
             self.tests.count_summary(totals);
-            (self.seen, self.summarised, self.in_summary) = (true, true, false);
+            self.tests.counts.failed =
+                self.tests.counts.failed.max(before.saturating_add(marked.min(1)));
+            (self.seen, self.is_marked, self.in_summary) = (true, false, false);
         } else if re!(r"^=+ short test summary info =+$").is_match(line) {
             (self.seen, self.in_summary) = (true, true);
         } else if re!(r"^!+ (Interrupted: |stopping after )").is_match(line) {
@@ -111,7 +123,10 @@ impl Dialect for Pytest {
             let passed = &it[2] == "PASSED";
             self.tests.name(&it[1], if passed { Outcome::Passed } else { Outcome::Skipped });
         } else if let Some(marks) = capture(re!(r"^([.FEsxX]+) +\[ *\d+%\]$"), line) {
-            self.seen = true;
+            if self.is_marked {
+                self.count_marks();
+            }
+            (self.seen, self.is_marked) = (true, line.ends_with("[100%]"));
             for mark in marks.chars() {
                 let outcome = match mark {
                     '.' | 'X' => Outcome::Passed,
@@ -124,9 +139,7 @@ impl Dialect for Pytest {
     }
 
     fn finish(mut self: Box<Self>) -> Option<Inventory> {
-        if !self.summarised {
-            self.tests.counts = self.marks.counts;
-        }
+        self.count_marks();
         self.seen.then_some(self.tests)
     }
 }

@@ -62,6 +62,14 @@ fn runners_in_a_row_add_up() {
 }
 
 #[test]
+fn a_pytest_run_without_totals_counts_beside_one_with_them() {
+    let (silent, quiet) = (recording("pytest-silent"), ".. [100%]\n2 passed in 0.1s\n");
+    for both in [format!("{silent}\n{quiet}"), format!("{quiet}{silent}")] {
+        assert_eq!(counts(&Inventory::from_output(&both).unwrap()), (4, 1, 1));
+    }
+}
+
+#[test]
 fn a_report_that_stops_short_is_a_failure() {
     for output in ["running 2 tests\ntest a ... ok\n", "1..2\nok 1 - a\n"] {
         assert!(Inventory::from_output(output).unwrap().shows_failure(), "{output}");
