@@ -58,10 +58,12 @@ impl Command {
         if let Some(model) = &call.model {
             set(&mut job, "OMH_MODEL", model);
         }
-        let files = Files::new(&call.scratch)?;
-        let servers = mcp::servers(&self.host, call, &files, mcp::usual_entry)?;
-        let config = (!servers.is_empty()).then(|| json!({"mcpServers": servers}));
-        let config = config.map(|config| files.write("mcp.json", config)).transpose()?;
+        let files = call.mcp_servers.first().map(|_| Files::new(&call.scratch)).transpose()?;
+        let config = files.as_ref().map(|files| {
+            let servers = mcp::servers(&self.host, call, files, mcp::usual_entry)?;
+            files.write("mcp.json", json!({"mcpServers": servers}))
+        });
+        let config = config.transpose()?;
         job.env.push(("OMH_MCP_CONFIG".into(), config.map(Into::into)));
         let reader = Mutex::new(ReplyReader::new(&call.prompt));
         let reader = || reader.lock().unwrap_or_else(PoisonError::into_inner);

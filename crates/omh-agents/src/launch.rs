@@ -1,6 +1,7 @@
 //! What every adapter does to start its program, and to explain how it ended.
 
 use std::ffi::OsString;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use omh_core::Fault;
@@ -15,9 +16,11 @@ pub(crate) const SHELL: &str = "/bin/sh";
 /// Gives `job` the prompt, variables, limits and confinement of `call`.
 pub(crate) fn prepare(mut job: Job, call: &Call) -> Result<Job, Fault> {
     let request = request_path(call);
+    // An earlier call could have left a link there.
+    let _ = std::fs::remove_file(&request);
     let written = serde_json::to_vec(&call.request).map_err(std::io::Error::from);
     written
-        .and_then(|json| std::fs::write(&request, json))
+        .and_then(|json| std::fs::File::create_new(&request)?.write_all(&json))
         .map_err(|it| unwritable(&call.scratch, &it))?;
 
     job.env.extend(call.env.iter().cloned());

@@ -26,6 +26,16 @@ async fn it_gets_the_contract_s_input() {
 }
 
 #[tokio::test]
+async fn a_link_left_in_place_of_the_request_is_not_written_through() {
+    let world = World::new();
+    let call = world.call(Role::Judge, "Go");
+    let plant = r#"echo mine > notes; /bin/ln -sf "$PWD/notes" "$OMH_REQUEST" && echo linked"#;
+    assert_told(&run(&world, plant, &call).await, "text linked");
+    assert_told(&run(&world, r#"cat "$OMH_REQUEST""#, &call).await, "json judge");
+    assert_eq!(world.read("work/tree/notes"), "mine\n");
+}
+
+#[tokio::test]
 async fn each_ending_has_its_kind() {
     let world = World::new();
     let call = world.call(Role::Judge, "Reply like this:\r\n{\"verdict\": \"pass\"}\r\n");
