@@ -101,6 +101,7 @@ impl Git {
             // Git may read files that are not watched, such as an include.
             config: Memo::new(Duration::from_secs(1)),
             recent: Default::default(),
+            last_look: Default::default(),
             staged: Memo::new(Duration::from_secs(1)),
             has_conflicts: Memo::new(Duration::MAX),
         }))

@@ -45,6 +45,7 @@ mod memo;
 mod merge;
 mod mirror;
 mod objects;
+mod plain;
 mod preflight;
 mod refs;
 mod remote;

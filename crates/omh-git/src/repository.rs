@@ -7,6 +7,7 @@ use omh_core::Sha;
 
 use crate::call::Call;
 use crate::config::Config;
+use crate::landing::LastLook;
 use crate::memo::Memo;
 use crate::store::Recent;
 use crate::wire::Delta;
@@ -38,6 +39,7 @@ pub struct Repository {
     pub(crate) sha256: bool,
     pub(crate) config: Memo<Config>,
     pub(crate) recent: Recent,
+    pub(crate) last_look: LastLook,
     /// Whether the user's index holds unmerged files.
     pub(crate) has_conflicts: Memo<bool>,
     /// A tree, and how the user's index differs from it.

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering;
 
 use async_trait::async_trait;
 use omh_core::{Fault, Id, Sha};
-use omh_engine::{Checkpoints, Delivered, Delivery, Moved};
+use omh_engine::{Checkpoints, Delivered, Delivery, Moved, View, Workshop};
 use omh_git::{Landed, Landing, Rebased};
 
 use super::Workplace;
@@ -172,7 +172,13 @@ impl Checkpoints for Workplace {
     async fn land(&self, delivery: &Delivery) -> Result<Delivered, Fault> {
         let mut landing = self.checkpoint(delivery)?;
         landing.held = self.held(&delivery.base, &delivery.candidate).await?;
-        Ok(match self.site.repo.land(&landing).await? {
+        // With more jobs, the planner could be in that slot.
+        let show = |commit: &Sha| {
+            if self.is_alone() {
+                self.expect(View::Read(commit));
+            }
+        };
+        Ok(match self.site.repo.land_telling(&landing, show).await? {
             // Work on a live system, in a project whose records are not committed.
             Landed::Nothing if self.hand.is_some() => Delivered::At(delivery.base.clone()),
             Landed::At(checkpoint) => {

@@ -169,7 +169,7 @@ impl Workplace {
         }
     }
 
-    fn is_alone(&self) -> bool {
+    pub(super) fn is_alone(&self) -> bool {
         self.job == 0 && self.settings.jobs.unwrap_or(1) == 1
     }
 

@@ -68,7 +68,8 @@ impl Manifest {
         let mut bytes = postcard::to_stdvec(&manifest).map_err(io::Error::other)?;
         bytes.extend(xxh3_64(&bytes).to_le_bytes());
         fs::create_dir_all(folder)?;
-        // The checksum catches a write that was cut short.
+        // Ext4 flushes a file that is written over. The checksum catches a write that was cut short.
+        let _ = fs::remove_file(place(folder, tree));
         fs::write(place(folder, tree), bytes)
     }
 

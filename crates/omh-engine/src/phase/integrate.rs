@@ -5,7 +5,7 @@ use omh_core::{Ask, Event, Fact, Fault, Round, Verdict};
 use crate::halt::Halt;
 use crate::position::Flight;
 use crate::run::Run;
-use crate::{Delivered, Delivery, Moved, View, brief};
+use crate::{Delivered, Delivery, Moved, brief};
 
 impl Run<'_> {
     pub(crate) async fn integrate(&mut self, flight: &Flight) -> Result<(), Halt> {
@@ -71,10 +71,7 @@ impl Run<'_> {
         files.extend(self.engine.project.preview_edits(&flight.documents));
         let delivery = Delivery { files, ..delivery(flight) };
         match self.patiently(self.engine.checkpoints.land(&delivery)).await? {
-            Ok(Delivered::At(checkpoint)) => {
-                self.station.workshop.expect(View::Read(&checkpoint));
-                self.store(Some(checkpoint))
-            }
+            Ok(Delivered::At(checkpoint)) => self.store(Some(checkpoint)),
             Ok(Delivered::Overtaken) => Ok(()),
             Ok(Delivered::Refused(findings)) => Ok(self.record(Event::Refused { findings })?),
             Ok(Delivered::Obstructed(why)) => {

@@ -106,6 +106,7 @@ impl Repository {
                     let _ = std::fs::hard_link(dir.join("index"), dir.join("index.omh"));
                     let entries = self.workshop()?.join("entries");
                     let info = wire::index_info(&update.entries, self.zero());
+                    disk::remove(&entries)?;
                     std::fs::write(&entries, info).at(&entries)?;
                     let [old, new] = update
                         .files

@@ -3,6 +3,7 @@
 mod checkout;
 mod held;
 mod leftovers;
+mod look;
 mod obstacles;
 mod parking;
 mod records;
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 use omh_core::Sha;
 
 use self::checkout::Updater;
+pub(crate) use self::look::LastLook;
 use crate::config::Config;
 use crate::turn::Turn;
 use crate::wire::Delta;
@@ -88,13 +90,19 @@ impl Repository {
     /// Once the checkout starts to change, the landing finishes even if this process is killed. A
     /// landing that is repeated returns the commit that it made the first time.
     pub async fn land(&self, landing: &Landing) -> Result<Landed> {
+        self.land_telling(landing, |_| {}).await
+    }
+
+    /// Like [`land`](Self::land), and tells `made` of the commit before the branch moves to it.
+    #[doc(hidden)]
+    pub async fn land_telling(&self, landing: &Landing, made: impl FnOnce(&Sha)) -> Result<Landed> {
         let name = refs::head(&landing.branch)?;
         let turn = Turn::take(&self.workshop()?.join("turn")).await?;
         leftovers::clear(self)?;
         let (tip, config) = tokio::try_join!(self.resolve(&name), self.config())?;
         // What is staged is asked ahead, and remembered for as long as the index stays.
         let before = self.before(landing);
-        let (tree, _) = tokio::join!(self.landing_tree(landing), self.staged(&before));
+        let (_, tree) = tokio::join!(self.staged(&before), self.landing_tree(landing));
         let tree = tree?;
         if tip != landing.parent {
             return self.landed_before(landing, tip, &tree).await;
@@ -106,6 +114,7 @@ impl Repository {
         let updater = self.updater(&config, landing, turn)?;
         // A signer may take its time, so the checkout is looked at only afterwards.
         let commit = self.commit(&config, &tree, tip.as_slice(), &landing.message).await?;
+        made(&commit);
         let deltas = deltas.into_iter().partition(|delta| self.is_in_place(landing, &delta.path));
         self.move_to(&config, landing, &commit, deltas, updater).await
     }

@@ -6,10 +6,11 @@ use std::path::Path;
 
 use omh_core::{Entry, Sha};
 
+use super::look::Look;
 use super::tree::Overlay;
-use crate::config::Config;
 use crate::error::At;
 use crate::index::Index;
+use crate::plain::is_plain;
 use crate::store::sha;
 use crate::{DESK, Error, Repository, Result, disk};
 
@@ -19,34 +20,54 @@ const ATTRIBUTES: &str = ".gitattributes";
 impl Repository {
     /// A tree whose `.omh` is `desk`'s with `new` laid over it, stored by the rules of `code`.
     pub(super) async fn records(&self, desk: &Path, code: &Sha, new: &[&Overlay]) -> Result<Sha> {
-        // The last landing's index spares reading every record again. It is only a cache, and may
-        // be torn, follow other rules, or name objects that git has since collected.
-        let (cache, files) = (self.workshop()?.join("desk-index"), desk_files(desk)?);
-        let config = self.config().await?;
+        let (config, files) = (self.config().await?, desk_files(desk)?);
         let (plain, new): (Vec<&Overlay>, Vec<_>) =
             new.iter().partition(|it| is_plain(&config, &it.1));
-        let new = &new;
-        let index = self.index(desk)?;
-        let mut tree = None;
-        if disk::copy_index(&cache, &index.file).is_ok()
-            && let Ok(made) = self.hold_only(&index, &files, new).await
-            && self.only(&made, &[ATTRIBUTES]).await? == self.only(code, &[ATTRIBUTES]).await?
-        {
-            tree = Some(made);
-        }
-        let tree = match tree {
-            Some(tree) => tree,
-            None => {
-                disk::remove(&index.file)?;
-                index.read(&self.only(code, &[ATTRIBUTES, DESK]).await?).await?;
-                self.hold_only(&index, &files, new).await?
-            }
+        let (rules, committed) =
+            (self.only(code, &[ATTRIBUTES]).await?, self.only(code, &[DESK]).await?);
+        let look = Look::at(desk, &files, rules);
+        let changed = self.last_look.changed(&look, self.entries(&committed).await?);
+        let placements = match changed.filter(|_| new.is_empty()) {
+            Some(changed) => self.store_plain(&config, desk, &changed).await?,
+            None => None,
         };
-        std::fs::rename(&index.file, &cache).at(cache)?;
+        let tree = match placements {
+            Some(placements) => self.tree_with(&committed, &placements).await?,
+            None => self.through_index(desk, code, &files, &new).await?,
+        };
+        let mut held = self.entries(&tree).await?;
+        held.retain(|(path, _)| !new.iter().any(|(new, _)| path == new));
+        self.last_look.keep(look, held);
+
         let blobs = self.store(plain.iter().map(|(_, bytes)| bytes).collect()).await?;
         let entries = blobs.into_iter().map(|object| Some(Entry { mode: Entry::FILE, object }));
         let placements: Vec<_> = plain.iter().map(|(path, _)| path.into()).zip(entries).collect();
         self.tree_with(&tree, &placements).await
+    }
+
+    /// Has git store `files` and `new`, and gives a tree whose `.omh` is just those.
+    async fn through_index(
+        &self,
+        desk: &Path,
+        code: &Sha,
+        files: &BTreeSet<OsString>,
+        new: &[&Overlay],
+    ) -> Result<Sha> {
+        // An earlier landing's index spares reading every record again. It is only a cache, and may
+        // be torn, follow other rules, or name objects that git has since collected.
+        let (cache, index) = (self.workshop()?.join("desk-index"), self.index(desk)?);
+        let tree = if disk::copy_index(&cache, &index.file).is_ok()
+            && let Ok(made) = self.hold_only(&index, files, new).await
+            && self.only(&made, &[ATTRIBUTES]).await? == self.only(code, &[ATTRIBUTES]).await?
+        {
+            made
+        } else {
+            disk::remove(&index.file)?;
+            index.read(&self.only(code, &[ATTRIBUTES, DESK]).await?).await?;
+            self.hold_only(&index, files, new).await?
+        };
+        std::fs::rename(&index.file, &cache).at(cache)?;
+        Ok(tree)
     }
 
     /// Makes `files` and `new` all the records in `index`, and gives its tree.
@@ -77,13 +98,6 @@ impl Repository {
     async fn only(&self, commit: &Sha, names: &[&str]) -> Result<Sha> {
         self.with_store(|store| Ok(sha(&store.only(store.tree_of(commit)?, names)?))).await
     }
-}
-
-/// Whether git stores `text` as it is, whatever its attributes: no filter, `eol` or `ident` applies.
-fn is_plain(config: &Config, text: &[u8]) -> bool {
-    !config.settings().iter().any(|it| it.key.starts_with("filter."))
-        && !text.contains(&b'\r')
-        && !text.windows(3).any(|it| it == b"$Id")
 }
 
 /// The files under `.omh` that the ignore files in it allow. The user's own rules have no say.

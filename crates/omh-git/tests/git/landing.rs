@@ -247,6 +247,31 @@ async fn nothing_of_an_earlier_draft_reaches_a_later_one() {
 }
 
 #[tokio::test]
+async fn each_change_to_the_desk_is_seen_by_the_next_landing() {
+    let world = World::new("put .gitattributes '* text=auto'; put .omh/a.md a; save").await;
+    for (edit, expected) in [
+        ("put .omh/b.md b", "A .omh/b.md"),
+        ("cp -p .omh/a.md ../old; put .omh/a.md z; touch -r ../old .omh/a.md", "M .omh/a.md"),
+        ("put .omh/a.md y", "M .omh/a.md"),
+        ("chmod +x .omh/b.md", "M .omh/b.md"),
+        ("printf 'y\\r\\n' > .omh/a.md; put .omh/c.md c", "A .omh/c.md"),
+        ("put .omh/a.md y; rm .omh/c.md", "D .omh/c.md"),
+        ("git reset -q HEAD~1; put .omh/c.md c; ln -s a.md .omh/d.md", "A .omh/d.md"),
+        (
+            "git reset -q HEAD~1; git reflog expire --expire=all --all; git gc -q --prune=now",
+            "A .omh/d.md",
+        ),
+    ] {
+        // Long enough for the files' times to be trusted.
+        world.sh(&format!("{edit}; sleep 0.1"));
+        let mut landing = Landing::new("trunk", Some(world.head()), "Record");
+        landing.desk = Some(world.repo.top().into());
+        assert_eq!(world.changed(&world.land(&landing).await), expected, "{edit}");
+        assert_eq!(world.sh("git fsck --no-dangling; git diff HEAD"), "", "{edit}");
+    }
+}
+
+#[tokio::test]
 async fn a_user_who_commits_all_the_while_loses_nothing() {
     let world = World::new("").await;
     let user = "n=0; until [ -e ../done ]; do n=$((n + 1)); put mine/$n $n

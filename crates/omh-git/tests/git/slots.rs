@@ -95,6 +95,24 @@ async fn the_files_on_the_disk_are_what_counts() {
 }
 
 #[tokio::test]
+async fn a_capture_is_what_git_would_have_stored() {
+    for (setup, agent) in [
+        ("true", "put a.txt z; put deep/er/é.txt é; put run x; chmod +x run; : > empty"),
+        ("put .gitattributes '* text=auto'", "printf 'z\\r\\n' > a.txt"),
+        ("put .gitattributes '* ident'", "put a.txt '$Id: 1 $'"),
+        ("put .gitattributes 'x working-tree-encoding=UTF-16LE'", "printf 'z\\0' > x"),
+        ("put .gitattributes 'x filter=up'; git config filter.up.clean 'tr a-z A-Z'", "put x z"),
+        ("git config core.fileMode false", "put a.txt z; chmod +x a.txt"),
+    ] {
+        let world = World::new(&format!("{setup}; put more m; save")).await;
+        let candidate = world.candidate(agent).await;
+        let script =
+            format!("{agent}; git add -A 2>/dev/null; git diff --cached --raw {candidate}");
+        assert_eq!(world.sh(&script), "", "{setup}");
+    }
+}
+
+#[tokio::test]
 async fn nothing_that_an_agent_wrote_is_run() {
     let world = World::new(
         "script upper.sh 'tr a-z A-Z'; put .gitattributes '*.up filter=upper'; save
