@@ -155,7 +155,11 @@ fn value_length(text: &str) -> Result<usize, usize> {
     match values.next() {
         Some(Err(error)) if !error.is_eof() => {
             let lines = text.split_inclusive('\n').take(error.line().saturating_sub(1));
-            Err(lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1))
+            let fault = lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
+            // serde_json takes the four bytes after `\u` before it looks at them.
+            let near = text.floor_char_boundary(fault.saturating_sub(5));
+            let escape = text[near..text.floor_char_boundary(fault)].find("\\u");
+            Err(escape.map_or(fault, |it| near + it))
         }
         Some(Ok(_)) => Ok(values.byte_offset()),
         _ => Err(text.len()),

@@ -41,7 +41,7 @@ impl Project {
         })?;
         let mut edit = Edit::of(&queue);
         edit.append(task);
-        self.root.write(QUEUE, checked(edit)?)
+        self.root.write(QUEUE, edit.finish()?)
     }
 
     /// The files that [`store`](Self::store) would write, each with its path from the top of the
@@ -127,12 +127,7 @@ fn in_step(queue: &Queue, history: &History, records: &[Record]) -> Result<Optio
             edit.mark(id, mark);
         }
     }
-    Ok(Some(checked(edit)?).filter(|text| *text != queue.text))
-}
-
-/// omh never writes a queue that it could not read.
-fn checked(edit: Edit<'_>) -> Result<String, Error> {
-    Queue::read(edit.text()).map(|queue| queue.text)
+    Ok(Some(edit.finish()?).filter(|text| *text != queue.text))
 }
 
 /// A model's task, made fit to be committed.

@@ -28,6 +28,7 @@ fn quoted_nested_and_broken_objects_are_no_reply() {
     for text in [
         "",
         "All good.",
+        "See {\"C:\\u.\n[{\"verdict\": \"pass\"}",
         r#"I would say {"verdict": "pass"} if it worked."#,
         r#"{"verdict": "pass"} is what you want to hear"#,
         r#"The format is {"verdict": "pass"}."#,

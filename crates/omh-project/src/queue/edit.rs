@@ -5,22 +5,30 @@ use std::ops::Range;
 use omh_core::{Id, Task};
 
 use super::{Mark, Queue, field};
+use crate::Error;
 use crate::files::line_ending;
 
 /// Changes to a queue, gathered so that the offsets of its reading stay true.
 pub(crate) struct Edit<'a> {
     queue: &'a Queue,
-    replacements: Vec<(Range<usize>, String)>,
+    marks: Vec<Replacement>,
+    removals: Vec<Replacement>,
     appended: String,
+    /// How many tasks the queue is to have.
+    count: usize,
 }
+
+type Replacement = (Range<usize>, String);
 
 impl<'a> Edit<'a> {
     pub(crate) fn of(queue: &'a Queue) -> Self {
-        Self { queue, replacements: Vec::new(), appended: String::new() }
+        let (marks, removals, appended) = Default::default();
+        Self { queue, marks, removals, appended, count: queue.entries.len() }
     }
 
     pub(crate) fn append(&mut self, task: &Task) {
         self.appended += &field::write(task);
+        self.count += 1;
     }
 
     /// Gives `mark` to every copy of the task, and writes its id where the title stood for it.
@@ -38,22 +46,33 @@ impl<'a> Edit<'a> {
             let pin = if head.is_pinned { String::new() } else { format!(" ({id})") };
             // Right before a bracket, a box would read as a link.
             let gap = if head.tick.end == head.title.start { " " } else { "" };
-            self.replacements.push((head.tick.clone(), format!("{tick}{gap}")));
-            self.replacements.push((head.title.clone(), format!("{strike}{title}{strike}{pin}")));
+            self.marks.push((head.tick.clone(), format!("{tick}{gap}")));
+            self.marks.push((head.title.clone(), format!("{strike}{title}{strike}{pin}")));
         }
     }
 
     pub(crate) fn remove(&mut self, id: &Id) {
         if let Some(entry) = self.queue.entry(id) {
             let lines = entry.heads.iter().map(|it| &it.lines).chain(&entry.fields);
-            self.replacements.extend(lines.map(|it| (it.clone(), String::new())));
+            self.removals.extend(lines.map(|it| (it.clone(), String::new())));
+            self.count -= 1;
         }
     }
 
-    pub(crate) fn text(mut self) -> String {
+    /// The new text. omh never writes a queue that it could not read.
+    pub(crate) fn finish(self) -> Result<String, Error> {
+        match Queue::read(self.text(&self.marks)) {
+            Ok(marked) if marked.entries.len() == self.count => Ok(marked.text),
+            // In tangled Markdown a mark can hide or uncover a task. The records hold the states.
+            _ => Queue::read(self.text(&[])).map(|it| it.text),
+        }
+    }
+
+    fn text(&self, marks: &[Replacement]) -> String {
         let (old, mut text, mut copied) = (&self.queue.text, String::new(), 0);
-        self.replacements.sort_by_key(|(place, _)| place.start);
-        for (place, new) in &self.replacements {
+        let mut replacements: Vec<_> = marks.iter().chain(&self.removals).collect();
+        replacements.sort_by_key(|(place, _)| place.start);
+        for (place, new) in replacements {
             text.extend([&old[copied..place.start], new]);
             copied = place.end;
         }

@@ -97,7 +97,7 @@ fn after_bullet(line: &str) -> Option<&str> {
     } else {
         line.strip_prefix(['-', '*', '+', '\u{2022}', '\u{2013}'])?
     };
-    (rest.starts_with(char::is_whitespace) || rest.starts_with('[')).then(|| rest.trim_start())
+    rest.chars().next().is_none_or(|it| it.is_whitespace() || it == '[').then(|| rest.trim_start())
 }
 
 fn without_comment(text: &str, place: Range<usize>) -> (Range<usize>, Option<String>) {

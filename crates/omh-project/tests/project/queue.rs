@@ -141,6 +141,23 @@ fn ticking_pins_the_id_and_changes_no_other_byte() {
 }
 
 #[test]
+fn a_last_empty_bullet_is_no_part_of_a_title() {
+    for text in ["- [ ] work\n  *", "- [ ] work\n  *\n"] {
+        assert_eq!(Fixture::with_queue(text).tasks()[0].title, "work");
+    }
+}
+
+#[test]
+fn a_tick_that_would_uncover_a_task_is_left_out() {
+    let text = "1. [ ] api <!-- mine\n >-\n\tb>\n\tc\n\t+ [ ] tests\n";
+    let project = Fixture::with_queue(text);
+    let tasks = project.tasks();
+    project.happen([round(tasks[0].clone(), Verdict::Pass)]);
+    assert_eq!((project.read(QUEUE), project.tasks()), (text.into(), tasks));
+    assert_eq!(project.ledger().unwrap().tasks[0].state, omh_core::TaskState::Done);
+}
+
+#[test]
 fn ticking_makes_no_link_of_a_title_in_brackets() {
     let project = Fixture::with_queue("- [ ](api work\n");
     let tasks = project.tasks();
