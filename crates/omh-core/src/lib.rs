@@ -19,6 +19,9 @@ mod context;
 pub mod day;
 mod event;
 mod evolution;
+#[cfg(unix)]
+#[doc(hidden)]
+pub mod files;
 mod gate;
 mod id;
 mod judgment;

@@ -1,15 +1,15 @@
 //! Answers of git's that are used again while the files that it read stay as they are.
 
-use std::fs::Metadata;
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
+
+use omh_core::files::stamp;
 
 use crate::Result;
 
 /// Changes whenever the file does. `None` for one that is missing.
-pub(crate) type Stamp = Option<(u64, u64, i64, i64)>;
+pub(crate) type Stamp = Option<u64>;
 type Kept<T> = Option<(Instant, Vec<Stamp>, T)>;
 
 #[derive(Clone)]
@@ -30,7 +30,7 @@ impl<T: Clone> Memo<T> {
         files: &[PathBuf],
         ask: impl Future<Output = Result<T>>,
     ) -> Result<T> {
-        let stamps: Vec<_> = files.iter().map(|file| stamp(&file.metadata().ok()?)).collect();
+        let stamps: Vec<_> = files.iter().map(|file| Some(stamp(&file.metadata().ok()?))).collect();
         let kept = self.kept.lock().ok().and_then(|it| it.clone());
         if let Some((asked, then, answer)) = kept
             && asked.elapsed() < self.life
@@ -44,17 +44,4 @@ impl<T: Clone> Memo<T> {
         }
         Ok(answer)
     }
-}
-
-fn stamp(meta: &Metadata) -> Stamp {
-    Some((meta.ino(), meta.len(), meta.ctime(), meta.ctime_nsec()))
-}
-
-/// `None` too for a file so fresh that a second write could leave its times as they are.
-pub(crate) fn settled_stamp(file: &Path) -> Stamp {
-    let now = SystemTime::UNIX_EPOCH.elapsed().ok()?;
-    let meta = file.symlink_metadata().ok()?;
-    let tick = Duration::from_millis(if meta.ctime_nsec() == 0 { 2000 } else { 50 });
-    let changed = Duration::new(meta.ctime().try_into().ok()?, meta.ctime_nsec().try_into().ok()?);
-    stamp(&meta).filter(|_| changed + tick < now)
 }

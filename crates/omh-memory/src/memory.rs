@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// Raise this with any change to what the fold makes of the notes.
-const CACHE_EDITION: u32 = 1;
+const CACHE_EDITION: u32 = 2;
 /// The cache may lag by this many notes, which the next reader folds itself.
 const CACHE_LAG: usize = 32;
 

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use omh_validator::{ConflictMarkers, Document, Rule};
@@ -156,11 +156,4 @@ pub(crate) fn normalized(text: &str) -> String {
 
 pub(crate) fn digest(bytes: impl AsRef<[u8]>) -> u128 {
     Sha256::digest(bytes).iter().take(16).fold(0, |sum, byte| sum << 8 | u128::from(*byte))
-}
-
-/// A number that changes whenever the file or folder does.
-pub(crate) fn stamp(it: &Metadata) -> u64 {
-    let times = [it.mtime(), it.mtime_nsec(), it.ctime(), it.ctime_nsec()].map(i64::cast_unsigned);
-    let parts = times.into_iter().chain([it.len(), it.ino()]);
-    parts.fold(0, |sum, part| (sum ^ part).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29))
 }

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::fs::Metadata;
 
 use omh_core::FORMAT;
+use omh_core::files::{is_litter, stamp};
 use omh_validator::{
     BrokenLinks, ConflictMarkers, Document, Finding, Placeholders, Report, Rule, Validator,
 };
 
-use crate::files::{self, FOLDER, LOGS, MANIFEST, QUEUE, TEMPORARY};
+use crate::files::{FOLDER, LOGS, MANIFEST, QUEUE, TEMPORARY};
 use crate::log::file;
 use crate::setup::{instructions, pages};
 use crate::views::VIEWS;
@@ -86,8 +87,8 @@ impl Project {
         as_finding(self.walk(FOLDER, whole, &mut files), "symlink", found)?;
         for (file, metadata) in &files {
             let is_record = file.starts_with(LOGS) && file::id_of(file).is_some();
-            if is_record && was_clean.contains(&files::stamp(metadata)) {
-                clean.insert(files::stamp(metadata));
+            if is_record && was_clean.contains(&stamp(metadata)) {
+                clean.insert(stamp(metadata));
                 continue;
             }
             let rule = if metadata.is_symlink() { "symlink" } else { "unreadable" };
@@ -101,7 +102,7 @@ impl Project {
             if is_record {
                 as_finding(file::check(file, &text), "record", found)?;
                 if found.len() == before && strict.check_text(file, &text).is_empty() {
-                    clean.insert(files::stamp(metadata));
+                    clean.insert(stamp(metadata));
                 }
             } else if !is_free_text(file) {
                 Placeholders.check(&document, found);
@@ -143,19 +144,12 @@ impl Project {
                 if whole || ![LOGS, NOTES].contains(&file.as_str()) {
                     self.walk(&file, whole, files)?;
                 }
-            } else if !is_view && !is_litter(&name) {
+            } else if !is_view && !is_litter(&name) && !name.starts_with(TEMPORARY) {
                 files.push((file, metadata));
             }
         }
         Ok(())
     }
-}
-
-/// What an editor, a file manager or an interrupted write leaves about.
-fn is_litter(name: &str) -> bool {
-    name.starts_with(TEMPORARY)
-        || name.starts_with(".#")
-        || [".swp", ".swo", "~", ".DS_Store"].iter().any(|end| name.ends_with(end))
 }
 
 /// Prompts are templates, and tasks and plans speak of files and templates that are yet to be made.

@@ -13,7 +13,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::document::{Document, Field};
 use super::fresh::Fresh;
-use super::{Fault, parallel, walk};
+use super::{Fault, parallel};
 
 const WRITER_MEMORY: usize = 40_000_000;
 const FIELDS: [&str; 3] = ["text", "declared", "imported"];
@@ -221,7 +221,8 @@ fn seal(folder: &Path) -> Result<(PathBuf, [u8; 8]), Fault> {
         let entry = entry?;
         let name = entry.file_name();
         if !name.as_encoded_bytes().starts_with(b".") {
-            state ^= xxh3_64(name.as_encoded_bytes()).wrapping_mul(walk::stamp(&entry.metadata()?));
+            state ^= xxh3_64(name.as_encoded_bytes())
+                .wrapping_mul(omh_core::files::stamp(&entry.metadata()?));
         }
     }
     Ok((folder.with_extension("seal"), state.to_le_bytes()))

@@ -4,11 +4,11 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::Mutex;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use ignore::{DirEntry, WalkBuilder, WalkState};
-use xxhash_rust::xxh3::xxh3_64;
+use omh_core::files::settled_stamp;
 
 use super::{admit, parallel};
 use crate::Error;
@@ -31,7 +31,7 @@ pub(super) struct File {
 
 /// The files that nothing ignores, sorted by path. Links are not followed.
 pub(super) fn files(tree: &Path, global_ignore: bool) -> Result<Vec<File>, Error> {
-    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    let now = SystemTime::now();
     let marked = marked_in_attributes(tree);
     let mut builder = WalkBuilder::new(tree);
     builder.hidden(false).parents(false).require_git(false).git_global(global_ignore);
@@ -64,23 +64,12 @@ pub(super) fn files(tree: &Path, global_ignore: bool) -> Result<Vec<File>, Error
     Ok(files)
 }
 
-fn describe(tree: &Path, entry: &DirEntry, now: Duration) -> Option<File> {
+fn describe(tree: &Path, entry: &DirEntry, now: SystemTime) -> Option<File> {
     entry.file_type().filter(fs::FileType::is_file)?;
     let path = entry.path().as_os_str().as_encoded_bytes().get(tree.as_os_str().len()..)?;
     let path = str::from_utf8(path).ok()?.trim_start_matches('/').to_owned();
     let meta = entry.metadata().ok()?;
-    // A second write within one tick of the file system's clock would leave the times as they are.
-    let tick = Duration::from_millis(if meta.ctime_nsec() == 0 { 2000 } else { 50 });
-    let changed = Duration::new(meta.ctime().try_into().ok()?, meta.ctime_nsec().try_into().ok()?);
-    let stamp = (changed + tick < now).then(|| stamp(&meta));
-    Some(File { path, stamp, modified: meta.mtime(), key: None })
-}
-
-/// Holds the change time, which no tool can set back as it can the modification time.
-pub(super) fn stamp(meta: &fs::Metadata) -> u64 {
-    let times = [meta.mtime(), meta.mtime_nsec(), meta.ctime(), meta.ctime_nsec()];
-    let [a, b, c, d] = times.map(i64::cast_unsigned);
-    xxh3_64([a, b, c, d, meta.len(), meta.ino()].map(u64::to_le_bytes).as_flattened())
+    Some(File { path, stamp: settled_stamp(&meta, now), modified: meta.mtime(), key: None })
 }
 
 /// The files that the project's `.gitattributes` calls generated or vendored.

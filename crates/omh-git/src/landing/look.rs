@@ -4,10 +4,12 @@ use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
 
+use omh_core::files::settled_stamp;
 use omh_core::{Entry, Sha};
 
-use crate::memo::{Stamp, settled_stamp};
+use crate::memo::Stamp;
 
 /// The desk's files, before they are read.
 pub(super) struct Look {
@@ -24,7 +26,9 @@ type Stored = HashMap<OsString, Entry>;
 
 impl Look {
     pub(super) fn at(desk: &Path, files: &BTreeSet<OsString>, rules: Sha) -> Self {
-        let stamps = files.iter().map(|path| (path.clone(), settled_stamp(&desk.join(path))));
+        let now = SystemTime::now();
+        let stamp = |path| settled_stamp(&desk.join(path).symlink_metadata().ok()?, now);
+        let stamps = files.iter().map(|path| (path.clone(), stamp(path)));
         Self { rules, stamps: stamps.collect() }
     }
 }

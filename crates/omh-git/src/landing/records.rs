@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::Path;
 
+use omh_core::files::is_litter;
 use omh_core::{Entry, Sha};
 
 use super::look::Look;
@@ -21,28 +22,29 @@ impl Repository {
     /// A tree whose `.omh` is `desk`'s with `new` laid over it, stored by the rules of `code`.
     pub(super) async fn records(&self, desk: &Path, code: &Sha, new: &[&Overlay]) -> Result<Sha> {
         let (config, files) = (self.config().await?, desk_files(desk)?);
-        let (plain, new): (Vec<&Overlay>, Vec<_>) =
+        let (plain, for_git): (Vec<&Overlay>, Vec<_>) =
             new.iter().partition(|it| is_plain(&config, &it.1));
         let (rules, committed) =
             (self.only(code, &[ATTRIBUTES]).await?, self.only(code, &[DESK]).await?);
         let look = Look::at(desk, &files, rules);
         let changed = self.last_look.changed(&look, self.entries(&committed).await?);
-        let placements = match changed.filter(|_| new.is_empty()) {
+        let stored = match changed.filter(|_| for_git.is_empty()) {
             Some(changed) => self.store_plain(&config, desk, &changed).await?,
             None => None,
         };
-        let tree = match placements {
-            Some(placements) => self.tree_with(&committed, &placements).await?,
-            None => self.through_index(desk, code, &files, &new).await?,
+        let (tree, mut placements) = match stored {
+            Some(placements) => (committed, placements),
+            None => (self.through_index(desk, code, &files, &for_git).await?, Vec::new()),
         };
-        let mut held = self.entries(&tree).await?;
-        held.retain(|(path, _)| !new.iter().any(|(new, _)| path == new));
-        self.last_look.keep(look, held);
-
         let blobs = self.store(plain.iter().map(|(_, bytes)| bytes).collect()).await?;
         let entries = blobs.into_iter().map(|object| Some(Entry { mode: Entry::FILE, object }));
-        let placements: Vec<_> = plain.iter().map(|(path, _)| path.into()).zip(entries).collect();
-        self.tree_with(&tree, &placements).await
+        placements.extend(plain.iter().map(|(path, _)| path.into()).zip(entries));
+        let tree = self.tree_with(&tree, &placements).await?;
+
+        let mut from_the_desk = self.entries(&tree).await?;
+        from_the_desk.retain(|(path, _)| !new.iter().any(|(new, _)| path == new));
+        self.last_look.keep(look, from_the_desk);
+        Ok(tree)
     }
 
     /// Has git store `files` and `new`, and gives a tree whose `.omh` is just those.
@@ -109,7 +111,9 @@ fn desk_files(desk: &Path) -> Result<BTreeSet<OsString>> {
     }
     let mut walk = ignore::WalkBuilder::new(&root);
     walk.standard_filters(false).add_custom_ignore_filename(".gitignore");
-    walk.filter_entry(|entry| !is_litter(&entry.file_name().to_string_lossy()));
+    walk.filter_entry(|it| {
+        it.file_name() != ".git" && !is_litter(&it.file_name().to_string_lossy())
+    });
     let mut files = BTreeSet::new();
     for entry in walk.build() {
         let entry = entry.map_err(std::io::Error::other).at(&root)?;
@@ -118,11 +122,4 @@ fn desk_files(desk: &Path) -> Result<BTreeSet<OsString>> {
         }
     }
     Ok(files)
-}
-
-/// What editors and file managers leave behind, which people ignore in their own rules.
-fn is_litter(name: &str) -> bool {
-    matches!(name, ".git" | ".DS_Store")
-        || name.starts_with(".#")
-        || [".swp", ".swo", "~"].iter().any(|end| name.ends_with(end))
 }

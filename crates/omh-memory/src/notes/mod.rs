@@ -5,10 +5,10 @@ pub(crate) mod file;
 use std::collections::BTreeMap;
 use std::fs::{File, Metadata};
 use std::io::ErrorKind;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
+use omh_core::files::stamp;
 use omh_core::note::Note;
 use serde::{Deserialize, Serialize};
 
@@ -21,9 +21,6 @@ pub(crate) const NOTES: &str = ".omh/memory/notes";
 
 /// Within this many seconds of a change, a folder may change again and keep its time.
 const CLOCK_TICK: u64 = 2;
-
-/// Changes whenever a file or folder does.
-type Stamp = (i64, i64, u64, u64);
 
 /// The state, and the files that it was made from.
 #[derive(Default, Serialize, Deserialize)]
@@ -38,9 +35,9 @@ pub(crate) struct Fold {
 #[derive(Default, Serialize, Deserialize)]
 struct Day {
     /// The folder's stamp, once it has settled.
-    settled: Option<Stamp>,
+    settled: Option<u64>,
     /// Each note's stamp and a digest of its text.
-    notes: BTreeMap<String, (Stamp, u32)>,
+    notes: BTreeMap<String, (u64, u32)>,
 }
 
 impl Fold {
@@ -132,8 +129,4 @@ fn list(top: &Path, folder: &str) -> Result<BTreeMap<String, Metadata>, Error> {
     // Another process's draft may vanish between the listing and the look at it.
     let described = entries.iter().map(|it| (it.file_name().into_string(), it.metadata()));
     Ok(described.filter_map(|(name, metadata)| name.ok().zip(metadata.ok())).collect())
-}
-
-fn stamp(it: &Metadata) -> Stamp {
-    (it.ctime(), it.ctime_nsec(), it.len(), it.ino())
 }

@@ -7,12 +7,13 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use jiff::Timestamp;
+use omh_core::files::stamp;
 use omh_core::{Id, Record};
 use serde::{Deserialize, Serialize};
 
 use super::{days, file};
 use crate::Error;
-use crate::files::{LOGS, Root, stamp};
+use crate::files::{LOGS, Root};
 
 /// A folder that changed more recently than this can change again without getting a new time.
 const CLOCK_TICK: Duration = Duration::from_secs(2);
