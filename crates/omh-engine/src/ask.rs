@@ -5,15 +5,14 @@ use std::path::Path;
 use omh_agents::Call;
 use omh_attention::Offer;
 use omh_core::text::{one_line, shorten};
-use omh_core::{Goal, Id, Provenance, Request, Role, Subject, Task, Tier, schema};
-use schemars::JsonSchema;
-use serde::de::DeserializeOwned;
+use omh_core::{Goal, Id, Provenance, Request, Role, Subject, Task, Tier};
 use serde_json::{Value, json};
 
 use crate::halt::Halt;
 use crate::position::Flight;
 use crate::retry::Miss;
 use crate::run::Run;
+use crate::shape::{Reply, Shape, read};
 use crate::{Place, View, brief};
 
 pub(crate) struct Question<'a> {
@@ -86,23 +85,20 @@ impl<'a> Question<'a> {
 }
 
 impl Run<'_> {
-    pub(crate) async fn ask<T>(&mut self, question: Question<'_>) -> Result<Result<T, Miss>, Halt>
-    where
-        T: DeserializeOwned + JsonSchema,
-    {
+    pub(crate) async fn ask<T: Reply>(
+        &mut self,
+        question: Question<'_>,
+    ) -> Result<Result<T, Miss>, Halt> {
         self.ask_for(question, |reply: T, _| Ok(reply)).await
     }
 
     /// Asks for a `T` that `accept`, which is shown the role's tree, can make use of.
-    pub(crate) async fn ask_for<T, U>(
+    pub(crate) async fn ask_for<T: Reply, U>(
         &mut self,
         question: Question<'_>,
         accept: impl Fn(T, &Path) -> Result<U, String>,
-    ) -> Result<Result<U, Miss>, Halt>
-    where
-        T: DeserializeOwned + JsonSchema,
-    {
-        let schema = schema::of::<T>();
+    ) -> Result<Result<U, Miss>, Halt> {
+        let schema = &Shape::of::<T>().schema;
         let question = question.with("schema", Provenance::Instruction, schema.to_string());
         let place = self.interruptibly(self.station.workshop.open(question.view)).await??;
         let mut fault: Option<String> = None;
@@ -112,7 +108,7 @@ impl Run<'_> {
                 Some(paid_for) => paid_for.clone(),
                 None => {
                     self.meter().allow_call()?;
-                    let mut call = self.draft_call(&question, &place, &schema).await?;
+                    let mut call = self.draft_call(&question, &place, schema).await?;
                     call.prompt.extend(fault.as_deref().map(retry));
                     match self.call(call, &place, &key).await? {
                         Ok(reply) => reply,
@@ -120,7 +116,7 @@ impl Run<'_> {
                     }
                 }
             };
-            match read(question.role, reply, &schema).and_then(|it| accept(it, &place.dir)) {
+            match read(question.role, reply).and_then(|it| accept(it, &place.dir)) {
                 Ok(reply) => return Ok(Ok(reply)),
                 Err(error) => {
                     let fault = fault.insert(shorten(&one_line(&error), 600));
@@ -161,19 +157,4 @@ fn retry(fault: &str) -> String {
         "\nYour last reply could not be used, because of this error: {fault}. \
          Reply again, and end with one JSON object of the shape above.\n"
     )
-}
-
-fn read<T: DeserializeOwned>(role: Role, mut reply: Value, schema: &Value) -> Result<T, String> {
-    // An executor's prose counts as done, since the gate decides.
-    if role.writes() && reply.get("status").is_none() {
-        reply = json!({"status": "done"});
-    }
-    if !reply.is_object() {
-        return Err("it holds no JSON object".into());
-    }
-    jsonschema::validate(schema, &reply).map_err(|error| match error.instance_path().as_str() {
-        "" => error.to_string(),
-        path => format!("at {path}: {error}"),
-    })?;
-    serde_json::from_value(reply).map_err(|error| error.to_string())
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use omh_attention::{Need, Offer, Query, Retrieval};
+use omh_attention::{Need, Offer};
 use omh_core::text::{fenced, head_and_tail};
 use omh_core::{Authority, ContextManifest, Event, Provenance, Role};
 use omh_memory::{Kind, Scope};
@@ -120,27 +120,6 @@ impl Run<'_> {
             &head_and_tail(&why, 1500),
         );
         Ok((!why.is_empty()).then(|| offer.needed(Need::Disconfirming)))
-    }
-
-    async fn retrieve(&self, question: &Question<'_>, dir: &Path) -> Result<Retrieval, Halt> {
-        let budget = self.engine.policy.code_budget;
-        let wanted = budget > 0 && self.team.prompts.has(question.template, "code");
-        let Some(retriever) = self.engine.retriever.clone().filter(|_| wanted) else {
-            return Ok(Retrieval::default());
-        };
-        let mut query = Query::new(dir, &question.topic);
-        query.budget = budget;
-        // A thread of its own, which a stop can leave behind in the middle of a large index.
-        let (sender, receiver) = tokio::sync::oneshot::channel();
-        std::thread::spawn(move || sender.send(retriever.retrieve(&query)));
-        let found = self.interruptibly(receiver).await?.map_err(|_| "it crashed".to_owned());
-        Ok(found.and_then(|it| it.map_err(|error| error.to_string())).unwrap_or_else(|error| {
-            self.notice(format!(
-                "The search for code failed, so the {} finds its own: {error}",
-                question.role
-            ));
-            Retrieval::default()
-        }))
     }
 
     fn recall(&self, question: &Question<'_>, dir: &Path) -> Result<Vec<Offer>, Halt> {

@@ -39,9 +39,11 @@ mod position;
 mod prompt;
 mod proposal;
 mod report;
+mod retrieve;
 mod retry;
 mod round;
 mod run;
+mod shape;
 mod step;
 mod team;
 

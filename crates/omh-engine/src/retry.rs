@@ -69,7 +69,9 @@ impl Run<'_> {
             let sharers = if self.position().flight.is_some() { engine.jobs() } else { 1 };
             let share = self.meter().dollars_left().map(|left| left / sharers as f64);
             (call.model, call.budget_usd) = (player.model.clone(), share);
-            let answer = self.call_once(player, &call, place, key).await?;
+            // In this order, so that the agent starts while its prompt is being kept.
+            let keep = async { keep_prompt(&call, key) };
+            let answer = tokio::join!(self.call_once(player, &call, place, key), keep).0?;
             let Err(failure) = answer.result else { continue };
             let who = format!("The {role} ({})", player.agent.name());
             let what = redact(&failure.to_string()).into_owned();
@@ -121,14 +123,10 @@ impl Run<'_> {
             || !self.engine.checkpoints.diff(flight.work(), &work).await?.is_empty())
     }
 
-    /// Keeps the prompt, and gives the file for what the agent prints.
+    /// The file for what the agent prints. Transcripts are for people; a run can do without them.
     fn transcript(&self, call: &Call, key: &str) -> Option<PathBuf> {
         let folder = self.engine.state.join("transcripts").join(call.request.round.as_str());
-        // Transcripts are for people; a run can do without them.
-        let kept = std::fs::create_dir_all(&folder).and_then(|()| {
-            std::fs::write(folder.join(format!("{key}.prompt.md")), redact(&call.prompt).as_bytes())
-        });
-        kept.ok().map(|()| folder.join(format!("{key}.log")))
+        std::fs::create_dir_all(&folder).ok().map(|()| folder.join(format!("{key}.log")))
     }
 
     async fn wait(&self, length: Duration, why: String) -> Result<(), Halt> {
@@ -151,5 +149,12 @@ impl Run<'_> {
             }
         })
         .await
+    }
+}
+
+fn keep_prompt(call: &Call, key: &str) {
+    if let Some(transcript) = &call.transcript {
+        let file = transcript.with_file_name(format!("{key}.prompt.md"));
+        let _ = std::fs::write(file, redact(&call.prompt).as_bytes());
     }
 }

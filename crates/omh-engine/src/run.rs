@@ -12,6 +12,7 @@ use crate::agenda::Tally;
 use crate::budget::Meter;
 use crate::halt::{Ending, Halt};
 use crate::journal::Journal;
+use crate::retrieve::Found;
 use crate::team::Team;
 use crate::{Engine, Lane, Position, RunReport, Signal, Station, new_id};
 
@@ -26,6 +27,7 @@ pub(crate) struct Run<'a> {
     pub(crate) journal: Journal,
     /// The team's turn, while this lane has it.
     pub(crate) turn: Option<OwnedMutexGuard<()>>,
+    pub(crate) found: Option<Found>,
 }
 
 impl<'a> Run<'a> {
@@ -36,7 +38,7 @@ impl<'a> Run<'a> {
             Some(station) if !lane.leads() => station(lane),
             _ => engine.station.clone(),
         };
-        let run = Self { engine, team, lane, station, journal, turn: None };
+        let run = Self { engine, team, lane, station, journal, turn: None, found: None };
         team.note(lane, run.position());
         damage.into_iter().for_each(|text| run.notice(text));
         Ok(run)

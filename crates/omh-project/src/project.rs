@@ -25,6 +25,9 @@ const SAVE_EVERY: Duration = Duration::from_secs(5);
 /// A fold, once it has been asked for, and when this process last cached it.
 type Shared<T> = Arc<Mutex<Option<(Fold<T>, Option<Instant>)>>>;
 
+/// A file's text, and what it was last parsed as.
+type LastParsed<T> = Arc<Mutex<Option<(String, T)>>>;
+
 /// The `.omh/` folder of one project. Clones share what they have read of the records.
 #[derive(Clone)]
 pub struct Project {
@@ -32,8 +35,8 @@ pub struct Project {
     cache: Option<PathBuf>,
     history: Shared<History>,
     rounds: Shared<Vec<RoundLine>>,
-    /// The queue as it was last parsed.
-    queue: Arc<Mutex<Option<Arc<Queue>>>>,
+    queue: LastParsed<Arc<Queue>>,
+    manifest: LastParsed<Manifest>,
 }
 
 impl fmt::Debug for Project {
@@ -45,8 +48,8 @@ impl fmt::Debug for Project {
 impl Project {
     /// The project whose `.omh/` is, or will be, in `dir`. Nothing is read yet.
     pub fn at(dir: PathBuf) -> Self {
-        let (history, rounds, queue) = Default::default();
-        Self { root: Root(dir), cache: None, history, rounds, queue }
+        let (history, rounds, queue, manifest) = Default::default();
+        Self { root: Root(dir), cache: None, history, rounds, queue, manifest }
     }
 
     /// Keeps the folded records and the write lock in `dir`, which lies outside the repository.
@@ -68,7 +71,7 @@ impl Project {
 
     /// The settings in the manifest.
     pub fn manifest(&self) -> Result<Manifest, Error> {
-        settings::from_manifest(&self.require_manifest()?)
+        parsed(&self.manifest, self.require_manifest()?, settings::from_manifest)
     }
 
     /// Changes settings, and says whether any differ. Only the top-level keys that differ are
@@ -127,11 +130,7 @@ impl Project {
 
     pub(crate) fn queue(&self) -> Result<Arc<Queue>, Error> {
         let text = self.root.text(QUEUE)?.unwrap_or_else(|| EMPTY_QUEUE.to_owned());
-        let mut last = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
-        match last.clone().filter(|it| it.text == text) {
-            Some(same) => Ok(same),
-            None => Ok(last.insert(Arc::new(Queue::read(text)?)).clone()),
-        }
+        parsed(&self.queue, text, |text| Queue::read(text.into()).map(Arc::new))
     }
 
     /// The text of a manifest that this omh may act on, or none if the project is truly new.
@@ -206,6 +205,19 @@ impl Project {
     fn cache_path(&self, name: &str) -> Option<PathBuf> {
         Some(self.cache.as_ref()?.join(name).with_extension("json"))
     }
+}
+
+fn parsed<T: Clone>(
+    last: &LastParsed<T>,
+    text: String,
+    parse: impl FnOnce(&str) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let mut last = last.lock().unwrap_or_else(PoisonError::into_inner);
+    let value = match last.take() {
+        Some((same, value)) if same == text => value,
+        _ => parse(&text)?,
+    };
+    Ok(last.insert((text, value)).1.clone())
 }
 
 /// The name, from the top of the project, of a file that the caller names from `.omh/`.

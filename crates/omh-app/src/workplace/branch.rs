@@ -144,15 +144,13 @@ impl Checkpoints for Workplace {
 
     async fn diff(&self, base: &Sha, candidate: &Sha) -> Result<String, Fault> {
         let sides = [base.clone(), candidate.clone()];
-        let last = self.last_diff.lock().ok().and_then(|it| it.clone());
-        if let Some((_, diff)) = last.filter(|it| it.0 == sides) {
-            return Ok(diff);
-        }
-        let diff = self.site.repo.diff(base, candidate).await?;
-        if let Ok(mut last) = self.last_diff.lock() {
-            *last = Some((sides, diff.clone()));
-        }
-        Ok(diff)
+        // Held meanwhile, so that a reviewer waits for the diff that is being made ahead.
+        let mut last = self.last_diff.lock().await;
+        let diff = match last.take() {
+            Some((same, diff)) if same == sides => diff,
+            _ => self.site.repo.diff(base, candidate).await?,
+        };
+        Ok(last.insert((sides, diff)).1.clone())
     }
 
     async fn rebase(&self, base: &Sha, candidate: &Sha, onto: &Sha) -> Result<Moved, Fault> {

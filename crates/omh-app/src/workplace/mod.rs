@@ -65,7 +65,7 @@ pub(crate) struct Workplace {
     salt: String,
     detected: Arc<Mutex<Option<Detection>>>,
     shown: shown::AllShown,
-    last_diff: Arc<Mutex<Option<Diff>>>,
+    last_diff: Arc<tokio::sync::Mutex<Option<Diff>>>,
     /// How often the branch has been looked at between rounds.
     looks: Arc<AtomicUsize>,
     observer: Observer,

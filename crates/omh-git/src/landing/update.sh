@@ -7,8 +7,9 @@
 git=$1 index=$2 ref=$3 commit=$4 old=$5 new=$6 held=$7 entries=$8
 
 trap '' HUP INT TERM PIPE
+set -C
 tries=0
-until (set -C && : >"$index.lock") 2>/dev/null; do
+until true 2>/dev/null >"$index.lock"; do
     # An editor's `git status` holds the lock for a moment at a time.
     tries=$((tries + 1))
     if [ $tries -ge 20 ]; then
@@ -21,7 +22,7 @@ done
 export GIT_INDEX_FILE="$index.omh"
 trap 'command -p rm -f "$GIT_INDEX_FILE" "$index.lock"' EXIT
 set -e
-echo "omh $commit $ref" >"$index.lock"
+echo "omh $commit $ref" >>"$index.lock"
 
 # Git replaces an index and never edits it, so a hard link to it is as good as a copy.
 if ! [ "$index" -ef "$GIT_INDEX_FILE" ]; then

@@ -1,5 +1,6 @@
 //! Discarding what another tree left in a slot, where it could decide a check.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -33,7 +34,7 @@ pub(super) fn bytecode_dir(slot: &Slot<'_>) -> PathBuf {
 /// Removes the bytecode of the tree's own files. That of installed packages stays, for speed.
 fn discard_bytecode(slot: &Slot<'_>) -> Result<(), Fault> {
     let root = bytecode_dir(slot);
-    for tree in [&slot.tree, &slot.request.tree] {
+    for tree in BTreeSet::from([&slot.tree, &slot.request.tree]) {
         let mirror = root.join(tree.strip_prefix("/").unwrap_or(tree));
         if files::real(&mirror) != mirror {
             return files::remove(&root).at(&root);

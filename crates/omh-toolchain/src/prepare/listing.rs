@@ -30,7 +30,7 @@ impl Listing {
             let is_dir = entry.file_type().is_some_and(|kind| kind.is_dir());
             let generated = INSTALLED.contains(&name)
                 || [".git", ".tox", ".nox"].contains(&name)
-                || (name == "target" && entry.depth() == 1)
+                || ([".omh", "target"].contains(&name) && entry.depth() == 1)
                 || (is_dir && files::is_venv(entry.path()));
             !generated && !is_cache(name)
         });

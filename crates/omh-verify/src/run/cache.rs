@@ -5,7 +5,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use omh_core::CheckStatus;
 use sha2::{Digest, Sha256};
@@ -88,14 +88,15 @@ fn write(dir: &Path, key: &str, run: &Run) -> io::Result<()> {
     Ok(())
 }
 
-/// Makes `dir`, and removes its oldest files of one kind until one more fits within `limit`.
+/// Makes `dir`. Once it holds `limit` files of one kind, the oldest quarter of them goes.
 pub(super) fn make_room(dir: &Path, extension: &str, limit: usize) -> io::Result<()> {
     fs::create_dir_all(dir)?;
-    let mut files: Vec<(SystemTime, PathBuf)> = fs::read_dir(dir)?
-        .flatten()
-        .filter(|entry| entry.path().extension().is_some_and(|it| it == extension))
-        .filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path())))
-        .collect();
-    files.sort();
-    files.iter().rev().skip(limit - 1).try_for_each(|(_, path)| fs::remove_file(path))
+    let paths = fs::read_dir(dir)?.flatten().map(|entry| entry.path());
+    let mut files: Vec<_> =
+        paths.filter(|path| path.extension().is_some_and(|it| it == extension)).collect();
+    if files.len() < limit {
+        return Ok(());
+    }
+    files.sort_by_cached_key(|path| path.metadata().and_then(|it| it.modified()).ok());
+    files.iter().rev().skip(limit * 3 / 4).try_for_each(fs::remove_file)
 }
