@@ -12,6 +12,7 @@ use crate::App;
 use crate::error::{Error, Result};
 use crate::site::Site;
 use crate::typed::typed_text;
+use crate::workplace::Workplace;
 
 /// What `omh init` is told.
 #[derive(Clone, Debug, Default)]
@@ -65,14 +66,7 @@ impl App {
     /// Creates a repository or adopts one, writes omh's files and commits them.
     pub async fn init(&self, options: InitOptions) -> Result<InitReport> {
         self.only_for_people("init")?;
-        let about =
-            options.about.as_deref().map(|it| typed_text("The description", it)).transpose()?;
-        let mut wish = SetUp::default();
-        (wish.manifest, wish.about) = (options.settings, about);
-        if options.create_remote.is_some() {
-            wish.manifest.remote.get_or_insert_with(|| "origin".into());
-        }
-        omh_project::check_set_up(&wish)?;
+        let wish = options.wish()?;
         let existing = self.dir.ancestors().find(|it| it.is_dir()).unwrap_or(&self.dir);
         let found = Self { dir: existing.to_owned(), ..self.clone() }.find_site().await?;
         let manifest = found.as_ref().map(Site::manifest).transpose()?.unwrap_or_default();
@@ -115,25 +109,48 @@ impl App {
         if is_approval {
             self.publisher(&place).try_back_up().await;
         }
+        let mode = if is_set_up { InitMode::Continue } else { InitMode::Setup };
+        let agent = company.ok().map(|it| it.cast.default.agent.name().to_owned());
+        InitReport::of(&place, mode, commit.is_some(), agent).await
+    }
+}
 
-        let tip = place.tip().await?;
-        let (manifest, detected) = (place.site.manifest()?, place.detect(&tip).await?);
+impl InitOptions {
+    /// What is to be set up, once it is known to be valid.
+    fn wish(&self) -> Result<SetUp> {
+        let mut wish = SetUp::default();
+        wish.manifest = self.settings.clone();
+        wish.about =
+            self.about.as_deref().map(|it| typed_text("The description", it)).transpose()?;
+        if self.create_remote.is_some() {
+            wish.manifest.remote.get_or_insert_with(|| "origin".into());
+        }
+        omh_project::check_set_up(&wish)?;
+        Ok(wish)
+    }
+}
+
+impl InitReport {
+    async fn of(
+        place: &Workplace,
+        mode: InitMode,
+        committed: bool,
+        agent: Option<String>,
+    ) -> Result<Self> {
+        let (site, tip) = (&place.site, place.tip().await?);
+        let (manifest, detected) = (site.manifest()?, place.detect(&tip).await?);
         let checks = manifest.checks.map(|all| all.into_iter().map(|it| it.0.run).collect());
-        Ok(InitReport {
-            mode: if is_set_up { InitMode::Continue } else { InitMode::Setup },
-            path: place.site.repo.top().to_owned(),
+        let checkpoint = site.repo.tip(&place.branch).await?;
+        Ok(Self {
+            mode,
+            path: site.repo.top().to_owned(),
             branch: place.branch.clone(),
-            committed: commit.is_some(),
-            checkpoint: place
-                .site
-                .repo
-                .tip(&place.branch)
-                .await?
-                .filter(|_| manifest.local != Some(true)),
-            agent: company.ok().map(|it| it.cast.default.agent.name().to_owned()),
+            committed,
+            checkpoint: checkpoint.filter(|_| manifest.local != Some(true)),
+            agent,
             checks: checks.unwrap_or_else(|| detected.checks.into_values().collect()),
             setup: manifest.setup.or(detected.setup),
-            tasks: place.site.project.ledger()?.tasks.len(),
+            tasks: site.project.ledger()?.tasks.len(),
         })
     }
 }
