@@ -11,7 +11,8 @@ use super::scratch::{Scratch, output};
 use crate::{Result, repository};
 
 const GOAL: &str = "Write the numbered files, one in each round.";
-const SIZES: [usize; 2] = [10, 10_000];
+/// How many files, and how many turns each harness takes. Short rounds are the noisier.
+const SIZES: [(usize, usize); 2] = [(10, 9), (10_000, 1)];
 const SHORT_RUN: usize = 31;
 const LONG_RUN: usize = 301;
 const SHARE_OF_THE_PEER: f64 = 0.5;
@@ -30,18 +31,25 @@ pub(crate) struct Rounds {
 impl Rounds {
     pub(super) fn run(self) -> Result<bool> {
         let (omh, mut holds) = (self.omh.path()?, true);
-        for files in SIZES {
-            let ours = Trial::new(&omh, files, SHORT_RUN)?.with_omh()?;
-            println!("{files} files\n  omh: {ours}");
-            holds &= meets("peak memory in MB", ours.megabytes, MEGABYTES);
-            if let Some(peer) = &self.peer {
+        for (files, turns) in SIZES {
+            println!("{files} files");
+            let (mut shares, mut megabytes) = (Vec::new(), 0.0_f64);
+            for _ in 0..turns {
+                let ours = Trial::new(&omh, files, SHORT_RUN)?.with_omh()?;
+                println!("  omh: {ours}");
+                megabytes = megabytes.max(ours.megabytes);
+                let Some(peer) = &self.peer else { break };
                 let theirs = Trial::new(&omh, files, SHORT_RUN)?.with_peer(peer)?;
                 println!("  the peer: {theirs}");
-                let share = mean(&ours.rounds) / mean(&theirs.rounds);
-                holds &= meets("share of the peer's time", share, SHARE_OF_THE_PEER);
+                shares.push(mean(&ours.rounds) / mean(&theirs.rounds));
+            }
+            holds &= meets("peak memory in MB", megabytes, MEGABYTES);
+            shares.sort_by(f64::total_cmp);
+            if let Some(median) = shares.get(shares.len() / 2) {
+                holds &= meets("median share of the peer's time", *median, SHARE_OF_THE_PEER);
             }
         }
-        let long = Trial::new(&omh, SIZES[0], LONG_RUN)?.with_omh()?;
+        let long = Trial::new(&omh, SIZES[0].0, LONG_RUN)?.with_omh()?;
         let (rounds, tenth) = (&long.rounds, LONG_RUN / 10);
         let (early, late) = (mean(&rounds[..tenth]), mean(&rounds[rounds.len() - tenth..]));
         println!("{} rounds\n  omh: {long}", rounds.len());
