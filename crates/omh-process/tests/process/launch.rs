@@ -99,17 +99,25 @@ async fn the_prefix_wraps_confined_jobs_only(confinement: Confinement) {
     assert!(matches!(error, LaunchError::NotFound { program } if program == "no-such-container"));
 }
 
-/// A job in another session than the caller's cannot reach the caller's terminal, if it has one.
 async fn there_is_no_terminal(confinement: Confinement) {
+    if std::fs::File::open("/dev/tty").is_err() {
+        let module = format!("{confinement:?}").to_lowercase();
+        return passes_on_a_terminal(&format!("launch::{module}::there_is_no_terminal"));
+    }
     let world = World::new(confinement);
-    let mut ask = std::process::Command::new("sh");
-    // Not through rustix, which cannot give 0: a container's session may be led from outside it.
-    let print = "python3 -c 'import os; print(os.getsid(0))'";
-    let own = String::from_utf8(ask.args(["-c", print]).output().unwrap().stdout).unwrap();
-    let exit = world.run(world.job(&format!("{print}; : < /dev/tty"))).await;
-    let session = |output: &str| output.lines().next().unwrap().parse::<i32>().unwrap();
-    assert_ne!(session(&exit.output), session(&own));
-    assert!(!exit.success());
+    assert!(world.run(world.job(": < /dev/null")).await.success());
+    assert!(!world.run(world.job(": < /dev/tty")).await.success());
+}
+
+/// Runs one of these tests again, in a process that has a terminal to keep from its jobs.
+fn passes_on_a_terminal(test: &str) {
+    const AGAIN: &str = "OMH_TEST_ON_TERMINAL";
+    assert!(std::env::var_os(AGAIN).is_none(), "the terminal cannot be opened");
+    let mut python = std::process::Command::new("python3");
+    python.args(["-c", "import pty, sys; pty.spawn(sys.argv[1:])"]).env(AGAIN, "1");
+    python.arg(std::env::current_exe().unwrap()).args(["--exact", test, "--include-ignored"]);
+    let said = String::from_utf8(python.output().unwrap().stdout).unwrap();
+    assert!(said.contains(" 1 passed; 0 failed"), "{said}");
 }
 
 #[test]
