@@ -150,8 +150,9 @@ fn a_strict_sandbox_allows_only_what_it_lists() {
     world.play("executor", &format!("touch {other:?}/file {listed:?}/file work.txt; true"));
     world.run(&[]).ends("queue-empty");
     assert!(listed.join("file").exists());
-    // A build folder under /tmp is itself on the list.
-    assert_eq!(other.join("file").exists(), other.starts_with("/tmp"));
+    // A build folder under one of these is itself on the list.
+    let is_shared = ["/dev", "/tmp", "/var/tmp"].iter().any(|it| other.starts_with(it));
+    assert_eq!(other.join("file").exists(), is_shared);
 }
 
 #[test]
