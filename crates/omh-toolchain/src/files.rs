@@ -30,9 +30,18 @@ pub(crate) fn text(file: impl AsRef<Path>) -> String {
 
 /// What a folder holds, sorted.
 pub(crate) fn children(dir: impl AsRef<Path>) -> Vec<PathBuf> {
+    sorted_paths(fs::read_dir(dir).into_iter().flatten().flatten())
+}
+
+/// The same without its plain files, which may be thousands: folders, and links that may lead to one.
+pub(crate) fn folders(dir: impl AsRef<Path>) -> Vec<PathBuf> {
     let entries = fs::read_dir(dir).into_iter().flatten().flatten();
+    sorted_paths(entries.filter(|entry| !entry.file_type().is_ok_and(|kind| kind.is_file())))
+}
+
+fn sorted_paths(entries: impl Iterator<Item = fs::DirEntry>) -> Vec<PathBuf> {
     let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
-    paths.sort();
+    paths.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
     paths
 }
 

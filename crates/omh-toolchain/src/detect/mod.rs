@@ -62,7 +62,7 @@ pub(crate) fn survey(host: &Host, tree: &Path) -> Survey {
     let mut notes = Vec::new();
     let mut projects = projects_in(host, tree, "");
     if !projects.iter().any(Project::has_manifest) {
-        let mut dirs = files::children(tree);
+        let mut dirs = files::folders(tree);
         dirs.retain(|dir| may_hold_source(dir) && !NOT_PROJECTS.contains(&files::name(dir)));
         dirs.retain(|dir| Ecosystem::ALL.iter().any(|kind| kind.has_manifest_in(dir)));
         if dirs.len() > MAX_PROJECTS {

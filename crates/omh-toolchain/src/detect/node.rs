@@ -139,11 +139,13 @@ impl Package {
     }
 
     fn eslint(&self, project: &Project) -> Option<&'static str> {
+        if !self.depends_on("eslint") {
+            return None;
+        }
         let configured = files::children(&project.dir).iter().any(|file| {
             [".eslintrc", "eslint.config."].iter().any(|start| files::name(file).starts_with(start))
         });
-        let configured = configured || self.json["eslintConfig"].is_object();
-        (configured && self.depends_on("eslint")).then_some("eslint .")
+        (configured || self.json["eslintConfig"].is_object()).then_some("eslint .")
     }
 }
 
@@ -197,7 +199,7 @@ fn built_in_runner(project: &Project) -> Option<String> {
 /// The manifests one or two folders down, where workspaces keep their packages.
 fn members(project: &Project) -> Vec<Value> {
     let folders = |dir: &std::path::Path| {
-        let mut dirs = files::children(dir);
+        let mut dirs = files::folders(dir);
         dirs.retain(|dir| super::may_hold_source(dir));
         dirs.retain(|dir| !super::NOT_PROJECTS.contains(&files::name(dir)));
         dirs

@@ -147,7 +147,7 @@ fn shares_cargo_dir(slot: &Slot<'_>, key: &str) -> bool {
         })
     };
     let above = slot.tree.ancestors().map(|dir| dir.join(".cargo"));
-    let below = files::children(&slot.tree).into_iter().map(|dir| dir.join(".cargo"));
+    let below = files::folders(&slot.tree).into_iter().map(|dir| dir.join(".cargo"));
     let mut configs = above.chain(below).chain(slot.host.dir("CARGO_HOME", ".cargo"));
     let named =
         variables.iter().filter_map(|name| slot.host.var(name)).any(|it| leaves(it.as_ref()));
