@@ -63,7 +63,7 @@ pub(crate) fn survey(host: &Host, tree: &Path) -> Survey {
     let mut projects = projects_in(host, tree, "");
     if !projects.iter().any(Project::has_manifest) {
         let mut dirs = files::folders(tree);
-        dirs.retain(|dir| may_hold_source(dir) && !NOT_PROJECTS.contains(&files::name(dir)));
+        dirs.retain(|dir| may_hold_source(dir));
         dirs.retain(|dir| Ecosystem::ALL.iter().any(|kind| kind.has_manifest_in(dir)));
         if dirs.len() > MAX_PROJECTS {
             notes.push(format!(
@@ -97,11 +97,14 @@ fn projects_in(host: &Host, tree: &Path, folder: &str) -> Vec<Project> {
     Ecosystem::ALL.into_iter().filter_map(detect).collect()
 }
 
-/// Whether `dir` is a plain folder: not hidden, a link or a virtual environment.
+/// Whether `dir` is a plain folder: not hidden, in `NOT_PROJECTS`, a link or a virtual environment.
 fn may_hold_source(dir: &Path) -> bool {
     let name = files::name(dir);
     let plain = !name.is_empty() && !name.starts_with('.') && !name.contains(char::is_control);
-    plain && dir.symlink_metadata().is_ok_and(|meta| meta.is_dir()) && !files::is_venv(dir)
+    plain
+        && !NOT_PROJECTS.contains(&name)
+        && dir.symlink_metadata().is_ok_and(|meta| meta.is_dir())
+        && !files::is_venv(dir)
 }
 
 impl Survey {

@@ -201,7 +201,6 @@ fn members(project: &Project) -> Vec<Value> {
     let folders = |dir: &std::path::Path| {
         let mut dirs = files::folders(dir);
         dirs.retain(|dir| super::may_hold_source(dir));
-        dirs.retain(|dir| !super::NOT_PROJECTS.contains(&files::name(dir)));
         dirs
     };
     let first = folders(&project.dir);

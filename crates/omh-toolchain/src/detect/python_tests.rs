@@ -107,6 +107,5 @@ fn holds_tests(text: &str) -> bool {
 }
 
 fn is_searched(dir: &Path) -> bool {
-    let name = files::name(dir);
-    name != "__pycache__" && !super::NOT_PROJECTS.contains(&name) && super::may_hold_source(dir)
+    files::name(dir) != "__pycache__" && super::may_hold_source(dir)
 }
