@@ -5,6 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use omh_core::Fault;
+use omh_core::files::TEMPORARY;
 use sha2::{Digest, Sha256};
 
 use crate::error::at;
@@ -18,7 +19,7 @@ pub(crate) fn write_atomically(path: &Path, text: &str) -> Result<(), Fault> {
     let dir = path.parent().unwrap_or(path);
     let write = || {
         fs::create_dir_all(dir)?;
-        let mut draft = tempfile::NamedTempFile::new_in(dir)?;
+        let mut draft = tempfile::NamedTempFile::with_prefix_in(TEMPORARY, dir)?;
         draft.write_all(text.as_bytes())?;
         Ok(draft.persist(path).map(drop)?)
     };

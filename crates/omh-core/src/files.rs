@@ -4,6 +4,9 @@ use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, SystemTime};
 
+/// How the name of a half-written file starts. Under `.omh/`, git ignores such files.
+pub const TEMPORARY: &str = ".omh-tmp";
+
 /// A number that changes whenever the file or folder does. It holds the change time, which no tool
 /// can set back as it can the modification time.
 pub fn stamp(it: &Metadata) -> u64 {

@@ -6,6 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use omh_core::FORMAT;
+use omh_core::files::TEMPORARY;
 use serde::de::DeserializeOwned;
 
 use crate::Error;
@@ -45,7 +46,7 @@ pub(crate) fn write(path: &Path, text: &str) -> Result<(), Error> {
         fs::create_dir_all(folder)?;
         let mode = path.metadata().map_or(Permissions::from_mode(0o666), |it| it.permissions());
         let mut builder = tempfile::Builder::new();
-        let mut draft = builder.prefix(".omh-tmp").permissions(mode).tempfile_in(folder)?;
+        let mut draft = builder.prefix(TEMPORARY).permissions(mode).tempfile_in(folder)?;
         draft.write_all(text.as_bytes())?;
         draft.as_file().sync_all()?;
         draft.persist(&path)?;

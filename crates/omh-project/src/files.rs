@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use omh_core::files::TEMPORARY;
 use omh_validator::{ConflictMarkers, Document, Rule};
 use sha2::{Digest, Sha256};
 
@@ -18,7 +19,6 @@ pub(crate) const QUEUE: &str = ".omh/goals/todo.md";
 pub(crate) const ARCHITECTURE: &str = ".omh/architecture.md";
 pub(crate) const SETUP: &str = ".omh/setup.md";
 pub(crate) const LOGS: &str = ".omh/logs";
-pub(crate) const TEMPORARY: &str = ".omh-tmp";
 
 const LARGEST_MB: u64 = 32;
 
@@ -54,7 +54,15 @@ impl Root {
 
     pub(crate) fn write(&self, file: &str, bytes: impl AsRef<[u8]>) -> Result<(), Error> {
         let path = self.path(file)?;
-        replace(&path, bytes.as_ref(), true).map_err(Error::io(&path))
+        let bytes = bytes.as_ref();
+        if !Path::new(file).starts_with(FOLDER) {
+            // A crash leaves its draft behind, and only in omh's folder does git ignore that.
+            match replace_from(&self.path(FOLDER)?, &path, bytes, true) {
+                Err(error) if error.kind() == ErrorKind::CrossesDevices => {}
+                done => return done.map_err(Error::io(&path)),
+            }
+        }
+        replace(&path, bytes, true).map_err(Error::io(&path))
     }
 
     /// What a folder holds, by name. A missing folder holds nothing.
@@ -114,12 +122,17 @@ pub(crate) fn read_text(path: &Path, file: &str) -> Result<Option<String>, Error
 
 /// Replaces a file in one step and keeps its permissions. A cache need not be `durable`.
 pub(crate) fn replace(path: &Path, bytes: &[u8], durable: bool) -> io::Result<()> {
+    replace_from(path.parent().unwrap_or(path), path, bytes, durable)
+}
+
+/// The same, with the draft written in the folder `drafts`.
+fn replace_from(drafts: &Path, path: &Path, bytes: &[u8], durable: bool) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     fs::create_dir_all(folder)?;
     let mut draft = tempfile::Builder::new()
         .prefix(TEMPORARY)
         .permissions(fs::Permissions::from_mode(0o666))
-        .tempfile_in(folder)?;
+        .tempfile_in(drafts)?;
     if let Ok(old) = path.metadata() {
         draft.as_file().set_permissions(old.permissions())?;
     }

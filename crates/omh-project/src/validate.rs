@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::fs::Metadata;
 
 use omh_core::FORMAT;
-use omh_core::files::{is_litter, stamp};
+use omh_core::files::{TEMPORARY, is_litter, stamp};
 use omh_validator::{
     BrokenLinks, ConflictMarkers, Document, Finding, Placeholders, Report, Rule, Validator,
 };
 
-use crate::files::{FOLDER, LOGS, MANIFEST, QUEUE, TEMPORARY};
+use crate::files::{FOLDER, LOGS, MANIFEST, QUEUE};
 use crate::log::file;
 use crate::setup::{instructions, pages};
 use crate::views::VIEWS;

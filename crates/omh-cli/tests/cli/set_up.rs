@@ -198,3 +198,20 @@ fn a_set_up_that_was_killed_before_it_wrote_the_manifest_starts_again() {
     world.run(&["finish"]).ends("mission-complete");
     assert_eq!(world.sh("git status --porcelain"), "");
 }
+
+#[test]
+fn a_set_up_that_dies_within_a_write_leaves_no_stray_file_in_the_checkout() {
+    let own_text = "Keep it simple.\n".repeat(8192);
+    let world = World::with(&[("AGENTS.md", &own_text)]);
+    world.install_omh();
+    // The text fills the limit exactly, so the kernel ends omh while it adds its block.
+    let ending = world.sh("(ulimit -c 0; ulimit -f 256; exec omh init) >&2 || kill -l $?");
+    assert_eq!(ending, "XFSZ");
+    assert!(world.has(".omh/.gitignore") && world.read("AGENTS.md") == own_text);
+
+    world.omh(&["init"]).exits(0);
+    assert_eq!(world.sh("git status --porcelain"), "");
+    assert_eq!(world.sh("git ls-files '*tmp*'"), "");
+    let with_block = world.read("AGENTS.md");
+    assert!(with_block.starts_with(&own_text) && with_block.contains(".omh/"));
+}

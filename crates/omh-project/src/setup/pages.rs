@@ -1,7 +1,9 @@
 //! The pages that set-up puts under `.omh/`.
 
+use omh_core::files::TEMPORARY;
+
 use super::{SetUp, profile};
-use crate::files::{ARCHITECTURE, CORE_GOALS, MANIFEST, MILESTONES, QUEUE, SETUP, TEMPORARY};
+use crate::files::{ARCHITECTURE, CORE_GOALS, MANIFEST, MILESTONES, QUEUE, SETUP};
 use crate::markdown::{Page, bullets, code, code_block, prose, prose_list};
 use crate::settings;
 use crate::views::VIEWS;
