@@ -11,7 +11,7 @@ use omh_core::Fault;
 use omh_engine::{Controls, Signal, new_id};
 
 use crate::App;
-use crate::disk::{entries, remove, write_atomically};
+use crate::disk::{entries, remove, write_state};
 use crate::error::{Error, Result, at};
 use crate::site::Site;
 use crate::typed::typed_text;
@@ -56,7 +56,7 @@ impl Site {
         if !self.is_locked() {
             return Ok(false);
         }
-        write_atomically(&self.signal_file(), "stop")?;
+        write_state(&self.signal_file(), "stop")?;
         let ended = async {
             while self.is_locked() && self.signal() == Signal::Stop {
                 tokio::time::sleep(Duration::from_millis(20)).await;
@@ -92,7 +92,7 @@ impl App {
     pub async fn say(&self, text: &str) -> Result<()> {
         let file = format!("inbox/{}.txt", new_id('M', Timestamp::now()));
         let state = self.controlled("say").await?.state;
-        Ok(write_atomically(&state.join(file), &typed_text("The message", text)?)?)
+        Ok(write_state(&state.join(file), &typed_text("The message", text)?)?)
     }
 
     async fn send(&self, word: &str) -> Result<()> {
@@ -103,7 +103,7 @@ impl App {
                 "`omh run` starts one where the last one ended.",
             ));
         }
-        Ok(write_atomically(&site.signal_file(), word)?)
+        Ok(write_state(&site.signal_file(), word)?)
     }
 
     /// The site, without reading the manifest: a typo there must not keep a run from being stopped.

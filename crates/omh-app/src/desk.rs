@@ -7,7 +7,7 @@ use omh_core::{Fault, Outcome, Sha, TaskState};
 use omh_engine::Position;
 use omh_project::Project;
 
-use crate::disk::{digest, files_under, remove, write_atomically};
+use crate::disk::{digest, files_under, remove, write_state};
 use crate::error::{Result, at};
 use crate::site::{MANIFEST, Site};
 
@@ -84,11 +84,7 @@ impl Site {
 
     /// Remembers that a private desk holds everything that `tip` does.
     pub(crate) fn note_tip(&self, tip: &Sha) -> Result<(), Fault> {
-        if self.has_private_desk() {
-            write_atomically(&self.tip_file(), tip.as_str())
-        } else {
-            Ok(())
-        }
+        if self.has_private_desk() { write_state(&self.tip_file(), tip.as_str()) } else { Ok(()) }
     }
 
     fn tip_file(&self) -> PathBuf {

@@ -1,11 +1,10 @@
 //! Small things done to omh's own files.
 
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use omh_core::Fault;
-use omh_core::files::TEMPORARY;
+use omh_disk::Writer;
 use sha2::{Digest, Sha256};
 
 use crate::error::at;
@@ -14,16 +13,9 @@ pub(crate) fn digest(bytes: &[u8]) -> String {
     Sha256::digest(bytes).iter().take(6).map(|byte| format!("{byte:02x}")).collect()
 }
 
-/// Writes `path` so that a reader sees all of it or none.
-pub(crate) fn write_atomically(path: &Path, text: &str) -> Result<(), Fault> {
-    let dir = path.parent().unwrap_or(path);
-    let write = || {
-        fs::create_dir_all(dir)?;
-        let mut draft = tempfile::NamedTempFile::with_prefix_in(TEMPORARY, dir)?;
-        draft.write_all(text.as_bytes())?;
-        Ok(draft.persist(path).map(drop)?)
-    };
-    write().map_err(at(path))
+/// Writes a file of omh's state, so that a reader sees all of it or none.
+pub(crate) fn write_state(path: &Path, text: &str) -> Result<(), Fault> {
+    Writer::quick().private().write(path, text).map_err(at(path))
 }
 
 /// Removes a file or a folder, if it is there.

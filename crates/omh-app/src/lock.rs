@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use crate::disk::{remove, write_atomically};
+use crate::disk::{remove, write_state};
 use crate::error::{Error, Result, at};
 use crate::site::Site;
 
@@ -30,7 +30,7 @@ impl Site {
                     remove(&self.signal_file())?;
                     let holder =
                         format!("process {}, since {:.0}", std::process::id(), Timestamp::now());
-                    write_atomically(&self.state.join("holder"), &holder)?;
+                    write_state(&self.state.join("holder"), &holder)?;
                     return Ok(Lock { _held: [own, checkout] });
                 }
                 Ok(()) => own.unlock().map_err(at(&path))?,

@@ -3,11 +3,11 @@
 use std::fs;
 
 use omh_core::Fault;
+use omh_disk::Writer;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::App;
-use crate::disk::write_atomically;
 use crate::error::{Error, Result, at};
 
 /// It does nothing on the machine of a teammate who has no omh.
@@ -77,10 +77,10 @@ impl App {
                 })?,
             ));
         }
+        let drafts = top.join(".omh");
         for (path, text) in texts {
-            text.iter().try_for_each(|text| {
-                write_atomically(&path.canonicalize().unwrap_or(path.clone()), text)
-            })?;
+            let (path, Some(text)) = (path.canonicalize().unwrap_or(path), text) else { continue };
+            Writer::durable().drafting_in(&drafts).write(&path, text).map_err(at(&path))?;
         }
         Ok(Registered { files: changes.into_iter().map(|it| it.0.to_owned()).collect() })
     }

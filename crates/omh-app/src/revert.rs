@@ -4,6 +4,7 @@ use std::fs;
 
 use jiff::Timestamp;
 use omh_core::{Edit, Fact, Id, Manifest, Sha};
+use omh_disk::Writer;
 use omh_engine::{Checkpoints, Moved};
 use omh_git::Revert;
 use omh_memory::Memory;
@@ -11,7 +12,7 @@ use omh_project::Project;
 use serde::Serialize;
 
 use crate::App;
-use crate::disk::write_atomically;
+use crate::disk::write_state;
 use crate::error::{Error, Result, at};
 use crate::site::{MANIFEST, Site, WRITTEN_ONCE};
 
@@ -96,7 +97,8 @@ impl Site {
         }
         let desk = self.project.dir();
         for (path, bytes) in self.repo.lost(branch, &WRITTEN_ONCE, desk, MANIFEST).await? {
-            write_atomically(&desk.join(path), &String::from_utf8_lossy(&bytes))?;
+            let path = desk.join(path);
+            Writer::durable().write(&path, bytes).map_err(at(&path))?;
         }
         let reverts = match self.project.ledger()?.first_round {
             Some(first) => self.repo.reverts(branch, first.as_second()).await?,
@@ -138,6 +140,6 @@ impl Site {
 
     /// Only saves the next look at the history, so a failure is of no account.
     pub(crate) fn note_seen(&self, tip: &Sha) {
-        let _ = write_atomically(&self.state.join("seen"), tip.as_str());
+        let _ = write_state(&self.state.join("seen"), tip.as_str());
     }
 }

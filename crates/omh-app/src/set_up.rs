@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::App;
 use crate::agents::Company;
-use crate::disk::{remove, write_atomically};
+use crate::disk::{remove, write_state};
 use crate::error::{Error, Result, at};
 use crate::settings::{Settings, over};
 use crate::site::Site;
@@ -84,7 +84,7 @@ impl App {
             }
         }
         if place.settings.local == Some(true) {
-            write_atomically(
+            write_state(
                 &site.local_mark(),
                 "omh keeps its files out of this repository's commits.\n",
             )?;

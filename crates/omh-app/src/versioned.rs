@@ -8,7 +8,7 @@ use omh_core::{FORMAT, Fault};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::disk::write_atomically;
+use crate::disk::write_state;
 
 #[derive(Serialize, Deserialize)]
 struct Versioned<T> {
@@ -28,7 +28,7 @@ pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
 }
 
 pub(crate) fn write(path: &Path, content: &impl Serialize) -> Result<(), Fault> {
-    write_atomically(path, &encode(content))
+    write_state(path, &encode(content))
 }
 
 pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Option<T> {

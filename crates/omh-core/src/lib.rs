@@ -19,9 +19,6 @@ mod context;
 pub mod day;
 mod event;
 mod evolution;
-#[cfg(unix)]
-#[doc(hidden)]
-pub mod files;
 mod gate;
 mod id;
 mod judgment;

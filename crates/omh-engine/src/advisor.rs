@@ -8,6 +8,7 @@ use std::time::Duration;
 use futures_util::future::BoxFuture;
 use omh_core::text::shorten;
 use omh_core::{Event, Fault, Provenance, Role, TextReply};
+use omh_disk::Writer;
 use omh_validator::{redact, visible};
 use tokio::time::{Instant, sleep};
 
@@ -32,7 +33,7 @@ pub async fn ask_advisor(scratch: &Path, question: &str) -> Result<String, Fault
     let asked = scratch.join(format!("{:016x}.question", fastrand::u64(..)));
     let unreached =
         |why: String| Fault::new(format!("The advisor cannot be reached: {why}."), GO_ON);
-    put(&asked, question).map_err(|error| unreached(error.to_string()))?;
+    Writer::quick().write(&asked, question).map_err(|error| unreached(error.to_string()))?;
     let (start, answered) = (Instant::now(), asked.with_extension("answer"));
     loop {
         if let Ok(answer) = fs::read(&answered) {
@@ -45,13 +46,6 @@ pub async fn ask_advisor(scratch: &Path, question: &str) -> Result<String, Fault
         }
         sleep(POLL / 4).await;
     }
-}
-
-/// Makes the file appear whole, and never through a link that was put in its place.
-fn put(path: &Path, text: &str) -> std::io::Result<()> {
-    let draft = path.with_extension(format!("{:016x}", fastrand::u64(..)));
-    std::io::Write::write_all(&mut fs::File::create_new(&draft)?, text.as_bytes())?;
-    fs::rename(draft, path)
 }
 
 /// Takes one waiting question out of `scratch`, and gives it with the place for its answer.
@@ -76,7 +70,7 @@ impl Run<'_> {
         Box::pin(async move {
             let answer = self.consult_advisor(question).await;
             let answer = answer.map_err(|halt| Fault::new(halt.into_fault().cause, GO_ON));
-            let _ = put(reply_to, &serde_json::json!(answer).to_string());
+            let _ = Writer::quick().write(reply_to, serde_json::json!(answer).to_string());
         })
     }
 

@@ -1,12 +1,11 @@
 //! Bounded reads and whole writes.
 
-use std::fs::{self, File, Permissions};
-use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::fs::{self, File};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use omh_core::FORMAT;
-use omh_core::files::TEMPORARY;
+use omh_disk::{Writer, first_link};
 use serde::de::DeserializeOwned;
 
 use crate::Error;
@@ -15,10 +14,7 @@ const LARGEST_MB: u64 = 8;
 
 /// The path of `file` in the project at `top`, unless a symbolic link is on the way.
 pub(crate) fn inside(top: &Path, file: &str) -> Result<PathBuf, Error> {
-    let ends = file.match_indices('/').map(|(end, _)| end).chain([file.len()]);
-    let Some(link) = ends.map(|end| &file[..end]).find(|it| top.join(it).is_symlink()) else {
-        return Ok(top.join(file));
-    };
+    let Some(link) = first_link(top, file) else { return Ok(top.join(file)) };
     let problem = "omh does not follow this symbolic link";
     Err(Error::at(link, 1, problem, "Replace the link with what it points to."))
 }
@@ -40,19 +36,7 @@ pub(crate) fn read(path: &Path, name: &str) -> Result<Option<String>, Error> {
 
 /// Writes a file in one step, so that a crash leaves the old one or the new one.
 pub(crate) fn write(path: &Path, text: &str) -> Result<(), Error> {
-    let steps = || -> io::Result<()> {
-        let path = std::path::absolute(path)?;
-        let folder = path.parent().unwrap_or(&path);
-        fs::create_dir_all(folder)?;
-        let mode = path.metadata().map_or(Permissions::from_mode(0o666), |it| it.permissions());
-        let mut builder = tempfile::Builder::new();
-        let mut draft = builder.prefix(TEMPORARY).permissions(mode).tempfile_in(folder)?;
-        draft.write_all(text.as_bytes())?;
-        draft.as_file().sync_all()?;
-        draft.persist(&path)?;
-        File::open(folder)?.sync_all()
-    };
-    steps().map_err(Error::io(path))
+    Writer::durable().write(path, text).map_err(Error::io(path))
 }
 
 /// Reads JSON that has a `format`. `damaged` gets the line within the JSON and the problem.

@@ -12,7 +12,7 @@ use serde::Serialize;
 use crate::admit::{Admission, Source, revert_lesson};
 use crate::documents::PROJECT_FACTS;
 use crate::gate::{Disposition, IMPORTANT, Limits, is_scored};
-use crate::notes::{Fold, file, settle};
+use crate::notes::{Fold, file};
 use crate::recall::{Staleness, recall};
 use crate::state::State;
 use crate::text::digest;
@@ -188,7 +188,8 @@ impl Memory {
         fold.refresh(&self.top, &self.limits)?;
         if let Some(path) = self.cache.as_ref().filter(|_| fold.unsaved >= CACHE_LAG) {
             // A cache that cannot be written only costs time.
-            _ = disk::write(path, &serde_json::to_string(&*fold).unwrap_or_default());
+            _ = omh_disk::Writer::quick()
+                .write(path, serde_json::to_vec(&*fold).unwrap_or_default());
             fold.unsaved = 0;
         }
         Ok(look(&fold.state))
@@ -203,7 +204,7 @@ impl Memory {
         let note = Note { format: FORMAT, id, at, event };
         let path = disk::inside(&self.top, &file::path_of(&note))?;
         disk::write(&path, &file::render(&note))?;
-        path.parent().into_iter().for_each(settle);
+        path.parent().into_iter().for_each(omh_disk::settle);
         Ok(())
     }
 

@@ -1,11 +1,10 @@
 //! Bounded reads and atomic writes that never follow a link out of the project.
 
-use std::fs::{self, File, Metadata};
-use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::fs::{self, Metadata};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use omh_core::files::TEMPORARY;
+use omh_disk::{Writer, first_link};
 use omh_validator::{ConflictMarkers, Document, Rule};
 use sha2::{Digest, Sha256};
 
@@ -29,14 +28,7 @@ pub(crate) struct Root(pub(crate) PathBuf);
 impl Root {
     /// The path of `file`, provided that no part of it is a symbolic link.
     pub(crate) fn path(&self, file: &str) -> Result<PathBuf, Error> {
-        match Path::new(file).ancestors().filter_map(Path::to_str).find(|it| self.is_link(it)) {
-            Some(link) => Err(linked(link)),
-            None => Ok(self.0.join(file)),
-        }
-    }
-
-    fn is_link(&self, file: &str) -> bool {
-        !file.is_empty() && self.0.join(file).is_symlink()
+        first_link(&self.0, file).map_or_else(|| Ok(self.0.join(file)), |link| Err(linked(link)))
     }
 
     /// Whether anything is there, if only a dangling link.
@@ -53,16 +45,13 @@ impl Root {
     }
 
     pub(crate) fn write(&self, file: &str, bytes: impl AsRef<[u8]>) -> Result<(), Error> {
-        let path = self.path(file)?;
-        let bytes = bytes.as_ref();
-        if !Path::new(file).starts_with(FOLDER) {
-            // A crash leaves its draft behind, and only in omh's folder does git ignore that.
-            match replace_from(&self.path(FOLDER)?, &path, bytes, true) {
-                Err(error) if error.kind() == ErrorKind::CrossesDevices => {}
-                done => return done.map_err(Error::io(&path)),
-            }
-        }
-        replace(&path, bytes, true).map_err(Error::io(&path))
+        let (path, folder) = (self.path(file)?, self.path(FOLDER)?);
+        // Only in omh's folder does git ignore a draft.
+        let writer = match Path::new(file).starts_with(FOLDER) {
+            true => Writer::durable(),
+            false => Writer::durable().drafting_in(&folder),
+        };
+        writer.write(&path, bytes).map_err(Error::io(&path))
     }
 
     /// What a folder holds, by name. A missing folder holds nothing.
@@ -118,30 +107,6 @@ pub(crate) fn read_text(path: &Path, file: &str) -> Result<Option<String>, Error
     };
     let line = text[..offset].split(|byte| *byte == b'\n').count();
     Err(Error::at(file, line, "the file is not UTF-8 text", "Save it as UTF-8."))
-}
-
-/// Replaces a file in one step and keeps its permissions. A cache need not be `durable`.
-pub(crate) fn replace(path: &Path, bytes: &[u8], durable: bool) -> io::Result<()> {
-    replace_from(path.parent().unwrap_or(path), path, bytes, durable)
-}
-
-/// The same, with the draft written in the folder `drafts`.
-fn replace_from(drafts: &Path, path: &Path, bytes: &[u8], durable: bool) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder)?;
-    let mut draft = tempfile::Builder::new()
-        .prefix(TEMPORARY)
-        .permissions(fs::Permissions::from_mode(0o666))
-        .tempfile_in(drafts)?;
-    if let Ok(old) = path.metadata() {
-        draft.as_file().set_permissions(old.permissions())?;
-    }
-    draft.write_all(bytes)?;
-    if durable {
-        draft.as_file().sync_all()?;
-    }
-    draft.persist(path)?;
-    if durable { File::open(folder)?.sync_all() } else { Ok(()) }
 }
 
 pub(crate) fn refuse_conflicts(file: &str, text: &str) -> Result<(), Error> {

@@ -198,7 +198,7 @@ impl Project {
             && let Ok(json) = serde_json::to_vec(&(crate::VERSION, CACHE_EDITION, value))
         {
             // Without the cache omh is slower, and no less right.
-            let _ = files::replace(&path, &json, false);
+            let _ = omh_disk::Writer::quick().write(&path, json);
         }
     }
 

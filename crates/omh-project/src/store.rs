@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 
 use omh_core::{Fact, Record, Task, TaskState};
+use omh_disk::settle;
 use omh_validator::visible;
 
 use crate::files::QUEUE;
-use crate::log::{History, Sum, file, is_finished, settle};
+use crate::log::{History, Sum, file, is_finished};
 use crate::markdown::{harmless, refuse_unsafe, runnable};
 use crate::queue::{Edit, Mark, Queue};
 use crate::{Error, Project};

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs::Metadata;
 
 use omh_core::FORMAT;
-use omh_core::files::{TEMPORARY, is_litter, stamp};
+use omh_disk::{TEMPORARY, is_litter, stamp};
 use omh_validator::{
     BrokenLinks, ConflictMarkers, Document, Finding, Placeholders, Report, Rule, Validator,
 };

@@ -2,7 +2,7 @@
 
 use omh_core::TaskState;
 
-use crate::files::{self, FOLDER};
+use crate::files::FOLDER;
 use crate::markdown::{Page, bullets, code_block, prose};
 use crate::project::inside;
 use crate::{Error, Ledger, Project, RoundLine, Standing};
@@ -23,7 +23,7 @@ impl Project {
             view(ledger, &mut page);
             let (path, text) = (self.root.path(&format!("{FOLDER}/{file}"))?, page.text());
             if std::fs::read(&path).ok().as_deref() != Some(text.as_bytes()) {
-                files::replace(&path, text.as_bytes(), false).map_err(Error::io(&path))?;
+                omh_disk::Writer::quick().write(&path, text).map_err(Error::io(&path))?;
             }
         }
         Ok(())

@@ -19,7 +19,7 @@ use tokio::sync::OnceCell;
 
 use self::gh::{Gh, Method};
 use crate::App;
-use crate::disk::{remove, write_atomically};
+use crate::disk::{remove, write_state};
 use crate::site::Site;
 use crate::workplace::Workplace;
 
@@ -92,7 +92,7 @@ impl Publisher {
         // The note must not hide how the push went.
         let _ = match &pushed {
             Ok(_) => remove(&file),
-            Err(fault) => write_atomically(&file, &not_pushed(fault)),
+            Err(fault) => write_state(&file, &not_pushed(fault)),
         };
         pushed
     }

@@ -14,7 +14,7 @@ use omh_validator::redact;
 use serde::de::DeserializeOwned;
 
 use super::{Line, Live, Tone};
-use crate::disk::write_atomically;
+use crate::disk::write_state;
 use crate::versioned::{decode, encode};
 use crate::{App, Banner};
 
@@ -128,7 +128,7 @@ impl Writer {
 
 /// Replaces a file with `text`, and opens it for more.
 fn restart(path: &Path, text: &str) -> Option<File> {
-    write_atomically(path, text).ok().and_then(|()| File::options().append(true).open(path).ok())
+    write_state(path, text).ok().and_then(|()| File::options().append(true).open(path).ok())
 }
 
 fn newest_first<T: DeserializeOwned>(bytes: &[u8]) -> impl Iterator<Item = T> {

@@ -112,6 +112,7 @@ fn registering_keeps_what_the_files_hold_and_the_hook_orients() {
     world.write(".mcp.json", "\u{feff}{\"mcpServers\": {\"mine\": {\"command\": \"x\"}}}\r\n");
     world.write(".codex/config.toml", "# mine\nmodel = \"m\"\n");
     world.write("opencode.json", "{ broken");
+    world.sh("chmod 664 .mcp.json");
 
     world.omh(&["mcp", "register"]).exits(0);
     assert!(!world.has(".claude"));
@@ -124,6 +125,7 @@ fn registering_keeps_what_the_files_hold_and_the_hook_orients() {
     let read = |path| serde_json::from_str::<Value>(&world.read(path)).unwrap();
     let servers = json!({"mine": {"command": "x"}, "omh": {"command": "omh", "args": ["mcp"]}});
     assert_eq!(read(".mcp.json")["mcpServers"], servers);
+    assert!(world.sh("ls -l .mcp.json").starts_with("-rw-rw-r--"));
     let codex = world.read(".codex/config.toml");
     assert!(codex.starts_with("# mine\n") && codex.matches("[mcp_servers.omh]").count() == 1);
     assert_eq!(world.read("opencode.json"), "{ broken");

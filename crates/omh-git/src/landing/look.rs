@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
-use omh_core::files::settled_stamp;
 use omh_core::{Entry, Sha};
+use omh_disk::settled_stamp;
 
 use crate::memo::Stamp;
 

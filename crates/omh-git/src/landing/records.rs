@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::Path;
 
-use omh_core::files::is_litter;
 use omh_core::{Entry, Sha};
+use omh_disk::is_litter;
 
 use super::look::Look;
 use super::tree::Overlay;

@@ -56,8 +56,7 @@ impl State {
         let claim =
             fields(names.filter_map(|(kind, it)| Some((kind, it.as_ref()?.as_str().as_bytes()))));
         if fs::read(&file).ok().as_ref() != Some(&lists) {
-            let draft = dir.join("state.new");
-            fs::write(&draft, lists).and_then(|()| fs::rename(draft, &file)).at(&file)?;
+            omh_disk::Writer::quick().write(&file, lists).at(&file)?;
         }
         File::options().append(true).open(&file).and_then(|mut it| it.write_all(&claim)).at(file)
     }

@@ -3,13 +3,13 @@
 pub(crate) mod file;
 
 use std::collections::BTreeMap;
-use std::fs::{File, Metadata};
+use std::fs::Metadata;
 use std::io::ErrorKind;
 use std::path::Path;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
-use omh_core::files::stamp;
 use omh_core::note::Note;
+use omh_disk::{settled_folder_stamp, stamp};
 use serde::{Deserialize, Serialize};
 
 use crate::gate::Limits;
@@ -18,9 +18,6 @@ use crate::text::content_digest;
 use crate::{Error, disk};
 
 pub(crate) const NOTES: &str = ".omh/memory/notes";
-
-/// Within this many seconds of a change, a folder may change again and keep its time.
-const CLOCK_TICK: u64 = 2;
 
 /// The state, and the files that it was made from.
 #[derive(Default, Serialize, Deserialize)]
@@ -63,6 +60,7 @@ impl Fold {
 
     /// The new notes in order, or nothing if a known one has changed or gone.
     pub(crate) fn look(&mut self, top: &Path) -> Result<Option<Vec<Note>>, Error> {
+        let now = SystemTime::now();
         let (mut days, mut new) = (list(top, NOTES)?, Vec::new());
         days.retain(|_, it| it.is_dir() || it.is_symlink());
         if self.days.keys().any(|it| !days.contains_key(it)) {
@@ -73,8 +71,7 @@ impl Fold {
             if day.settled == Some(stamp(&metadata)) {
                 continue;
             }
-            let age = metadata.modified().ok().and_then(|it| it.elapsed().ok());
-            day.settled = age.filter(|it| it.as_secs() >= CLOCK_TICK).map(|_| stamp(&metadata));
+            day.settled = settled_folder_stamp(&metadata, now);
             if !day.look(top, &folder, &mut new)? {
                 return Ok(None);
             }
@@ -109,13 +106,6 @@ impl Day {
         }
         Ok(present == self.notes.len())
     }
-}
-
-/// Dates a folder back, so that the next look may trust its stamp.
-pub(crate) fn settle(folder: &Path) {
-    let earlier = SystemTime::now() - Duration::from_secs(2 * CLOCK_TICK);
-    // A failure only costs time.
-    _ = File::open(folder).and_then(|it| it.set_modified(earlier));
 }
 
 fn list(top: &Path, folder: &str) -> Result<BTreeMap<String, Metadata>, Error> {

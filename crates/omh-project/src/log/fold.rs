@@ -1,22 +1,18 @@
 //! A sum of the records that reads only what is new, and keeps a few numbers for each day.
 
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use jiff::Timestamp;
-use omh_core::files::stamp;
 use omh_core::{Id, Record};
+use omh_disk::{settled_folder_stamp, stamp};
 use serde::{Deserialize, Serialize};
 
 use super::{days, file};
 use crate::Error;
 use crate::files::{LOGS, Root};
 
-/// A folder that changed more recently than this can change again without getting a new time.
-const CLOCK_TICK: Duration = Duration::from_secs(2);
 /// Files that changed more recently than this are remembered by name.
 const FRESH: Duration = Duration::from_millis(50);
 
@@ -78,9 +74,8 @@ impl<T: Sum> Fold<T> {
             let mut day = before.remove(&name).unwrap_or_default();
             if day.stamp != Some(stamp(&metadata)) {
                 day = day.scan(root, &format!("{LOGS}/{name}"), &mut scan)?;
-                let is_settled = metadata.modified().is_ok_and(|it| it + CLOCK_TICK < now);
-                day.stamp = is_settled.then(|| stamp(&metadata));
-                scan.has_changed |= is_settled;
+                day.stamp = settled_folder_stamp(&metadata, now);
+                scan.has_changed |= day.stamp.is_some();
             }
             self.days.insert(name, day);
         }
@@ -118,11 +113,4 @@ impl Day {
         scan.is_stale |= self.older != 0 || !self.fresh.is_empty();
         Ok(day)
     }
-}
-
-/// Sets a folder's time back, so that any further change gives it another. Readers can then trust
-/// it at once, and need not list it again and again.
-pub(crate) fn settle(folder: &Path) {
-    // Without this omh is slower, and no less right.
-    let _ = File::open(folder).and_then(|it| it.set_modified(SystemTime::now() - 2 * CLOCK_TICK));
 }

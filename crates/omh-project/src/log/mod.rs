@@ -11,7 +11,7 @@ mod summary;
 use std::fs::Metadata;
 
 pub use course::{Evolution, Strategy};
-pub(crate) use fold::{Fold, Sum, settle};
+pub(crate) use fold::{Fold, Sum};
 pub(crate) use history::{History, Known, is_finished};
 
 use crate::Error;

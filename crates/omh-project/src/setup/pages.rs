@@ -1,6 +1,6 @@
 //! The pages that set-up puts under `.omh/`.
 
-use omh_core::files::TEMPORARY;
+use omh_disk::TEMPORARY;
 
 use super::{SetUp, profile};
 use crate::files::{ARCHITECTURE, CORE_GOALS, MANIFEST, MILESTONES, QUEUE, SETUP};

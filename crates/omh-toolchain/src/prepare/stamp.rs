@@ -1,6 +1,5 @@
 //! The record of a slot's last set-up.
 
-use std::fs;
 use std::path::Path;
 
 use omh_core::Fault;
@@ -33,10 +32,8 @@ impl Stamp {
     }
 
     pub(super) fn save(&self, state: &Path) -> Result<(), Fault> {
-        let (draft, file) = (state.join("setup.json.new"), state.join(FILE));
-        let json = serde_json::to_vec(self).map_err(Into::into);
-        json.and_then(|json| fs::write(&draft, json)).at(&draft)?;
-        fs::rename(&draft, &file).at(&file)
+        let (file, json) = (state.join(FILE), serde_json::to_vec(self).map_err(Into::into));
+        json.and_then(|json| omh_disk::Writer::quick().write(&file, json)).at(&file)
     }
 }
 

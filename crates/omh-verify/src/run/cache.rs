@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
@@ -82,10 +82,8 @@ impl Cache {
 
 fn write(dir: &Path, key: &str, run: &Run) -> io::Result<()> {
     make_room(dir, "json", ON_DISK)?;
-    let mut file = tempfile::NamedTempFile::new_in(dir)?;
-    file.write_all(&serde_json::to_vec(run)?)?;
-    file.persist(dir.join(format!("{key}.json")))?;
-    Ok(())
+    let writer = omh_disk::Writer::quick().private();
+    writer.write(&dir.join(format!("{key}.json")), serde_json::to_vec(run)?)
 }
 
 /// Makes `dir`. Once it holds `limit` files of one kind, the oldest quarter of them goes.
