@@ -1,6 +1,6 @@
 //! The user's git configuration.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::{Repository, Result};
@@ -19,15 +19,22 @@ pub(crate) struct Setting {
 
 impl Repository {
     pub(crate) async fn config(&self) -> Result<Config> {
-        let (var, own) = (|name| self.git.var(name).map(Path::new), &self.git_dir);
+        let own = &self.git_dir;
         // `HEAD` is among them since an include can depend on the branch.
         let mut files =
             vec![self.common_dir.join("config"), own.join("config.worktree"), own.join("HEAD")];
-        let home = var("HOME").unwrap_or(Path::new("/"));
-        let folder = var("XDG_CONFIG_HOME").map_or(home.join(".config"), Into::into);
-        files.extend([home.join(".gitconfig"), folder.join("git/config")]);
-        files.extend(var("GIT_CONFIG_GLOBAL").map(Into::into));
+        files.extend([self.home().join(".gitconfig"), self.user_folder().join("config")]);
+        files.extend(self.git.var("GIT_CONFIG_GLOBAL").map(Into::into));
         self.config.get(&files, self.read_config()).await
+    }
+
+    fn home(&self) -> &Path {
+        self.git.var("HOME").map_or(Path::new("/"), Path::new)
+    }
+
+    /// Where git looks for the user's settings, attributes and ignore rules.
+    pub(crate) fn user_folder(&self) -> PathBuf {
+        self.git.var("XDG_CONFIG_HOME").map_or(self.home().join(".config"), Into::into).join("git")
     }
 
     async fn read_config(&self) -> Result<Config> {

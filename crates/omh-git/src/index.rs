@@ -38,6 +38,11 @@ impl Repository {
         WHOLE.iter().fold(call, |call, (key, value)| call.set(key, value))
     }
 
+    /// The index in `file`. Like git, this leaves its checksum to `git fsck`.
+    pub(crate) fn open_index(&self, file: &Path) -> gix::Result<gix::index::File> {
+        gix::index::File::at(file, self.hash(), true, Default::default())
+    }
+
     /// omh's own folder in the git directory, where no agent can write.
     pub(crate) fn workshop(&self) -> Result<PathBuf> {
         let dir = self.git_dir.join("omh-work");

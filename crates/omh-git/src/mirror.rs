@@ -16,10 +16,10 @@ pub(crate) fn mirror(root: &Path, contents: &Contents) -> Result<()> {
     prune(root, Path::new(""), contents)?;
     for (path, bytes) in contents {
         let file = root.join(path);
-        match (bytes, file.metadata()) {
-            (None, _) => fs::create_dir_all(&file).at(file)?,
-            (Some(bytes), Err(_)) => disk::write(root, path, bytes)?,
-            (Some(bytes), Ok(meta)) => overwrite(&file, &meta, bytes).at(file)?,
+        match bytes {
+            None => fs::create_dir_all(&file).at(file)?,
+            Some(bytes) if file.exists() => overwrite(&file, bytes).at(file)?,
+            Some(bytes) => disk::write(root, path, bytes)?,
         }
     }
     Ok(())
@@ -46,8 +46,8 @@ fn prune(root: &Path, folder: &Path, contents: &Contents) -> Result<()> {
 }
 
 /// Not by truncating first, which makes ext4 flush the file.
-fn overwrite(file: &Path, meta: &Metadata, bytes: &[u8]) -> std::io::Result<()> {
-    if meta.len() == bytes.len() as u64 && fs::read(file)? == bytes {
+pub(crate) fn overwrite(file: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    if file.metadata()?.len() == bytes.len() as u64 && fs::read(file)? == bytes {
         return Ok(());
     }
     let mut open = File::options().write(true).open(file)?;

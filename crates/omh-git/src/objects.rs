@@ -159,12 +159,25 @@ impl Repository {
 
 impl Store<'_> {
     fn synthetic(&self, tree: &Sha, parent: Option<&Sha>, message: &str) -> Stored<Sha> {
-        let (tree, who) = (self.tree_of(tree)?, format!("{NAME} <{EMAIL}> {DATE}"));
-        // Reading it proves that it is there.
-        let parent =
-            parent.map(|it| self.read(it).map(|_| format!("parent {it}\n"))).transpose()?;
-        let parent = parent.unwrap_or_default();
-        let text = format!("tree {tree}\n{parent}author {who}\ncommitter {who}\n\n{message}\n");
+        let (parents, who) = (parent.cloned(), format!("{NAME} <{EMAIL}> {DATE}"));
+        self.commit(tree, parents.as_slice(), &who, &format!("{message}\n"))
+    }
+
+    /// A commit whose author and committer are both `who`, which ends with the time.
+    pub(crate) fn commit(
+        &self,
+        tree: &Sha,
+        parents: &[Sha],
+        who: &str,
+        message: &str,
+    ) -> Stored<Sha> {
+        let mut text = format!("tree {}\n", self.tree_of(tree)?);
+        for parent in parents {
+            // Reading it proves that it is there.
+            self.read(parent)?;
+            text += &format!("parent {parent}\n");
+        }
+        text += &format!("author {who}\ncommitter {who}\n\n{message}");
         Ok(sha(&self.write(Kind::Commit, text.as_bytes())?))
     }
 }

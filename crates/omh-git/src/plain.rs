@@ -1,17 +1,22 @@
-//! Text that git stores as it is, so that omh can store it without starting git.
+//! Text that git stores and checks out as it is, so that omh can do either without starting git.
 
+use std::collections::BTreeSet;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use gix::bstr::ByteSlice;
 use omh_core::Entry;
 
 use crate::config::Config;
-use crate::wire::Placement;
+use crate::wire::{Delta, Placement};
 use crate::{Repository, Result, disk};
 
 /// Past these, starting git costs little beside the work.
 const MOST_FILES: usize = 32;
 const MOST_BYTES: u64 = 256 << 10;
+
+pub(crate) const ATTRIBUTES: &str = ".gitattributes";
+const PROGRAM: u32 = 0o100755;
 
 /// Whether no attribute can change `text`: no filter, line ending, encoding or `ident` applies.
 pub(crate) fn is_plain(config: &Config, text: &[u8]) -> bool {
@@ -32,7 +37,7 @@ impl Repository {
             let meta =
                 disk::stat(tree, path).filter(|it| it.is_file() && it.len() <= MOST_BYTES)?;
             let text = std::fs::read(tree.join(path)).ok().filter(|it| is_plain(config, it))?;
-            Some((if meta.mode() & 0o100 == 0 { Entry::FILE } else { 0o100755 }, text))
+            Some((if meta.mode() & 0o100 == 0 { Entry::FILE } else { PROGRAM }, text))
         };
         if paths.len() > MOST_FILES || !trusts_the_disk(config) {
             return Ok(None);
@@ -43,6 +48,60 @@ impl Repository {
         let objects = self.store(files.iter().map(|(_, text)| text).collect()).await?;
         let entries = files.iter().zip(objects).map(|(&(mode, _), object)| Entry { mode, object });
         Ok(Some(paths.iter().cloned().zip(entries.map(Some)).collect()))
+    }
+
+    /// What git would write to `tree` for each of `deltas`, if all leave plain text in a file.
+    /// None of them may change an attribute.
+    pub(crate) async fn read_plain(
+        &self,
+        config: &Config,
+        tree: &Path,
+        deltas: &[Delta],
+    ) -> Result<Option<Vec<Vec<u8>>>> {
+        let is_file = |it: &Entry| matches!(it.mode, Entry::FILE | PROGRAM);
+        let object = |Delta { old, new, .. }: &Delta| {
+            Some(new.as_ref().filter(|_| old.iter().chain(new).all(is_file))?.object.clone())
+        };
+        if deltas.len() > MOST_FILES
+            || !trusts_the_disk(config)
+            || self.may_convert(config, tree, deltas)
+        {
+            return Ok(None);
+        }
+        let Some(objects) = deltas.iter().map(object).collect::<Option<Vec<_>>>() else {
+            return Ok(None);
+        };
+        self.with_store(|store| {
+            let mut texts = Vec::new();
+            for object in &objects {
+                match store.read_up_to(object, MOST_BYTES)? {
+                    Some(text) if is_plain(config, &text) => texts.push(text),
+                    _ => return Ok(None),
+                }
+            }
+            Ok(Some(texts))
+        })
+        .await
+    }
+
+    /// Whether anything speaks of giving files in `tree` other line endings or another encoding.
+    fn may_convert(&self, config: &Config, tree: &Path, deltas: &[Delta]) -> bool {
+        let folders: BTreeSet<_> =
+            deltas.iter().flat_map(|it| it.path.ancestors().skip(1)).collect();
+        let shared = [
+            self.common_dir.join("info/attributes"),
+            self.user_folder().join("attributes"),
+            "/etc/gitattributes".into(),
+        ];
+        let files = folders.into_iter().map(|it| tree.join(it).join(ATTRIBUTES)).chain(shared);
+        // A link could lead to a file that never ends.
+        let speaks = |file: PathBuf| {
+            let said = |text: Vec<u8>| ["crlf", "encoding"].iter().any(|it| text.contains_str(it));
+            file.is_symlink() || std::fs::read(file).is_ok_and(said)
+        };
+        ["core.eol", "core.attributesfile", "attr.tree"].iter().any(|it| config.get(it).is_some())
+            || config.is_on("core.autocrlf")
+            || { files }.any(speaks)
     }
 }
 

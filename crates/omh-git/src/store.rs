@@ -8,7 +8,7 @@ use std::time::SystemTime;
 
 use gix::config::tree::Core;
 use gix::hash::{Kind as Hash, oid};
-use gix::objs::{CommitRefIter, Data, Find, FindExt, Kind, TagRefIter, Write};
+use gix::objs::{CommitRefIter, Data, Find, FindExt, FindHeader, Kind, TagRefIter, Write};
 use gix::{ObjectId, odb};
 use omh_core::Sha;
 
@@ -115,6 +115,12 @@ impl Store<'_> {
 
     pub(crate) fn read(&self, object: &Sha) -> Stored<Vec<u8>> {
         Ok(self.find(&id(object)?, &mut Vec::new())?.data.to_vec())
+    }
+
+    /// `None` for an object of more than `limit` bytes, which is not unpacked.
+    pub(crate) fn read_up_to(&self, object: &Sha, limit: u64) -> Stored<Option<Vec<u8>>> {
+        let header = self.objects()?.try_header(&id(object)?)?;
+        header.filter(|it| it.size <= limit).map(|_| self.read(object)).transpose()
     }
 
     /// The tree that `name` is, or that its commit has.

@@ -125,7 +125,7 @@ fn entry(mode: EntryMode, object: &oid) -> Entry {
 }
 
 /// What `entry` is, if git would check it out at `path`.
-fn kind(path: &Path, entry: &Entry) -> Result<EntryKind, Error> {
+pub(crate) fn kind(path: &Path, entry: &Entry) -> Result<EntryKind, Error> {
     let mode = EntryMode::try_from(entry.mode).ok().filter(EntryMode::is_no_tree);
     let link = (entry.mode == Entry::SYMLINK).then_some(component::Mode::Symlink);
     let as_git = component::Options {

@@ -66,6 +66,9 @@ impl Repository {
 
     /// How the user's index differs from `tree`.
     pub(crate) async fn staged(&self, tree: &Sha) -> Result<BTreeMap<PathBuf, Delta>> {
+        if self.index_says_it_holds(tree).await {
+            return Ok(BTreeMap::new());
+        }
         let ask = async || {
             let call = self.git(["diff-index", "--cached", "-z", "--ignore-submodules=none"]);
             Ok((tree.clone(), wire::deltas(&call.args([tree.as_str(), "--"]).run().await?)))
@@ -75,6 +78,15 @@ impl Repository {
             _ => ask().await?.1,
         };
         Ok(deltas.into_iter().map(|delta| (delta.path.clone(), delta)).collect())
+    }
+
+    /// Git notes in an index which tree it holds, and strikes that out when anything is staged.
+    async fn index_says_it_holds(&self, tree: &Sha) -> bool {
+        let holds = self.with_store(|store| {
+            let (index, id) = (self.open_index(&self.git_dir.join("index"))?, store.tree_of(tree)?);
+            Ok(index.tree().is_some_and(|noted| noted.num_entries.is_some() && noted.id == id))
+        });
+        holds.await.unwrap_or(false)
     }
 
     /// The user's files that `code` would harm. One that already is what `code` would make it goes

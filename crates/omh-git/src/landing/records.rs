@@ -11,12 +11,9 @@ use super::look::Look;
 use super::tree::Overlay;
 use crate::error::At;
 use crate::index::Index;
-use crate::plain::is_plain;
+use crate::plain::{ATTRIBUTES, is_plain};
 use crate::store::sha;
 use crate::{DESK, Error, Repository, Result, disk};
-
-/// The one file outside `.omh` that has a say in how records are stored.
-const ATTRIBUTES: &str = ".gitattributes";
 
 impl Repository {
     /// A tree whose `.omh` is `desk`'s with `new` laid over it, stored by the rules of `code`.

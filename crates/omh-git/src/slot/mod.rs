@@ -7,6 +7,7 @@ mod blind;
 mod capture;
 mod copies;
 mod edits;
+mod follow;
 pub(crate) mod private_git;
 mod state;
 mod submodules;
@@ -22,8 +23,8 @@ use state::State;
 use crate::call::Call;
 use crate::config::Config;
 use crate::error::At;
+use crate::plain::ATTRIBUTES;
 use crate::turn::Turn;
-use crate::wire::Delta;
 use crate::{Repository, Result, disk};
 
 /// Ignore files can hide one another, and each pass of `git clean` uncovers one more layer.
@@ -95,10 +96,11 @@ impl Slot {
             self.originals(view.files),
         )?;
         let turn = self.turn().await?;
-        let held = self.forget()?.filter(|_| self.options.untouched);
-        if !self.follows(&config, held, view.files, &turn).await
-            && let Err(error) = self.restore(&config, &view, &folders, &turn).await
-        {
+        let has_followed = match self.forget()?.filter(|_| self.options.untouched) {
+            Some(held) => self.follow(&config, &held, view.files, &turn).await.unwrap_or(false),
+            None => false,
+        };
+        if !has_followed && let Err(error) = self.restore(&config, &view, &folders, &turn).await {
             tracing::debug!(%error, "making the slot anew");
             disk::remove(&self.index_file())?;
             disk::remove(&self.tree)?;
@@ -122,15 +124,6 @@ impl Slot {
     async fn turn(&self) -> Result<Turn> {
         std::fs::create_dir_all(&self.dir).at(&self.dir)?;
         Turn::take(&self.dir.join("turn")).await
-    }
-
-    /// Brings a tree that is exactly `held` to `files` by their difference alone, if that is enough.
-    async fn follows(&self, config: &Config, held: Option<Sha>, files: &Sha, turn: &Turn) -> bool {
-        let Some(held) = held else { return false };
-        // A file that is ignored no longer would have to go.
-        let ignores_alike = |all: Vec<Delta>| all.iter().all(|it| !it.path.ends_with(".gitignore"));
-        self.repository.deltas(&held, files).await.is_ok_and(ignores_alike)
-            && self.check_out(config, files, "-m", turn).await.is_ok()
     }
 
     /// Removes the last reset's copies and its claim that the slot holds a commit. Gives what it
@@ -183,7 +176,22 @@ impl Slot {
     async fn check_out(&self, config: &Config, commit: &Sha, how: &str, turn: &Turn) -> Result<()> {
         disk::remove(&self.dir.join("index.lock"))?;
         let call = self.call(config).args(["read-tree", how, "-u", commit.as_str()]);
-        call.during(turn).await?.bytes().map(drop)
+        let before = self.attribute_files();
+        call.clone().during(turn).await?.bytes()?;
+        // Git would leave the other files as the old rules made them, unlike those of a new clone.
+        if before.is_some() && before != self.attribute_files() {
+            disk::remove(&self.index_file())?;
+            call.during(turn).await?.bytes()?;
+        }
+        Ok(())
+    }
+
+    /// The `.gitattributes` files in the slot's index, if it has one.
+    fn attribute_files(&self) -> Option<Vec<(Vec<u8>, gix::ObjectId)>> {
+        let index = self.repository.open_index(&self.index_file()).ok()?;
+        let entries = index.entries().iter().map(|it| (it.path(&index), it.id));
+        let rules = entries.filter(|(path, _)| path.ends_with(ATTRIBUTES.as_bytes()));
+        Some(rules.map(|(path, object)| (path.to_vec(), object)).collect())
     }
 
     pub(crate) fn index_file(&self) -> PathBuf {

@@ -16,6 +16,9 @@ async fn omhs_identity_fills_only_what_is_missing() {
             "git config author.name Bo; git config user.email w@example.com",
             "Bo w@example.com, Ada w@example.com",
         ),
+        ("git config user.name 'Åda L'", "Åda L ada@example.com, Åda L ada@example.com"),
+        ("git config user.name ' <Ada>, '", "Ada ada@example.com, Ada ada@example.com"),
+        ("git config committer.email c@example.com", "Ada ada@example.com, Ada c@example.com"),
         (
             "git config --global --remove-section user; git config user.useConfigOnly true",
             "omh omh@localhost, omh omh@localhost",
@@ -26,6 +29,18 @@ async fn omhs_identity_fills_only_what_is_missing() {
         assert_eq!(world.sh("git log -1 --format='%an %ae, %cn %ce'"), expected);
         assert_eq!(world.repo.check_signing().await.unwrap(), None);
     }
+}
+
+#[tokio::test]
+async fn a_commit_is_the_one_that_git_makes_at_the_same_time() {
+    let world = World::new("").await;
+    let landing = world.landing("put a.txt new").await;
+    let own = world.repo.draft(&landing).await.unwrap().unwrap();
+    let time = world.sh(&format!("git log -1 --format=%ad --date=raw {own}"));
+    let dated = ["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"].map(|it| (it.into(), (&time).into()));
+    let git = world::git([world::env(&world.root), dated.into()].concat());
+    let repo = git.discover(world.repo.top()).await.unwrap().unwrap();
+    assert_eq!(repo.draft(&landing).await.unwrap(), Some(own));
 }
 
 #[tokio::test]
