@@ -1,14 +1,11 @@
 //! The patch that a judge reads.
 
-use std::path::PathBuf;
-
 use omh_core::Sha;
 
 use crate::call::Call;
 use crate::mirror::mirror;
 use crate::slot::private_git;
-use crate::turn::Turn;
-use crate::{DESK, Repository, Result};
+use crate::{DESK, Repository, Result, disk};
 
 const LIMIT: usize = 4 << 20;
 
@@ -17,9 +14,11 @@ impl Repository {
     ///
     /// No setting and no attribute has a say in it, so only a file's content makes it binary.
     pub async fn diff(&self, base: &Sha, candidate: &Sha) -> Result<String> {
-        let dir = self.blank().await?;
-        let call = Call::new(&self.git, &dir)
-            .env("GIT_DIR", &dir)
+        let dir = disk::scratch_in(&std::env::temp_dir())?;
+        mirror(dir.path(), &private_git::skeleton(self, "refs/heads/main", ""))?;
+        let call = Call::new(&self.git, dir.path())
+            .env("GIT_DIR", dir.path())
+            .env("GIT_OBJECT_DIRECTORY", self.common_dir.join("objects"))
             .env("GIT_CONFIG_GLOBAL", "/dev/null")
             .env("GIT_CONFIG_NOSYSTEM", "1")
             .env("GIT_ATTR_NOSYSTEM", "1")
@@ -35,13 +34,5 @@ impl Repository {
         let head = String::from_utf8_lossy(&answer.stdout);
         let head = head.rsplit_once('\n').map_or("", |(whole_lines, _)| whole_lines);
         Ok(format!("{head}\n[… the diff is longer than 4 MiB, and the rest is left out …]\n"))
-    }
-
-    /// A git directory that has the repository's objects and nothing else.
-    async fn blank(&self) -> Result<PathBuf> {
-        let workshop = self.workshop()?;
-        let (dir, _turn) =
-            (workshop.join("blank"), Turn::take(&workshop.join("blank-turn")).await?);
-        mirror(&dir, &private_git::skeleton(self, "refs/heads/main", "")).map(|()| dir)
     }
 }

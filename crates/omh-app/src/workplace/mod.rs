@@ -6,6 +6,7 @@ mod flawed;
 mod herald;
 mod live;
 mod push_hook;
+mod seals;
 mod shown;
 mod slots;
 mod trees;

@@ -2,21 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use async_trait::async_trait;
 use omh_core::text::head_and_tail;
 use omh_core::{Edit, Entry, Fault, Sha};
 use omh_engine::{Checkpoints, Place, View, Workshop};
 use omh_git::{Slot, SlotOptions};
-use omh_process::{Access, Confinement};
+use omh_process::Access;
 use omh_toolchain::{BUILD_OUTPUT, Preparation, PrepareError};
 use omh_verify::{Bench, BenchError, Site};
 
 use super::shown::Shown;
 use super::{Hand, Workplace};
-use crate::disk::{digest, files_under};
 use crate::error::at;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,7 +27,7 @@ pub(super) enum Kind {
 }
 
 impl Kind {
-    fn name(self) -> &'static str {
+    pub(super) fn name(self) -> &'static str {
         match self {
             Self::Work => "work",
             Self::Check => "check",
@@ -256,40 +254,8 @@ impl Workshop for Workplace {
     }
 
     async fn seals(&self, place: &Place) -> Result<BTreeMap<String, String>, Fault> {
-        let mut seals = BTreeMap::new();
-        if self.launcher.confinement() != Confinement::None {
-            return Ok(seals);
-        }
-        // Other jobs run checks meanwhile.
-        let is_alone = self.is_alone();
-        for kind in [Kind::Work, Kind::Read, Kind::Review]
-            .into_iter()
-            .chain(is_alone.then_some(Kind::Check))
-        {
-            let dir = self.slot_dir(kind);
-            if kind != Kind::Work || !place.dir.starts_with(&dir) {
-                // Reading a tree with git refreshes its index, and a role needs its scratch folder.
-                let own = [dir.join("tree/.git"), place.scratch.clone()];
-                seals.insert(format!("the {} slot", kind.name()), seal(&dir, &own));
-            }
-        }
-        if is_alone {
-            seals
-                .insert("the checks' cached results".into(), seal(&self.store.join("checks"), &[]));
-        }
-        Ok(seals)
+        Ok(self.seal_all_but(place))
     }
-}
-
-/// A digest that changes whenever a file under `dir` does. A change time cannot be set back.
-fn seal(dir: &Path, except: &[PathBuf]) -> String {
-    let files =
-        files_under(dir).into_iter().filter(|file| !except.iter().any(|it| file.starts_with(it)));
-    let states = files.map(|file| {
-        let state = file.symlink_metadata().ok().map(|it| (it.len(), it.ctime(), it.ctime_nsec()));
-        format!("{file:?}{state:?}")
-    });
-    digest(states.collect::<String>().as_bytes())
 }
 
 #[async_trait]

@@ -70,17 +70,15 @@ impl<'a> View<'a> {
     }
 }
 
-/// The files of the least `.git` that can read `repository`'s objects.
+/// The files of the least `.git` for objects like `repository`'s, which it must still be led to.
 pub(crate) fn skeleton(repository: &Repository, head: &str, config: &str) -> Contents {
     let format = match repository.sha256 {
         true => "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n",
         false => "[core]\nrepositoryformatversion = 0\n",
     };
-    let objects = repository.common_dir.join("objects");
     Contents::from([
         ("config".into(), Some(format!("{format}{config}").into())),
         ("HEAD".into(), Some(format!("ref: {head}\n").into())),
-        ("objects/info/alternates".into(), Some([wire::bytes(&objects), b"\n"].concat())),
         ("refs".into(), None),
     ])
 }
@@ -99,6 +97,8 @@ impl Slot {
         let mut files = skeleton(repository, &head, &self.settings(config));
         files.insert("hooks".into(), None);
         let mut add = |path: &str, bytes: Vec<u8>| files.insert(path.into(), Some(bytes));
+        let objects = repository.common_dir.join("objects");
+        add("objects/info/alternates", [wire::bytes(&objects), b"\n"].concat());
         add(&head, format!("{}\n", view.head).into());
         add("packed-refs", tags.into());
         add("index", std::fs::read(&index).at(&index)?);
