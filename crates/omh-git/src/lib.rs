@@ -29,6 +29,7 @@
 //! # }
 //! ```
 
+mod attributes;
 mod call;
 mod commit;
 mod config;

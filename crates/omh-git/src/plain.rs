@@ -1,12 +1,11 @@
 //! Text that git stores and checks out as it is, so that omh can do either without starting git.
 
-use std::collections::BTreeSet;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use gix::bstr::ByteSlice;
 use omh_core::Entry;
 
+use crate::attributes::{ON_CHECKOUT, ON_STORING};
 use crate::config::Config;
 use crate::wire::{Delta, Placement};
 use crate::{Repository, Result, disk};
@@ -15,14 +14,12 @@ use crate::{Repository, Result, disk};
 const MOST_FILES: usize = 32;
 const MOST_BYTES: u64 = 256 << 10;
 
-pub(crate) const ATTRIBUTES: &str = ".gitattributes";
 const PROGRAM: u32 = 0o100755;
 
-/// Whether no attribute can change `text`: no filter, line ending, encoding or `ident` applies.
-pub(crate) fn is_plain(config: &Config, text: &[u8]) -> bool {
+/// Whether git would find no line ending and no `ident` to change in `text`.
+pub(crate) fn is_plain(text: &[u8]) -> bool {
     let is_usual = |it: char| !it.is_control() || matches!(it, '\n' | '\t');
-    !config.settings().iter().any(|it| it.key.starts_with("filter."))
-        && str::from_utf8(text).is_ok_and(|it| it.chars().all(is_usual) && !it.contains("$Id"))
+    str::from_utf8(text).is_ok_and(|it| it.chars().all(is_usual) && !it.contains("$Id"))
 }
 
 impl Repository {
@@ -36,10 +33,13 @@ impl Repository {
         let read = |path: &PathBuf| {
             let meta =
                 disk::stat(tree, path).filter(|it| it.is_file() && it.len() <= MOST_BYTES)?;
-            let text = std::fs::read(tree.join(path)).ok().filter(|it| is_plain(config, it))?;
+            let text = std::fs::read(tree.join(path)).ok().filter(|it| is_plain(it))?;
             Some((if meta.mode() & 0o100 == 0 { Entry::FILE } else { PROGRAM }, text))
         };
-        if paths.len() > MOST_FILES || !trusts_the_disk(config) {
+        if paths.len() > MOST_FILES
+            || !trusts_the_disk(config)
+            || self.may_say(config, tree, paths.iter().map(AsRef::as_ref), ON_STORING)
+        {
             return Ok(None);
         }
         let Some(files) = paths.iter().map(read).collect::<Option<Vec<_>>>() else {
@@ -64,7 +64,9 @@ impl Repository {
         };
         if deltas.len() > MOST_FILES
             || !trusts_the_disk(config)
-            || self.may_convert(config, tree, deltas)
+            || config.is_on("core.autocrlf")
+            || config.get("core.eol").is_some()
+            || self.may_say(config, tree, deltas.iter().map(|it| &*it.path), ON_CHECKOUT)
         {
             return Ok(None);
         }
@@ -75,33 +77,13 @@ impl Repository {
             let mut texts = Vec::new();
             for object in &objects {
                 match store.read_up_to(object, MOST_BYTES)? {
-                    Some(text) if is_plain(config, &text) => texts.push(text),
+                    Some(text) if is_plain(&text) => texts.push(text),
                     _ => return Ok(None),
                 }
             }
             Ok(Some(texts))
         })
         .await
-    }
-
-    /// Whether anything speaks of giving files in `tree` other line endings or another encoding.
-    fn may_convert(&self, config: &Config, tree: &Path, deltas: &[Delta]) -> bool {
-        let folders: BTreeSet<_> =
-            deltas.iter().flat_map(|it| it.path.ancestors().skip(1)).collect();
-        let shared = [
-            self.common_dir.join("info/attributes"),
-            self.user_folder().join("attributes"),
-            "/etc/gitattributes".into(),
-        ];
-        let files = folders.into_iter().map(|it| tree.join(it).join(ATTRIBUTES)).chain(shared);
-        // A link could lead to a file that never ends.
-        let speaks = |file: PathBuf| {
-            let said = |text: Vec<u8>| ["crlf", "encoding"].iter().any(|it| text.contains_str(it));
-            file.is_symlink() || std::fs::read(file).is_ok_and(said)
-        };
-        ["core.eol", "core.attributesfile", "attr.tree"].iter().any(|it| config.get(it).is_some())
-            || config.is_on("core.autocrlf")
-            || { files }.any(speaks)
     }
 }
 

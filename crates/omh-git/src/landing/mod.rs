@@ -100,6 +100,7 @@ impl Repository {
         let turn = Turn::take(&self.workshop()?.join("turn")).await?;
         leftovers::clear(self)?;
         let (tip, config) = tokio::try_join!(self.resolve(&name), self.config())?;
+        let updater = self.updater(&config, landing, turn)?;
         // What is staged is asked ahead, and remembered for as long as the index stays.
         let before = self.before(landing);
         let (_, tree) = tokio::join!(self.staged(&before), self.landing_tree(landing));
@@ -111,7 +112,6 @@ impl Repository {
         if deltas.is_empty() {
             return Ok(Landed::Nothing);
         }
-        let updater = self.updater(&config, landing, turn)?;
         // A signer may take its time, so the checkout is looked at only afterwards.
         let commit = self.commit(&config, &tree, tip.as_slice(), &landing.message).await?;
         made(&commit);

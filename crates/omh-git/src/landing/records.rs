@@ -9,9 +9,11 @@ use omh_disk::is_litter;
 
 use super::look::Look;
 use super::tree::Overlay;
+use crate::attributes::{ATTRIBUTES, ON_STORING, mentions};
+use crate::config::Config;
 use crate::error::At;
 use crate::index::Index;
-use crate::plain::{ATTRIBUTES, is_plain};
+use crate::plain::is_plain;
 use crate::store::sha;
 use crate::{DESK, Error, Repository, Result, disk};
 
@@ -19,13 +21,14 @@ impl Repository {
     /// A tree whose `.omh` is `desk`'s with `new` laid over it, stored by the rules of `code`.
     pub(super) async fn records(&self, desk: &Path, code: &Sha, new: &[&Overlay]) -> Result<Sha> {
         let (config, files) = (self.config().await?, desk_files(desk)?);
-        let (plain, for_git): (Vec<&Overlay>, Vec<_>) =
-            new.iter().partition(|it| is_plain(&config, &it.1));
         let (rules, committed) =
             (self.only(code, &[ATTRIBUTES]).await?, self.only(code, &[DESK]).await?);
+        let is_ruled = self.may_change(&config, desk, &rules, new).await?;
+        let (plain, for_git): (Vec<&Overlay>, Vec<_>) =
+            new.iter().partition(|it| !is_ruled && is_plain(&it.1));
         let look = Look::at(desk, &files, rules);
         let changed = self.last_look.changed(&look, self.entries(&committed).await?);
-        let stored = match changed.filter(|_| for_git.is_empty()) {
+        let stored = match changed.filter(|_| !is_ruled && for_git.is_empty()) {
             Some(changed) => self.store_plain(&config, desk, &changed).await?,
             None => None,
         };
@@ -42,6 +45,21 @@ impl Repository {
         from_the_desk.retain(|(path, _)| !new.iter().any(|(new, _)| path == new));
         self.last_look.keep(look, from_the_desk);
         Ok(tree)
+    }
+
+    /// Whether an attribute could change `new`, or one of `rules` any record.
+    async fn may_change(
+        &self,
+        config: &Config,
+        desk: &Path,
+        rules: &Sha,
+        new: &[&Overlay],
+    ) -> Result<bool> {
+        let rules: Vec<_> = self.entries(rules).await?.into_iter().map(|it| it.1.object).collect();
+        let paths = new.iter().map(|(path, _)| Path::new(path));
+        Ok(paths.clone().any(|it| it.ends_with(ATTRIBUTES))
+            || self.may_say(config, desk, paths, ON_STORING)
+            || self.read(&rules).await?.iter().any(|it| mentions(it, ON_STORING)))
     }
 
     /// Has git store `files` and `new`, and gives a tree whose `.omh` is just those.

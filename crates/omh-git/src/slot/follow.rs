@@ -11,9 +11,9 @@ use gix::index::write::{Extensions, Options};
 use omh_core::{Entry, Sha};
 
 use super::Slot;
+use crate::attributes::ATTRIBUTES;
 use crate::config::Config;
 use crate::mirror::overwrite;
-use crate::plain::ATTRIBUTES;
 use crate::store::{Stored, id};
 use crate::turn::Turn;
 use crate::wire::{self, Delta};

@@ -20,10 +20,10 @@ pub use capture::Capture;
 use private_git::View;
 use state::State;
 
+use crate::attributes::ATTRIBUTES;
 use crate::call::Call;
 use crate::config::Config;
 use crate::error::At;
-use crate::plain::ATTRIBUTES;
 use crate::turn::Turn;
 use crate::{Repository, Result, disk};
 

@@ -216,3 +216,33 @@ async fn large_files_are_real_in_slots_and_pointers_in_commits() {
     assert_eq!(world.sh("cat x.bin y.bin"), "large\nmore\nlarge\nlarge");
     assert!(world.show(&world.head(), "y.bin").contains("oid sha256:"));
 }
+
+#[tokio::test]
+async fn a_filter_applies_wherever_an_attribute_names_it_and_nowhere_else() {
+    const RULE: &str = "'*.md filter=up'";
+    for (rules, agents, expected) in [
+        (String::new(), String::new(), "code desk new"),
+        (format!("put .gitattributes {RULE}; save"), String::new(), "CODE DESK NEW"),
+        (format!("put .git/info/attributes {RULE}"), String::new(), "CODE DESK NEW"),
+        (format!("put ~/.config/git/attributes {RULE}"), String::new(), "CODE DESK NEW"),
+        (
+            format!("put ~/r {RULE}; git config core.attributesFile ~/r"),
+            String::new(),
+            "CODE DESK NEW",
+        ),
+        (format!("put .omh/logs/.gitattributes {RULE}"), String::new(), "code DESK NEW"),
+        (String::new(), format!("put src/.gitattributes {RULE}"), "CODE desk new"),
+        (String::new(), format!("put .gitattributes {RULE}"), "CODE DESK NEW"),
+    ] {
+        let world = World::new(&format!("git config filter.up.clean 'tr a-z A-Z'\n{rules}")).await;
+        // Only a landing after the first can do without git.
+        world.land(&world.checkpoint("put a.txt first").await).await;
+        let mut landing = world.checkpoint(&format!("put src/x.md code\n{agents}")).await;
+        world.sh("put .omh/logs/2.md desk");
+        landing.files.push((".omh/logs/3.md".into(), b"new\n".into()));
+        let commit = world.land(&landing).await;
+        let stored =
+            ["src/x.md", ".omh/logs/2.md", ".omh/logs/3.md"].map(|it| world.show(&commit, it));
+        assert_eq!(stored.join(" "), expected, "{rules}{agents}");
+    }
+}
