@@ -15,6 +15,8 @@ const GOAL: &str = "Write the numbered files, one in each round.";
 const SIZES: [(usize, usize); 2] = [(10, 9), (10_000, 1)];
 const SHORT_RUN: usize = 31;
 const LONG_RUN: usize = 301;
+/// A machine whose speed drifts within one long run moves its ratio by a third either way.
+const LONG_TURNS: usize = 5;
 const SHARE_OF_THE_PEER: f64 = 0.5;
 const LATE_TO_EARLY: f64 = 1.5;
 const MEGABYTES: f64 = 100.0;
@@ -44,18 +46,25 @@ impl Rounds {
                 shares.push(mean(&ours.rounds) / mean(&theirs.rounds));
             }
             holds &= meets("peak memory in MB", megabytes, MEGABYTES);
-            shares.sort_by(f64::total_cmp);
-            if let Some(median) = shares.get(shares.len() / 2) {
-                holds &= meets("median share of the peer's time", *median, SHARE_OF_THE_PEER);
-            }
+            holds &= median_meets("share of the peer's time", shares, SHARE_OF_THE_PEER);
         }
-        let long = Trial::new(&omh, SIZES[0].0, LONG_RUN)?.with_omh()?;
-        let (rounds, tenth) = (&long.rounds, LONG_RUN / 10);
-        let (early, late) = (mean(&rounds[..tenth]), mean(&rounds[rounds.len() - tenth..]));
-        println!("{} rounds\n  omh: {long}", rounds.len());
-        println!("  the first {tenth} took {early:.3} s each, and the last {late:.3} s");
-        Ok(holds & meets("late against early", late / early, LATE_TO_EARLY))
+        println!("{} rounds", LONG_RUN - 1);
+        let (mut growths, tenth) = (Vec::new(), LONG_RUN / 10);
+        for _ in 0..LONG_TURNS {
+            let long = Trial::new(&omh, SIZES[0].0, LONG_RUN)?.with_omh()?;
+            let rounds = &long.rounds;
+            let (early, late) = (mean(&rounds[..tenth]), mean(&rounds[rounds.len() - tenth..]));
+            println!("  omh: {long}");
+            println!("  the first {tenth} took {early:.3} s each, and the last {late:.3} s");
+            growths.push(late / early);
+        }
+        Ok(holds & median_meets("late against early", growths, LATE_TO_EARLY))
     }
+}
+
+fn median_meets(what: &str, mut figures: Vec<f64>, target: f64) -> bool {
+    figures.sort_by(f64::total_cmp);
+    figures.get(figures.len() / 2).is_none_or(|it| meets(&format!("median {what}"), *it, target))
 }
 
 fn meets(what: &str, figure: f64, target: f64) -> bool {

@@ -26,8 +26,8 @@ impl Repository {
         let is_ruled = self.may_change(&config, desk, &rules, new).await?;
         let (plain, for_git): (Vec<&Overlay>, Vec<_>) =
             new.iter().partition(|it| !is_ruled && is_plain(&it.1));
-        let look = Look::at(desk, &files, rules);
-        let changed = self.last_look.changed(&look, self.entries(&committed).await?);
+        let mut look = Look::at(desk, &files, rules);
+        let changed = self.changed_records(&look, &committed).await;
         let stored = match changed.filter(|_| !is_ruled && for_git.is_empty()) {
             Some(changed) => self.store_plain(&config, desk, &changed).await?,
             None => None,
@@ -41,9 +41,8 @@ impl Repository {
         placements.extend(plain.iter().map(|(path, _)| path.into()).zip(entries));
         let tree = self.tree_with(&tree, &placements).await?;
 
-        let mut from_the_desk = self.entries(&tree).await?;
-        from_the_desk.retain(|(path, _)| !new.iter().any(|(new, _)| path == new));
-        self.last_look.keep(look, from_the_desk);
+        look.doubt(new.iter().map(|(path, _)| path));
+        self.last_look.keep(look, tree.clone());
         Ok(tree)
     }
 

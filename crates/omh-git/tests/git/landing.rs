@@ -261,6 +261,13 @@ async fn each_change_to_the_desk_is_seen_by_the_next_landing() {
             "git reset -q HEAD~1; git reflog expire --expire=all --all; git gc -q --prune=now",
             "A .omh/d.md",
         ),
+        ("rm .omh/d.md", "D .omh/d.md"),
+        ("git rm -q --cached .omh/a.md; git commit -qm less", "A .omh/a.md"),
+        ("put .omh/e.md e; save; rm .omh/e.md", "D .omh/e.md"),
+        (
+            "git update-index --cacheinfo 100644,$(git rev-parse :a.txt),.omh/a.md; git commit -qm x",
+            "M .omh/a.md",
+        ),
     ] {
         // Long enough for the files' times to be trusted.
         world.sh(&format!("{edit}; sleep 0.1"));
