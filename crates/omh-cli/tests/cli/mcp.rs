@@ -1,6 +1,7 @@
 //! `omh mcp` over stdio, and telling an agent of it.
 
 use std::io::{BufRead, BufReader, Write};
+use std::os::unix::fs::MetadataExt;
 use std::process::{Child, ChildStdout, Stdio};
 
 use serde_json::{Value, json};
@@ -125,7 +126,7 @@ fn registering_keeps_what_the_files_hold_and_the_hook_orients() {
     let read = |path| serde_json::from_str::<Value>(&world.read(path)).unwrap();
     let servers = json!({"mine": {"command": "x"}, "omh": {"command": "omh", "args": ["mcp"]}});
     assert_eq!(read(".mcp.json")["mcpServers"], servers);
-    assert!(world.sh("ls -l .mcp.json").starts_with("-rw-rw-r--"));
+    assert_eq!(world.repo.join(".mcp.json").metadata().unwrap().mode() & 0o777, 0o664);
     let codex = world.read(".codex/config.toml");
     assert!(codex.starts_with("# mine\n") && codex.matches("[mcp_servers.omh]").count() == 1);
     assert_eq!(world.read("opencode.json"), "{ broken");
