@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use super::Binary;
 use super::scratch::{Scratch, output};
+use super::{Binary, middle};
 use crate::{Result, repository};
 
 const GOAL: &str = "Write the numbered files, one in each round.";
@@ -62,9 +62,8 @@ impl Rounds {
     }
 }
 
-fn median_meets(what: &str, mut figures: Vec<f64>, target: f64) -> bool {
-    figures.sort_by(f64::total_cmp);
-    figures.get(figures.len() / 2).is_none_or(|it| meets(&format!("median {what}"), *it, target))
+fn median_meets(what: &str, figures: Vec<f64>, target: f64) -> bool {
+    figures.is_empty() || meets(&format!("median {what}"), middle(figures.into_iter()), target)
 }
 
 fn meets(what: &str, figure: f64, target: f64) -> bool {
