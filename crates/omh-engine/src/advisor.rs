@@ -33,7 +33,9 @@ pub async fn ask_advisor(scratch: &Path, question: &str) -> Result<String, Fault
     let asked = scratch.join(format!("{:016x}.question", fastrand::u64(..)));
     let unreached =
         |why: String| Fault::new(format!("The advisor cannot be reached: {why}."), GO_ON);
-    Writer::quick().write(&asked, question).map_err(|error| unreached(error.to_string()))?;
+    // The writer would make a missing folder, in which no run looks.
+    let written = scratch.metadata().and_then(|_| Writer::quick().write(&asked, question));
+    written.map_err(|error| unreached(error.to_string()))?;
     let (start, answered) = (Instant::now(), asked.with_extension("answer"));
     loop {
         if let Ok(answer) = fs::read(&answered) {
@@ -92,5 +94,19 @@ impl Run<'_> {
             );
         question.occasion += &format!("-{}", flight.asked);
         Ok(self.ask::<TextReply>(question).await?.map_err(|miss| miss.fault(Role::Advisor))?.text)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_missing_scratch_folder_is_an_error_and_is_not_made() {
+        let dir = tempfile::tempdir().unwrap();
+        let scratch = dir.path().join("gone");
+        let fault = ask_advisor(&scratch, "Why?").await.unwrap_err();
+        assert!(fault.cause.contains("No such file"), "{}", fault.cause);
+        assert!(!scratch.exists());
     }
 }
