@@ -1,6 +1,5 @@
 //! One walk over a tree, for everything that preparing it needs to know.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::files;
@@ -14,10 +13,10 @@ const CACHES: &[&str] = &["__pycache__", ".mypy_cache", ".pytest_cache", ".eslin
 /// Paths relative to the tree.
 #[derive(Default)]
 pub(super) struct Listing {
-    /// The files that no `.gitignore` covers.
-    pub(super) sources: BTreeSet<PathBuf>,
+    /// The files that no `.gitignore` covers, sorted.
+    pub(super) sources: Vec<PathBuf>,
     /// Whatever the folders of sources hold, ignored or not, except caches.
-    pub(super) entries: BTreeSet<PathBuf>,
+    pub(super) entries: Vec<PathBuf>,
     pub(super) caches: Vec<PathBuf>,
 }
 
@@ -26,7 +25,7 @@ impl Listing {
         let mut walk = ignore::WalkBuilder::new(tree);
         walk.standard_filters(false).git_ignore(true).require_git(false);
         walk.filter_entry(|entry| {
-            let name = files::name(entry.path());
+            let name = entry.file_name().to_str().unwrap_or_default();
             let is_dir = entry.file_type().is_some_and(|kind| kind.is_dir());
             let generated = INSTALLED.contains(&name)
                 || [".git", ".tox", ".nox"].contains(&name)
@@ -37,19 +36,21 @@ impl Listing {
         let relative = |path: &Path| path.strip_prefix(tree).unwrap_or(path).to_owned();
         let mut listing = Self::default();
         for entry in walk.build().flatten() {
+            let inside = relative(entry.path());
             if !entry.file_type().is_some_and(|kind| kind.is_dir()) {
-                listing.sources.insert(relative(entry.path()));
+                listing.sources.push(inside);
                 continue;
             }
             for child in std::fs::read_dir(entry.path()).into_iter().flatten().flatten() {
-                let path = relative(&child.path());
-                if is_cache(files::name(&path)) {
-                    listing.caches.push(path);
+                let name = child.file_name();
+                if name.to_str().is_some_and(is_cache) {
+                    listing.caches.push(inside.join(name));
                 } else {
-                    listing.entries.insert(path);
+                    listing.entries.push(inside.join(name));
                 }
             }
         }
+        listing.sources.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
         listing
     }
 

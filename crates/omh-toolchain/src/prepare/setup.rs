@@ -174,7 +174,7 @@ fn inputs(slot: &Slot<'_>, command: &str, listing: &Listing) -> String {
     let words = words.map(str::to_owned).chain(shlex::split(command).unwrap_or_default());
     for word in words {
         let name = if word == "make" { "Makefile" } else { word.trim_start_matches("./") };
-        paths.extend(listing.sources.get(Path::new(name)));
+        paths.extend(listing.sources.iter().find(|it| *it == name));
     }
 
     let mut fingerprint = Fingerprint::default();
@@ -207,8 +207,9 @@ fn installed(slot: &Slot<'_>, stamp: &Stamp, python: &Python) -> String {
 /// have begun.
 fn created(before: &Listing, after: &Listing) -> Vec<String> {
     let mut paths: Vec<&PathBuf> = Vec::new();
-    for path in &after.entries {
-        let is_new = !before.entries.contains(path) || INSTALLED.contains(&files::name(path));
+    let [before, after] = [before, after].map(|it| BTreeSet::from_iter(&it.entries));
+    for path in after {
+        let is_new = !before.contains(path) || INSTALLED.contains(&files::name(path));
         if is_new && !paths.last().is_some_and(|parent| path.starts_with(parent)) {
             paths.push(path);
         }
