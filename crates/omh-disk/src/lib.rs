@@ -15,13 +15,16 @@
 //! # std::io::Result::Ok(())
 //! ```
 
+mod additions;
 mod names;
 mod stamps;
 mod writer;
 
 #[doc(hidden)]
+pub use additions::Additions;
+#[doc(hidden)]
 pub use names::{TEMPORARY, first_link, is_litter};
 pub use stamps::stamp;
 #[doc(hidden)]
-pub use stamps::{settle, settled_folder_stamp, settled_stamp};
+pub use stamps::{settled_folder_stamp, settled_stamp};
 pub use writer::Writer;

@@ -25,7 +25,8 @@ pub fn settled_stamp(it: &Metadata, now: SystemTime) -> Option<u64> {
     (changed + tick < now.duration_since(SystemTime::UNIX_EPOCH).ok()?).then(|| stamp(it))
 }
 
-/// The same for a folder, whose stamp can be trusted at once after [`settle`].
+/// The same for a folder, whose stamp can be trusted at once after an
+/// [addition](crate::Additions::add).
 pub fn settled_folder_stamp(it: &Metadata, now: SystemTime) -> Option<u64> {
     let age = now.duration_since(it.modified().ok()?).ok()?;
     (age > COARSE_TICK).then(|| stamp(it))
@@ -33,7 +34,7 @@ pub fn settled_folder_stamp(it: &Metadata, now: SystemTime) -> Option<u64> {
 
 /// Sets a folder's time back, so that any further change gives it another. Readers then need not
 /// list it again and again.
-pub fn settle(folder: &Path) {
+pub(crate) fn settle(folder: &Path) {
     // Without this omh is slower, and no less right.
     let _ = File::open(folder).and_then(|it| it.set_modified(SystemTime::now() - 2 * COARSE_TICK));
 }

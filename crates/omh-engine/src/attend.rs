@@ -34,7 +34,7 @@ impl Run<'_> {
         let mut approved = Vec::new();
         if self.team.prompts.has(question.template, "person") {
             engine.controls.drain(&mut |text| self.record(Event::Said { text }))?;
-            let ledger = engine.project.ledger()?;
+            let ledger = engine.project.shared_ledger()?;
             let standing = question.task.and_then(|it| ledger.task(&it.id));
             let decisions =
                 ledger.answers.iter().chain(standing.iter().flat_map(|it| &it.decisions));

@@ -36,7 +36,7 @@ impl Run<'_> {
 
     /// Starts a task beside those that are `busy`, if one can run there.
     async fn join_in(&mut self, busy: &[Task]) -> Result<bool, Halt> {
-        let ledger = self.engine.project.ledger()?;
+        let ledger = self.engine.project.shared_ledger()?;
         let goal = self.goal(&ledger);
         let Some(standing) = agenda::beside(&ledger, goal.as_ref(), busy) else { return Ok(false) };
         let has_room = self.meter().allow_round(busy.len()).is_ok();
@@ -53,7 +53,7 @@ impl Run<'_> {
     async fn lead(&mut self) -> Result<(), Halt> {
         let tip = self.engine.checkpoints.tip().await?;
         self.engine.checkpoints.reconcile().await?;
-        let ledger = self.engine.project.ledger()?;
+        let ledger = self.engine.project.shared_ledger()?;
         if self.engine.policy.forever {
             self.team.board.get().seen = Some((ledger.latest, ledger.tasks.clone()));
         }

@@ -12,14 +12,14 @@ use serde::Serialize;
 use crate::admit::{Admission, Source, revert_lesson};
 use crate::documents::PROJECT_FACTS;
 use crate::gate::{Disposition, IMPORTANT, Limits, is_scored};
-use crate::notes::{Fold, file};
+use crate::notes::Fold;
 use crate::recall::{Staleness, recall};
 use crate::state::State;
 use crate::text::digest;
 use crate::words::{content, stems};
 use crate::{
     Consolidation, Entry, Episode, Error, Files, Learned, Level, MemoryStore, Recalled, Scope,
-    Trust, disk, documents,
+    Trust, documents,
 };
 
 /// Raise this with any change to what the fold makes of the notes.
@@ -202,10 +202,8 @@ impl Memory {
         let at = next.map_or(now, |it| it.max(now));
         let id = Id::new('N', at, digest(format!("{at} {event:?}")) as u64);
         let note = Note { format: FORMAT, id, at, event };
-        let path = disk::inside(&self.top, &file::path_of(&note))?;
-        disk::write(&path, &file::render(&note))?;
-        path.parent().into_iter().for_each(omh_disk::settle);
-        Ok(())
+        let mut held = self.fold.lock().unwrap_or_else(PoisonError::into_inner);
+        held.get_or_insert_default().write(&self.top, &note)
     }
 
     fn consolidate_after(

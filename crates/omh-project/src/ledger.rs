@@ -1,6 +1,7 @@
 //! Where the project stands: the queue, read in the light of the records.
 
 use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use jiff::Timestamp;
 use omh_core::{
@@ -158,7 +159,7 @@ impl Ledger {
         self.tasks.iter().find(|it| it.task.id == *id)
     }
 
-    pub(crate) fn of(queue: &Queue, roadmap: &str, history: &History) -> Result<Self, Error> {
+    fn of(queue: &Queue, roadmap: &str, history: &History) -> Result<Self, Error> {
         let queued = queue.tasks(|id| history.mentions(id))?.into_iter().zip(&queue.entries);
         let queued = queued.map(|(task, entry)| {
             let (state, known) = (state_of(entry, history), history.known(&task.id));
@@ -227,6 +228,39 @@ impl Ledger {
             planned: history.planned,
             latest: history.latest.as_ref().map(|(at, _)| *at),
         })
+    }
+}
+
+/// The ledger that was last made, since a round asks for it many times between two changes.
+#[derive(Clone, Default)]
+pub(crate) struct LastLedger(Arc<Mutex<Option<Made>>>);
+
+struct Made {
+    queue: Arc<Queue>,
+    roadmap: String,
+    edition: Arc<()>,
+    ledger: Arc<Ledger>,
+}
+
+impl LastLedger {
+    pub(crate) fn of(
+        &self,
+        queue: Arc<Queue>,
+        roadmap: String,
+        history: &History,
+    ) -> Result<Arc<Ledger>, Error> {
+        let mut last = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let current = last.take().filter(|it| {
+            Arc::ptr_eq(&it.queue, &queue)
+                && Arc::ptr_eq(&it.edition, &history.edition)
+                && it.roadmap == roadmap
+        });
+        let ledger = match current {
+            Some(made) => made.ledger,
+            None => Arc::new(Ledger::of(&queue, &roadmap, history)?),
+        };
+        let edition = history.edition.clone();
+        Ok(last.insert(Made { queue, roadmap, edition, ledger }).ledger.clone())
     }
 }
 

@@ -11,6 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::files::{self, FOLDER, LOGS, MANIFEST, QUEUE, Root, normalized, refuse_conflicts};
+use crate::ledger::LastLedger;
 use crate::log::{self, Fold, History, Sum};
 use crate::queue::Queue;
 use crate::setup::pages::EMPTY_QUEUE;
@@ -37,6 +38,7 @@ pub struct Project {
     rounds: Shared<Vec<RoundLine>>,
     queue: LastParsed<Arc<Queue>>,
     manifest: LastParsed<Manifest>,
+    ledger: LastLedger,
 }
 
 impl fmt::Debug for Project {
@@ -48,8 +50,8 @@ impl fmt::Debug for Project {
 impl Project {
     /// The project whose `.omh/` is, or will be, in `dir`. Nothing is read yet.
     pub fn at(dir: PathBuf) -> Self {
-        let (history, rounds, queue, manifest) = Default::default();
-        Self { root: Root(dir), cache: None, history, rounds, queue, manifest }
+        let (history, rounds, queue, manifest, ledger) = Default::default();
+        Self { root: Root(dir), cache: None, history, rounds, queue, manifest, ledger }
     }
 
     /// Keeps the folded records and the write lock in `dir`, which lies outside the repository.
@@ -95,12 +97,18 @@ impl Project {
 
     /// Where the project stands now. Each call reads the queue, and the records that are new.
     pub fn ledger(&self) -> Result<Ledger, Error> {
+        self.shared_ledger().map(Arc::unwrap_or_clone)
+    }
+
+    /// The same without a copy, for a caller that asks again and again.
+    #[doc(hidden)]
+    pub fn shared_ledger(&self) -> Result<Arc<Ledger>, Error> {
         self.manifest_text()?;
         // Records are written before the queue, so in this order no tick is seen without its record.
         let queue = self.queue()?;
         // What is wrong with the roadmap is for `validate` to say.
         let roadmap = self.root.text(files::MILESTONES).ok().flatten().unwrap_or_default();
-        self.with_history(|history| Ledger::of(&queue, &roadmap, history))
+        self.with_history(|history| self.ledger.of(queue, roadmap, history))
     }
 
     /// Every round, oldest first. Unlike [`ledger`](Self::ledger), this costs more as they add up.
@@ -169,6 +177,13 @@ impl Project {
         read: impl FnOnce(&History) -> Result<T, Error>,
     ) -> Result<T, Error> {
         self.with_fold(&self.history, "fold", read)
+    }
+
+    pub(crate) fn write_record(&self, file: &str, text: &str) -> Result<(), Error> {
+        match &mut *self.history.lock().unwrap_or_else(PoisonError::into_inner) {
+            Some((fold, _)) => fold.write(&self.root, file, text),
+            None => Fold::<History>::default().write(&self.root, file, text),
+        }
     }
 
     fn with_fold<S: Sum + Serialize + DeserializeOwned, T>(

@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use omh_core::{Fact, Record, Task, TaskState};
-use omh_disk::settle;
 use omh_validator::visible;
 
 use crate::files::QUEUE;
@@ -78,8 +77,7 @@ impl Project {
             let new = file::parse(&path, &text)?;
             let old = self.root.text(&path).ok().flatten();
             if old.and_then(|it| file::parse(&path, &it).ok()) != Some(new) {
-                self.root.write(&path, text)?;
-                self.root.path(&path)?.parent().into_iter().for_each(settle);
+                self.write_record(&path, &text)?;
             }
         }
         let queue = self.with_history(|history| in_step(&*self.queue()?, history, records))?;

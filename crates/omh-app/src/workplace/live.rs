@@ -98,7 +98,7 @@ impl Live {
 impl Verifier for Live {
     /// How things stood before this round, which is kept for as long as the round lasts.
     async fn baseline(&self, commit: &Sha) -> Result<Vec<CheckResult>, Fault> {
-        let round = self.0.site.project.ledger()?.round_count;
+        let round = self.0.site.project.shared_ledger()?.round_count;
         let salt = format!("{} live {round}", self.0.salt);
         let place = Arc::new(Workplace { salt, ..Workplace::clone(&self.0) });
         let gate = place.gate(Arc::new(Checkout(place.clone())), Some(place.store.join("checks")));

@@ -176,7 +176,7 @@ impl Workplace {
     }
 
     pub(crate) fn write_views(&self) -> Result<(), Fault> {
-        self.site.project.write_views(&self.site.project.ledger()?)?;
+        self.site.project.write_views(&*self.site.project.shared_ledger()?)?;
         Ok(self.memory.write_views()?)
     }
 

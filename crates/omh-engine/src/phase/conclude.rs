@@ -16,7 +16,7 @@ impl Run<'_> {
     }
 
     pub(crate) async fn escalate(&mut self, flight: &Flight, ask: Ask) -> Result<(), Halt> {
-        let (ledger, task) = (self.engine.project.ledger()?, &flight.round.task.id);
+        let (ledger, task) = (self.engine.project.shared_ledger()?, &flight.round.task.id);
         let mut decided = ledger.task(task).into_iter().flat_map(|it| &it.decisions);
         // Asking a person the same thing again and again would be a way round their answer.
         if let Some(decision) = decided.rfind(|it| it.request.ask == ask) {
@@ -71,7 +71,7 @@ impl Run<'_> {
     fn journal_records(&mut self, mut facts: Vec<Fact>) -> Result<(), Halt> {
         facts.splice(..0, self.position().goal.clone().map(Fact::Goal));
         let mut records =
-            stamp(facts, self.engine.project.ledger()?.latest, self.engine.clock.now());
+            stamp(facts, self.engine.project.shared_ledger()?.latest, self.engine.clock.now());
         if let Some(round) = records.iter_mut().find(|it| round_of(it).is_some()) {
             let in_flight = self.position().flight.as_ref().map(|it| it.id.clone());
             round.id = in_flight.unwrap_or_else(|| new_id('R', round.at));

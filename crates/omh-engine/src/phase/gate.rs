@@ -19,7 +19,7 @@ impl Run<'_> {
 
     pub(super) async fn examine_work(&self, flight: &Flight) -> Result<Examined, Halt> {
         let (base, messages) = (&flight.round.base, messages(flight));
-        let goal = self.goal(&self.engine.project.ledger()?);
+        let goal = self.goal(&*self.engine.project.shared_ledger()?);
         let mut task = flight.round.task.clone();
         if !task.owns.is_empty() {
             task.owns.extend(flight.documents.iter().map(|it| it.path.clone()));

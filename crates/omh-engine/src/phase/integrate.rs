@@ -59,7 +59,7 @@ impl Run<'_> {
         if !self.engine.memory.is_supervised(task.category)? {
             return Ok(false);
         }
-        let ledger = self.engine.project.ledger()?;
+        let ledger = self.engine.project.shared_ledger()?;
         let last = ledger.task(&task.id).and_then(|it| it.decisions.last());
         Ok(!(flight.inherited
             && last.is_some_and(|it| it.granted && matches!(it.request.ask, Ask::Review { .. }))))

@@ -88,7 +88,7 @@ impl Run<'_> {
             return Ok(false);
         }
         let task = &flight.round.task;
-        let wanted = self.engine.project.ledger().map_err(Halt::from).and_then(|ledger| {
+        let wanted = self.engine.project.shared_ledger().map_err(Halt::from).and_then(|ledger| {
             let goal = self.goal(&ledger);
             let is_listed = agenda::wanted(&ledger, goal.as_ref()).any(|it| {
                 it.task.id == task.id

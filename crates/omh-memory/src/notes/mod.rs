@@ -9,7 +9,7 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use omh_core::note::Note;
-use omh_disk::{settled_folder_stamp, stamp};
+use omh_disk::{Additions, settled_folder_stamp, stamp};
 use serde::{Deserialize, Serialize};
 
 use crate::gate::Limits;
@@ -35,6 +35,8 @@ struct Day {
     settled: Option<u64>,
     /// Each note's stamp and a digest of its text.
     notes: BTreeMap<String, (u64, u32)>,
+    #[serde(skip)]
+    additions: Additions,
 }
 
 impl Fold {
@@ -58,6 +60,16 @@ impl Fold {
         Ok(())
     }
 
+    /// Writes `note`, where the next refresh finds it with little search.
+    pub(crate) fn write(&mut self, top: &Path, note: &Note) -> Result<(), Error> {
+        let (name, mut unlisted) = (file::path_of(note), Day::default());
+        let day = name.rsplit('/').nth(1).and_then(|it| self.days.get_mut(it));
+        let path = disk::inside(top, &name)?;
+        day.unwrap_or(&mut unlisted)
+            .additions
+            .add(&path, || disk::write(&path, &file::render(note)))
+    }
+
     /// The new notes in order, or nothing if a known one has changed or gone.
     pub(crate) fn look(&mut self, top: &Path) -> Result<Option<Vec<Note>>, Error> {
         let now = SystemTime::now();
@@ -68,11 +80,16 @@ impl Fold {
         }
         for (name, metadata) in days {
             let (folder, day) = (format!("{NOTES}/{name}"), self.days.entry(name).or_default());
-            if day.settled == Some(stamp(&metadata)) {
-                continue;
-            }
-            day.settled = settled_folder_stamp(&metadata, now);
-            if !day.look(top, &folder, &mut new)? {
+            let is_intact = if let Some(added) = day.additions.take(&metadata) {
+                day.take_in(top, &folder, added, &mut new)?.is_some()
+            } else if day.settled != Some(stamp(&metadata)) {
+                day.settled = settled_folder_stamp(&metadata, now);
+                day.additions = Additions::after_listing(day.settled);
+                day.take_in(top, &folder, list(top, &folder)?, &mut new)? == Some(day.notes.len())
+            } else {
+                true
+            };
+            if !is_intact {
                 return Ok(None);
             }
         }
@@ -82,10 +99,16 @@ impl Fold {
 }
 
 impl Day {
-    /// Says whether the notes that were known are as they were.
-    fn look(&mut self, top: &Path, folder: &str, new: &mut Vec<Note>) -> Result<bool, Error> {
+    /// Counts the notes among `files`, or gives nothing if a known one has changed.
+    fn take_in(
+        &mut self,
+        top: &Path,
+        folder: &str,
+        files: impl IntoIterator<Item = (String, Metadata)>,
+        new: &mut Vec<Note>,
+    ) -> Result<Option<usize>, Error> {
         let mut present = 0;
-        for (name, metadata) in list(top, folder)? {
+        for (name, metadata) in files {
             let known = self.notes.get(&name).copied();
             if known.is_none_or(|(it, _)| it != stamp(&metadata)) {
                 if file::id_of(&name).is_none() {
@@ -96,7 +119,7 @@ impl Day {
                 let content = content_digest(text.as_bytes());
                 match known {
                     None => new.push(file::parse(&path, &text)?),
-                    Some((_, folded)) if folded != content => return Ok(false),
+                    Some((_, folded)) if folded != content => return Ok(None),
                     // A checkout wrote the same text again.
                     Some(_) => {}
                 }
@@ -104,7 +127,7 @@ impl Day {
             }
             present += 1;
         }
-        Ok(present == self.notes.len())
+        Ok(Some(present))
     }
 }
 

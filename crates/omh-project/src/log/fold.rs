@@ -1,12 +1,13 @@
 //! A sum of the records that reads only what is new, and keeps a few numbers for each day.
 
 use std::collections::BTreeMap;
+use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, SystemTime};
 
 use jiff::Timestamp;
 use omh_core::{Id, Record};
-use omh_disk::{settled_folder_stamp, stamp};
+use omh_disk::{Additions, settled_folder_stamp, stamp};
 use serde::{Deserialize, Serialize};
 
 use super::{days, file};
@@ -39,6 +40,8 @@ struct Day {
     older: u64,
     /// The stamps of the other folded files.
     fresh: BTreeMap<String, u64>,
+    #[serde(skip)]
+    additions: Additions,
 }
 
 /// What a look at the folders found.
@@ -67,14 +70,25 @@ impl<T: Sum> Fold<T> {
         Ok(scan.has_changed || scan.is_stale)
     }
 
+    /// Writes a record's `text` to `file`, where the next refresh finds it with little search.
+    pub(crate) fn write(&mut self, root: &Root, file: &str, text: &str) -> Result<(), Error> {
+        let mut unlisted = Day::default();
+        let day = file.rsplit('/').nth(1).and_then(|name| self.days.get_mut(name));
+        day.unwrap_or(&mut unlisted).additions.add(&root.path(file)?, || root.write(file, text))
+    }
+
     fn scan(&mut self, root: &Root) -> Result<Scan, Error> {
         let (mut scan, mut before) = (Scan::default(), std::mem::take(&mut self.days));
         let now = SystemTime::now();
         for (name, metadata) in days(root)? {
             let mut day = before.remove(&name).unwrap_or_default();
-            if day.stamp != Some(stamp(&metadata)) {
-                day = day.scan(root, &format!("{LOGS}/{name}"), &mut scan)?;
+            let folder = format!("{LOGS}/{name}");
+            if let Some(added) = day.additions.take(&metadata) {
+                day.take_in(root, &folder, added, &mut scan)?;
+            } else if day.stamp != Some(stamp(&metadata)) {
+                day = day.scan(root, &folder, &mut scan)?;
                 day.stamp = settled_folder_stamp(&metadata, now);
+                day.additions = Additions::after_listing(day.stamp);
                 scan.has_changed |= day.stamp.is_some();
             }
             self.days.insert(name, day);
@@ -85,7 +99,32 @@ impl<T: Sum> Fold<T> {
     }
 }
 
+impl Scan {
+    /// Reads a new record, and says whether it is still there.
+    fn read(&mut self, root: &Root, path: &str) -> Result<bool, Error> {
+        let Some(text) = root.text(path)? else { return Ok(false) };
+        self.new.push(file::parse(path, &text)?);
+        self.has_changed = true;
+        Ok(true)
+    }
+}
+
 impl Day {
+    fn take_in(
+        &mut self,
+        root: &Root,
+        folder: &str,
+        added: Vec<(String, Metadata)>,
+        scan: &mut Scan,
+    ) -> Result<(), Error> {
+        for (name, metadata) in added {
+            if scan.read(root, &format!("{folder}/{name}"))? {
+                self.fresh.insert(name, stamp(&metadata));
+            }
+        }
+        Ok(())
+    }
+
     fn scan(mut self, root: &Root, folder: &str, scan: &mut Scan) -> Result<Self, Error> {
         let horizon = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().saturating_sub(FRESH);
         let horizon = (horizon.as_secs().cast_signed(), horizon.subsec_nanos().into());
@@ -98,11 +137,8 @@ impl Day {
                 scan.is_stale |= folded != stamp;
             } else if changed < self.horizon {
                 self.older = self.older.wrapping_sub(stamp);
-            } else {
-                let path = format!("{folder}/{name}");
-                let Some(text) = root.text(&path)? else { continue };
-                scan.new.push(file::parse(&path, &text)?);
-                scan.has_changed = true;
+            } else if !scan.read(root, &format!("{folder}/{name}"))? {
+                continue;
             }
             if changed < horizon {
                 day.older = day.older.wrapping_add(stamp);

@@ -1,6 +1,7 @@
 //! What the records add up to.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use omh_core::day::day;
@@ -46,6 +47,9 @@ pub(crate) struct History {
     tasks: BTreeMap<Id, Known>,
     /// The tasks that finished before those: done, or else obsolete.
     archive: Archive,
+    /// A new one with each record, which tells that what was made of the history is outdated.
+    #[serde(skip)]
+    pub(crate) edition: Arc<()>,
 }
 
 /// What the records say of one task.
@@ -81,6 +85,7 @@ impl History {
 
 impl Sum for History {
     fn apply(&mut self, record: &Record) {
+        self.edition = Arc::new(());
         if self.latest.as_ref().is_some_and(|(at, _)| day(*at) < day(record.at)) {
             self.spent_on_last_day = Usage::default();
         }

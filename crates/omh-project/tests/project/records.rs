@@ -135,6 +135,19 @@ fn the_fold_notices_when_a_record_that_it_no_longer_knows_by_name_comes_or_goes(
 }
 
 #[test]
+fn a_burst_of_records_from_two_writers_is_counted_once_by_every_reader() {
+    let project = Fixture::new();
+    let writers = [project.reopened(), project.reopened()];
+    for (count, writer) in (1_u8..).zip([0, 0, 0, 1, 0, 1, 1, 0, 0]) {
+        let at = hour(1) + jiff::SignedDuration::from_secs(count.into());
+        writers[writer].store(&[record(at, round(task("a"), Verdict::Blocked))]).unwrap();
+        for reader in [&writers[writer], &project, &project.reopened()] {
+            assert_eq!(reader.ledger().unwrap().round_count, usize::from(count));
+        }
+    }
+}
+
+#[test]
 fn a_settled_folder_is_not_read_again_until_it_changes() {
     let (project, first) = (Fixture::new(), failure(1, task("a"), "x"));
     project.store(std::slice::from_ref(&first)).unwrap();
