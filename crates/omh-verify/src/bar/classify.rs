@@ -19,9 +19,7 @@ pub(crate) async fn touches<'a>(
 ) -> Result<Vec<Touch<'a>>, Fault> {
     let mut touches = Vec::new();
     // A project's first tests bring their configuration with them.
-    let mut files =
-        base.entries.keys().filter(|path| !(path.starts_with(".omh/") && path.ends_with(".md")));
-    let has_tests = files.any(|path| is_test_path(path) || path.ends_with(".rs"));
+    let has_tests = base.entries.keys().any(|path| is_test_path(path) || path.ends_with(".rs"));
     for file in &diff.files {
         let mut touch = Bar { diff, checks, base, has_tests }.classify(file);
         let is_program = touch.as_ref().is_none_or(|touch| touch.part == Part::Inline);
