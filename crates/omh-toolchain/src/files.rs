@@ -1,5 +1,6 @@
 //! Reading a tree whose files may be huge, broken or not files at all.
 
+use std::cmp::Ordering;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -41,8 +42,13 @@ pub(crate) fn folders(dir: impl AsRef<Path>) -> Vec<PathBuf> {
 
 fn sorted_paths(entries: impl Iterator<Item = fs::DirEntry>) -> Vec<PathBuf> {
     let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
-    paths.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+    paths.sort_by(|a, b| by_bytes(a, b));
     paths
+}
+
+/// An order of paths that costs far less than their own, which takes them apart.
+pub(crate) fn by_bytes(a: &Path, b: &Path) -> Ordering {
+    a.as_os_str().cmp(b.as_os_str())
 }
 
 /// The last part of a path, or nothing if that is not text.

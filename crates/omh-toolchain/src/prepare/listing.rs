@@ -50,8 +50,14 @@ impl Listing {
                 }
             }
         }
-        listing.sources.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+        listing.sources.sort_unstable_by(|a, b| files::by_bytes(a, b));
         listing
+    }
+
+    /// The source at `path`, which may hold a doubled `/` or a `/./`.
+    pub(super) fn source(&self, path: &str) -> Option<&PathBuf> {
+        let path: PathBuf = Path::new(path).components().collect();
+        self.sources.get(self.sources.binary_search_by(|it| files::by_bytes(it, &path)).ok()?)
     }
 
     pub(super) fn has_extension(&self, extension: &str) -> bool {

@@ -174,7 +174,7 @@ fn inputs(slot: &Slot<'_>, command: &str, listing: &Listing) -> String {
     let words = words.map(str::to_owned).chain(shlex::split(command).unwrap_or_default());
     for word in words {
         let name = if word == "make" { "Makefile" } else { word.trim_start_matches("./") };
-        paths.extend(listing.sources.iter().find(|it| *it == name));
+        paths.extend(listing.source(name));
     }
 
     let mut fingerprint = Fingerprint::default();
