@@ -97,7 +97,7 @@ impl Project {
 
     /// Where the project stands now. Each call reads the queue, and the records that are new.
     pub fn ledger(&self) -> Result<Ledger, Error> {
-        self.shared_ledger().map(Arc::unwrap_or_clone)
+        self.shared_ledger().map(|it| Ledger::clone(&it))
     }
 
     /// The same without a copy, for a caller that asks again and again.
