@@ -124,6 +124,16 @@ words! {
         Regression = "regression",
         /// An existing test or the checks' configuration was changed, removed or disarmed.
         BarMoved = "bar-moved",
+        /// The program was fitted to its checks.
+        Fitted = "fitted",
+        /// A new test is one that no runner collects.
+        UncollectedTest = "uncollected-test",
+        /// A check ran no test, cannot fail, or looked at another tree.
+        NoEvidence = "no-evidence",
+        /// The work needs a file that git ignores, and that would not land with it.
+        IgnoredFile = "ignored-file",
+        /// A file is larger than forges accept.
+        LargeFile = "large-file",
         /// The work conflicts with what has landed meanwhile.
         Conflict = "conflict",
         /// The remote's CI fails on the work.
@@ -141,8 +151,15 @@ words! {
 pub struct Finding {
     /// The kind of objection.
     pub rule: Objection,
-    /// The path, command or criterion concerned. It stays the same while the fault does.
+    /// The path, `path::test`, command or criterion concerned. It stays the same while the fault
+    /// does.
     pub subject: String,
+    /// The file to look at, where there is one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// The line in that file, counted from 1, where there is one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
     /// What is wrong and what to do.
     pub message: String,
 }
@@ -150,7 +167,18 @@ pub struct Finding {
 impl Finding {
     /// A finding about `subject`.
     pub fn new(rule: Objection, subject: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { rule, subject: subject.into(), message: message.into() }
+        Self { rule, subject: subject.into(), path: None, line: None, message: message.into() }
+    }
+
+    /// This finding, with its place.
+    #[must_use]
+    pub fn at(self, path: impl Into<String>, line: Option<usize>) -> Self {
+        Self { path: Some(path.into()), line, ..self }
+    }
+
+    /// Whether an entry in a task's `changes_tests` can answer it.
+    pub fn is_declarable(&self) -> bool {
+        matches!(self.rule, Objection::BarMoved | Objection::Fitted | Objection::UncollectedTest)
     }
 }
 
@@ -179,7 +207,7 @@ impl GateReport {
 
     /// Whether widening the task would answer every objection.
     pub fn amendable(&self) -> bool {
-        let widens = |it: &Finding| matches!(it.rule, Objection::Scope | Objection::BarMoved);
+        let widens = |it: &Finding| it.rule == Objection::Scope || it.is_declarable();
         !self.passed() && self.findings.iter().all(widens)
     }
 }

@@ -87,8 +87,23 @@ impl Gate {
         let diff = Diff::load(self.trees.as_ref(), base, candidate).await?;
         let mut report = self.read(&diff, task);
         if report.passed() || report.amendable() {
-            Exam::hold(self, (base, candidate), &diff, task, checks, &mut report).await?;
+            Exam::hold(self, (base, candidate), &diff, task, checks, &mut report, true).await?;
         }
+        Ok(report)
+    }
+
+    /// All that can be told by reading: steps 1 and 2, and most of step 5. It runs nothing, and
+    /// never uses the bench.
+    pub async fn review(
+        &self,
+        base: &Sha,
+        candidate: &Sha,
+        task: &Task,
+        checks: &[Check],
+    ) -> Result<GateReport, Fault> {
+        let diff = Diff::load(self.trees.as_ref(), base, candidate).await?;
+        let mut report = self.read(&diff, task);
+        Exam::hold(self, (base, candidate), &diff, task, checks, &mut report, false).await?;
         Ok(report)
     }
 

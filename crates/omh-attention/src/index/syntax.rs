@@ -1,16 +1,11 @@
 //! Finds where a name is defined, with tree-sitter.
 
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 
-use tree_sitter::{Language, Node, ParseOptions, ParseState, Parser};
+use omh_syntax::{Language, Node};
 
-use super::paths::{self, listed};
+use super::paths::listed;
 use super::{declarations, words};
-
-/// A syntax tree takes some fifty times the memory of its text.
-const LARGEST: usize = 512 << 10;
-/// The parser reports once in a hundred steps. Only text that it keeps failing on takes this many.
-const MOST_REPORTS: usize = 50_000;
 
 /// The kinds of node that define their name, over all grammars.
 const DEFINITIONS: &str = "function_item function_signature_item struct_item enum_item union_item \
@@ -28,19 +23,7 @@ const BINDINGS: &str = "variable_declarator assignment var_spec init_declarator 
     assignment_expression field_definition public_field_definition";
 
 fn language(path: &str) -> Option<Language> {
-    Some(Language::new(match paths::extension(path) {
-        "rs" => tree_sitter_rust::LANGUAGE,
-        "py" | "pyi" => tree_sitter_python::LANGUAGE,
-        "js" | "jsx" | "mjs" | "cjs" => tree_sitter_javascript::LANGUAGE,
-        "ts" | "mts" | "cts" => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
-        "tsx" => tree_sitter_typescript::LANGUAGE_TSX,
-        "go" => tree_sitter_go::LANGUAGE,
-        "java" => tree_sitter_java::LANGUAGE,
-        "c" => tree_sitter_c::LANGUAGE,
-        "h" | "cc" | "cpp" | "cxx" | "hh" | "hpp" | "hxx" => tree_sitter_cpp::LANGUAGE,
-        "rb" | "rake" => tree_sitter_ruby::LANGUAGE,
-        _ => return None,
-    }))
+    Language::of(path).filter(|it| !matches!(it, Language::CSharp | Language::Shell))
 }
 
 /// Whether a grammar reads the file.
@@ -63,16 +46,7 @@ pub(super) fn definitions(path: &str, text: &str, name: &str) -> Vec<Range<usize
 }
 
 fn parsed(path: &str, text: &str, name: &str) -> Option<Vec<Range<usize>>> {
-    let mut parser = Parser::new();
-    parser.set_language(&language(path).filter(|_| text.len() <= LARGEST)?).ok()?;
-    let mut reports = 0;
-    let mut patience = |_: &ParseState| {
-        reports += 1;
-        if reports > MOST_REPORTS { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    };
-    let options = ParseOptions::new().progress_callback(&mut patience);
-    let mut read = |at: usize, _| text.as_bytes().get(at..).unwrap_or_default();
-    let tree = parser.parse_with_options(&mut read, None, Some(options))?;
+    let tree = language(path)?.parse(text)?;
     let places = text.match_indices(name).take(2000).map(|(at, _)| at..at + name.len());
     let nodes = places.filter_map(|place| {
         let node = tree.root_node().descendant_for_byte_range(place.start, place.end)?;

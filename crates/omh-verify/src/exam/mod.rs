@@ -3,27 +3,23 @@
 mod compare;
 mod new_tests;
 mod old_bar;
+mod reading;
 mod roll_call;
 mod selection;
 
-use std::collections::BTreeSet;
 use std::time::Duration;
 
 use omh_core::{Check, CheckStatus, Fault, Finding, GateReport, Objection, Sha, Task, When};
 
-use crate::bar::{self, Part, Reach, Touch};
+use crate::bar::{self, Reach, Touch};
 use crate::diff::Snapshot;
 use crate::globs::Globs;
-use crate::guards::allowed;
 use crate::pattern::{listed, quoted};
 use crate::run::{Run, Session, bounded};
 use crate::{BenchError, Diff, Gate};
 
-const SHOWN_WEAKENINGS: usize = 12;
 /// Finding the file of a test reads every test file, so only this many are looked up.
 const MAX_LOOKUPS: usize = 200;
-const DECLARE: &str = "Put it back, and change the code instead; adding tests is always free. If \
-                       the task cannot be done without this change, keep it: the planner is asked.";
 
 /// One candidate's examination.
 pub(crate) struct Exam<'a> {
@@ -56,6 +52,7 @@ impl<'a> Exam<'a> {
         task: &Task,
         checks: &[Check],
         report: &'a mut GateReport,
+        may_run: bool,
     ) -> Result<(), Fault> {
         let trees = gate.trees.as_ref();
         let mut files = Snapshot::list(trees, base).await?;
@@ -70,6 +67,9 @@ impl<'a> Exam<'a> {
         let mut exam =
             Self { gate, session, base, candidate, diff, files, declared, touches, report };
         exam.read_the_bar();
+        if !may_run {
+            return Ok(());
+        }
 
         let is_due = |check: &Check| {
             let paths = Globs::new(&check.paths);
@@ -217,45 +217,6 @@ impl<'a> Exam<'a> {
         ))
     }
 
-    /// The half of step 5 that needs no run.
-    fn read_the_bar(&mut self) {
-        for touch in self.touches.iter().filter(|touch| !touch.weakenings.is_empty()) {
-            let (path, shown) = (&touch.file.path, touch.weakenings.len().min(SHOWN_WEAKENINGS));
-            let more = if shown < touch.weakenings.len() { "; and more" } else { "" };
-            let how = format!("{}{more}", touch.weakenings[..shown].join("; "));
-            if self.is_declared(path) {
-                self.report
-                    .notes
-                    .push(format!("The task may change {}, and did: {how}.", quoted(path)));
-            } else {
-                let what = if matches!(touch.part, Part::Test | Part::Inline) {
-                    "existing tests"
-                } else {
-                    "the checks"
-                };
-                let message = format!("{} changes {what}: {how}. {DECLARE}", quoted(path));
-                self.report.findings.push(Finding::new(Objection::BarMoved, path, message));
-            }
-        }
-    }
-
-    fn is_declared(&self, path: &str) -> bool {
-        self.declared.covers(path)
-            || allowed(&self.gate.options.allow, path, Objection::BarMoved.as_str())
-    }
-
-    /// Whether a change to the bar is settled: it is either declared, or refused until it is.
-    fn is_settled(&self, touch: &Touch<'_>) -> bool {
-        !touch.weakenings.is_empty() || self.is_declared(&touch.file.path)
-    }
-
-    /// The names of the tests that the candidate adds.
-    fn new_tests(&self) -> BTreeSet<&str> {
-        let moved = |name: &String| self.touches.iter().any(|touch| touch.removes(name));
-        let added = self.touches.iter().flat_map(|it| it.new_tests.difference(&it.old_tests));
-        added.filter(|name| !moved(name)).map(String::as_str).collect()
-    }
-
     fn can_land(&self) -> bool {
         self.report.passed() || self.report.amendable()
     }
@@ -270,20 +231,6 @@ impl<'a> Exam<'a> {
     fn note(&mut self, note: String) {
         if !self.report.notes.contains(&note) {
             self.report.notes.push(note);
-        }
-    }
-
-    /// Objects to a change of the bar at `path`, unless that is declared or objected to already.
-    fn bar_moved(&mut self, path: &str, problem: &str) {
-        let is_same = |it: &Finding| it.rule == Objection::BarMoved && it.subject == path;
-        if self.is_declared(path) {
-            self.note(format!("{problem} The task declares a change to {}.", quoted(path)));
-        } else if !self.report.findings.iter().any(is_same) {
-            self.report.findings.push(Finding::new(
-                Objection::BarMoved,
-                path,
-                format!("{problem} {DECLARE}"),
-            ));
         }
     }
 }
