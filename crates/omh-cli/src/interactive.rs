@@ -2,7 +2,7 @@
 
 use clap::Subcommand;
 use omh_app::{App, Error};
-use omh_core::{Sha, Verdict};
+use omh_core::{CheckResult, Sha, Verdict};
 use serde_json::json;
 
 use crate::output::{FAILURE, Output, YIELDED};
@@ -59,6 +59,7 @@ pub(crate) async fn dispatch(app: &App, command: InteractiveCommand) -> Result<O
         InteractiveCommand::Submit { include } => {
             let it = app.submit(&include).await?;
             let text = field("verdict", [it.verdict])
+                + &field("checks", [CheckResult::lines(&it.checks)])
                 + &field(
                     "findings",
                     it.findings.iter().map(|it| format!("[{}] {}", it.rule, it.message)),

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::text::{code_span, one_line, shorten};
 use crate::words::words;
 
 /// A command whose result says something about the project.
@@ -95,6 +96,71 @@ pub struct CheckResult {
     pub flaky: Vec<String>,
     /// Its output. Long output keeps its head, its failures and its tail.
     pub output: String,
+    /// How many of its failing tests failed before the change too.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub failed_before: u64,
+    /// Why it shows nothing about the work, whatever its status: "no test ran", for one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub no_evidence: Option<String>,
+}
+
+fn is_zero(number: &u64) -> bool {
+    *number == 0
+}
+
+impl CheckResult {
+    /// Whether it passed, and that means something.
+    pub fn is_pass(&self) -> bool {
+        self.status == CheckStatus::Passed && self.no_evidence.is_none()
+    }
+
+    /// What ran, such as "715 passed, 2 failed as before".
+    pub fn summary(&self) -> String {
+        let TestCounts { passed, failed, skipped } = self.tests.unwrap_or_default();
+        let ending = match (self.status, self.at_base) {
+            (CheckStatus::TimedOut, _) => return "timed out".into(),
+            (CheckStatus::Passed, _) => "passed",
+            (_, Some(CheckStatus::Failed)) => "failed as before",
+            _ => "failed",
+        };
+        if let Some(why) = &self.no_evidence {
+            return why.clone();
+        }
+        let old = self.failed_before.min(failed);
+        let counts = [
+            (passed, "passed"),
+            (failed - old, "failed"),
+            (old, "failed as before"),
+            (skipped, "skipped"),
+        ];
+        let counts = counts.iter().filter(|it| it.0 > 0).map(|(n, word)| format!("{n} {word}"));
+        match counts.collect::<Vec<_>>().join(", ") {
+            none if none.is_empty() => format!("{ending}, with no test report"),
+            counts if failed == 0 && !self.is_pass() => {
+                format!("{counts}, but the command {ending}")
+            }
+            counts => counts,
+        }
+    }
+
+    /// The command and its [`summary`](Self::summary), in Markdown.
+    pub fn line(&self) -> String {
+        format!("{}: {}", code_span(&shorten(&one_line(&self.command), 200)), self.summary())
+    }
+
+    /// What all of `checks` ran, on one line.
+    pub fn lines(checks: &[Self]) -> String {
+        match checks {
+            [] => "no check ran".into(),
+            _ => checks.iter().map(Self::line).collect::<Vec<_>>().join("; "),
+        }
+    }
+
+    /// Whether any of `checks` passed, or at least one of its tests did.
+    pub fn show_anything(checks: &[Self]) -> bool {
+        let has_passes = |it: &Self| it.tests.is_some_and(|tests| tests.passed > 0);
+        checks.iter().any(|it| it.is_pass() || (it.no_evidence.is_none() && has_passes(it)))
+    }
 }
 
 words! {
@@ -227,5 +293,32 @@ impl Fault {
     /// A fault with its cure.
     pub fn new(cause: impl Into<String>, cure: impl Into<String>) -> Self {
         Self { cause: cause.into(), cure: cure.into() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::CheckStatus::{Failed, Passed, TimedOut};
+    use super::*;
+
+    #[test]
+    fn a_summary_says_what_ran() {
+        for (status, counts, failed_before, summary) in [
+            (Passed, Some((3, 0, 1)), 0, "3 passed, 1 skipped"),
+            (Failed, Some((715, 2, 0)), 2, "715 passed, 2 failed as before"),
+            (Failed, Some((1, 3, 0)), 2, "1 passed, 1 failed, 2 failed as before"),
+            (Failed, Some((4, 0, 0)), 0, "4 passed, but the command failed"),
+            (Passed, None, 0, "passed, with no test report"),
+            (TimedOut, Some((1, 0, 0)), 0, "timed out"),
+        ] {
+            let tests =
+                counts.map(|(passed, failed, skipped)| TestCounts { passed, failed, skipped });
+            let check = CheckResult { status, tests, failed_before, ..CheckResult::default() };
+            assert_eq!(check.summary(), summary);
+        }
+        let no_evidence = Some("no test ran".into());
+        let empty = CheckResult { status: Passed, no_evidence, ..CheckResult::default() };
+        assert_eq!(empty.summary(), "no test ran");
+        assert!(!CheckResult::show_anything(&[empty]));
     }
 }

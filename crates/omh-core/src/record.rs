@@ -120,6 +120,11 @@ pub struct Round {
 }
 
 impl Round {
+    /// The checks that ran on the last attempt that reached the gate.
+    pub fn checks(&self) -> &[CheckResult] {
+        self.attempts.iter().rev().find_map(|it| it.gate.as_ref()).map_or(&[], |it| &it.checks)
+    }
+
     /// A round that has only just started.
     pub fn new(task: Task, base: Sha, started: Timestamp) -> Self {
         let verdict = Verdict::Revise;

@@ -88,10 +88,7 @@ pub(crate) fn person<'a>(said: &[String], decisions: impl Iterator<Item = &'a De
 /// Each check's result, with the output of those that failed, or of all if `whole`.
 pub(crate) fn checks(checks: &[CheckResult], whole: bool) -> String {
     let describe = |check: &CheckResult| {
-        let mut line = format!("{} {}", code_span(&check.command), check.status);
-        line.extend(check.tests.map(|it| {
-            format!(" ({} passed, {} failed, {} skipped)", it.passed, it.failed, it.skipped)
-        }));
+        let mut line = format!("{}: {}", code_span(&check.command), check.summary());
         line.extend(check.at_base.map(|status| format!("; before the change it {status}")));
         let output = match check.status {
             CheckStatus::Passed if whole => data(&head_and_tail(&check.output, 1200)),
@@ -103,19 +100,26 @@ pub(crate) fn checks(checks: &[CheckResult], whole: bool) -> String {
     checks.iter().map(describe).collect()
 }
 
+/// What a judge or an auditor is told of `results`.
+pub(crate) fn ran(results: &[CheckResult]) -> String {
+    let lack = match results {
+        [] => "No check ran",
+        _ if CheckResult::show_anything(results) => return checks(results, true),
+        _ => "No check shows that anything works",
+    };
+    format!("{}{lack}, so only what you see yourself can prove anything.\n", checks(results, true))
+}
+
 pub(crate) fn baseline(results: &[CheckResult]) -> String {
     section("The project's checks, before this work", checks(results, false))
 }
 
 pub(crate) fn evidence(gate: Option<&GateReport>) -> String {
     let Some(gate) = gate else { return String::new() };
-    let ran = if gate.checks.is_empty() {
-        "No check ran, so only what you see yourself can prove anything.".to_owned()
-    } else {
-        checks(&gate.checks, true)
-    };
-    section("What omh found when it ran the checks", ran + &data(&bullets(&gate.notes)))
-        + &section("Why the stakes are high", data(&bullets(&gate.high_stakes)))
+    section(
+        "What omh found when it ran the checks",
+        ran(&gate.checks) + &data(&bullets(&gate.notes)),
+    ) + &section("Why the stakes are high", data(&bullets(&gate.high_stakes)))
 }
 
 /// What proves a round's work, for a person to read.

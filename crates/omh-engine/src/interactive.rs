@@ -1,7 +1,8 @@
 //! The same loop with a person's own agent as the executor: it stops where that one's work begins.
 
 use omh_core::{
-    Event, ExecutorReply, Fault, Finding, Goal, Id, Objection, Outcome, Sha, Task, Verdict,
+    CheckResult, Event, ExecutorReply, Fault, Finding, Goal, Id, Objection, Outcome, Sha, Task,
+    Verdict,
 };
 use serde::Serialize;
 
@@ -39,6 +40,8 @@ pub struct Submission {
     pub verdict: Verdict,
     /// Why the work is not accepted.
     pub findings: Vec<Finding>,
+    /// The checks that ran.
+    pub checks: Vec<CheckResult>,
     /// The commit that holds it.
     pub checkpoint: Option<Sha>,
     /// The round.
@@ -54,7 +57,15 @@ impl Submission {
     #[doc(hidden)]
     pub fn refused(round: Id, task: Id, findings: Vec<Finding>) -> Self {
         let next = "Your edits are still in place. Put that right, then `omh submit` again.".into();
-        Self { verdict: Verdict::Revise, findings, checkpoint: None, round, task, next }
+        Self {
+            verdict: Verdict::Revise,
+            findings,
+            checks: Vec::new(),
+            checkpoint: None,
+            round,
+            task,
+            next,
+        }
     }
 }
 
@@ -158,11 +169,13 @@ impl Run<'_> {
         let mut result = Submission::refused(id.clone(), round.task.id, Vec::new());
         if let Some((_, open)) = self.position().round() {
             result.findings = objections(open, 1);
+            result.checks = open.checks().to_vec();
             return Ok(result);
         }
         let record = self.engine.project.record(&id).ok();
         let ended = record.as_ref().and_then(round_of);
         result.verdict = ended.map_or(Verdict::Blocked, |it| it.verdict);
+        result.checks = ended.map(|it| it.checks().to_vec()).unwrap_or_default();
         result.next = "`omh next` says what comes next.".into();
         result.checkpoint = self.team.harvest.get().checkpoints.last().cloned();
         if result.verdict != Verdict::Pass {

@@ -2,8 +2,8 @@
 
 use omh_core::text::{count, one_line, shorten};
 use omh_core::{
-    Ask, Fact, Outcome, Pending, Proof, Provenance, Record, Role, Round, Sha, TextReply, Usage,
-    Verdict,
+    Ask, CheckResult, Fact, Outcome, Pending, Proof, Provenance, Record, Role, Round, Sha,
+    TextReply, Usage, Verdict,
 };
 use serde::Serialize;
 
@@ -64,6 +64,8 @@ pub(crate) struct Harvest {
     stuck: Listing,
     proofs: Listing,
     has_records: bool,
+    /// What the checks ran on the latest work that was accepted.
+    ran: Option<String>,
 }
 
 #[derive(Default)]
@@ -90,11 +92,19 @@ impl Listing {
 }
 
 impl Harvest {
+    fn checked(&self) -> String {
+        self.ran.as_ref().map(|ran| format!("\n\nChecks: {ran}.")).unwrap_or_default()
+    }
+
     pub(crate) fn add(&mut self, record: &Record, checkpoint: Option<&Sha>) {
         self.has_records = true;
         let judgment = match &record.fact {
-            Fact::Audit(audit) if audit.proven() => audit.judgment.as_ref(),
+            Fact::Audit(audit) if audit.proven() => {
+                self.ran = Some(CheckResult::lines(&audit.checks));
+                audit.judgment.as_ref()
+            }
             Fact::Round(round) if round.verdict == Verdict::Pass => {
+                self.ran = Some(CheckResult::lines(round.checks()));
                 self.checkpoints.extend(checkpoint.cloned());
                 self.stuck.withdraw(&format!("({}):", round.task.id));
                 self.landed.push(format!(
@@ -169,6 +179,7 @@ impl Run<'_> {
         let landed = format!("{} on {branch}", count(harvest.landed.count, "checkpoint"));
         reason.to_owned()
             + &list(landed, harvest.landed.bullets())
+            + &harvest.checked()
             + &list("Not landed".into(), harvest.stuck.bullets())
             + &list("Waiting for you".into(), brief::bullets(asked))
     }

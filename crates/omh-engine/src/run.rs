@@ -143,7 +143,14 @@ impl<'a> Run<'a> {
         let start = Instant::now();
         let results = self.interruptibly(self.station.verifier.baseline(commit)).await??;
         self.tally().note_suite(start.elapsed());
-        self.team.board.get().baseline = Some((commit.clone(), results.clone()));
+        let earlier = self.team.board.get().baseline.replace((commit.clone(), results.clone()));
+        // Later on, each verdict says how the checks stand.
+        for check in results.iter().filter(|it| earlier.is_none() && !it.is_pass()) {
+            self.notice(match check.no_evidence {
+                Some(_) => format!("Before any work, {}. That is no evidence.", check.line()),
+                None => format!("The base is red, and may only get greener. {}.", check.line()),
+            });
+        }
         Ok(results)
     }
 

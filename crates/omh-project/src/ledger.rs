@@ -96,6 +96,8 @@ pub struct RoundLine {
     pub cost_usd: Option<f64>,
     /// Why it did not pass.
     pub reason: Option<String>,
+    /// What its checks ran.
+    pub ran: String,
 }
 
 impl RoundLine {
@@ -109,6 +111,7 @@ impl RoundLine {
             at: record.at,
             cost_usd: omh_core::cost(&record.spending),
             reason: round.reason.clone(),
+            ran: omh_core::CheckResult::lines(round.checks()),
         }
     }
 }

@@ -153,6 +153,8 @@ interface CheckResult {
   flaky: string[];
   tests: { passed: number; failed: number; skipped: number } | null;
   output: string;
+  failed_before?: number;
+  no_evidence?: string;
 }
 interface Gate {
   files: string[];

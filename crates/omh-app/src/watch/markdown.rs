@@ -113,7 +113,9 @@ fn landed(round: &ReportedRound) -> String {
         };
         format!("{} ({}) {said}", criterion.id, text(&criterion.text))
     });
-    let evidence = changed.into_iter().chain(round.checks.iter().map(check)).chain(judged);
+    let unchecked = round.checks.is_empty().then(|| "No check ran".to_owned());
+    let checks = round.checks.iter().map(check).chain(unchecked);
+    let evidence = changed.into_iter().chain(checks).chain(judged);
     entry(round, evidence.chain(objections(round, "Reworked")))
 }
 
@@ -144,12 +146,13 @@ fn entry(round: &ReportedRound, lines: impl Iterator<Item = String>) -> String {
 }
 
 fn check(check: &CheckResult) -> String {
-    let tests = check
-        .tests
-        .map(|it| format!(": {} passed, {} failed, {} skipped", it.passed, it.failed, it.skipped));
     let before = check.at_base.map(|it| format!(" ({it} before the change)"));
-    let (tests, before) = (tests.unwrap_or_default(), before.unwrap_or_default());
-    format!("{} {}{before}{tests}", code_span(&check.command), check.status)
+    format!(
+        "{}: {}{}",
+        code_span(&check.command),
+        text(&check.summary()),
+        before.unwrap_or_default()
+    )
 }
 
 fn dollars(cost: Option<f64>) -> String {

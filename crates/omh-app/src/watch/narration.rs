@@ -5,7 +5,9 @@ use std::time::Duration;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use omh_core::text::{count, one_line, shorten};
-use omh_core::{Event, ExecutorStatus, Fact, Finding, Id, Period, Record, Sha, Verdict};
+use omh_core::{
+    CheckResult, Event, ExecutorStatus, Fact, Finding, Id, Period, Record, Sha, Verdict,
+};
 use serde::{Deserialize, Serialize};
 
 use super::{Lane, Live, Stage};
@@ -108,8 +110,12 @@ fn step(event: &Event, lane: Option<&Lane>, now: Timestamp) -> Vec<Told> {
         Event::Executed { reply, .. } if reply.status == ExecutorStatus::Done => {
             tell(Plain, "claim", format!("done, unverified. {}", brief(&reply.summary)))
         }
+        Event::Gated { report, .. } if !report.passed() => verdict("gate", &report.findings, ""),
+        Event::Gated { report, .. } if CheckResult::show_anything(&report.checks) => {
+            verdict("gate", &[], &CheckResult::lines(&report.checks))
+        }
         Event::Gated { report, .. } => {
-            verdict("gate", &report.findings, &count(report.checks.len(), "check"))
+            tell(Note, "gate", format!("no evidence: {}", CheckResult::lines(&report.checks)))
         }
         Event::Amended { amendment } if amendment.is_empty() => {
             tell(Bad, "planner", "the task is not widened")
@@ -152,7 +158,8 @@ fn stored(record: &Record, checkpoint: Option<&Sha>) -> Vec<Told> {
         }
         Fact::Audit(audit) => {
             let subject = audit.milestone.as_ref().map(|it| format!("the milestone \"{it}\""));
-            let proven = format!("{} is proven", subject.as_deref().unwrap_or("the goal"));
+            let (subject, ran) = (subject.as_deref(), CheckResult::lines(&audit.checks));
+            let proven = format!("{} is proven ({ran})", subject.unwrap_or("the goal"));
             verdict("audit", &audit.findings, &proven)
         }
         Fact::Score(it) => {

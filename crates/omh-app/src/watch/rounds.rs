@@ -6,7 +6,9 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 use omh_core::text::head_and_tail;
-use omh_core::{Attempt, ContextManifest, Fact, Id, Record, Round, Sha, Spending, Task, Verdict};
+use omh_core::{
+    Attempt, CheckResult, ContextManifest, Fact, Id, Record, Round, Sha, Spending, Task, Verdict,
+};
 use omh_engine::Position;
 use omh_project::RoundLine;
 use omh_validator::Redactor;
@@ -38,6 +40,8 @@ pub struct RoundSummary {
     pub verdict: Verdict,
     /// Why it did not pass.
     pub reason: Option<String>,
+    /// What its checks ran.
+    pub ran: String,
     /// How many attempts it took.
     pub attempts: usize,
     /// Its checkpoint.
@@ -151,9 +155,21 @@ impl Site {
         let landed = lines.iter().filter(|it| it.verdict == Verdict::Pass).map(|it| &it.id);
         let mut checkpoints = self.checkpoints_of(landed.collect()).await?;
         let summary = |line| {
-            let RoundLine { id, task, title, verdict, attempts, at, cost_usd, reason, .. } = line;
+            let RoundLine { id, task, title, verdict, attempts, at, cost_usd, reason, ran, .. } =
+                line;
             let checkpoint = checkpoints.remove(&id);
-            RoundSummary { id, task, title, verdict, reason, attempts, checkpoint, at, cost_usd }
+            RoundSummary {
+                id,
+                task,
+                title,
+                verdict,
+                reason,
+                ran,
+                attempts,
+                checkpoint,
+                at,
+                cost_usd,
+            }
         };
         Ok(lines.into_iter().map(summary).collect())
     }
@@ -233,6 +249,7 @@ pub(super) fn summary(record: &Record, round: &Round, checkpoint: Option<Sha>) -
         title: round.task.title.clone(),
         verdict: round.verdict,
         reason: round.reason.clone(),
+        ran: CheckResult::lines(round.checks()),
         attempts: round.attempts.len(),
         checkpoint,
         at: record.at,

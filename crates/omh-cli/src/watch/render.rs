@@ -21,12 +21,13 @@ pub(crate) fn log(rounds: &[RoundSummary]) -> String {
     let line = |it: &RoundSummary| {
         let at = it.checkpoint.as_ref().map_or("", Sha::short);
         format!(
-            "{}  {}  {:<8} {at:<8}  {} ({})\n",
+            "{}  {}  {:<8} {at:<8}  {} ({}; {})\n",
             it.id,
             clock(it.at),
             it.verdict,
             it.title,
-            count(it.attempts, "attempt")
+            count(it.attempts, "attempt"),
+            it.ran
         )
     };
     if rounds.is_empty() {
@@ -57,7 +58,7 @@ fn attempt(attempt: &Attempt) -> String {
     let checks = gate.checks.iter().map(|it| {
         let before = it.at_base.map(|status| format!(" (before: {status})")).unwrap_or_default();
         let output = if it.status == CheckStatus::Passed { "" } else { &it.output };
-        format!("{} {}{before}\n{output}", it.command, it.status)
+        format!("{}: {}{before}\n{output}", it.command, it.summary())
     });
     let widened = attempt.amendment.iter().flat_map(|it| it.owns.iter().chain(&it.changes_tests));
     let judged = attempt.judgment.iter().flat_map(|it| {

@@ -81,7 +81,7 @@ impl Run<'_> {
         // A failed check needs no model to tell that the goal is not met.
         if audit.findings.is_empty() {
             let occasion = format!("{}-{}", occasion(ledger, bar), tip.short());
-            let mut checks = brief::section("The checks", brief::checks(&audit.checks, true));
+            let mut checks = brief::section("The checks", brief::ran(&audit.checks));
             checks += if self.engine.policy.in_place { brief::IN_PLACE } else { "" };
             let milestone = audit.milestone.as_ref().map_or("", |_| MILESTONE);
             let mut question = Question::new(Role::Auditor, view, occasion)

@@ -94,7 +94,9 @@ fn attempt(attempt: &Attempt) -> String {
 
 fn evidence(checks: &[CheckResult], judged: Option<&Judgment>, found: &[Finding]) -> Vec<String> {
     let mut lines = Vec::new();
-    lines.extend(checks.iter().map(|it| format!("Check {}: {}", it.status, code(&it.command))));
+    lines.extend(
+        checks.iter().map(|it| format!("Check {}: {}", code(&it.command), brief(&it.summary()))),
+    );
     lines.extend(found.iter().map(|it| format!("Finding ({}): {}", it.rule, brief(&it.message))));
     if let Some(judgment) = judged {
         lines.push(format!("Verdict: {}", judgment.verdict));

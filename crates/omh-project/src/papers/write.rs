@@ -67,7 +67,10 @@ impl Project {
             bullets(each.into_iter().chain([format!("Mean: {:.2}", marks.mean())]))
         });
         page.section("Marks", marks.as_deref().unwrap_or("The auditor gave none."));
-        let checks = audit.checks.iter().map(|it| format!("{}: {}", code(&it.command), it.status));
+        let checks = audit
+            .checks
+            .iter()
+            .map(|it| format!("{}: {}", code(&it.command), harmless(&it.summary())));
         page.section("Checks that omh ran", bullets(checks));
         let findings = audit.findings.iter().map(|it| shorten(&harmless(&it.message), 1000));
         page.section("To put right", prose_list(&findings.collect::<Vec<_>>()));

@@ -74,14 +74,19 @@ const gate = (it, key) =>
 
 /** @param {CheckResult} it @param {string} key */
 function check(it, key) {
-  const tests = Object.entries(it.tests ?? {}).filter(([, number]) => number);
+  const { passed = 0, failed = 0, skipped = 0 } = it.tests ?? {};
+  const old = it.failed_before ?? 0;
+  const counts = { passed, failed: failed - old, "failed as before": old, skipped };
+  const tests = Object.entries(counts).filter(([, number]) => number > 0);
   const about = [
-    tests.map(([word, number]) => `${number} ${word}`).join(", ") || it.status,
+    it.no_evidence ?? (tests.map(([word, number]) => `${number} ${word}`).join(", ") || it.status),
     it.at_base && `${it.at_base} before the change`,
     it.flaky.length > 0 && `${it.flaky.length} flaky`,
   ];
   const summary = [
-    mark(it.status === "passed" ? "good" : "bad", sentence(it.status)),
+    it.no_evidence
+      ? mark("note", "No evidence")
+      : mark(it.status === "passed" ? "good" : "bad", sentence(it.status)),
     h("code.grow", {}, it.command),
     h("small", {}, about.filter(Boolean).join(" · ")),
   ];
