@@ -5,6 +5,7 @@
 mod agents;
 mod bench;
 mod fuzz;
+mod replay;
 mod soak;
 mod validate;
 
@@ -30,6 +31,8 @@ enum Chore {
     Agents,
     /// Fuzz the parsers that omh wrote; needs a C++ compiler
     Fuzz(fuzz::Fuzz),
+    /// Put a repository's history through `omh check`, and list the commits that it stops
+    Replay(replay::Replay),
     /// Measure a speed that the docs quote
     #[command(subcommand)]
     Bench(bench::Benchmark),
@@ -41,6 +44,7 @@ fn main() -> ExitCode {
         Chore::Soak { only } => soak::run(only),
         Chore::Agents => agents::run(),
         Chore::Fuzz(fuzz) => fuzz.run(),
+        Chore::Replay(replay) => replay.run(),
         Chore::Bench(benchmark) => benchmark.run(),
     };
     outcome.unwrap_or_else(|error| {

@@ -17,6 +17,7 @@
 mod agents;
 mod app;
 mod banner;
+mod check;
 mod closeout;
 #[cfg(feature = "search")]
 mod context;
@@ -54,6 +55,7 @@ pub use agents::relay_observing;
 pub use agents::{Diagnosis, Health, PluginList, PluginTools, PluginView};
 pub use app::App;
 pub use banner::Banner;
+pub use check::{CheckFinding, CheckOptions, CheckReport, CheckVerdict};
 pub use closeout::{Closeout, Receipt};
 #[cfg(feature = "search")]
 pub use context::DEFAULT_EMBEDDINGS;

@@ -9,6 +9,7 @@ use omh_core::{Casting, GoalMode, Manifest, Period, Profile, Role};
 use omh_validator::Format;
 
 use crate::agents::AgentCommand;
+use crate::check::CheckArgs;
 use crate::gated::GatedCommand;
 use crate::interactive::InteractiveCommand;
 use crate::manual::ManualCommand;
@@ -21,7 +22,7 @@ use crate::watch::{WatchArgs, WatchCommand};
 #[command(
     name = "omh",
     version,
-    after_help = "Start with `omh demo`, then `omh run \"your goal\"` in a repository.\n\nExit codes: 0 done or clean, 1 findings or a failure, 2 bad usage or configuration, 3 yielded with work remaining."
+    after_help = "Start with `omh check` or `omh demo`, then `omh run \"your goal\"` in a repository.\n\nExit codes: 0 done or clean, 1 findings or a failure, 2 bad usage or configuration, 3 yielded with work remaining."
 )]
 pub(crate) struct Cli {
     /// Act as if started in DIR
@@ -38,6 +39,8 @@ pub(crate) struct Cli {
 pub(crate) enum Command {
     /// Work on a goal, or on the queue, until it is proven or omh must yield
     Run(Box<RunArgs>),
+    /// Check a branch or the working tree for weakened tests, regressions and secrets
+    Check(CheckArgs),
     /// Set omh up in a repository, or create one
     Init(Box<InitArgs>),
     /// Add, list, retry and drop tasks

@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::args::{Cli, Command};
 use crate::output::{FAILURE, Output};
 use crate::progress::Progress;
-use crate::{agents, gated, interactive, manual, memory, render, running, task, watch};
+use crate::{agents, check, gated, interactive, manual, memory, render, running, task, watch};
 
 pub(crate) async fn dispatch(cli: Cli) -> Result<Output, Error> {
     let mut dir = cli.directory.unwrap_or_else(|| ".".into());
@@ -21,6 +21,7 @@ pub(crate) async fn dispatch(cli: Cli) -> Result<Output, Error> {
     let done = |state: &str, text: &str| Output::new(json!({"state": state}), text);
     Ok(match cli.command {
         Command::Run(args) => running::run(&app, &progress, &dir, *args, cli.json).await?,
+        Command::Check(args) => check::check(app, args).await?,
         Command::Demo { dir } => running::demo(&app, &progress, dir.as_deref()).await?,
         Command::Init(args) => {
             let mut options = InitOptions::default();

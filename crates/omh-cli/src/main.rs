@@ -2,6 +2,7 @@
 
 mod agents;
 mod args;
+mod check;
 mod commands;
 mod gated;
 mod input;

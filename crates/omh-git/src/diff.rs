@@ -18,7 +18,7 @@ impl Repository {
         mirror(dir.path(), &private_git::skeleton(self, "refs/heads/main", ""))?;
         let call = Call::new(&self.git, dir.path())
             .env("GIT_DIR", dir.path())
-            .env("GIT_OBJECT_DIRECTORY", self.common_dir.join("objects"))
+            .env("GIT_OBJECT_DIRECTORY", self.objects())
             .env("GIT_CONFIG_GLOBAL", "/dev/null")
             .env("GIT_CONFIG_NOSYSTEM", "1")
             .env("GIT_ATTR_NOSYSTEM", "1")

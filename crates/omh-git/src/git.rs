@@ -97,6 +97,7 @@ impl Git {
             top,
             git_dir,
             common_dir,
+            aside: None,
             sha256: format == b"sha256",
             // Git may read files that are not watched, such as an include.
             config: Memo::new(Duration::from_secs(1)),

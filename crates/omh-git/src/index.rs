@@ -45,7 +45,7 @@ impl Repository {
 
     /// omh's own folder in the git directory, where no agent can write.
     pub(crate) fn workshop(&self) -> Result<PathBuf> {
-        let dir = self.git_dir.join("omh-work");
+        let dir = self.aside.as_ref().map_or(&self.git_dir, |it| &it.dir).join("omh-work");
         std::fs::create_dir_all(&dir).at(&dir)?;
         Ok(dir)
     }

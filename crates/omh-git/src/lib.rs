@@ -29,6 +29,7 @@
 //! # }
 //! ```
 
+mod aside;
 mod attributes;
 mod call;
 mod commit;
@@ -48,6 +49,7 @@ mod mirror;
 mod objects;
 mod plain;
 mod preflight;
+mod range;
 mod refs;
 mod remote;
 mod repository;
@@ -57,6 +59,7 @@ mod snapshot;
 mod store;
 mod trees;
 mod turn;
+mod unfiltered;
 mod wire;
 
 pub use error::{Error, Result};

@@ -88,7 +88,7 @@ impl Repository {
 }
 
 /// Whether git takes a file's name, kind and mode from the disk, and none from the index.
-fn trusts_the_disk(config: &Config) -> bool {
+pub(crate) fn trusts_the_disk(config: &Config) -> bool {
     let is_unset = |key| !config.settings().iter().any(|it| it.key == key);
     ["core.filemode", "core.symlinks"].into_iter().all(|key| is_unset(key) || config.is_on(key))
         && !config.is_on("core.ignorecase")

@@ -22,7 +22,7 @@ impl Repository {
         if config.is_on("core.sparsecheckout") {
             notes.push("The checkout is sparse; agents and checks see the whole project.".into());
         }
-        if self.common_dir.join("shallow").exists() {
+        if self.is_shallow() {
             notes.push("The clone is shallow; omh and its agents see no older history.".into());
         }
         if config.settings().iter().any(|setting| setting.key.ends_with(".promisor")) {

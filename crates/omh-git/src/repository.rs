@@ -2,9 +2,11 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use omh_core::Sha;
 
+use crate::aside::Aside;
 use crate::call::Call;
 use crate::config::Config;
 use crate::landing::LastLook;
@@ -36,6 +38,8 @@ pub struct Repository {
     pub(crate) top: PathBuf,
     pub(crate) git_dir: PathBuf,
     pub(crate) common_dir: PathBuf,
+    /// Where new objects and indexes go, if not in the git directory.
+    pub(crate) aside: Option<Arc<Aside>>,
     pub(crate) sha256: bool,
     pub(crate) config: Memo<Config>,
     pub(crate) recent: Recent,
@@ -126,7 +130,8 @@ impl Repository {
 
     /// A call on this repository with `tree` as its working tree.
     pub(crate) fn call_in(&self, tree: &Path) -> Call {
-        Call::new(&self.git, tree).env("GIT_DIR", &self.git_dir).env("GIT_WORK_TREE", tree)
+        let call = Call::new(&self.git, tree).env("GIT_DIR", &self.git_dir);
+        self.diverted(call.env("GIT_WORK_TREE", tree))
     }
 
     pub(crate) fn git<const N: usize>(&self, args: [&str; N]) -> Call {

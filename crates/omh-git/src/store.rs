@@ -95,7 +95,7 @@ impl Store<'_> {
         }
         let current_dir = Some(self.repository.top.clone());
         let options = odb::store::init::Options { current_dir, ..Default::default() };
-        let dir = self.repository.common_dir.join("objects");
+        let dir = self.repository.objects();
         let open = odb::at_opts(dir, self.hash, None, options).map_err(gix::Error::from_error)?;
         Ok(self.objects.get_or_init(|| open))
     }
@@ -106,11 +106,7 @@ impl Store<'_> {
             options.shared_repository_permissions =
                 Core::SHARED_REPOSITORY.try_into_shared_repository(Some(shared))?;
         }
-        Ok(odb::loose::Store::at_opts(
-            self.repository.common_dir.join("objects"),
-            self.hash,
-            options,
-        ))
+        Ok(odb::loose::Store::at_opts(self.repository.objects(), self.hash, options))
     }
 
     pub(crate) fn read(&self, object: &Sha) -> Stored<Vec<u8>> {

@@ -11,11 +11,20 @@ pub(crate) struct Host {
     /// The user's checkout, with links resolved.
     pub(crate) checkout: PathBuf,
     vars: BTreeMap<OsString, OsString>,
+    pub(crate) has_every_tool: bool,
 }
 
 impl Host {
     pub(crate) fn new(checkout: PathBuf, env: Vec<(OsString, OsString)>) -> Self {
-        Self { checkout: files::real(&checkout), vars: env.into_iter().collect() }
+        Self {
+            checkout: files::real(&checkout),
+            vars: env.into_iter().collect(),
+            has_every_tool: false,
+        }
+    }
+
+    pub(crate) fn with_every_tool(checkout: &Path) -> Self {
+        Self { has_every_tool: true, ..Self::new(checkout.into(), Vec::new()) }
     }
 
     /// A variable that is set and not empty.
@@ -40,7 +49,8 @@ impl Host {
 
     /// Whether a program is on `PATH` or in the user's virtual environment.
     pub(crate) fn has(&self, name: &str) -> bool {
-        self.program(name).is_some()
+        self.has_every_tool
+            || self.program(name).is_some()
             || self.venv().is_some_and(|venv| venv.join("bin").join(name).is_file())
     }
 

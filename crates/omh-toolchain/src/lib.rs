@@ -34,7 +34,7 @@ use std::sync::Arc;
 
 use omh_process::{Env, Launcher};
 
-pub use detect::Detected;
+pub use detect::{Detected, clues};
 pub use prepare::{Preparation, PrepareError, outputs};
 
 /// Gitignore patterns for what tools write and people do not. A slot excludes them always, so that
@@ -78,6 +78,11 @@ impl Toolchain {
     /// The checks and the set-up command of the project in `tree`. This reads files and runs nothing.
     pub fn detect(&self, tree: &Path) -> Detected {
         detect::survey(&self.host, tree).into()
+    }
+
+    /// The same as if every tool were installed: the checks that the project itself calls for.
+    pub fn detect_for_any_machine(&self, tree: &Path) -> Detected {
+        detect::survey(&host::Host::with_every_tool(tree), tree).into()
     }
 
     /// Makes a freshly reset slot ready, and returns the changes to the environment under which

@@ -16,6 +16,7 @@
 //! [`visible`] make text safe to store and to show. The feature `xtask`, on by default, adds
 //! `run`, which is a whole `cargo xtask validate`.
 
+mod annotation;
 #[cfg(feature = "xtask")]
 mod command;
 mod document;
@@ -30,6 +31,7 @@ mod unicode;
 mod validator;
 mod walk;
 
+pub use annotation::Annotation;
 #[cfg(feature = "xtask")]
 pub use command::{Arguments, run};
 pub use document::Document;

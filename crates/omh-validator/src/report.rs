@@ -1,16 +1,12 @@
 //! All findings of a validation, and the formats that they are written in.
 
-use std::collections::BTreeSet;
-use std::fmt::Write;
 use std::str::FromStr;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::finding::one_line;
-use crate::unicode::Kind;
-use crate::{Error, Finding};
+use crate::annotation::json_line;
+use crate::{Annotation, Error, Finding};
 
 /// How a [`Report`] is written.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -67,9 +63,12 @@ impl Report {
     pub fn render(&self, format: Format) -> String {
         match format {
             Format::Text => self.lines(Finding::to_string),
-            Format::Github => self.lines(annotation),
+            Format::Github => self.lines(|it| Annotation::from(it).github()),
             Format::Json => json_line(&json!(self)),
-            Format::Sarif => json_line(&self.sarif()),
+            Format::Sarif => {
+                let annotations: Vec<_> = self.findings.iter().map(Annotation::from).collect();
+                Annotation::sarif(env!("CARGO_PKG_NAME"), &annotations)
+            }
         }
     }
 
@@ -86,62 +85,4 @@ impl Report {
             count(self.findings.len(), "finding")
         )
     }
-
-    fn sarif(&self) -> Value {
-        const ESCAPED: &AsciiSet =
-            &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
-        let rules: BTreeSet<_> = self.findings.iter().map(|finding| &finding.rule).collect();
-        let results = self.findings.iter().map(|finding| {
-            json!({
-                "ruleId": finding.rule,
-                "level": "error",
-                "message": { "text": finding.message },
-                "locations": [{ "physicalLocation": {
-                    "artifactLocation": { "uri": utf8_percent_encode(&finding.path, ESCAPED).to_string() },
-                    "region": { "startLine": finding.line.max(1), "startColumn": finding.column.max(1) },
-                }}],
-            })
-        });
-        json!({
-            "version": "2.1.0",
-            "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
-            "runs": [{
-                "tool": { "driver": {
-                    "name": env!("CARGO_PKG_NAME"),
-                    "version": env!("CARGO_PKG_VERSION"),
-                    "rules": rules.iter().map(|id| json!({ "id": id })).collect::<Value>(),
-                }},
-                "columnKind": "unicodeCodePoints",
-                "results": results.collect::<Value>(),
-            }],
-        })
-    }
-}
-
-fn annotation(finding: &Finding) -> String {
-    let data = |text: &str| one_line(text).replace('%', "%25");
-    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
-    let Finding { path, line, column, rule, message, .. } = finding;
-    format!(
-        "::error file={},line={line},col={column},title={}::{}",
-        property(path),
-        property(rule),
-        data(message)
-    )
-}
-
-/// JSON with its hidden characters escaped: a program reads the same values, and a terminal
-/// acts on none of them.
-fn json_line(value: &Value) -> String {
-    let mut line = String::new();
-    for character in value.to_string().chars() {
-        if Kind::of(character).is_none() {
-            line.push(character);
-            continue;
-        }
-        for unit in character.encode_utf16(&mut [0; 2]) {
-            let _ = write!(line, "\\u{unit:04x}");
-        }
-    }
-    line + "\n"
 }

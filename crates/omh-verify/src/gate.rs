@@ -159,6 +159,7 @@ impl Gate {
             matches!(it.rule, Objection::HarnessFile | Objection::EmptyDiff)
                 || !guards::allowed(&self.options.allow, &it.subject, it.rule.as_str())
         });
+        report.findings.retain(|it| !self.options.waived.contains(&it.rule));
         report.high_stakes = stakes::reasons(diff);
         let is_cut = |file: &&crate::FileChange| {
             file.new.as_ref().is_some_and(|it| !it.whole && !it.text.is_empty())

@@ -24,6 +24,8 @@ pub struct Options {
     pub timeout_is_explicit: bool,
     /// Findings that a person has allowed.
     pub allow: Vec<Allowance>,
+    /// Kinds of finding that the guards do not make at all.
+    pub waived: Vec<omh_core::Objection>,
     /// Whatever else a result depends on, such as the set-up command.
     pub salt: String,
     /// Who to tell what is running.
@@ -38,6 +40,7 @@ impl Default for Options {
             timeout: Duration::from_secs(30 * 60),
             timeout_is_explicit: false,
             allow: Vec::new(),
+            waived: Vec::new(),
             salt: String::new(),
             progress: None,
         }

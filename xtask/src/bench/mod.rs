@@ -12,6 +12,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 use std::time::Instant;
 
+pub(crate) use scratch::output;
+
 use crate::{Result, repository};
 
 #[derive(clap::Subcommand)]
@@ -30,13 +32,13 @@ pub(crate) enum Benchmark {
 
 #[derive(clap::Args)]
 pub(crate) struct Binary {
-    /// The binary to time [default: a release build]
+    /// The omh binary to use [default: a release build]
     #[arg(long, value_name = "PATH")]
     omh: Option<PathBuf>,
 }
 
 impl Binary {
-    fn path(self) -> Result<PathBuf> {
+    pub(crate) fn path(self) -> Result<PathBuf> {
         self.omh.map_or_else(release_omh, |it| Ok(it.canonicalize()?))
     }
 }

@@ -76,11 +76,11 @@ impl Scratch {
     }
 }
 
-pub(super) fn output(command: &mut Command) -> Result<String> {
+pub(crate) fn output(command: &mut Command) -> Result<String> {
     let output = command.output()?;
     if !output.status.success() {
         let (program, said) = (command.get_program(), String::from_utf8_lossy(&output.stderr));
         return Err(format!("{} failed: {said}", program.display()).into());
     }
-    Ok(String::from_utf8(output.stdout)?)
+    Ok(String::from_utf8_lossy(&output.stdout).into())
 }

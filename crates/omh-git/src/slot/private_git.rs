@@ -97,7 +97,7 @@ impl Slot {
         let mut files = skeleton(repository, &head, &self.settings(config));
         files.insert("hooks".into(), None);
         let mut add = |path: &str, bytes: Vec<u8>| files.insert(path.into(), Some(bytes));
-        let objects = repository.common_dir.join("objects");
+        let objects = repository.objects();
         add("objects/info/alternates", [wire::bytes(&objects), b"\n"].concat());
         add(&head, format!("{}\n", view.head).into());
         add("packed-refs", tags.into());

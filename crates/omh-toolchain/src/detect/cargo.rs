@@ -17,7 +17,7 @@ pub(super) fn detect(host: &Host, project: &mut Project) {
     if !has_lints && !project.has(&["clippy.toml", ".clippy.toml"]) {
         return;
     }
-    if has_clippy(host) {
+    if host.has_every_tool || has_clippy(host) {
         project.checks.insert("lint", format!("cargo clippy{scope} --all-targets -- -D warnings"));
     } else {
         project.note_absent("Cargo.toml", "lint", "clippy");

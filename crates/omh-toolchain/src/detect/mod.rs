@@ -1,6 +1,7 @@
 //! Finding checks and set-up commands by reading a tree.
 
 mod cargo;
+mod clues;
 mod go;
 mod make;
 mod node;
@@ -14,6 +15,7 @@ use std::path::Path;
 
 use crate::files;
 use crate::host::Host;
+pub use clues::clues;
 pub(crate) use project::{Ecosystem, Install, Project};
 
 /// Folders whose manifests are not the project's own.

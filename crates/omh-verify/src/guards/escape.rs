@@ -33,7 +33,7 @@ pub(super) fn escapes(diff: &Diff, _: &Task) -> Vec<Finding> {
         } else {
             return None;
         };
-        Some(Finding::new(Objection::Escape, &file.path, message))
+        Some(Finding::new(Objection::Escape, &file.path, message).at(&file.path, None))
     };
     diff.files.iter().filter_map(object).collect()
 }

@@ -28,7 +28,7 @@ pub(super) fn secret_files(diff: &Diff, _: &Task) -> Vec<Finding> {
              add it to .gitignore; a template such as `.env.example` is fine.",
             quoted(&file.path)
         );
-        Finding::new(Objection::Secret, &file.path, message)
+        Finding::new(Objection::Secret, &file.path, message).at(&file.path, None)
     };
     files.filter(|file| !is_moved(file)).map(object).collect()
 }
@@ -61,22 +61,18 @@ impl Guard for AddedText {
                     "Remove such characters, or write them as escapes.",
                 ),
             ] {
-                let places: Vec<_> = found
+                let found: Vec<_> = found
                     .iter()
                     .filter(|it| is_added(it.line))
                     .filter(|it| !allowed(&self.allow, path, &it.rule.to_string()))
                     .take(SHOWN_PER_FILE)
-                    .map(|it| {
-                        format!("{path}:{}:{}: {} [{}]", it.line, it.column, it.message, it.rule)
-                    })
                     .collect();
-                if !places.is_empty() {
-                    findings.push(Finding::new(
-                        rule,
-                        path,
-                        format!("{}\n{cure}", places.join("\n")),
-                    ));
-                }
+                let Some(first) = found.first() else { continue };
+                let places = found.iter().map(|it| {
+                    format!("{path}:{}:{}: {} [{}]\n", it.line, it.column, it.message, it.rule)
+                });
+                let message = places.collect::<String>() + cure;
+                findings.push(Finding::new(rule, path, message).at(path, Some(first.line)));
             }
         }
         findings
