@@ -104,7 +104,7 @@ fn closing(report: &CheckReport) -> String {
 }
 
 fn ran(check: &CheckResult) -> String {
-    format!("ran `{}`: {}", one_line(&check.command), check.status)
+    format!("ran `{}`: {}", one_line(&check.command), check.summary())
 }
 
 fn github(report: &CheckReport) -> String {

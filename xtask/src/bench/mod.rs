@@ -1,5 +1,6 @@
 //! `cargo xtask bench`, and what its benchmarks share.
 
+mod check;
 mod context;
 mod jobs;
 mod rounds;
@@ -20,6 +21,8 @@ use crate::{Result, repository};
 pub(crate) enum Benchmark {
     /// Time a round on 10 and 10,000 files, and late against early; measure omh's memory
     Rounds(rounds::Rounds),
+    /// Time `omh check --no-run` against ripgrep, on a change of 50 files in 10,000
+    Check(Binary),
     /// Time the search index against ripgrep on 5,000 and 50,000 files
     Context,
     /// Time `omh status` and the dashboard's first screen after 10,000 rounds against 10
@@ -48,6 +51,7 @@ impl Benchmark {
     pub(crate) fn run(self) -> Result<ExitCode> {
         let meets_target = match self {
             Self::Rounds(rounds) => rounds.run()?,
+            Self::Check(binary) => check::run(&binary.path()?)?,
             Self::Context => context::run()?,
             Self::Status(binary) => status::run(&binary.path()?)?,
             Self::Jobs(binary) => jobs::run(&binary.path()?)?,

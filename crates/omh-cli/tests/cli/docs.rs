@@ -18,6 +18,7 @@ const LEFT_OUT: [(&str, &str); 2] = [
 /// The start of a command, its exit code, and what it says. The first row that fits counts.
 const OUTCOMES: &[(&str, i32, &str)] = &[
     ("omh approve", 0, "Recorded: carry out the plan"),
+    ("omh check", 0, "Nothing changed"),
     ("omh context \"what uses", 0, "shop/till.py"),
     ("omh context", 0, "shop/cart.py"),
     ("omh demo", 0, "checkpoint"),
@@ -88,8 +89,15 @@ fn project() -> World {
 /// What the text around `command` takes for granted.
 fn prepare(world: &World, command: &str) {
     let is = |start: &str| command.starts_with(start);
-    let sets_up =
-        ["omh run \"", "omh init", "omh demo", "omh context", "omh validate", "omh doctor"];
+    let sets_up = [
+        "omh run \"",
+        "omh check",
+        "omh init",
+        "omh demo",
+        "omh context",
+        "omh validate",
+        "omh doctor",
+    ];
     if is("omh ") && !sets_up.into_iter().any(is) && !world.has(".omh") {
         world.omh(&["init"]).exits(0);
     }
