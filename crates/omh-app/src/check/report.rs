@@ -110,6 +110,9 @@ impl CheckReport {
             return format!("Nothing changed {}, so nothing was checked.", self.compared);
         }
         let ran = match (self.checks.len(), self.findings.is_empty()) {
+            _ if self.no_run && self.project_checks.is_empty() => {
+                "The change was only read: no check ran, and none was found to guard.".into()
+            }
             _ if self.no_run => "The change was only read: no check ran.".into(),
             _ if self.project_checks.is_empty() => {
                 "No check was found, so no test ran; name one with `--check CMD`.".into()

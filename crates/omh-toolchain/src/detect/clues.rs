@@ -36,6 +36,7 @@ pub fn clues<'a>(paths: &[&'a str]) -> BTreeSet<&'a str> {
         let (kind, most) = match (folder, extension) {
             ("", _) if is_setting(name, extension) => ("settings", MOST),
             _ if name == "package.json" && depth <= 2 => ("members", MOST),
+            _ if name == "pyvenv.cfg" => ("environments", SAMPLE),
             _ if name == "conftest.py" => ("conftest", 2),
             ("test" | "tests", "py") if stem.contains("test") => ("python tests", SAMPLE),
             (_, "py") if stem.starts_with("test") || stem.ends_with("_test") => ("python", SAMPLE),

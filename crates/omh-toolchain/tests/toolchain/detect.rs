@@ -26,7 +26,8 @@ fn detect(tools: &str, files: Files, save: fn(&str) -> String) -> Detected {
     assert!(tools.split_whitespace().all(|tool| !bin.join(format!("{tool}.ran")).exists()));
 
     let clues = omh_toolchain::clues(&files.iter().map(|it| it.0).collect::<Vec<_>>());
-    let others = files.iter().filter(|it| !clues.contains(it.0));
+    // The tree is the checkout here too, whose own environment is no part of a commit.
+    let others = files.iter().filter(|it| !clues.contains(it.0) && !it.0.starts_with(".venv/"));
     others.for_each(|it| fs::remove_file(tree.join(it.0)).unwrap());
     let by_clues = toolchain(&tree, vec![("PATH".into(), bin.into())]).detect(&tree);
     assert_eq!(by_clues.checks, found.checks, "from {clues:?} alone");
