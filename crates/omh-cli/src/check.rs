@@ -5,14 +5,16 @@ use std::io::Write;
 use std::sync::Arc;
 
 use omh_app::{App, CheckOptions, CheckReport, CheckVerdict, Error};
-use omh_core::text::one_line;
-use omh_core::{CheckResult, Event, Fault};
+use omh_core::text::{code_span, head_and_tail, one_line};
+use omh_core::{CheckResult, CheckStatus, Event, Fault};
 use omh_validator::{Annotation, Format, visible};
 use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::args::filled;
 use crate::output::{FAILURE, Output};
+
+const OUTPUT_SHOWN: usize = 1000;
 
 #[derive(clap::Args)]
 pub(crate) struct CheckArgs {
@@ -88,7 +90,17 @@ fn text(report: &CheckReport) -> String {
 
 fn notes(report: &CheckReport) -> Vec<String> {
     let stakes = report.high_stakes.iter().map(|it| format!("Worth a closer look: {it}"));
-    report.notes.iter().cloned().chain(stakes).collect()
+    // No finding shows why a check that failed at the base too got nowhere.
+    let is_stuck = |it: &&CheckResult| {
+        it.status == CheckStatus::Failed
+            && it.at_base == Some(CheckStatus::Failed)
+            && it.tests.is_none_or(|tests| tests.passed == 0)
+    };
+    let stuck = report.checks.iter().filter(is_stuck).map(|it| {
+        let output = head_and_tail(it.output.trim_end(), OUTPUT_SHOWN);
+        format!("{} printed:\n{output}", code_span(&one_line(&it.command)))
+    });
+    report.notes.iter().cloned().chain(stuck).chain(stakes).collect()
 }
 
 /// How to declare changed tests, what ran, and the verdict.
@@ -99,12 +111,9 @@ fn closing(report: &CheckReport) -> String {
     let flags = one_line(&entries.iter().map(flag).collect::<String>());
     let declare = (!flags.is_empty()).then(|| format!("If that is meant, declare it: {flags}"));
     let word = if report.verdict == CheckVerdict::Pass { "pass" } else { "fail" };
-    let lines = declare.into_iter().chain(report.checks.iter().map(ran));
+    let lines =
+        declare.into_iter().chain(report.checks.iter().map(|it| format!("ran {}", it.line())));
     lines.chain([format!("{word}: {}", report.summary)]).collect::<Vec<_>>().join("\n")
-}
-
-fn ran(check: &CheckResult) -> String {
-    format!("ran `{}`: {}", one_line(&check.command), check.summary())
 }
 
 fn github(report: &CheckReport) -> String {

@@ -1,16 +1,17 @@
 //! The gate's two ports on a plain repository, with one temporary slot.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use omh_core::{Change, Edit, Entry, Fault, Manifest, SandboxPolicy, Sha};
+use omh_core::{Change, Edit, Entry, Event, Fault, Manifest, SandboxPolicy, Sha};
+use omh_engine::Observer;
 use omh_git::{Repository, SlotOptions};
 use omh_process::{Access, Confinement, Launcher};
 use omh_toolchain::{BUILD_OUTPUT, Detected, Preparation, PrepareError, Toolchain};
 use omh_verify::{BenchError, Site, Trees};
 
+use super::Range;
 use crate::App;
 use crate::error::{Result, at};
 
@@ -45,6 +46,9 @@ pub(super) struct Bench {
     preparation: Preparation,
     copy: Vec<String>,
     repo: Repository,
+    /// The base and the change.
+    ends: [Sha; 2],
+    observer: Observer,
 }
 
 impl App {
@@ -52,6 +56,7 @@ impl App {
     pub(super) fn bench(
         &self,
         repo: &Repository,
+        range: &Range,
         dir: &Path,
         settings: &Manifest,
         no_run: bool,
@@ -59,7 +64,11 @@ impl App {
         // Finding out how to confine would start programs.
         let mut idle = Manifest::default();
         idle.sandbox = Some(SandboxPolicy::Off);
-        let launcher = self.launcher(if no_run { &idle } else { settings })?;
+        // What the checks leave in their temporary folder goes with the slot.
+        let (mut app, temp) = (self.clone(), dir.join("tmp"));
+        std::fs::create_dir(&temp).map_err(at(&temp))?;
+        app.env.push(("TMPDIR".into(), temp.clone().into()));
+        let launcher = app.launcher(if no_run { &idle } else { settings })?;
         if !no_run && launcher.confinement() == Confinement::None {
             self.notice("The checks run unconfined, so they can write wherever you can.");
         }
@@ -67,7 +76,7 @@ impl App {
         let slot = dir.join("slot");
         let mut preparation = Preparation::new(slot.join("tree"), &slot, slot.join("scratch"));
         let mut access = Access::default();
-        access.writable = vec![preparation.tree.clone(), preparation.scratch.clone()];
+        access.writable = vec![preparation.tree.clone(), preparation.scratch.clone(), temp];
         access.protected = [repo.git_dirs(), vec![repo.top().into(), dir.into()]].concat();
         // Protecting a folder that is missing would create it.
         let own = [Some(self.home()?), self.user_config()?.parent().map(PathBuf::from)];
@@ -76,9 +85,11 @@ impl App {
         let longer = settings.timeouts.check.map(Into::into).filter(|it| *it > preparation.timeout);
         preparation.timeout = longer.unwrap_or(preparation.timeout);
         Ok(Bench {
-            toolchain: Toolchain::new(repo.top().into(), self.env.clone(), launcher.clone()),
+            toolchain: Toolchain::new(repo.top().into(), app.env, launcher.clone()),
             copy: settings.copy.clone().unwrap_or_default(),
             repo: repo.clone(),
+            ends: [range.base.clone(), range.head.clone()],
+            observer: self.observer.clone(),
             launcher,
             preparation,
         })
@@ -96,8 +107,7 @@ impl Bench {
     }
 
     async fn reset(&self, commit: &Sha) -> Result<(), Fault> {
-        let Preparation { state, scratch, .. } = &self.preparation;
-        fs::create_dir_all(scratch).map_err(at(scratch))?;
+        let state = &self.preparation.state;
         let mut options = SlotOptions::new(self.repo.branch().await?.unwrap_or_default());
         options.excludes.extend(BUILD_OUTPUT.iter().map(|it| it.to_string()));
         options.excludes.extend(omh_toolchain::outputs(state));
@@ -109,6 +119,12 @@ impl Bench {
 #[async_trait]
 impl omh_verify::Bench for Bench {
     async fn check_out(&self, commit: &Sha) -> Result<Site, BenchError> {
+        let what = match &self.ends {
+            [base, _] if base == commit => "the base",
+            [_, head] if head == commit => "the change",
+            _ => "a mix of the base and the change",
+        };
+        (self.observer)(&Event::Activity { text: format!("preparing {what}") }, None);
         self.reset(commit).await?;
         let env = self.toolchain.prepare(&self.preparation).await.map_err(|error| match error {
             PrepareError::Setup { command, output } => BenchError::Setup { command, output },

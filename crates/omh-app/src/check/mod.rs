@@ -61,7 +61,7 @@ impl App {
         let manifest = settings::manifest(&repo, &range.base, &files, &dir).await?;
         let has_manifest = manifest.is_some();
         let settings = self.settings(&flags, manifest.unwrap_or_default())?.merged;
-        let bench = Arc::new(self.bench(&repo, &dir, &settings, options.no_run)?);
+        let bench = Arc::new(self.bench(&repo, &range, &dir, &settings, options.no_run)?);
         let checks: Vec<_> = match &settings.checks {
             Some(checks) => checks.iter().map(|it| it.0.clone()).collect(),
             None => {

@@ -186,6 +186,7 @@ fn checks_run_on_both_sides_and_the_answer_says_what_ran() {
     let named = check(&world, &["--check", "grep -q add calc.py"]);
     assert_eq!(named["project_checks"], json!(["grep -q add calc.py"]));
     assert_eq!(named["verdict"], "pass");
+    world.omh(&["check", "--check", "cat lacking.txt"]).says("No such file");
     world.omh(&["check", "--check", "no-such-runner"]).exits(1).says("--no-run");
 }
 
@@ -252,8 +253,10 @@ fn nothing_is_written_even_by_a_check() {
     commit(&world, "echo 1 >packed; git gc -q; echo 2 >loose");
     world.sh("cp packed again; cp loose twice; echo 3 >staged; git add staged; touch calc.py");
     world.write(TESTS, &format!("{TEST}        self.assertEqual(add(1, 1), 2)\n"));
-    let stray =
-        format!("python3 -m unittest && {{ echo 1 >'{}/stray' || :; }}", world.repo.display());
+    let stray = format!(
+        "python3 -m unittest && touch \"$TMPDIR/litter\" && {{ echo 1 >'{}/stray' || :; }}",
+        world.repo.display()
+    );
     let state = || {
         let mut all = traces(&world.root);
         all.remove(&world.root.join("tmp"));
