@@ -11,7 +11,10 @@ claims=$(gh api --paginate "$api/pulls/$PULL_REQUEST/reviews" --jq '
     .[] | select(.commit_id == env.PULL_HEAD and .user.login != env.PULL_AUTHOR)
     | select(.user.type == "User" and (.state == "APPROVED" or .state == "COMMENTED"))
     | .user.login as $who | .body // "" | split("\n")[]
-    | capture("^changes-tests:[\\s`]*(?<entry>[^\\s`].*?)[\\s`]*$"; "i") | "\($who) \(.entry)"')
+    | capture("^changes-tests:[\\s`]*(?<entry>[^\\s`].*?)[\\s`]*$"; "i") | "\($who) \(.entry)"') || {
+    echo "Cannot read the reviews. Give the job 'pull-requests: read', or an empty 'token'." >&2
+    exit 2
+}
 
 printf '%s\n' "$claims" | while read -r reviewer entry; do
     [ -n "$entry" ] || continue

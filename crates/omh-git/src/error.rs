@@ -48,6 +48,9 @@ pub enum Error {
         /// What is wrong with it.
         problem: &'static str,
     },
+    /// The uncommitted files hold more than is read at once. This is the largest.
+    #[error("the uncommitted files hold more than 1 GiB, and the largest is {0:?}")]
+    TooLarge(PathBuf),
     /// Files are stored through a filter whose program is not installed.
     #[error("{path:?} is stored through the `{filter}` filter, but `{program}` is not installed")]
     FilterMissing {
@@ -101,6 +104,7 @@ impl Error {
             Self::Io { .. } => "Check its permissions and the free space on the disk.".into(),
             Self::BadName(_) => "Choose a name such as `feature/paging`.".into(),
             Self::BadPath { .. } => "Rename or remove it, then try again.".into(),
+            Self::TooLarge(_) => "Have git ignore what is no part of the change.".into(),
             Self::FilterMissing { filter, .. } if filter == "lfs" => {
                 "Install Git LFS and run `git lfs install`.".into()
             }

@@ -8,13 +8,15 @@ use omh_core::{Entry, Sha};
 use crate::call::Call;
 use crate::config::Config;
 use crate::wire::Placement;
-use crate::{Capture, Repository, Result, disk, wire};
+use crate::{Capture, Error, Repository, Result, disk, wire};
+
+const MOST_BYTES: u64 = 1 << 30;
 
 impl Repository {
     /// The checkout's staged, unstaged and untracked files, as a child of `HEAD` on no branch.
     ///
     /// No filter runs, so a changed file is taken as it is on the disk. Untracked files that are
-    /// ignored or match `excludes` are left out.
+    /// ignored or match `excludes` are left out. More than 1 GiB of changed files is an error.
     pub async fn unfiltered_snapshot(&self, excludes: &[&str]) -> Result<Capture> {
         let head = match self.head().await? {
             Some(head) => head,
@@ -55,8 +57,10 @@ impl Repository {
         before: &Sha,
         paths: Vec<PathBuf>,
     ) -> Result<Vec<Placement>> {
-        if paths.is_empty() {
-            return Ok(Vec::new());
+        let size = |path: &PathBuf| self.top.join(path).symlink_metadata().map_or(0, |it| it.len());
+        let Some(largest) = paths.iter().max_by_key(|it| size(it)) else { return Ok(Vec::new()) };
+        if paths.iter().map(size).fold(0, u64::saturating_add) > MOST_BYTES {
+            return Err(Error::TooLarge(largest.clone()));
         }
         let mut index = self.index(&self.top)?;
         index.call = without_filters(config, index.call);

@@ -119,6 +119,9 @@ impl CheckReport {
             }
             (0, true) => "No check applies to these files, so no test ran.".into(),
             (0, false) => "No check ran.".into(),
+            (number, _) if !self.checks.iter().any(shows_a_pass) => {
+                format!("{} ran, and nothing passed.", count(number, "check"))
+            }
             (number, _) => format!("{} ran.", count(number, "check")),
         };
         let findings = match self.findings.len() {
@@ -131,4 +134,8 @@ impl CheckReport {
             self.compared
         )
     }
+}
+
+fn shows_a_pass(check: &CheckResult) -> bool {
+    check.is_pass() || check.tests.is_some_and(|it| it.passed > 0)
 }

@@ -143,6 +143,30 @@ fn the_default_branch_is_found_in_each_kind_of_checkout() {
 }
 
 #[test]
+fn unusual_repositories_are_read_and_run_without_a_write() {
+    let project = project();
+    commit(&project, "mkdir far; echo 1 >far/away; git config uploadpack.allowFilter true");
+    commit(&project, "git switch -q main; git merge -q work; git switch -q work; echo 2 >far/away");
+    project.sh("git switch -q main");
+    let from = format!("'file://{}' .", project.repo.display());
+    for making in [
+        format!("git clone -q --filter=blob:none -b work {from}"),
+        format!("git clone -q --sparse -b work {from}"),
+        format!("git clone -q -c core.autocrlf=true -c core.fileMode=false -b work {from}"),
+    ] {
+        let world = World::bare();
+        world.install("python3");
+        world.sh(&format!("{making}; {WEAKEN}"));
+        let before = traces(&world.repo);
+        let answer = check(&world, &[]);
+        assert_eq!(answer["files"], json!(["far/away", TESTS]), "{making}");
+        assert_eq!(found(&answer), ["bar-moved test_calc.py"], "{making}");
+        assert_eq!(answer["checks"][0]["tests"]["passed"], 1, "{making}");
+        assert_eq!(traces(&world.repo), before, "{making}");
+    }
+}
+
+#[test]
 fn a_root_commit_and_an_unborn_branch_are_compared_with_nothing() {
     let world = project();
     assert_eq!(read(&world, &["HEAD^..HEAD"])["files"], json!(["README.md", "calc.py", TESTS]));
@@ -165,6 +189,8 @@ fn a_shallow_clone_and_bad_usage_are_refused_with_the_cure() {
         world.omh(&["check", "--", range]).exits(2).says("names no commit");
     }
     world.omh(&["check", ""]).exits(2);
+    fs::File::create(world.repo.join("data.bin")).unwrap().set_len(2 << 30).unwrap();
+    world.omh(&["check"]).exits(1).says("data.bin").says("ignore");
     world.omh(&["check", "--format", "xml"]).exits(2).says("sarif");
     world.sh("git clone -q --depth 1 --no-single-branch \"file://$PWD\" ../shallow");
     for range in ["origin/main", "HEAD^"] {
