@@ -1,6 +1,7 @@
 //! The user's working tree as a commit, made without starting any program that a setting names.
 
 use std::collections::BTreeSet;
+use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
 use omh_core::{Entry, Sha};
@@ -41,6 +42,9 @@ impl Repository {
                 folder => nested.push(wire::lossy(wire::path(folder.unwrap_or(field)))),
             }
         }
+        for path in self.only_filtered(&config, &paths).await? {
+            paths.remove(&path);
+        }
         let is_there = |path: &PathBuf| {
             disk::is_blob(&self.top, path) || self.top.join(path).join(".git").exists()
         };
@@ -49,6 +53,33 @@ impl Repository {
         let before = self.tree_with(&head, &placements).await?;
         let taken = self.take_unfiltered(&config, &before, present).await?;
         Ok(Capture { commit: self.variant(&before, &taken, &head).await?, nested })
+    }
+
+    /// Those of `paths` that differ from the index only for want of their filter. Git compares
+    /// the content of a file that is as new as the index, which after a clone many are.
+    async fn only_filtered(
+        &self,
+        config: &Config,
+        paths: &BTreeSet<PathBuf>,
+    ) -> Result<Vec<PathBuf>> {
+        let has_filters = config.settings().iter().any(|it| it.key.starts_with("filter."));
+        let index = has_filters.then(|| self.open_index(&self.git_dir.join("index")));
+        let Some(Ok(index)) = index else { return Ok(Vec::new()) };
+        let is_untouched = |path: &&PathBuf| {
+            let noted = index.entry_by_path(wire::bytes(path).into()).map(|it| it.stat.ctime);
+            noted.zip(disk::stat(&self.top, path)).is_some_and(|(noted, now)| {
+                (noted.secs.into(), noted.nsecs.into()) == (now.ctime(), now.ctime_nsec())
+            })
+        };
+        let untouched = wire::joined(paths.iter().filter(is_untouched));
+        if untouched.is_empty() {
+            return Ok(Vec::new());
+        }
+        let answers = self.git(["check-attr", "-z", "--stdin", "filter"]).stdin(untouched);
+        let answers = answers.text().await?;
+        let answers: Vec<_> = answers.split('\0').collect();
+        let filtered = answers.as_chunks().0.iter().filter(|[_, _, it]| *it != "unspecified");
+        Ok(filtered.map(|[path, ..]| path.into()).collect())
     }
 
     async fn take_unfiltered(

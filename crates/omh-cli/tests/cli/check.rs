@@ -315,6 +315,18 @@ fn reading_runs_nothing_that_the_project_or_its_git_settings_name() {
 }
 
 #[test]
+fn a_filtered_file_counts_only_once_it_is_changed() {
+    let world = project();
+    world.sh("git config filter.shout.clean 'tr a-z A-Z'");
+    commit(&world, "echo '*.txt filter=shout' >.gitattributes; echo quiet >a.txt");
+    // An index that is no newer than a file makes git compare that file's content.
+    world.sh("touch -r a.txt .git/index");
+    assert_eq!(read(&world, &["HEAD"])["files"], json!([]));
+    world.write("a.txt", "other\n");
+    assert_eq!(read(&world, &["HEAD"])["files"], json!(["a.txt"]));
+}
+
+#[test]
 fn an_interruption_ends_the_check_and_leaves_nothing() {
     let world = project();
     world.write("new", "1");
