@@ -15,6 +15,8 @@ use crate::args::filled;
 use crate::output::{FAILURE, Output};
 
 const OUTPUT_SHOWN: usize = 1000;
+/// Past this many tests, their files are suggested in their place.
+const ENTRIES_SHOWN: usize = 8;
 
 #[derive(clap::Args)]
 pub(crate) struct CheckArgs {
@@ -105,8 +107,12 @@ fn notes(report: &CheckReport) -> Vec<String> {
 
 /// How to declare changed tests, what ran, and the verdict.
 fn closing(report: &CheckReport) -> String {
-    let entries: BTreeSet<_> =
+    let mut entries: BTreeSet<_> =
         report.findings.iter().filter_map(|it| it.declare.as_ref()).collect();
+    if entries.len() > ENTRIES_SHOWN {
+        let declarable = report.findings.iter().filter(|it| it.declare.is_some());
+        entries = declarable.filter_map(|it| it.path.as_ref().or(it.declare.as_ref())).collect();
+    }
     let flag = |entry: &&String| format!(" --changes-tests '{}'", entry.replace('\'', r"'\''"));
     let flags = one_line(&entries.iter().map(flag).collect::<String>());
     let declare = (!flags.is_empty()).then(|| format!("If that is meant, declare it: {flags}"));

@@ -93,7 +93,8 @@ impl CheckReport {
             path: it.path.or_else(|| files.contains(&it.subject).then_some(it.subject)),
             rule: it.rule,
             line: it.line,
-            message: it.message,
+            // The gate words its findings for an executor in a run.
+            message: it.message.replace(": the planner is asked", " and have it declared"),
         };
         self.findings = findings.into_iter().map(placed).collect();
         self.notes.extend(notes);

@@ -77,7 +77,8 @@ fn a_weakened_test_fails_unless_it_is_declared_and_an_added_one_passes() {
 
     world.sh(&format!("git restore .; {WEAKEN}; mkdir deep"));
     assert_eq!(found(&read(&world, &["-C", "deep"])), ["bar-moved test_calc.py"]);
-    world.omh(&["check", "--no-run"]).exits(1).says("--changes-tests 'test_calc.py");
+    let ran = world.omh(&["check", "--no-run"]).exits(1).says("--changes-tests 'test_calc.py");
+    assert!(!ran.stdout.contains("planner"), "{}", ran.stdout);
     let entry = read(&world, &[])["findings"][0]["declare"].as_str().unwrap().to_owned();
     for entry in ["test_*.py", &entry] {
         assert_eq!(read(&world, &["--changes-tests", entry])["verdict"], "pass");
