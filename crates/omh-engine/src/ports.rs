@@ -124,6 +124,18 @@ pub trait Verifier: Send + Sync {
     /// may be missing, since writing it may be the work.
     async fn find_programs(&self, commit: &Sha, commands: &[String]) -> Result<(), Fault>;
 
+    /// Why `command` is of no use as a check, in words for the planner that wrote it.
+    fn flaw_in_check(&self, command: &str) -> Option<String> {
+        let _ = command;
+        None
+    }
+
+    /// Fails if one of `commands` would not look at the work, so that no executor could change its result.
+    async fn vet(&self, commit: &Sha, commands: &[String]) -> Result<(), Fault> {
+        let _ = (commit, commands);
+        Ok(())
+    }
+
     /// Whether the change adds a secret.
     async fn holds_secret(&self, base: &Sha, candidate: &Sha, task: &Task) -> Result<bool, Fault>;
 

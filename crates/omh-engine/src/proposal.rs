@@ -7,7 +7,7 @@ use omh_core::text::{gist, one_line, shorten};
 use omh_core::{Audit, Id, Objection, Plan, PlannerReply, ProposedTask, Task, TestPolicy, Verdict};
 use omh_project::Ledger;
 
-use crate::new_id;
+use crate::{Verifier, new_id};
 
 const LONGEST_TITLE: usize = 300;
 const MOST_FINDINGS: usize = 10;
@@ -62,6 +62,17 @@ pub(crate) fn admit(
         }
         None => Ok(new),
     }
+}
+
+/// Fails, in words for the planner, if a task has a check that no executor could make pass.
+pub(crate) fn refuse_flawed_checks(
+    proposed: &[ProposedTask],
+    verifier: &dyn Verifier,
+) -> Result<(), String> {
+    let checks = proposed.iter().flat_map(|it| &it.checks).filter(|it| !it.trim().is_empty());
+    let flaws: Vec<_> =
+        checks.filter_map(|it| verifier.flaw_in_check(it)).take(MOST_FINDINGS).collect();
+    if flaws.is_empty() { Ok(()) } else { Err(flaws.join("; ")) }
 }
 
 fn to_task(

@@ -42,6 +42,8 @@ pub struct Version {
     pub text: String,
     /// Whether `text` is all of it.
     pub whole: bool,
+    /// How many bytes git stores for it.
+    pub size: usize,
 }
 
 impl FileChange {
@@ -127,6 +129,7 @@ async fn read(trees: &dyn Trees, files: Vec<(&str, &Entry)>) -> Result<Vec<Versi
             versions.push(Version {
                 entry: (*entry).clone(),
                 text: text.trim_start_matches('\u{feff}').to_owned(),
+                size: bytes.len(),
                 whole: !binary && head.len() == bytes.len(),
             });
         }

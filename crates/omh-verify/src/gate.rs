@@ -12,7 +12,8 @@ use crate::diff::{Snapshot, TEXT_LIMIT};
 use crate::exam::Exam;
 use crate::globs::Globs;
 use crate::pattern::listed;
-use crate::run::{Cache, Session};
+use crate::run::{Cache, Session, Void, lacks};
+use crate::vetting::refuse_another_tree;
 use crate::{Bench, Diff, Guard, Options, Trees, guards, stakes};
 
 /// Decides, without a model, whether a candidate may go on to the judge.
@@ -48,7 +49,7 @@ impl Gate {
     }
 
     /// Runs the checks that candidates face on `commit`. One that fails is a red base. One that
-    /// cannot start, or times out, is a fault.
+    /// cannot start, times out, looks at another tree or lacks what only the slot lacks is a fault.
     pub async fn baseline(
         &self,
         commit: &Sha,
@@ -59,9 +60,21 @@ impl Gate {
         for check in checks.iter().filter(|check| check.when == When::Always) {
             let reach = Reach::follow(&check.run, self.trees.as_ref(), &mut files, &[]).await?;
             let run = session.run(commit, &reach, Duration::ZERO).await?;
+            lacks::refuse_a_bare_slot(self, &check.run, &run, &mut files).await?;
             results.push(run.usable(&check.run)?.result(&check.run, false));
         }
         Ok(results)
+    }
+
+    /// Fails if one of `commands`, or a script of `commit` that it runs, looks at one of
+    /// [`Options::other_trees`]. It runs nothing.
+    pub async fn vet(&self, commit: &Sha, commands: &[String]) -> Result<(), Fault> {
+        let mut files = Snapshot::list(self.trees.as_ref(), commit).await?;
+        for command in commands {
+            let reach = Reach::follow(command, self.trees.as_ref(), &mut files, &[]).await?;
+            refuse_another_tree(&reach, &self.options.other_trees, &files)?;
+        }
+        Ok(())
     }
 
     /// Steps 1 and 2, which read the change and run nothing.
@@ -108,6 +121,9 @@ impl Gate {
     }
 
     /// Runs a goal's `required` commands and all the project's checks on `commit`.
+    ///
+    /// A required one that ran no test, or passed by mending files, has failed. Where nothing else
+    /// shows that the code works, a project's check whose tests do not load is required too.
     pub async fn audit(
         &self,
         commit: &Sha,
@@ -116,6 +132,7 @@ impl Gate {
     ) -> Result<Vec<CheckResult>, Fault> {
         let mut files = Snapshot::list(self.trees.as_ref(), commit).await?;
         let (mut session, mut results) = (Session::begin(self).await, Vec::<CheckResult>::new());
+        let (mut not_loaded, mut is_shown) = (Vec::new(), false);
         for command in required.iter().chain(checks.iter().map(|check| &check.run)) {
             if results.iter().any(|result| result.command == *command) {
                 continue;
@@ -125,15 +142,26 @@ impl Gate {
             // What a goal's check lacked may have been supplied from outside the tree since.
             let known =
                 session.recall(commit, &reach).await?.filter(|run| run.passed() || !is_required);
-            let run = match known {
+            let mut run = match known {
                 Some(run) => run,
                 None => session.rerun(commit, &reach, Duration::ZERO).await?,
             };
+            is_shown |= run.passes() > 0 || (is_required && run.passed() && run.void.is_none());
+            match &run.void {
+                Some(Void::NotLoaded) => not_loaded.push(results.len()),
+                Some(Void::CannotFail) | None => {}
+                Some(void) if is_required && run.passed() => {
+                    run.output += &format!("[exit status 0, but {void}]\n");
+                    run.status = CheckStatus::Failed;
+                }
+                Some(_) => {}
+            }
             let is_usable = is_required || run.status == CheckStatus::TimedOut;
             results.push(
                 if is_usable { run } else { run.usable(command)? }.result(command, is_required),
             );
         }
+        not_loaded.into_iter().for_each(|at| results[at].required |= !is_shown);
         Ok(results)
     }
 

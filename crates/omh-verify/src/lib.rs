@@ -43,10 +43,12 @@ mod pattern;
 mod ports;
 mod run;
 mod stakes;
+mod vetting;
 
 pub use diff::{Diff, FileChange, Version};
 pub use gate::Gate;
 pub use guards::Guard;
 pub use inventory::Inventory;
 pub use options::{Options, Progress};
-pub use ports::{Bench, BenchError, Site, Trees};
+pub use ports::{Bench, BenchError, Origin, Site, Trees};
+pub use vetting::flaw_in_check;

@@ -13,7 +13,8 @@ pub type Progress = Arc<dyn Fn(&str) + Send + Sync>;
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Options {
-    /// A folder that keeps results from one process to the next.
+    /// A folder that keeps results from one process to the next. Whoever sets it answers for
+    /// `salt` covering all that can change in between.
     pub cache: Option<PathBuf>,
     /// A folder for each check's whole output.
     pub logs: Option<PathBuf>,
@@ -28,6 +29,9 @@ pub struct Options {
     pub waived: Vec<omh_core::Objection>,
     /// Whatever else a result depends on, such as the set-up command.
     pub salt: String,
+    /// Other working trees of the project, such as the person's checkout. A check that names one
+    /// would not look at the work, and is a fault.
+    pub other_trees: Vec<PathBuf>,
     /// Who to tell what is running.
     pub progress: Option<Progress>,
 }
@@ -42,6 +46,7 @@ impl Default for Options {
             allow: Vec::new(),
             waived: Vec::new(),
             salt: String::new(),
+            other_trees: Vec::new(),
             progress: None,
         }
     }

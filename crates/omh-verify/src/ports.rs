@@ -31,6 +31,28 @@ pub trait Bench: Send + Sync {
     /// Resets the slot to exactly `commit` and runs the project's set-up. Ignored build output
     /// may stay, but nothing that could make a check see another commit's code.
     async fn check_out(&self, commit: &Sha) -> Result<Site, BenchError>;
+
+    /// Text that changes whenever something outside the tree does that could decide a check, such
+    /// as a file that is copied into the slot. No result is reused once it has changed.
+    async fn conditions(&self) -> Result<String, Fault> {
+        Ok(String::new())
+    }
+
+    /// The files at `origin` that git ignores and the slot lacks, from the top of the project.
+    async fn ignored(&self, origin: Origin) -> Result<Vec<String>, Fault> {
+        let _ = origin;
+        Ok(Vec::new())
+    }
+}
+
+/// A working tree that may hold more than its commit does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(clippy::exhaustive_enums, reason = "a change has two sides")]
+pub enum Origin {
+    /// The person's checkout.
+    Base,
+    /// Where the candidate was made.
+    Candidate,
 }
 
 /// A commit that is checked out and ready for its checks.
@@ -45,12 +67,20 @@ pub struct Site {
     pub access: Option<Access>,
     /// A writable folder outside the tree.
     pub scratch: PathBuf,
+    /// Whether the gate may remove the files that checks left there for another commit.
+    pub is_disposable: bool,
 }
 
 impl Site {
     /// An unconfined site with the launcher's own environment.
     pub fn new(dir: impl Into<PathBuf>, scratch: impl Into<PathBuf>) -> Self {
-        Self { dir: dir.into(), env: Env::new(), access: None, scratch: scratch.into() }
+        Self {
+            dir: dir.into(),
+            env: Env::new(),
+            access: None,
+            scratch: scratch.into(),
+            is_disposable: false,
+        }
     }
 }
 

@@ -9,7 +9,7 @@ use omh_core::{
     Check, CheckResult, CheckStatus, Fault, Finding, GateReport, Goal, Objection, Sha, Task,
 };
 use omh_engine::{Examined, Verifier};
-use omh_verify::{Bench, BenchError, Gate, Site};
+use omh_verify::{Bench, BenchError, Gate, Options, Site};
 
 use super::Workplace;
 use super::slots::Kind;
@@ -41,12 +41,17 @@ impl Live {
 
     /// Examines whatever changed in files, in a slot, as for any other work.
     fn files(&self) -> Inspector {
-        self.0.verifier_with(None)
+        self.0.verifier()
     }
 
     /// A gate on the checkout that knows no earlier result.
     fn gate(&self) -> Gate {
-        self.0.gate(Arc::new(Checkout(self.0.clone())), None)
+        self.gate_with(self.0.gate_options())
+    }
+
+    fn gate_with(&self, options: Options) -> Gate {
+        let bench = Arc::new(Checkout(self.0.clone()));
+        Gate::new(self.0.clone(), bench, self.0.launcher.clone(), options)
     }
 
     /// The scripts of `task`'s checks that are among `changed`. One that differs for another reason,
@@ -99,10 +104,10 @@ impl Verifier for Live {
     /// How things stood before this round, which is kept for as long as the round lasts.
     async fn baseline(&self, commit: &Sha) -> Result<Vec<CheckResult>, Fault> {
         let round = self.0.site.project.shared_ledger()?.round_count;
-        let salt = format!("{} live {round}", self.0.salt);
-        let place = Arc::new(Workplace { salt, ..Workplace::clone(&self.0) });
-        let gate = place.gate(Arc::new(Checkout(place.clone())), Some(place.store.join("checks")));
-        gate.baseline(commit, &place.checks(commit).await?).await
+        let mut options = self.0.gate_options();
+        options.salt = format!("live {round} {}", self.0.surroundings().await?);
+        options.cache = Some(self.0.store.join("checks"));
+        self.gate_with(options).baseline(commit, &self.0.checks(commit).await?).await
     }
 
     async fn examine(
@@ -143,6 +148,10 @@ impl Verifier for Live {
 
     async fn find_programs(&self, commit: &Sha, commands: &[String]) -> Result<(), Fault> {
         self.files().find_programs(commit, commands).await
+    }
+
+    fn flaw_in_check(&self, command: &str) -> Option<String> {
+        self.files().flaw_in_check(command)
     }
 
     async fn holds_secret(&self, base: &Sha, candidate: &Sha, task: &Task) -> Result<bool, Fault> {

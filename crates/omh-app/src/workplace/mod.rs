@@ -9,9 +9,11 @@ mod push_hook;
 mod seals;
 mod shown;
 mod slots;
+mod surroundings;
 mod trees;
 mod verifier;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
@@ -50,7 +52,7 @@ pub(crate) struct Workplace {
     pub(crate) launcher: Arc<dyn Launcher>,
     pub(crate) toolchain: Arc<Toolchain>,
     pub(crate) memory: Arc<Memory>,
-    /// Where the journal, slots and cached results are.
+    /// Where the journal and the slots are.
     pub(crate) store: PathBuf,
     /// Whether the branch must stay checked out, since the checkout's `.omh` is its desk.
     pub(crate) in_checkout: bool,
@@ -62,8 +64,8 @@ pub(crate) struct Workplace {
     protected: Vec<PathBuf>,
     /// Stands for the branch while it has no commit.
     unborn: Sha,
-    /// What the checks' results depend on, beside the tree.
-    salt: String,
+    /// Where checks look for programs.
+    path: OsString,
     detected: Arc<Mutex<Option<Detection>>>,
     shown: shown::AllShown,
     last_diff: Arc<tokio::sync::Mutex<Option<Diff>>>,
@@ -97,7 +99,7 @@ impl App {
             store: site.state.clone(),
             in_checkout: site.repo.branch().await?.as_ref() == Some(&branch),
             unborn: site.repo.empty_commit().await?,
-            salt: verifier::salt(self, &site, &settings),
+            path: self.var("PATH").cloned().unwrap_or_default(),
             detected: Arc::default(),
             shown: Arc::default(),
             last_diff: Arc::default(),

@@ -11,7 +11,7 @@ use omh_engine::{Checkpoints, Place, View, Workshop};
 use omh_git::{Slot, SlotOptions};
 use omh_process::Access;
 use omh_toolchain::{BUILD_OUTPUT, Preparation, PrepareError};
-use omh_verify::{Bench, BenchError, Site};
+use omh_verify::{Bench, BenchError, Origin, Site};
 
 use super::shown::Shown;
 use super::{Hand, Workplace};
@@ -268,7 +268,16 @@ impl Bench for Workplace {
         })?;
         let mut site = Site::new(place.dir, place.scratch);
         (site.env, site.access) = (place.env, place.access);
+        site.is_disposable = true;
         Ok(site)
+    }
+
+    async fn conditions(&self) -> Result<String, Fault> {
+        self.surroundings().await
+    }
+
+    async fn ignored(&self, origin: Origin) -> Result<Vec<String>, Fault> {
+        self.ignored_elsewhere(origin).await
     }
 }
 

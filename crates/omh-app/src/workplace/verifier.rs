@@ -1,11 +1,11 @@
 //! The user's commit hooks, and then the gate, in the slot that no agent writes.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use omh_core::text::head_and_tail;
-use omh_core::{Check, CheckResult, Fault, Finding, Goal, Manifest, Objection, Sha, Task, When};
+use omh_core::{Check, CheckResult, Fault, Finding, Goal, Objection, Sha, Task, When};
 use omh_engine::{Examined, Verifier};
 use omh_git::{HookRun, Hooked};
 use omh_process::{Job, find_program};
@@ -13,11 +13,8 @@ use omh_toolchain::Detected;
 use omh_verify::{Bench, BenchError, Gate, Options};
 use tokio::sync::{Mutex, OnceCell};
 
-use super::Workplace;
 use super::slots::Kind;
-use crate::App;
-use crate::disk::{digest, files_under};
-use crate::site::Site;
+use super::{Hand, Workplace};
 
 pub(crate) struct Inspector {
     place: Arc<Workplace>,
@@ -28,26 +25,31 @@ pub(crate) struct Inspector {
 }
 
 impl Workplace {
+    /// A verifier whose results last as long as it does. Too much can change between two runs.
     pub(crate) fn verifier(self: &Arc<Self>) -> Inspector {
-        self.verifier_with(Some(self.store.join("checks")))
-    }
-
-    pub(super) fn verifier_with(self: &Arc<Self>, cache: Option<PathBuf>) -> Inspector {
-        let gate = self.gate(self.clone(), cache);
+        let mut options = self.gate_options();
+        options.other_trees = self.other_trees();
+        let gate = Gate::new(self.clone(), self.clone(), self.launcher.clone(), options);
         Inspector { place: self.clone(), gate, set_up: OnceCell::new(), turn: Mutex::new(()) }
     }
 
-    pub(super) fn gate(self: &Arc<Self>, bench: Arc<dyn Bench>, cache: Option<PathBuf>) -> Gate {
+    /// The working trees that people and roles see, and that a check therefore might name.
+    fn other_trees(&self) -> Vec<PathBuf> {
+        let slots = [Kind::Work, Kind::Read, Kind::Review].map(|it| self.slot_dir(it).join("tree"));
+        // Work that is done in place is checked in the checkout.
+        let checkout = (self.hand != Some(Hand::Executor)).then(|| self.site.repo.top().to_owned());
+        checkout.into_iter().chain(slots).collect()
+    }
+
+    pub(super) fn gate_options(self: &Arc<Self>) -> Options {
         let (mut options, place) = (Options::default(), self.clone());
-        options.cache = cache;
         options.logs = Some(self.store.join("transcripts/checks"));
         options.timeout = self.check_timeout();
         options.timeout_is_explicit = self.settings.timeouts.check.is_some();
         options.allow = self.settings.allow.clone().unwrap_or_default();
-        options.salt.clone_from(&self.salt);
         options.progress =
             Some(Arc::new(move |command| place.announce(format!("running {command}"))));
-        Gate::new(self.clone(), bench, self.launcher.clone(), options)
+        options
     }
 
     /// What the committed files at `commit` say of the project's checks and set-up.
@@ -197,6 +199,15 @@ impl Verifier for Inspector {
         Ok(())
     }
 
+    fn flaw_in_check(&self, command: &str) -> Option<String> {
+        let is_installed = |name: &str| find_program(name, &self.place.path).is_some();
+        omh_verify::flaw_in_check(command, &self.place.other_trees(), is_installed)
+    }
+
+    async fn vet(&self, commit: &Sha, commands: &[String]) -> Result<(), Fault> {
+        if commands.is_empty() { Ok(()) } else { self.gate.vet(commit, commands).await }
+    }
+
     async fn holds_secret(&self, base: &Sha, candidate: &Sha, task: &Task) -> Result<bool, Fault> {
         let report = self.gate.inspect(base, candidate, task).await?;
         Ok(report.findings.iter().any(|it| it.rule == Objection::Secret))
@@ -206,19 +217,4 @@ impl Verifier for Inspector {
         let _turn = self.turn.lock().await;
         self.gate.audit(commit, required, &self.place.checks(commit).await?).await
     }
-}
-
-/// A digest of what decides a check's result beside the command and the tree.
-pub(super) fn salt(app: &App, site: &Site, settings: &Manifest) -> String {
-    let copied =
-        settings.copy.iter().flatten().flat_map(|it| files_under(&site.repo.top().join(it)));
-    let changed = |file: &Path| file.metadata().and_then(|it| it.modified()).ok();
-    let copied: Vec<_> = copied.map(|file| changed(&file)).collect();
-    let path = app.var("PATH").cloned().unwrap_or_default();
-    let words = settings.checks.iter().flatten().flat_map(|it| it.0.run.split_whitespace());
-    let programs = words.filter(|it| !it.contains('/')).filter_map(|it| find_program(it, &path));
-    let programs: Vec<_> = programs.map(|it| (changed(&it), it)).collect();
-    let tools = (path, app.var("VIRTUAL_ENV"), programs);
-    let Manifest { setup, copy, launcher, sandbox, .. } = settings;
-    digest(format!("{setup:?}{copy:?}{launcher:?}{sandbox:?}{tools:?}{copied:?}").as_bytes())
 }

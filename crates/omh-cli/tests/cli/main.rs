@@ -8,6 +8,7 @@ mod check;
 mod checkout;
 mod context;
 mod docs;
+mod evidence;
 mod evolve;
 mod forever;
 mod gated;

@@ -13,7 +13,7 @@ use super::Gated;
 use crate::ask::Question;
 use crate::halt::Halt;
 use crate::phase::occasion;
-use crate::proposal::admit;
+use crate::proposal::{admit, refuse_flawed_checks};
 use crate::run::Run;
 use crate::{View, agenda, brief, new_id};
 
@@ -59,7 +59,9 @@ impl Run<'_> {
             .with("checks", Provenance::Evidence, brief::baseline(&checks));
         question.template = "plan";
         let (tests, now) = (self.engine.policy.tests, self.engine.clock.now());
+        let verifier = self.station.verifier.clone();
         let accept = |reply: PlannerReply, _: &Path| {
+            refuse_flawed_checks(&reply.tasks, &*verifier)?;
             let tasks = admit(&reply.tasks, &goal.id, &Ledger::default(), tests, now)?;
             if tasks.is_empty() {
                 Err("a plan needs at least one task".into())

@@ -11,7 +11,7 @@ use omh_project::{Ledger, Standing};
 
 use crate::ask::Question;
 use crate::halt::Halt;
-use crate::proposal::{admit, on_the_roadmap};
+use crate::proposal::{admit, on_the_roadmap, refuse_flawed_checks};
 use crate::run::Run;
 use crate::{View, agenda, brief};
 
@@ -47,7 +47,9 @@ impl Run<'_> {
                 if review { REVIEW.into() } else { String::new() },
             );
         let (tests, now) = (self.engine.policy.tests, self.engine.clock.now());
+        let verifier = self.station.verifier.clone();
         let accept = |reply: PlannerReply, _: &Path| {
+            refuse_flawed_checks(&reply.tasks, &*verifier)?;
             Ok((admit(&reply.tasks, &goal.id, ledger, tests, now)?, reply))
         };
         let (tasks, reply) =
@@ -122,6 +124,7 @@ impl Run<'_> {
 
     /// Finds a check that cannot start before any model is paid for work on `goal`.
     pub(crate) async fn try_checks(&self, goal: &Goal, tip: &Sha) -> Result<(), Halt> {
+        self.station.verifier.vet(tip, &goal.checks).await?;
         self.baseline(tip).await?;
         Ok(self.interruptibly(self.station.verifier.find_programs(tip, &goal.checks)).await??)
     }
@@ -149,7 +152,9 @@ impl Run<'_> {
             );
         question.template = "charter";
         let (tests, now) = (self.engine.policy.tests, self.engine.clock.now());
+        let verifier = self.station.verifier.clone();
         let accept = |reply: CharterReply, _: &Path| {
+            refuse_flawed_checks(&reply.tasks, &*verifier)?;
             Ok((reply.charter, admit(&reply.tasks, goal, &Ledger::default(), tests, now)?))
         };
         Ok(self.ask_for(question, accept).await?.map_err(|miss| miss.fault(Role::Planner))?)

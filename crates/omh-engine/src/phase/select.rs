@@ -12,6 +12,7 @@ use crate::{Moved, agenda, new_id};
 impl Run<'_> {
     pub(crate) async fn select(&mut self, standing: &Standing, tip: &Sha) -> Result<(), Halt> {
         self.meter().allow_round(0)?;
+        self.station.verifier.vet(tip, &standing.task.checks).await?;
         self.baseline(tip).await?;
         let now = self.engine.clock.now();
         let mut round = Round::new(standing.task.clone(), tip.clone(), now);

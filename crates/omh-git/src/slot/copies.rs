@@ -17,7 +17,8 @@ const ALWAYS: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 impl Slot {
     /// The untracked files in the user's checkout that the options name. A tracked one is no
     /// original, or it would come back in a slot whose commit deletes it.
-    pub(super) async fn originals(&self, files: &Sha) -> Result<BTreeSet<PathBuf>> {
+    #[doc(hidden)]
+    pub async fn originals(&self, files: &Sha) -> Result<BTreeSet<PathBuf>> {
         let top = &self.repository.top;
         let lacking = self.repository.with_store(|store| {
             let names = store.tree(store.tree_of(files)?)?.entries;

@@ -8,6 +8,7 @@ mod capture;
 mod copies;
 mod edits;
 mod follow;
+mod ignored;
 pub(crate) mod private_git;
 mod state;
 mod submodules;

@@ -19,4 +19,5 @@ pub(crate) use language::Language;
 pub(crate) use paths::{is_among_tests, is_test_path};
 pub(crate) use reach::Reach;
 pub(crate) use sabotage::loads;
+pub(crate) use shell::{Checker, Command, Runner};
 pub(crate) use touch::{Part, Touch};

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use omh_core::Fault;
 
-use super::shell::Command;
+use super::shell::{Checker, Command};
 use super::walk::Walk;
 use crate::Trees;
 use crate::diff::Snapshot;
@@ -16,6 +16,9 @@ pub(crate) struct Reach {
     pub(crate) command: String,
     /// Every simple command on the way, with the folder that it runs in.
     pub(crate) commands: Vec<(String, Command)>,
+    /// The runners, linters and test scripts on the way, each with a command that starts it alone
+    /// where one can be told.
+    pub(crate) stages: Vec<(Checker, Option<String>)>,
     /// The text of the command and of its scripts.
     pub(crate) text: String,
     /// Whether a script takes functions from another file.

@@ -1,6 +1,7 @@
 //! Shell text as the simple commands in it. Nothing is expanded, and nothing is an error.
 
 use super::Language;
+use crate::globs::file_name;
 use crate::pattern::re;
 
 /// One simple command.
@@ -38,7 +39,73 @@ pub(super) fn commands(script: &str) -> Vec<Command> {
     all
 }
 
+/// A test runner whose options omh knows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Runner {
+    Cargo,
+    Go,
+    Jest,
+    Mocha,
+    Node,
+    Pytest,
+    Unittest,
+    Vitest,
+}
+
+/// What a command that checks something does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Checker {
+    Runner(Runner),
+    Linter,
+    /// Any other program or script whose name says that it tests.
+    Script,
+}
+
 impl Command {
+    /// The first simple command of `script`.
+    pub(crate) fn first(script: &str) -> Self {
+        commands(script).into_iter().next().unwrap_or_default()
+    }
+
+    /// The program without its folder, and its arguments, on one line.
+    pub(crate) fn line(&self) -> String {
+        let mut words = self.program();
+        words.iter_mut().take(1).for_each(|it| *it = file_name(it).to_owned());
+        words.join(" ")
+    }
+
+    /// How it checks, if its words say that it does.
+    pub(crate) fn checker(&self) -> Option<Checker> {
+        let line = self.line();
+        let launcher =
+            re!(r"^(python[\d.]* (\S+ )*?-m (coverage run -m )?|(pnpm|yarn|npm) (exec )?)");
+        let started = launcher.replace(&line, "");
+        let runners = [
+            (re!(r"^cargo (\+\S+ )?(test|nextest run)( |$)"), Runner::Cargo),
+            (re!(r"^go test( |$)"), Runner::Go),
+            (re!(r"^jest( |$)"), Runner::Jest),
+            (re!(r"^mocha( |$)"), Runner::Mocha),
+            (re!(r"^node (.* )?--test( |$)"), Runner::Node),
+            (re!(r"^py\.?test( |$)"), Runner::Pytest),
+            (re!(r"^unittest( |$)"), Runner::Unittest),
+            (re!(r"^vitest( |$)"), Runner::Vitest),
+        ];
+        let linter = re!(
+            r"^(ruff|flake8|black|mypy|pyright|prettier|biome|tsc|shellcheck|\S*lint|go vet",
+            r"|cargo (\+\S+ )?(clippy|fmt|check|deny))( |$)"
+        );
+        let script = re!(
+            r"^((\w*sh|python[\d.]*|node|ruby|perl|php|make|p?npm|yarn|bun|deno|mvnw?|gradlew?",
+            r"|dotnet|rake|mix|swift|just) (run |-\S+ )*)?\S*(?i:test|spec|check|lint|verify)"
+        );
+        match runners.iter().find(|(pattern, _)| pattern.is_match(&started)) {
+            Some((_, runner)) => Some(Checker::Runner(*runner)),
+            None if linter.is_match(&started) => Some(Checker::Linter),
+            None if re!(r"^test( |$)|^\S+=").is_match(&line) => None,
+            None => script.is_match(&line).then_some(Checker::Script),
+        }
+    }
+
     /// The words without their quotes.
     pub(crate) fn words(&self) -> Vec<String> {
         let unquoted = |typed: &String| shlex::split(typed)?.pop();

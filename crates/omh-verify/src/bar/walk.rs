@@ -71,9 +71,35 @@ impl<'a> Walk<'a> {
             let names = words.iter().map(|it| file_name(it.split('=').next().unwrap_or(it)));
             self.reach.words.extend(names.map(str::to_owned));
             self.reach.commands.push((place.dir.clone(), command.clone()));
+            let known = self.reach.stages.len();
             self.command(&command, &mut place);
+            // A script is a stage only if it starts none.
+            if let Some(checker) = command.checker().filter(|_| self.reach.stages.len() == known) {
+                self.reach.stages.push((checker, self.alone(&command, &place)));
+            }
         }
         self.depth -= 1;
+    }
+
+    /// What starts `command` as the check does, unless that rests on a script's own variables.
+    fn alone(&self, command: &Command, place: &Place) -> Option<String> {
+        let typed = command.typed.join(" ");
+        let typed = re!(r"^((if|then|else|do|\{|exec) )+").replace(&typed, "");
+        if typed.contains('$') || typed.starts_with('!') {
+            return None;
+        }
+        let earlier = self.reach.commands.iter().map(|(_, it)| it.typed.join(" "));
+        let mut steps: Vec<_> =
+            earlier.filter(|it| re!(r"^export \w+=[^$]+$").is_match(it)).collect();
+        let is_packaged = self.reach.uses(&["npm", "pnpm", "yarn", "bun"]);
+        let path = is_packaged.then(|| r#"PATH="$PWD/node_modules/.bin:$PATH""#.to_owned());
+        steps.extend(path.clone());
+        if !place.dir.is_empty() {
+            steps.push(format!("cd {}", shlex::try_quote(&format!("./{}", place.dir)).ok()?));
+            steps.extend(path);
+        }
+        steps.push(typed.into_owned());
+        Some(steps.join(" && "))
     }
 
     fn command(&mut self, command: &Command, place: &mut Place) {

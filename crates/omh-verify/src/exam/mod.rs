@@ -1,11 +1,14 @@
 //! Steps 3 to 5, which run checks.
 
 mod compare;
+mod evidence;
+mod ignored;
 mod new_tests;
 mod old_bar;
 mod reading;
 mod roll_call;
 mod selection;
+mod unreached;
 
 use std::time::Duration;
 
@@ -14,12 +17,15 @@ use omh_core::{Check, CheckStatus, Fault, Finding, GateReport, Objection, Sha, T
 use crate::bar::{self, Reach, Touch};
 use crate::diff::Snapshot;
 use crate::globs::Globs;
+use crate::guards::allowed;
 use crate::pattern::{listed, quoted};
-use crate::run::{Run, Session, bounded};
+use crate::run::{Run, Session, bounded, lacks};
 use crate::{BenchError, Diff, Gate};
 
 /// Finding the file of a test reads every test file, so only this many are looked up.
 const MAX_LOOKUPS: usize = 200;
+/// How many stages of a red check are run by themselves.
+const MAX_STAGES: usize = 16;
 
 /// One candidate's examination.
 pub(crate) struct Exam<'a> {
@@ -28,6 +34,8 @@ pub(crate) struct Exam<'a> {
     base: &'a Sha,
     candidate: &'a Sha,
     diff: &'a Diff,
+    /// The project's checks.
+    checks: &'a [Check],
     /// The base's files.
     files: Snapshot,
     /// The tests and configuration that the task may change.
@@ -50,7 +58,7 @@ impl<'a> Exam<'a> {
         (base, candidate): (&'a Sha, &'a Sha),
         diff: &'a Diff,
         task: &Task,
-        checks: &[Check],
+        checks: &'a [Check],
         report: &'a mut GateReport,
         may_run: bool,
     ) -> Result<(), Fault> {
@@ -65,7 +73,7 @@ impl<'a> Exam<'a> {
         let touches = bar::touches(diff, &reaches, trees, &mut files).await?;
         let (session, declared) = (Session::begin(gate).await, Globs::new(&task.changes_tests));
         let mut exam =
-            Self { gate, session, base, candidate, diff, files, declared, touches, report };
+            Self { gate, session, base, candidate, diff, checks, files, declared, touches, report };
         exam.read_the_bar();
         if !may_run {
             return Ok(());
@@ -98,11 +106,22 @@ impl<'a> Exam<'a> {
 
     async fn run(&mut self, due: Vec<(&Reach, bool)>) -> Result<(), BenchError> {
         // The base first, so that the slot changes commit as seldom as can be.
-        let mut befores = Vec::new();
+        let (mut befores, mut stages) = (Vec::new(), Vec::new());
         for (check, required) in &due {
             let run =
                 self.session.run(self.base, check, Duration::ZERO).await.map_err(Fault::from)?;
-            befores.push(if *required { run } else { run.usable(&check.command)? });
+            if *required {
+                befores.push(run);
+                continue;
+            }
+            lacks::refuse_a_bare_slot(self.gate, &check.command, &run, &mut self.files).await?;
+            for (stage, run) in self.stages_at_the_base(check, &run).await? {
+                let is_known = |it: &Reach| it.command == stage.command;
+                if !due.iter().map(|it| it.0).chain(stages.iter().map(|(it, _)| it)).any(is_known) {
+                    stages.push((stage, run));
+                }
+            }
+            befores.push(run.usable(&check.command)?);
         }
         let mut trials = Vec::new();
         for ((check, required), before) in due.into_iter().zip(befores) {
@@ -111,9 +130,20 @@ impl<'a> Exam<'a> {
             }
             trials.extend(self.try_check(check, required, before).await?);
         }
+        // Once the whole passes, so does each stage.
+        if self.can_land() && trials.iter().any(|it| !it.after.passed()) {
+            for (stage, before) in &stages {
+                trials.extend(self.try_check(stage, false, before.clone()).await?);
+            }
+        }
+        self.look_for_ignored_files().await?;
+        if self.can_land() {
+            self.weigh_evidence(&trials);
+        }
         if !self.can_land() {
             return Ok(());
         }
+        self.note_unreached_lines(&trials);
         for trial in &trials {
             self.roll_call(trial, &trial.after).await?;
         }
@@ -124,6 +154,28 @@ impl<'a> Exam<'a> {
             self.try_new_tests(&trials).await?;
         }
         Ok(())
+    }
+
+    /// The stages that the failure in `whole` may have kept from running, each with its own run at
+    /// the base. One that passes nothing there may need the others, and is left out.
+    async fn stages_at_the_base(
+        &mut self,
+        check: &Reach,
+        whole: &Run,
+    ) -> Result<Vec<(Reach, Run)>, Fault> {
+        let stopped = whole.tests.as_ref().is_some_and(|it| it.stopped_early);
+        let is_red = whole.status == CheckStatus::Failed && whole.obstacle.is_none();
+        let mut stages = Vec::new();
+        if is_red && (stopped || check.stages.len() > 1) {
+            let commands = check.stages.iter().filter_map(|it| it.1.as_deref());
+            for command in commands.filter(|it| *it != check.command).take(MAX_STAGES) {
+                let stage =
+                    Reach::follow(command, self.gate.trees.as_ref(), &mut self.files, &[]).await?;
+                let run = self.session.run(self.base, &stage, whole.elapsed).await?;
+                stages.extend((run.passed() || run.passes() > 0).then_some((stage, run)));
+            }
+        }
+        Ok(stages)
     }
 
     /// Steps 3 and 4 for one check. A failure gets one more run before it is blamed on anybody.
@@ -149,37 +201,15 @@ impl<'a> Exam<'a> {
         }
         let mut result = after.result(&check.command, required);
         result.at_base = Some(before.status);
+        result.failed_before = compare::failed_before(&before, &after).len() as u64;
         self.report.checks.push(result);
         if !flaky.is_empty() {
             self.record_flaky(&check.command, flaky);
         }
-        let name = quoted(&check.command);
         if let Some(finding) = self.objection(check, required, &before, &after) {
             self.report.findings.push(finding);
+            self.blame_ignored_files(&after).await?;
             return Ok(None);
-        }
-        if required && before.passed() {
-            self.note(format!(
-                "{name} passed before the change too, so by itself it proves nothing."
-            ));
-        } else if required && before.obstacle.is_some() {
-            self.note(format!(
-                "{name} could not start before the change, so read what it now runs."
-            ));
-        } else if !after.passed() && after.tests.as_ref().is_some_and(|it| it.counts.passed == 0) {
-            self.note(format!(
-                "{name} failed before the change and still does. No test passes, so it cannot \
-                 show whether something else broke."
-            ));
-        } else if !after.passed() && after.tests.is_some() {
-            self.note(format!(
-                "{name} failed before the change and still does. No test that passed fails now."
-            ));
-        } else if !after.passed() {
-            self.note(format!(
-                "{name} failed before the change and still does. It names no tests, so it cannot \
-                 show whether something else broke."
-            ));
         }
         Ok(Some(Trial { check, required, before, after }))
     }
@@ -215,6 +245,16 @@ impl<'a> Exam<'a> {
             &check.command,
             format!("{problem} {clone}\n{}", after.output.trim_end()),
         ))
+    }
+
+    /// Adds `finding`, unless it is there already or a person has allowed it.
+    fn object(&mut self, finding: Finding) {
+        let is_same = |it: &Finding| (it.rule, &it.subject) == (finding.rule, &finding.subject);
+        if !allowed(&self.gate.options.allow, &finding.subject, finding.rule.as_str())
+            && !self.report.findings.iter().any(is_same)
+        {
+            self.report.findings.push(finding);
+        }
     }
 
     fn can_land(&self) -> bool {

@@ -2,6 +2,7 @@
 
 mod escape;
 mod scope;
+mod size;
 mod text;
 
 use omh_core::{Finding, Task};
@@ -26,6 +27,7 @@ pub(crate) fn standard(allow: &[omh_core::Allowance]) -> Vec<Box<dyn Guard>> {
         Box::new(scope::empty_diff),
         Box::new(scope::ownership),
         Box::new(escape::escapes),
+        Box::new(size::large_files),
         Box::new(text::secret_files),
         Box::new(text::AddedText { allow: allow.to_vec() }),
     ]

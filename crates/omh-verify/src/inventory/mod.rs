@@ -7,12 +7,10 @@ mod python;
 mod rust;
 mod tap;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use omh_core::TestCounts;
 use serde::{Deserialize, Serialize};
-
-pub(crate) use junit::Reports;
 
 use crate::pattern::{capture, re};
 
@@ -20,6 +18,10 @@ use crate::pattern::{capture, re};
 const MAX_NAMES: usize = 100_000;
 /// No runner's verdict on a test is longer.
 const MAX_LINE: usize = 2000;
+/// How many packages of a workspace are followed side by side.
+const MAX_PACKAGES: usize = 500;
+/// Stands between a test's name and what holds it: a package, a binary, a file or a suite.
+const WITHIN: &str = " › ";
 
 /// The tests of one run of a check. Quiet runners give the counts, and name only what failed.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,6 +43,9 @@ pub struct Inventory {
     pub unfinished: bool,
     /// How many passes came with a name, repeated names included.
     named_passes: u64,
+    /// How often each name has come up.
+    #[serde(skip)]
+    repeats: BTreeMap<String, u32>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -87,7 +92,44 @@ impl Inventory {
         self.failed.contains(name) || self.unloaded.contains(name)
     }
 
+    /// Whether every test got its turn, and every failure has a name.
+    pub(crate) fn is_complete(&self) -> bool {
+        !self.stopped_early
+            && !self.unfinished
+            && self.failures().count() as u64 >= self.counts.failed
+    }
+
+    /// Records one more test. Namesakes are told apart by their order.
     fn name(&mut self, name: &str, outcome: Outcome) {
+        let mut nth = 1;
+        if self.repeats.len() < MAX_NAMES {
+            nth =
+                *self.repeats.entry(name.trim().to_owned()).and_modify(|it| *it += 1).or_insert(1);
+        }
+        match nth {
+            1 => self.insert(name, outcome),
+            _ => self.insert(&format!("{} [namesake {nth}]", name.trim()), outcome),
+        }
+    }
+
+    /// Records a failure from a closing list, which may repeat what was said before.
+    fn recap(&mut self, name: &str) {
+        let namesake = format!("{name} [namesake ");
+        let next = self.failed.range(namesake.clone()..).next();
+        if !self.failed.contains(name) && !next.is_some_and(|it| it.starts_with(&namesake)) {
+            self.name(name, Outcome::Failed);
+        }
+    }
+
+    /// These tests as those of the package `scope`.
+    fn within(mut self, scope: &str) -> Self {
+        for names in [&mut self.passed, &mut self.failed, &mut self.skipped, &mut self.unloaded] {
+            *names = names.iter().map(|name| scoped([scope, name])).collect();
+        }
+        self
+    }
+
+    fn insert(&mut self, name: &str, outcome: Outcome) {
         self.named_passes += u64::from(outcome == Outcome::Passed);
         let names = match outcome {
             Outcome::Passed => &mut self.passed,
@@ -121,7 +163,7 @@ impl Inventory {
         }
     }
 
-    fn merge(mut self, other: Self) -> Self {
+    pub(crate) fn merge(mut self, other: Self) -> Self {
         self.count(other.counts.passed, Outcome::Passed);
         self.count(other.counts.failed, Outcome::Failed);
         self.count(other.counts.skipped, Outcome::Skipped);
@@ -132,6 +174,7 @@ impl Inventory {
         self.stopped_early |= other.stopped_early;
         self.unfinished |= other.unfinished;
         self.named_passes += other.named_passes;
+        self.repeats.extend(other.repeats);
         self
     }
 }
@@ -144,10 +187,10 @@ trait Dialect: Send {
     fn finish(self: Box<Self>) -> Option<Inventory>;
 }
 
-/// Follows output in every dialect at once, in bounded memory.
-pub(crate) struct Reader(Vec<Box<dyn Dialect>>);
+/// Every dialect at once.
+struct Dialects(Vec<Box<dyn Dialect>>);
 
-impl Default for Reader {
+impl Default for Dialects {
     fn default() -> Self {
         Self(vec![
             Box::<python::Unittest>::default(),
@@ -160,14 +203,44 @@ impl Default for Reader {
     }
 }
 
+impl Dialects {
+    fn finish(self) -> Option<Inventory> {
+        self.0.into_iter().filter_map(Dialect::finish).reduce(Inventory::merge)
+    }
+}
+
+/// Follows output in bounded memory.
+#[derive(Default)]
+pub(crate) struct Reader {
+    own: Dialects,
+    /// pnpm and Turborepo mix their packages' lines, and start each with whose it is.
+    packages: BTreeMap<String, Dialects>,
+    stopped_early: bool,
+}
+
 impl Reader {
     /// Takes a line that has been through [`plain`].
-    pub(crate) fn line(&mut self, line: &str) {
-        self.0.iter_mut().for_each(|dialect| dialect.line(line));
+    pub(crate) fn line(&mut self, mut line: &str) {
+        let prefixed =
+            re!(r"^([\w@./-]+)[ :](?:[\w-]+:)*(?:test|check|spec|ci|cov)[\w:-]*:(?: |$)");
+        self.stopped_early |= line.contains("ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL");
+        let mut dialects = &mut self.own;
+        if let Some(it) = prefixed.captures(line)
+            && (self.packages.len() < MAX_PACKAGES || self.packages.contains_key(&it[1]))
+        {
+            dialects = self.packages.entry(it[1].to_owned()).or_default();
+            line = &line[it[0].len()..];
+        }
+        dialects.0.iter_mut().for_each(|dialect| dialect.line(line));
     }
 
     pub(crate) fn finish(self) -> Option<Inventory> {
-        self.0.into_iter().filter_map(Dialect::finish).reduce(Inventory::merge)
+        let packages = self.packages.into_iter();
+        let packages = packages.filter_map(|(name, it)| Some(it.finish()?.within(&name)));
+        let mut tests = self.own.finish().into_iter().chain(packages).reduce(Inventory::merge)?;
+        tests.stopped_early |= self.stopped_early;
+        tests.repeats.clear();
+        Some(tests)
     }
 }
 
@@ -186,11 +259,31 @@ pub(crate) fn plain(line: &str) -> String {
     plain.into_owned()
 }
 
+/// A test's full name, from the outermost of `parts` to its own.
+fn scoped<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(WITHIN)
+}
+
+/// The test `id` without the package, binary, file and suites that a runner put before it.
+pub(crate) fn unscoped(id: &str) -> &str {
+    let own = id.rsplit(WITHIN).next().unwrap_or(id);
+    own.rsplit_once(" [namesake ").map_or(own, |(name, _)| name)
+}
+
+/// The test of which `id` is a case, or `id` itself.
+pub(crate) fn family(id: &str) -> &str {
+    let own = id.rfind(WITHIN).unwrap_or(0);
+    id[own..].find('[').map_or(id, |at| id[..own + at].trim_end())
+}
+
 /// The name that the test `id` has in its source file.
 pub(crate) fn leaf(id: &str) -> &str {
-    let qualified =
-        re!(r"^(?:\S*(?:::|\.)(\w+)(?:\[.*\])?|(Test\w*)/\S*|doctest (?:\S*::)?(\w+))$");
-    capture(qualified, id).filter(|_| !is_file(id)).unwrap_or(id)
+    let qualified = re!(r"^(?:\S*::(\w+)(?:\[.*\])?|(Test\w*)/\S*|doctest (?:\S*::)?(\w+))$");
+    let own = unscoped(id);
+    // A title within a suite may be `app.listen`, where unittest's dots set a class apart.
+    let dotted = || capture(re!(r"^\S*\.(\w+)(?:\[.*\])?$"), own).filter(|_| !id.contains(WITHIN));
+    let method = || capture(re!(r"^\S*::(\w+)\(.*\)"), own);
+    capture(qualified, own).or_else(dotted).or_else(method).filter(|_| !is_file(own)).unwrap_or(own)
 }
 
 /// Whether a runner named a whole file and not a test in it.

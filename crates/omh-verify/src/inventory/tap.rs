@@ -1,6 +1,6 @@
 //! The Test Anything Protocol, which node's runner and bats speak too.
 
-use super::{Dialect, Inventory, Outcome, is_file, number};
+use super::{Dialect, Inventory, Outcome, is_file, number, scoped};
 use crate::pattern::{capture, re};
 
 #[derive(Default)]
@@ -8,7 +8,9 @@ pub(super) struct Tap {
     tests: Inventory,
     /// The last test line, held back since the lines below it may say that it was a suite.
     last: Option<(String, Outcome)>,
-    planned: u64,
+    /// The suites around the current test, outermost first, and then the test itself.
+    nesting: Vec<String>,
+    planned: Option<u64>,
     top_level: u64,
 }
 
@@ -36,8 +38,14 @@ impl Dialect for Tap {
             };
             let name = it.get(4).map_or(&it[3], |name| name.as_str());
             let name = re!(r" # time=.*| in \d+ms$").replace(name, "").replace("\\#", "#");
-            self.last = Some((name, outcome));
+            let suites = self.nesting.iter().take(it[1].len() / 4).map(String::as_str);
+            self.last = Some((scoped(suites.chain([&*name])), outcome));
             self.top_level += u64::from(it[1].is_empty());
+        } else if let Some(it) = re!(r"^((?:    )*)# Subtest: (.*)").captures(line) {
+            self.nesting.truncate(it[1].len() / 4);
+            self.nesting.push(it[2].replace("\\#", "#"));
+        } else if line.starts_with("Bail out!") {
+            self.tests.stopped_early = true;
         } else if line.trim_start() == "type: 'suite'" {
             self.last = None;
         } else if re!(r"^ +failureType: '(testCode|hook)Fail").is_match(line) && self.last.is_none()
@@ -45,13 +53,13 @@ impl Dialect for Tap {
             // A suite that failed in its own code has no failing test to show for it.
             self.tests.stopped_early = true;
         } else if let Some(count) = capture(re!(r"^1\.\.(\d+)(?: #.*)?$"), line) {
-            self.planned = self.planned.saturating_add(number(count));
+            self.planned = Some(self.planned.unwrap_or(0).saturating_add(number(count)));
         }
     }
 
     fn finish(mut self: Box<Self>) -> Option<Inventory> {
         self.record_last();
-        self.tests.unfinished = self.top_level < self.planned;
-        (self.top_level > 0 || self.planned > 0).then_some(self.tests)
+        self.tests.unfinished = Some(self.top_level) < self.planned;
+        (self.top_level > 0 || self.planned.is_some()).then_some(self.tests)
     }
 }

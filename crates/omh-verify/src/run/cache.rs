@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 use super::Run;
 
 /// Part of every key, so that results of another format are never read.
-const FORMAT: &str = "1";
+const FORMAT: &str = "2";
 const IN_MEMORY: usize = 64;
 const ON_DISK: usize = 256;
 /// A person may mend the machine between runs, and a base wrongly held to be red hides regressions.
@@ -24,7 +24,7 @@ pub(crate) struct Cache {
     recent: Mutex<VecDeque<(String, Run)>>,
 }
 
-pub(super) fn key(parts: [&str; 3]) -> String {
+pub(super) fn key(parts: [&str; 5]) -> String {
     let mut hash = Sha256::new();
     for part in [FORMAT, env!("CARGO_PKG_VERSION")].into_iter().chain(parts) {
         hash.update(part);

@@ -1,22 +1,35 @@
 //! Running one check on one commit.
 
+mod asks;
 mod cache;
+mod coverage;
 mod excerpt;
+pub(crate) mod lacks;
+mod observe;
+mod reports;
 mod startup;
+mod strict;
+mod traces;
+mod void;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use omh_core::{CheckResult, CheckStatus, Fault, Sha};
-use omh_process::{Ending, Flow, Job, Stream, Watcher};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use cache::Cache;
 pub(crate) use excerpt::bounded;
+use observe::Observation;
+pub(crate) use void::Void;
 
 use crate::bar::Reach;
-use crate::inventory::{self, Inventory, Reports};
+use crate::diff::Snapshot;
+use crate::inventory::Inventory;
 use crate::pattern::quoted;
+use crate::vetting::refuse_another_tree;
 use crate::{BenchError, Gate, Site};
 
 const KEPT_LOGS: usize = 100;
@@ -32,11 +45,22 @@ pub(crate) struct Run {
     pub(crate) elapsed: Duration,
     /// What kept the command from starting.
     pub(crate) obstacle: Option<String>,
+    /// Why it shows nothing about the work.
+    pub(crate) void: Option<Void>,
+    /// The tracked files that it wrote, each with how many of its lines it changed.
+    pub(crate) rewrote: BTreeMap<String, usize>,
+    /// The lines that no test ran, for each file of which that is known.
+    pub(crate) unreached: BTreeMap<String, BTreeSet<usize>>,
 }
 
 impl Run {
     pub(crate) fn passed(&self) -> bool {
         self.status == CheckStatus::Passed
+    }
+
+    /// How many tests it is known to have passed.
+    pub(crate) fn passes(&self) -> u64 {
+        self.tests.as_ref().map_or(0, |tests| tests.counts.passed)
     }
 
     pub(crate) fn failures(&self) -> impl Iterator<Item = &String> {
@@ -67,6 +91,7 @@ impl Run {
         result.required = required;
         result.status = self.status;
         result.tests = self.tests.as_ref().map(|tests| tests.counts);
+        result.no_evidence = self.void.as_ref().map(Void::to_string);
         result.output.clone_from(&self.output);
         result
     }
@@ -95,11 +120,19 @@ pub(crate) struct Session<'a> {
     _turn: tokio::sync::MutexGuard<'a, ()>,
     site: Option<(Sha, Site)>,
     fingerprints: Vec<(Sha, String)>,
+    /// What the bench said of the world outside the tree, when it was first asked.
+    conditions: Option<String>,
 }
 
 impl<'a> Session<'a> {
     pub(crate) async fn begin(gate: &'a Gate) -> Self {
-        Self { gate, _turn: gate.turn.lock().await, site: None, fingerprints: Vec::new() }
+        Self {
+            gate,
+            _turn: gate.turn.lock().await,
+            site: None,
+            fingerprints: Vec::new(),
+            conditions: None,
+        }
     }
 
     /// The result of a check on `commit`, if it is known.
@@ -166,16 +199,23 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
+    async fn fingerprint(&mut self, commit: &Sha) -> Result<String, Fault> {
+        if let Some((_, tree)) = self.fingerprints.iter().find(|(known, _)| known == commit) {
+            return Ok(tree.clone());
+        }
+        let tree = self.gate.trees.fingerprint(commit).await?;
+        self.fingerprints.push((commit.clone(), tree.clone()));
+        Ok(tree)
+    }
+
     async fn key(&mut self, commit: &Sha, check: &Reach) -> Result<String, Fault> {
-        let tree = match self.fingerprints.iter().find(|(known, _)| known == commit) {
-            Some((_, tree)) => tree.clone(),
-            None => {
-                let tree = self.gate.trees.fingerprint(commit).await?;
-                self.fingerprints.push((commit.clone(), tree.clone()));
-                tree
-            }
+        let tree = self.fingerprint(commit).await?;
+        let conditions = match &self.conditions {
+            Some(known) => known,
+            None => self.conditions.insert(self.gate.bench.conditions().await?),
         };
-        Ok(cache::key([&check.command, &tree, &self.gate.options.salt]))
+        let salt = &self.gate.options.salt;
+        Ok(cache::key([&check.command, &tree, salt, conditions, &outside_files(check)]))
     }
 
     async fn execute(
@@ -194,12 +234,16 @@ impl<'a> Session<'a> {
         }
         let slack = if gate.options.timeout_is_explicit { Duration::ZERO } else { usual };
         let limit = gate.options.timeout.max(slack.saturating_mul(SLOWDOWN));
-        let run = observe(gate, &site, check, limit, self.log(&key)).await?;
+        let files = Arc::new(Snapshot::list(gate.trees.as_ref(), commit).await?);
+        refuse_another_tree(check, &gate.options.other_trees, &files)?;
+        let (tree, log) = (self.fingerprint(commit).await?, self.log(&key));
+        let run = Observation { gate, site: &site, check, files, tree, limit, log }.make().await?;
         // Neither of these says anything about the tree.
         if run.status != CheckStatus::TimedOut && run.obstacle.is_none() {
             gate.cache.put(&key, &run);
         }
-        self.site = Some((commit.clone(), site));
+        // The next check must see the commit's own files.
+        self.site = run.rewrote.values().all(|lines| *lines == 0).then(|| (commit.clone(), site));
         Ok(run)
     }
 
@@ -210,80 +254,13 @@ impl<'a> Session<'a> {
     }
 }
 
-async fn observe(
-    gate: &Gate,
-    site: &Site,
-    check: &Reach,
-    limit: Duration,
-    log: Option<PathBuf>,
-) -> Result<Run, Fault> {
-    let mut job = Job::shell(&script(check), &site.dir);
-    (job.env, job.access, job.log) = (site.env.clone(), site.access.clone(), log);
-    job.limits.total = Some(limit);
-    let find_reports = async || {
-        let (dir, command) = (site.dir.clone(), check.command.clone());
-        tokio::task::spawn_blocking(move || Reports::find(&dir, &command)).await.ok()
+/// How the files stand that `check` names outside the tree.
+fn outside_files(check: &Reach) -> String {
+    let words = check.commands.iter().flat_map(|(_, command)| command.words());
+    let stamp = |word: String| {
+        let path = word.rsplit('=').next().filter(|it| it.starts_with('/'))?;
+        let facts = std::fs::metadata(path).ok().filter(|it| it.is_file())?;
+        Some(format!("{path} {} {:?}", facts.len(), facts.modified().ok()))
     };
-    let mut follower = Follower { top: format!("{}/", site.dir.display()), ..Follower::default() };
-    let earlier = find_reports().await;
-    let exit = gate.launcher.run(job, &mut follower).await.map_err(|error| {
-        let cause = format!("The check {} cannot start: {error}", quoted(&check.command));
-        Fault::new(cause, "Run `omh doctor` to see what this machine lacks.")
-    })?;
-    let reported = find_reports().await.zip(earlier).and_then(|(now, then)| now.since(&then));
-    let tests = match (follower.tests.finish(), reported) {
-        (Some(printed), Some(filed)) if filed.shows_failure() && !printed.shows_failure() => {
-            Some(filed)
-        }
-        (printed, filed) => printed.or(filed),
-    };
-    let mut output = follower.excerpt.finish();
-    let status = match exit.ending {
-        Ending::TimedOut | Ending::Idle => {
-            output += &format!("[timed out after {limit:?}]\n");
-            CheckStatus::TimedOut
-        }
-        Ending::Exited(0) if !tests.as_ref().is_some_and(Inventory::shows_failure) => {
-            CheckStatus::Passed
-        }
-        Ending::Exited(0) => {
-            output += "[exit status 0, but the report shows a failure or stops short]\n";
-            CheckStatus::Failed
-        }
-        _ => CheckStatus::Failed,
-    };
-    let obstacle = (status == CheckStatus::Failed && tests.is_none())
-        .then(|| startup::obstacle(check, &output))
-        .flatten();
-    Ok(Run { status, tests, output, elapsed: exit.elapsed, obstacle })
-}
-
-/// The command as the user wrote it, with its output in one stream and quiet runners asked to
-/// name their tests.
-fn script(check: &Reach) -> String {
-    let mut script = String::from("exec 2>&1; ");
-    if check.uses(&["pytest", "py.test"]) {
-        script += r#"export PYTEST_ADDOPTS="-rpfE ${PYTEST_ADDOPTS-}"; "#;
-    }
-    if check.uses(&["go"]) && check.uses(&["test"]) {
-        script += r#"export GOFLAGS="$(go env GOFLAGS 2>/dev/null) -v"; "#;
-    }
-    script + &check.command
-}
-
-#[derive(Default)]
-struct Follower {
-    /// The slot's path, which is left out so that results compare between slots.
-    top: String,
-    tests: inventory::Reader,
-    excerpt: excerpt::Excerpt,
-}
-
-impl Watcher for Follower {
-    fn line(&mut self, _: Stream, line: &str) -> Flow {
-        let line = inventory::plain(line);
-        self.tests.line(&line.replace(&self.top, ""));
-        self.excerpt.line(&line);
-        Flow::Continue
-    }
+    words.filter_map(stamp).collect()
 }

@@ -22,7 +22,7 @@ fn assert_names(found: &BTreeSet<String>, expected: &[&str], runner: &str) {
 
 #[test]
 fn every_runner_gives_the_counts_and_what_failed() {
-    let named = "unittest-verbose pytest-verbose pytest-named cargo nextest go-verbose go-json \
+    let named = "unittest-verbose pytest-verbose pytest-named cargo nextest nextest-retries go-verbose go-json \
                  node-tap node-spec tap jest mocha vitest vitest-verbose junit-pytest junit-node";
     let quiet = "unittest pytest pytest-quiet pytest-silent cargo-quiet jest-quiet vitest-quiet";
     for (runners, passed) in [(named, &["adds", "doubles"][..]), (quiet, &[])] {

@@ -2,11 +2,14 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod bar;
+mod coverage;
+mod evidence;
 mod faults;
 #[path = "../../examples/git_gate/git.rs"]
 mod git;
 mod guards;
 mod inventories;
+mod red_base;
 mod runners;
 mod runs;
 mod world;

@@ -1,0 +1,67 @@
+//! What lies outside a commit, and can decide a check all the same.
+
+use std::collections::BTreeSet;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use omh_core::Fault;
+use omh_toolchain::BUILD_OUTPUT;
+use omh_verify::Origin;
+
+use super::Workplace;
+use super::slots::Kind;
+use crate::disk::{digest, entries};
+
+/// How many entries of one ignored folder are looked at.
+const MAX_ENTRIES: usize = 2000;
+
+impl Workplace {
+    /// A digest of the files that are copied into a slot, and of every program on the path, since
+    /// any of them may start another.
+    pub(super) async fn surroundings(&self) -> Result<String, Fault> {
+        let mut files = Vec::new();
+        if self.settings.copy.as_ref().is_some_and(|it| !it.is_empty()) {
+            let copied = self.slot(Kind::Check).originals(&self.unborn).await?;
+            files.extend(copied.iter().map(|it| self.site.repo.top().join(it)));
+        }
+        let folders = std::env::split_paths(&self.path).filter_map(|it| it.canonicalize().ok());
+        files.extend(folders.collect::<BTreeSet<_>>().iter().flat_map(|it| entries(it)));
+        let stamp = |file: &PathBuf| {
+            let facts = file.metadata().ok().filter(|it| it.is_file())?;
+            Some(format!("{file:?} {} {} {}", facts.len(), facts.ctime(), facts.ctime_nsec()))
+        };
+        Ok(digest(files.iter().filter_map(stamp).collect::<String>().as_bytes()))
+    }
+
+    /// The ignored files at `origin` that the check slot lacks, apart from what tools install.
+    pub(super) async fn ignored_elsewhere(&self, origin: Origin) -> Result<Vec<String>, Fault> {
+        let (repo, work, check) = (&self.site.repo, self.slot(Kind::Work), self.slot(Kind::Check));
+        let (top, ignored) = match origin {
+            Origin::Candidate if self.hand.is_none() && !work.tree().is_dir() => {
+                return Ok(Vec::new());
+            }
+            Origin::Candidate if self.hand.is_none() => (work.tree(), work.ignored().await?),
+            _ => (repo.top(), repo.ignored().await?),
+        };
+        let files = ignored.iter().flat_map(|it| own_files(top.join(it)));
+        let paths: BTreeSet<_> =
+            files.filter_map(|it| Some(it.strip_prefix(top).ok()?.to_str()?.to_owned())).collect();
+        Ok(paths.into_iter().filter(|it| !check.tree().join(it).exists()).collect())
+    }
+}
+
+/// The first files at or under `path`, outside the folders that tools fill.
+fn own_files(path: PathBuf) -> Vec<PathBuf> {
+    let is_a_tools = |dir: &Path| {
+        let mut names = BUILD_OUTPUT.iter().map(|it| it.trim_matches('/')).chain([".omh", ".git"]);
+        names.any(|name| dir.ends_with(name)) || dir.join("pyvenv.cfg").exists()
+    };
+    let (mut found, mut at) = (vec![path], 0);
+    while let Some(next) = found.get(at).filter(|_| found.len() < MAX_ENTRIES) {
+        if next.is_dir() && !next.is_symlink() && !is_a_tools(next) {
+            found.extend(entries(next));
+        }
+        at += 1;
+    }
+    found.into_iter().take(MAX_ENTRIES).filter(|it| it.is_file()).collect()
+}

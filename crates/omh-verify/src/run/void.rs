@@ -1,0 +1,59 @@
+//! Why a run shows nothing about the work.
+
+use std::fmt;
+
+use omh_core::CheckStatus;
+use serde::{Deserialize, Serialize};
+
+use super::Run;
+use crate::bar::{Checker, Reach};
+use crate::pattern::{listed, re};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Void {
+    /// The runner found no test.
+    NoTests,
+    /// It found this many, and skipped them all.
+    AllSkipped(u64),
+    /// There are tests, and they did not compile or load.
+    NotLoaded,
+    /// No step of the command can fail.
+    CannotFail,
+    /// It passed by mending these files, which the commit still has unmended.
+    Mends(Vec<String>),
+}
+
+impl Void {
+    pub(super) fn of(check: &Reach, run: &Run, can_fail: bool) -> Option<Self> {
+        let load_error = re!(
+            r"could not compile|(Syntax|Import|ModuleNotFound|Indentation)Error|COMPILATION ERROR",
+            r"|Cannot find (module|package)|Compilation failed|\.(c|cc|cpp|h):\d+:\d+: (fatal )?error"
+        );
+        let only_lints = check.uses(&["clippy"]) || !check.may_run_tests();
+        let has_script = check.stages.iter().any(|it| it.0 == Checker::Script);
+        let has_other_tests =
+            (has_script && check.stages.len() > 1) || check.uses(&["grep", "diff", "cmp"]);
+        match &run.tests {
+            _ if run.status == CheckStatus::TimedOut || run.obstacle.is_some() => None,
+            None if run.passed() => (!can_fail).then_some(Self::CannotFail),
+            None => (!only_lints && load_error.is_match(&run.output)).then_some(Self::NotLoaded),
+            Some(it) if it.counts.passed > 0 || !it.failed.is_empty() || it.unfinished => None,
+            Some(it) if !it.unloaded.is_empty() => Some(Self::NotLoaded),
+            Some(it) if it.counts.failed > 0 || has_other_tests => None,
+            Some(it) if it.counts.skipped > 0 => Some(Self::AllSkipped(it.counts.skipped)),
+            Some(_) => Some(Self::NoTests),
+        }
+    }
+}
+
+impl fmt::Display for Void {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoTests => write!(f, "no test ran"),
+            Self::AllSkipped(count) => write!(f, "no test ran ({count} skipped)"),
+            Self::NotLoaded => write!(f, "no test ran (the tests do not compile or load)"),
+            Self::CannotFail => write!(f, "it cannot fail"),
+            Self::Mends(files) => write!(f, "it ends well only by rewriting {}", listed(files)),
+        }
+    }
+}
