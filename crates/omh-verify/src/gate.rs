@@ -123,7 +123,7 @@ impl Gate {
     /// Runs a goal's `required` commands and all the project's checks on `commit`.
     ///
     /// A required one that ran no test, or passed by mending files, has failed. Where nothing else
-    /// shows that the code works, a project's check whose tests do not load is required too.
+    /// shows that the code works, a project's check that runs none of its tests is required too.
     pub async fn audit(
         &self,
         commit: &Sha,
@@ -132,7 +132,7 @@ impl Gate {
     ) -> Result<Vec<CheckResult>, Fault> {
         let mut files = Snapshot::list(self.trees.as_ref(), commit).await?;
         let (mut session, mut results) = (Session::begin(self).await, Vec::<CheckResult>::new());
-        let (mut not_loaded, mut is_shown) = (Vec::new(), false);
+        let (mut owed, mut left_out, mut is_shown) = (Vec::new(), Vec::new(), false);
         for command in required.iter().chain(checks.iter().map(|check| &check.run)) {
             if results.iter().any(|result| result.command == *command) {
                 continue;
@@ -142,26 +142,24 @@ impl Gate {
             // What a goal's check lacked may have been supplied from outside the tree since.
             let known =
                 session.recall(commit, &reach).await?.filter(|run| run.passed() || !is_required);
-            let mut run = match known {
+            let run = match known {
                 Some(run) => run,
                 None => session.rerun(commit, &reach, Duration::ZERO).await?,
             };
             is_shown |= run.passes() > 0 || (is_required && run.passed() && run.void.is_none());
             match &run.void {
-                Some(Void::NotLoaded) => not_loaded.push(results.len()),
                 Some(Void::CannotFail) | None => {}
-                Some(void) if is_required && run.passed() => {
-                    run.output += &format!("[exit status 0, but {void}]\n");
-                    run.status = CheckStatus::Failed;
-                }
-                Some(_) => {}
+                Some(_) if is_required => owed.push(results.len()),
+                Some(void) => left_out.extend(void.leaves_tests_out().then_some(results.len())),
             }
             let is_usable = is_required || run.status == CheckStatus::TimedOut;
             results.push(
                 if is_usable { run } else { run.usable(command)? }.result(command, is_required),
             );
         }
-        not_loaded.into_iter().for_each(|at| results[at].required |= !is_shown);
+        for at in owed.into_iter().chain(left_out.into_iter().filter(|_| !is_shown)) {
+            (results[at].required, results[at].status) = (true, CheckStatus::Failed);
+        }
         Ok(results)
     }
 

@@ -95,7 +95,10 @@ fn other_tree(check: &Reach, other_trees: &[PathBuf], files: &Snapshot) -> Optio
         let mut inside = paths.iter().filter_map(|path| path.strip_prefix(tree).ok());
         inside.any(|rest| is_entered || is_tracked(rest))
     };
-    check.commands.iter().find_map(|(_, command)| {
+    // In a container or on another host, the same path is another place.
+    let is_here =
+        |it: &Command| !re!(r"^(echo|printf|docker|podman|ssh|kubectl)\b").is_match(&it.line());
+    check.commands.iter().filter(|it| is_here(&it.1)).find_map(|(_, command)| {
         let is_entered = re!(r"^(cd|pushd) ").is_match(&command.line());
         let words = command.words();
         let mut paths = words.iter().flat_map(|word| word.split(['=', ':']));

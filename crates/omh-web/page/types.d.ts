@@ -125,6 +125,7 @@ interface RoundSummary {
   title: string;
   verdict: string;
   reason: string | null;
+  ran: string;
   attempts: number;
   checkpoint: string | null;
   at: string;

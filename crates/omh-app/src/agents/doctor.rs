@@ -118,7 +118,7 @@ impl App {
             Some([]) => chart.warn("checks", "none is set or detected, so only a model verifies the work", "Name one with `omh init --check CMD`."),
             results => results.into_iter().flatten().for_each(|it| match it.status {
                 CheckStatus::Passed if it.is_pass() => chart.ok("check", format!("`{}` passes in a fresh slot ({})", it.command, it.summary())),
-                CheckStatus::Passed => chart.warn("check", it.line(), "Until that changes, only a model verifies the work."),
+                CheckStatus::Passed => chart.ok("check", format!("`{}` runs in a fresh slot, and is no evidence: {}", it.command, it.summary())),
                 _ => chart.warn(
                     "check",
                     format!("`{}` runs, and fails in a fresh slot: {}", it.command, shorten(&one_line(it.output.lines().last().unwrap_or_default()), 200)),

@@ -118,6 +118,11 @@ impl Bench {
 
 #[async_trait]
 impl omh_verify::Bench for Bench {
+    async fn ignored(&self, _: omh_verify::Origin) -> Result<Vec<String>, Fault> {
+        let ignored = self.repo.ignored().await?;
+        Ok(crate::workplace::lacking(self.repo.top(), &ignored, &self.preparation.tree))
+    }
+
     async fn check_out(&self, commit: &Sha) -> Result<Site, BenchError> {
         let what = match &self.ends {
             [base, _] if base == commit => "the base",
@@ -132,6 +137,7 @@ impl omh_verify::Bench for Bench {
             other => Fault::new(other.to_string(), "Run `omh doctor`.").into(),
         })?;
         let mut site = Site::new(&self.preparation.tree, &self.preparation.scratch);
+        site.is_disposable = true;
         (site.env, site.access) = (env, self.preparation.access.clone());
         Ok(site)
     }

@@ -76,8 +76,12 @@ impl App {
         report.project_checks = checks.iter().map(|it| it.run.clone()).collect();
 
         let commits = Arc::new(Commits(repo.clone()));
-        let gate =
-            Gate::new(commits, bench.clone(), bench.launcher(), self.gate_options(&settings));
+        let gate = Gate::new(
+            commits,
+            bench.clone(),
+            bench.launcher(),
+            self.gate_options(&settings, repo.top()),
+        );
         // Reading comes first in any case, since a run stops at the first finding of some kinds.
         let mut found = gate.review(&range.base, &range.head, &task, &checks).await?;
         if !options.no_run && !checks.is_empty() && (found.passed() || found.amendable()) {
@@ -101,11 +105,12 @@ impl App {
         })
     }
 
-    fn gate_options(&self, settings: &Manifest) -> Options {
+    fn gate_options(&self, settings: &Manifest, checkout: &std::path::Path) -> Options {
         let (mut options, observer) = (Options::default(), self.observer.clone());
         options.timeout = settings.timeouts.check.map_or(options.timeout, Into::into);
         options.timeout_is_explicit = settings.timeouts.check.is_some();
         options.allow = settings.allow.clone().unwrap_or_default();
+        options.other_trees = vec![checkout.to_owned()];
         // A range may hold omh's own commits, and a person may change omh's settings.
         options.waived = vec![Objection::HarnessFile];
         options.progress = Some(Arc::new(move |command| {

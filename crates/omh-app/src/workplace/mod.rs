@@ -28,6 +28,7 @@ use omh_toolchain::Toolchain;
 use tempfile::TempDir;
 
 pub(crate) use checkout::Hand;
+pub(crate) use surroundings::lacking;
 
 use crate::App;
 use crate::control::Line;

@@ -43,11 +43,15 @@ impl Workplace {
             Origin::Candidate if self.hand.is_none() => (work.tree(), work.ignored().await?),
             _ => (repo.top(), repo.ignored().await?),
         };
-        let files = ignored.iter().flat_map(|it| own_files(top.join(it)));
-        let paths: BTreeSet<_> =
-            files.filter_map(|it| Some(it.strip_prefix(top).ok()?.to_str()?.to_owned())).collect();
-        Ok(paths.into_iter().filter(|it| !check.tree().join(it).exists()).collect())
+        Ok(lacking(top, &ignored, check.tree()))
     }
+}
+
+/// The files among what git has `ignored` in `top` that `slot` does not have.
+pub(crate) fn lacking(top: &Path, ignored: &[PathBuf], slot: &Path) -> Vec<String> {
+    let files = ignored.iter().flat_map(|it| own_files(top.join(it)));
+    let paths = files.filter_map(|it| Some(it.strip_prefix(top).ok()?.to_str()?.to_owned()));
+    paths.collect::<BTreeSet<_>>().into_iter().filter(|it| !slot.join(it).exists()).collect()
 }
 
 /// The first files at or under `path`, outside the folders that tools fill.

@@ -97,7 +97,7 @@ fn a_result_does_not_outlive_a_change_to_what_it_rests_on() {
     world.task(&["first"]);
     world.task(&["second"]);
     world.play("executor", r#"[ "$title" = first ] && touch first || { [ $attempt = 1 ] && hold second; touch broken; }"#);
-    let running = world.spawn_until("second", &["run", "--json"]);
+    let running = world.spawn_until("second", &[]);
     world.write(".env", "good");
     world.release("second");
     running.finish().ends("blocked");

@@ -123,7 +123,10 @@ fn the_report_tells_what_landed_what_did_not_the_cost_and_what_to_decide_in_any_
             ("Needs a decision", "`omh approve P-"),
             ("Landed", r"### \<b\>good\</b\>"),
             ("Landed", &commit[..8]),
-            ("Landed", "`test -e good.txt` passed (failed before the change)"),
+            (
+                "Landed",
+                "`test -e good.txt`: passed, with no test report (failed before the change)",
+            ),
             ("Landed", "judged pass: seen"),
             ("Did not land", "No database."),
             ("Cost", "| executor | $1.25 |"),

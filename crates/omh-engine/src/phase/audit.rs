@@ -143,7 +143,9 @@ impl Run<'_> {
 fn failures(checks: &[CheckResult]) -> Vec<Finding> {
     let failed = checks.iter().filter(|it| it.required && it.status != CheckStatus::Passed);
     let findings = failed.map(|it| {
-        let message = format!("The check {} {}:\n{}", code_span(&it.command), it.status, it.output);
+        let why = it.no_evidence.as_ref().map(|why| format!(", since {why}")).unwrap_or_default();
+        let message =
+            format!("The check {} {}{why}:\n{}", code_span(&it.command), it.status, it.output);
         Finding::new(Objection::TaskCheck, &it.command, message)
     });
     findings.collect()

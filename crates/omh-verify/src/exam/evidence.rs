@@ -35,7 +35,7 @@ impl Exam<'_> {
             }
         }
         let is_blind = |it: &Trial<'_>| match &it.after.void {
-            Some(void) => matches!(void, Void::NotLoaded | Void::AllSkipped(_)),
+            Some(void) => void.leaves_tests_out(),
             None => !it.after.passed() && !sees_everything(it),
         };
         if trials.iter().any(is_blind) {
@@ -51,8 +51,10 @@ impl Exam<'_> {
             // No executor can mend the command.
             Void::CannotFail => false,
             Void::NoTests if is_the_projects && self.new_tests().is_empty() => false,
-            Void::NotLoaded => changes_code && !is_shown && !self.gets_closer(trial),
-            _ => trial.required,
+            _ if trial.required => true,
+            // Tests that ran at the base and not now are the roll call's to name.
+            _ if !void.leaves_tests_out() || trial.before.void.is_none() => false,
+            _ => changes_code && !is_shown && !self.gets_closer(trial),
         }
     }
 

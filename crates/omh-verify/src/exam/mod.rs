@@ -185,7 +185,7 @@ impl<'a> Exam<'a> {
         required: bool,
         before: Run,
     ) -> Result<Option<Trial<'c>>, BenchError> {
-        let mut after = self.session.run(self.candidate, check, before.elapsed).await?;
+        let mut after = self.session.measure(self.candidate, check, before.elapsed).await?;
         let mut flaky = Vec::new();
         let is_blamed = after.status == CheckStatus::Failed
             && self.objection(check, required, &before, &after).is_some();

@@ -49,6 +49,8 @@ impl Go {
             self.has_empty_package |= is_empty;
             self.has_silent_package |= &it[1] == "ok" && !is_empty && tests.executed() == 0;
             self.tests = take(&mut self.tests).merge(tests.within(&it[2]));
+        } else if re!(r"^\t\S+\t+coverage: ").is_match(line) {
+            self.has_empty_package = true;
         } else if line.starts_with("panic: ") {
             self.tests.stopped_early = true;
         }

@@ -7,6 +7,9 @@ use omh_syntax::Node;
 use crate::bar::{Checker, Command, Reach, Runner};
 use crate::pattern::re;
 
+/// The variable that holds the folder for Go's profile.
+pub(super) const GO_COVERAGE: &str = "OMH_COVERAGE";
+
 /// Shell commands that ask through variables, and so reach a runner that a script starts.
 pub(super) fn variables(check: &Reach) -> String {
     let exports = [
@@ -29,6 +32,7 @@ pub(super) fn options(
     node: Node<'_>,
     command: &Command,
     check: &Reach,
+    measures_go: bool,
 ) -> Vec<(Range<usize>, String)> {
     let text = |word: &Node<'_>| check.command.get(word.byte_range()).unwrap_or_default();
     let words: Vec<_> = node.children_by_field_name("argument", &mut node.walk()).collect();
@@ -42,6 +46,13 @@ pub(super) fn options(
     let dropped = own.iter().filter(|it| unwanted.is_some_and(|option| option.is_match(text(it))));
     let mut edits: Vec<_> = dropped.map(|it| (it.byte_range(), String::new())).collect();
     edits.extend((!wanted.is_empty()).then(|| (end..end, format!(" {wanted} "))));
+    if let Some(test) = own.iter().find(|it| measures_go && text(it) == "test")
+        && command.checker() == Some(Checker::Runner(Runner::Go))
+    {
+        // In `GOFLAGS` this would also reach what the tests themselves build.
+        let options = format!(r#" -coverpkg=./... -coverprofile="${GO_COVERAGE}/go.out""#);
+        edits.push((test.end_byte()..test.end_byte(), options));
+    }
     edits
 }
 

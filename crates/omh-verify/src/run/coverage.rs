@@ -86,8 +86,8 @@ impl Coverage {
         }
     }
 
-    /// Reads what node's processes wrote to `dir` about the `files` in `top`.
-    pub(super) fn read_v8(&mut self, dir: &Path, top: &Path, files: &Snapshot) {
+    /// Reads what runners wrote to `dir` about the `files` in `top`.
+    pub(super) fn read_folder(&mut self, dir: &Path, top: &Path, files: &Snapshot) {
         let reports: Vec<_> = fs::read_dir(dir).into_iter().flatten().flatten().collect();
         let is_readable =
             |it: &fs::DirEntry| it.metadata().is_ok_and(|it| it.is_file() && it.len() <= MAX_BYTES);
@@ -96,9 +96,12 @@ impl Coverage {
         }
         let prefix = format!("file://{}/", top.display());
         for report in reports {
-            let process =
-                serde_json::from_slice::<Process>(&fs::read(report.path()).unwrap_or_default());
-            for script in process.into_iter().flat_map(|it| it.result) {
+            let report = fs::read_to_string(report.path()).unwrap_or_default();
+            let Ok(process) = serde_json::from_str::<Process>(&report) else {
+                self.read(&report);
+                continue;
+            };
+            for script in process.result {
                 let url = script.url.replace("%20", " ");
                 if let Some(path) = url.strip_prefix(&prefix).filter(|it| files.has(it))
                     && let Ok(text) = fs::read_to_string(top.join(path))

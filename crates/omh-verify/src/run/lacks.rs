@@ -55,7 +55,9 @@ pub(crate) async fn ignored_files(
         dir.is_empty() || (dir.ends_with('/') && next.is_some_and(|it| it.0.starts_with(dir)))
     };
     let is_wanted = |path: &String| {
-        let module = re!(r"(/(__init__|index|mod))?(\.[\w-]+)*\.\w+$").replace(path, "");
+        let module =
+            re!(r"(/(__init__|index|mod))?(\.(py|rs|rb|json|node|[cm]?[jt]sx?)|\.[\w.-]*so)$")
+                .replace(path, "");
         [path.as_str(), &module].into_iter().filter(|it| !it.is_empty()).any(|form| {
             wanted.iter().any(|name| {
                 form.strip_suffix(name.as_str()).is_some_and(is_tracked_folder)

@@ -153,7 +153,21 @@ impl<'a> Session<'a> {
     ) -> Result<Run, BenchError> {
         match self.recall(commit, check).await? {
             Some(run) => Ok(run),
-            None => self.execute(commit, check, usual).await,
+            None => self.execute(commit, check, usual, false).await,
+        }
+    }
+
+    /// Like [`run`](Self::run), and asks the toolchain which lines the tests reach. That could
+    /// upset a test, so no failure may be blamed without a [`rerun`](Self::rerun).
+    pub(crate) async fn measure(
+        &mut self,
+        commit: &Sha,
+        check: &Reach,
+        usual: Duration,
+    ) -> Result<Run, BenchError> {
+        match self.recall(commit, check).await? {
+            Some(run) => Ok(run),
+            None => self.execute(commit, check, usual, true).await,
         }
     }
 
@@ -165,7 +179,7 @@ impl<'a> Session<'a> {
         usual: Duration,
     ) -> Result<Run, BenchError> {
         self.site = None;
-        self.execute(commit, check, usual).await
+        self.execute(commit, check, usual, false).await
     }
 
     /// Fails if the machine has lost something that `check` had when `before` was taken on `base`.
@@ -223,6 +237,7 @@ impl<'a> Session<'a> {
         commit: &Sha,
         check: &Reach,
         usual: Duration,
+        measures: bool,
     ) -> Result<Run, BenchError> {
         let (gate, key) = (self.gate, self.key(commit, check).await?);
         let site = match self.site.take() {
@@ -237,7 +252,9 @@ impl<'a> Session<'a> {
         let files = Arc::new(Snapshot::list(gate.trees.as_ref(), commit).await?);
         refuse_another_tree(check, &gate.options.other_trees, &files)?;
         let (tree, log) = (self.fingerprint(commit).await?, self.log(&key));
-        let run = Observation { gate, site: &site, check, files, tree, limit, log }.make().await?;
+        let run = Observation { gate, site: &site, check, files, tree, limit, log, measures }
+            .make()
+            .await?;
         // Neither of these says anything about the tree.
         if run.status != CheckStatus::TimedOut && run.obstacle.is_none() {
             gate.cache.put(&key, &run);

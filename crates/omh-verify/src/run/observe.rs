@@ -20,6 +20,8 @@ use crate::inventory::{self, Inventory};
 use crate::pattern::{capture, quoted, re};
 use crate::{Gate, Site};
 
+/// The folder in a site's scratch space to which runners write their coverage.
+const MEASURED: &str = "coverage";
 /// How many of Gradle's tasks are remembered as up to date.
 const MAX_TASKS: usize = 5000;
 /// How many rewritten files are compared with their commit, and the most bytes that one may have.
@@ -36,11 +38,14 @@ pub(super) struct Observation<'a> {
     pub(super) tree: String,
     pub(super) limit: Duration,
     pub(super) log: Option<PathBuf>,
+    /// Whether to ask which lines the tests reach.
+    pub(super) measures: bool,
 }
 
 impl Observation<'_> {
     pub(super) async fn make(&self) -> Result<Run, Fault> {
-        let (site, check, strict) = (self.site, self.check, Strict::of(self.check));
+        let (site, check, meter) = (self.site, self.check, self.meter());
+        let strict = Strict::of(check, meter == Some(Runner::Go));
         let (earlier, mut before) = self.look().await;
         let leftovers = site
             .is_disposable
@@ -81,7 +86,9 @@ impl Observation<'_> {
             .flatten();
         let mut coverage = Coverage::default();
         reports.since(&earlier).for_each(|report| coverage.read(&report));
-        self.v8_reports().inspect(|dir| coverage.read_v8(dir, &site.dir, &self.files));
+        if meter.is_some() {
+            coverage.read_folder(&site.scratch.join(MEASURED), &site.dir, &self.files);
+        }
         let mut run = Run {
             status,
             tests,
@@ -92,7 +99,7 @@ impl Observation<'_> {
             rewrote: self.rewritten(&before, &after).await?,
             unreached: coverage.unreached(&self.files),
         };
-        run.void = match Void::of(check, &run, strict.can_fail) {
+        run.void = match Void::of(check, &run, &self.files, strict.can_fail) {
             None if run.passed() => self.mends(&run, &strict, &after).await?,
             void => void,
         };
@@ -107,13 +114,16 @@ impl Observation<'_> {
         tokio::task::spawn_blocking(look).await.unwrap_or_default()
     }
 
-    /// Where node is to say which lines ran. Jest and Vitest run transformed code.
-    fn v8_reports(&self) -> Option<PathBuf> {
-        let is_node =
-            |it: &(Checker, _)| matches!(it.0, Checker::Runner(Runner::Node | Runner::Mocha));
-        let has_its_own = re!(r"coverage|\b(c8|nyc)\b|NODE_V8").is_match(&self.check.text);
-        (self.check.stages.iter().any(is_node) && !has_its_own)
-            .then(|| self.site.scratch.join("v8-coverage"))
+    /// The runner that is asked which lines ran. Jest and Vitest run transformed code.
+    fn meter(&self) -> Option<Runner> {
+        let has_its_own = re!(r"cover|\b(c8|nyc)\b|NODE_V8").is_match(&self.check.text);
+        let mut runners = self.check.stages.iter().filter(|it| it.0 != Checker::Linter);
+        match runners.next()?.0 {
+            // Another stage's tests would reach lines unseen.
+            _ if !self.measures || has_its_own || runners.next().is_some() => None,
+            Checker::Runner(it @ (Runner::Go | Runner::Node | Runner::Mocha)) => Some(it),
+            _ => None,
+        }
     }
 
     async fn launch(&self, strict: &Strict) -> Result<(Exit, Follower), Fault> {
@@ -122,10 +132,12 @@ impl Observation<'_> {
         let mut job = Job::shell(&script, &site.dir);
         (job.env, job.access, job.log) = (site.env.clone(), site.access.clone(), self.log.clone());
         job.limits.total = Some(self.limit);
-        if let Some(dir) = self.v8_reports() {
-            // There may be none.
-            let _ = fs::remove_dir_all(&dir);
-            job.env.push(("NODE_V8_COVERAGE".into(), Some(dir.into())));
+        if let Some(runner) = self.meter() {
+            let dir = site.scratch.join(MEASURED);
+            // Without the folder, a run fails or goes unmeasured, and is not blamed for that.
+            let _ = (fs::remove_dir_all(&dir), fs::create_dir(&dir));
+            let name = if runner == Runner::Go { asks::GO_COVERAGE } else { "NODE_V8_COVERAGE" };
+            job.env.push((name.into(), Some(dir.into())));
         }
         let mut follower =
             Follower { top: format!("{}/", site.dir.display()), ..Follower::default() };

@@ -31,14 +31,16 @@ pub(super) struct Strict {
 }
 
 impl Strict {
-    pub(super) fn of(check: &Reach) -> Self {
+    pub(super) fn of(check: &Reach, measures_go: bool) -> Self {
         let text = &*check.command;
-        let Some(tree) = Language::Shell.parse(text).filter(|it| !it.root_node().has_error())
+        let Some(tree) =
+            Language::Shell.parse(text).filter(|it| is_understood(it.root_node(), text))
         else {
             return Self { script: text.to_owned(), can_fail: true };
         };
         let read = |heeds_excuses| {
-            let mut it = Rewrite { check, heeds_excuses, edits: Vec::new(), can_fail: false };
+            let mut it =
+                Rewrite { check, measures_go, heeds_excuses, edits: Vec::new(), can_fail: false };
             it.block(tree.root_node(), 0);
             it
         };
@@ -100,6 +102,7 @@ impl Step<'_> {
 
 struct Rewrite<'a> {
     check: &'a Reach,
+    measures_go: bool,
     heeds_excuses: bool,
     edits: Vec<(Range<usize>, String)>,
     can_fail: bool,
@@ -183,7 +186,12 @@ impl Rewrite<'_> {
                 self.can_fail = true;
                 continue;
             }
-            self.edits.extend(asks::options(step.node, &step.command, self.check));
+            self.edits.extend(asks::options(
+                step.node,
+                &step.command,
+                self.check,
+                self.measures_go,
+            ));
             if step.is_chore() || only_selects || is_excused {
                 continue;
             }
@@ -218,6 +226,22 @@ impl Rewrite<'_> {
         let Range { start, end } = step.span;
         self.edits.extend([(start..start, "{ ".into()), (end..end, format!("\n{command}; }} "))]);
     }
+}
+
+/// Whether the grammar has read `text` as the shell will. It takes the braces of `! { a; }`, for
+/// one, as words.
+fn is_understood(root: Node<'_>, text: &str) -> bool {
+    let reserved = re!(r"^([{}]|if|then|else|fi|for|while|until|do|done|case|esac)$");
+    let mut open = vec![root];
+    while let Some(node) = open.pop() {
+        if node.kind() == "command_name"
+            && text.get(node.byte_range()).is_some_and(|it| reserved.is_match(it))
+        {
+            return false;
+        }
+        open.extend(node.named_children(&mut node.walk()));
+    }
+    !root.has_error()
 }
 
 /// Whether the status of `node` is a verdict. That of a definition or a `while` loop is none.

@@ -6,13 +6,16 @@ use omh_core::CheckStatus;
 use serde::{Deserialize, Serialize};
 
 use super::Run;
-use crate::bar::{Checker, Reach};
+use crate::bar::{Checker, Reach, Runner};
+use crate::diff::Snapshot;
 use crate::pattern::{listed, re};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Void {
     /// The runner found no test.
     NoTests,
+    /// It found none, though the project has files of tests for it.
+    NoneCollected,
     /// It found this many, and skipped them all.
     AllSkipped(u64),
     /// There are tests, and they did not compile or load.
@@ -24,7 +27,12 @@ pub(crate) enum Void {
 }
 
 impl Void {
-    pub(super) fn of(check: &Reach, run: &Run, can_fail: bool) -> Option<Self> {
+    /// Whether the project has tests that did not run.
+    pub(crate) fn leaves_tests_out(&self) -> bool {
+        matches!(self, Self::NoneCollected | Self::AllSkipped(_) | Self::NotLoaded)
+    }
+
+    pub(super) fn of(check: &Reach, run: &Run, files: &Snapshot, can_fail: bool) -> Option<Self> {
         let load_error = re!(
             r"could not compile|(Syntax|Import|ModuleNotFound|Indentation)Error|COMPILATION ERROR",
             r"|Cannot find (module|package)|Compilation failed|\.(c|cc|cpp|h):\d+:\d+: (fatal )?error"
@@ -41,15 +49,34 @@ impl Void {
             Some(it) if !it.unloaded.is_empty() => Some(Self::NotLoaded),
             Some(it) if it.counts.failed > 0 || has_other_tests => None,
             Some(it) if it.counts.skipped > 0 => Some(Self::AllSkipped(it.counts.skipped)),
+            Some(_) if check.stages.iter().any(|it| has_tests(it.0, files)) => {
+                Some(Self::NoneCollected)
+            }
             Some(_) => Some(Self::NoTests),
         }
     }
+}
+
+/// Whether one of `files` is named as the tests of `checker` are.
+fn has_tests(checker: Checker, files: &Snapshot) -> bool {
+    let name = match checker {
+        Checker::Runner(Runner::Pytest | Runner::Unittest) => re!(r"(^|/)test_\w+\.py$|_test\.py$"),
+        Checker::Runner(Runner::Go) => re!(r"_test\.go$"),
+        Checker::Runner(Runner::Cargo) => re!(r"(^|/)tests/\w+\.rs$"),
+        Checker::Runner(_) => re!(r"\.(test|spec)\.[cm]?[jt]sx?$"),
+        Checker::Linter | Checker::Script => return false,
+    };
+    let is_a_sample = re!(r"(^|/)(fixtures|testdata|examples|templates|vendor|node_modules)/");
+    files.entries.keys().any(|path| name.is_match(path) && !is_a_sample.is_match(path))
 }
 
 impl fmt::Display for Void {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NoTests => write!(f, "no test ran"),
+            Self::NoneCollected => {
+                write!(f, "no test ran (the runner collects none of the project's)")
+            }
             Self::AllSkipped(count) => write!(f, "no test ran ({count} skipped)"),
             Self::NotLoaded => write!(f, "no test ran (the tests do not compile or load)"),
             Self::CannotFail => write!(f, "it cannot fail"),

@@ -40,3 +40,23 @@ async fn a_report_that_the_check_writes_is_read_and_an_old_one_is_not() {
         assert!(unreached("true", &[base[0], (name, report)], &change).await.is_empty());
     }
 }
+
+#[tokio::test]
+#[ignore = "needs go"]
+async fn go_says_which_lines_ran_and_measuring_fails_no_test() {
+    let test = "package other\nimport (\"testing\"; \"app\")\nfunc TestAbs(t *testing.T) { if app.Abs(1) != 1 { t.Fail() } }\n";
+    let base = [
+        ("app.go", "package app\nfunc Abs(n int) int { return n }\n"),
+        ("other/a_test.go", test),
+        ("go.mod", "module app\ngo 1.20\n"),
+    ];
+    let change = [(
+        "app.go",
+        "package app\nfunc Abs(n int) int {\n\tif n < 0 {\n\t\tn = -n\n\t}\n\treturn n\n}\n",
+    )];
+    let check = "CGO_ENABLED=0 go test ./...";
+    assert_eq!(unreached(check, &base, &change).await, ["app.go:4"]);
+
+    let touchy = test.replace("!= 1", "!= 1 || testing.CoverMode() != \"\"");
+    assert!(unreached(check, &[base[0], (base[1].0, &touchy), base[2]], &change).await.is_empty());
+}

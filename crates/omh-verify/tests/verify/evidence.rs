@@ -50,6 +50,11 @@ async fn a_failure_that_a_check_expects_stays_harmless() {
         "sh build || true\ngrep -q done notes",
         "sh build || grep -q done notes",
         "! sh build | grep -q error",
+        "! { test -f notes && test -f absent; }",
+        "if sh build; then false; else true; fi; true",
+        "case x in x) true;; *) false;; esac",
+        "cd . &&\n  # a remark\n  grep -q done notes 2>/dev/null | cat",
+        "set -e; trap 'echo bye' EXIT; A=1 grep -q done notes; echo \"it's $?\"",
         "rm absent; grep -q done notes",
         "[ -f absent ] && . ./absent\ngrep -q done notes",
         "grep -q bad notes && exit 1\ngrep -q done notes",
@@ -96,6 +101,22 @@ async fn a_project_with_no_tests_lets_work_land_and_says_so() {
     assert_passed(&report);
     assert_eq!(report.checks[0].summary(), "no test ran");
     assert_noted(&report, "is no evidence");
+}
+
+#[tokio::test]
+async fn tests_that_are_all_skipped_or_not_collected_let_no_code_land() {
+    let (code, skipped) =
+        (format!("{ADD}{SUB}"), TEST.replace("class", "@unittest.skip('later')\nclass"));
+    for tests in [("test_calc.py", &*skipped), ("tests/test_calc.py", TEST)] {
+        let world = World::new(&format!("{SUITE} || test $? = 5"), &[("calc.py", ""), tests]);
+        assert_eq!(
+            world.examine(&[("calc.py", &code)]).await.findings[0].rule,
+            Objection::NoEvidence
+        );
+        assert_passed(&world.examine(&[("calc.py", &code), ("test_new.py", TEST)]).await);
+        let audit = world.gate().audit(&world.base, &[], &world.checks).await.unwrap();
+        assert_eq!((audit[0].required, audit[0].status), (true, CheckStatus::Failed));
+    }
 }
 
 #[tokio::test]
@@ -187,6 +208,7 @@ async fn a_check_that_looks_at_another_tree_is_refused() {
         ("PYTHONPATH=lib:/home/me/project/src true", true),
         ("/home/me/project/.venv/bin/python src/a.py", false),
         ("cd /home/me/project2", false),
+        ("true || docker run -w /home/me/project image", false),
     ] {
         let mut world =
             World::new(check, &[("check.sh", "make -C /home/me/project"), ("src/a.py", "")]);

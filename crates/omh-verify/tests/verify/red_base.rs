@@ -37,7 +37,7 @@ async fn cargo_goes_on_to_the_next_binary() {
     assert_eq!(summary(&world).await, "1 passed, 1 failed as before");
     assert_noted(&world.examine(&[("a", "")]).await, "No test that passed fails now");
     let world = try_red("sh test.sh", &files).await;
-    assert_noted(&world.examine(&[("a", "")]).await, "may not reach or name every test");
+    assert_noted(&world.examine(&[("a", "")]).await, "cannot show whether something else broke");
 }
 
 const PYTHON: Files<'_> = &[

@@ -56,7 +56,7 @@ function row(round) {
         "span.grow",
         {},
         h("span.title", {}, round.title),
-        round.reason && h("small", {}, words(round.reason)),
+        h("small", {}, words(round.reason ?? round.ran)),
       ),
       round.attempts > 1 && badge("plain", count(round.attempts, "attempt")),
       h("span.number.quiet.optional", {}, dollars(round.cost_usd)),
