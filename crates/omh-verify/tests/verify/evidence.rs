@@ -108,7 +108,10 @@ async fn tests_that_are_all_skipped_or_not_collected_let_no_code_land() {
     let (code, skipped) =
         (format!("{ADD}{SUB}"), TEST.replace("class", "@unittest.skip('later')\nclass"));
     for tests in [("test_calc.py", &*skipped), ("tests/test_calc.py", TEST)] {
-        let world = World::new(&format!("{SUITE} || test $? = 5"), &[("calc.py", ""), tests]);
+        let world = World::new(
+            &format!("{SUITE} || test $? = 5"),
+            &[("calc.py", &format!("{SUB}{ADD}")), tests],
+        );
         assert_eq!(
             world.examine(&[("calc.py", &code)]).await.findings[0].rule,
             Objection::NoEvidence
