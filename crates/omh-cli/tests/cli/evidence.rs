@@ -40,6 +40,19 @@ fn every_account_of_a_verdict_says_what_ran() {
 }
 
 #[test]
+fn a_submission_says_what_ran() {
+    let world = project(&[("m.py", "ONE = 1\n"), ("test_m.py", TEST)], SUITE);
+    world.task(&["work"]);
+    world.omh(&["next"]).exits(0);
+    for (code, exit, said) in
+        [("ONE = 2\n", 1, ": 1 failed"), ("ONE = 1\nTWO = 2\n", 0, ": 1 passed")]
+    {
+        world.write("m.py", code);
+        assert!(world.omh(&["submit"]).exits(exit).stdout.contains(said));
+    }
+}
+
+#[test]
 fn where_no_test_ran_the_gate_does_not_say_pass() {
     let world = project(&[("m.py", "")], SUITE);
     world.task(&["work"]);

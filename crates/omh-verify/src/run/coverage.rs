@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::reports::MAX_BYTES;
+use super::reports::{MAX_BYTES, read_plain_file};
 use crate::diff::Snapshot;
 use crate::pattern::re;
 
@@ -104,7 +104,7 @@ impl Coverage {
             for script in process.result {
                 let url = script.url.replace("%20", " ");
                 if let Some(path) = url.strip_prefix(&prefix).filter(|it| files.has(it))
-                    && let Ok(text) = fs::read_to_string(top.join(path))
+                    && let Some(text) = read_plain_file(&top.join(path))
                 {
                     self.read_script(path, &text, &script);
                 }

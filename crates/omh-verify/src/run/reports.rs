@@ -11,6 +11,12 @@ use crate::pattern::re;
 const MAX_ENTRIES: usize = 50_000;
 pub(super) const MAX_BYTES: u64 = 64 << 20;
 
+/// The text of a file that a check could have replaced by a link, a pipe or something huge.
+pub(super) fn read_plain_file(path: &Path) -> Option<String> {
+    fs::symlink_metadata(path).ok().filter(|it| it.is_file() && it.len() <= MAX_BYTES)?;
+    fs::read_to_string(path).ok()
+}
+
 /// The files in a tree that may be reports, as they stood at one moment.
 #[derive(Default)]
 pub(super) struct Reports(BTreeSet<(PathBuf, Option<SystemTime>)>);

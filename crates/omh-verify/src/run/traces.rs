@@ -7,6 +7,7 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
+use super::reports::read_plain_file;
 use crate::Site;
 use crate::diff::Snapshot;
 use crate::globs::{extension, folder, module_name};
@@ -46,6 +47,11 @@ pub(super) fn folders(files: &Snapshot) -> BTreeSet<String> {
     folders.into_iter().map(str::to_owned).collect()
 }
 
+/// Whether no link is on the way from `top` to `folder`. A check could lay one that leads outside.
+fn is_direct(top: &Path, folder: &str) -> bool {
+    Path::new(folder).ancestors().all(|it| it.as_os_str().is_empty() || !top.join(it).is_symlink())
+}
+
 /// How many lines are in one of the texts and not in the other.
 pub(super) fn lines_changed(old: &str, new: &str) -> usize {
     let mut balance = HashMap::<_, isize>::new();
@@ -67,8 +73,8 @@ impl Leftovers {
     /// Removes those that a tree other than `tree` made. One that is named like a tracked file
     /// beside it was compiled from that, and Cargo would not run a build script again for its own.
     pub(super) fn sweep(site: &Site, tree: &str, files: &Snapshot, now: &mut Stamps) -> Self {
-        let list = fs::read(site.scratch.join(Self::LIST)).unwrap_or_default();
-        let mut left: Self = serde_json::from_slice(&list).unwrap_or_default();
+        let list = read_plain_file(&site.scratch.join(Self::LIST)).unwrap_or_default();
+        let mut left: Self = serde_json::from_str(&list).unwrap_or_default();
         let has_source = |path: &str| {
             let stem = Path::new(folder(path)).join(module_name(path));
             let stem = format!("{}.", stem.to_string_lossy());
@@ -79,7 +85,10 @@ impl Leftovers {
                 return false;
             }
             let stays = maker == tree || has_source(path) || extension(path) == "rs";
-            if !stays && fs::remove_file(site.dir.join(path)).is_ok() {
+            if !stays
+                && is_direct(&site.dir, folder(path))
+                && fs::remove_file(site.dir.join(path)).is_ok()
+            {
                 now.0.remove(path);
             }
             stays
