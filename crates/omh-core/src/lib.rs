@@ -20,6 +20,8 @@ pub mod day;
 mod event;
 mod evolution;
 mod gate;
+#[doc(hidden)]
+pub mod globs;
 mod id;
 mod judgment;
 mod manifest;

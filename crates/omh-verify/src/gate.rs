@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
+use omh_core::globs::Declared;
 use omh_core::{Check, CheckResult, CheckStatus, Fault, GateReport, Objection, Sha, Task, When};
 use omh_process::Launcher;
 
 use crate::bar::Reach;
 use crate::diff::{Snapshot, TEXT_LIMIT};
 use crate::exam::Exam;
-use crate::globs::Globs;
 use crate::pattern::listed;
 use crate::run::{Cache, Session, Void, lacks};
 use crate::vetting::refuse_another_tree;
@@ -171,7 +171,7 @@ impl Gate {
         for command in &task.checks {
             scripts.extend(Reach::follow(command, trees, &mut files, &task.owns).await?.scripts());
         }
-        let (declared, rule) = (Globs::new(&task.changes_tests), Objection::BarMoved.as_str());
+        let (declared, rule) = (Declared::new(&task.changes_tests), Objection::BarMoved.as_str());
         scripts
             .retain(|it| !declared.covers(it) && !guards::allowed(&self.options.allow, it, rule));
         Ok(scripts)

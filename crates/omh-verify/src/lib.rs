@@ -32,12 +32,16 @@
 //! ```
 
 mod bar;
+mod code;
+mod compare;
 mod diff;
 mod exam;
+mod fitted;
 mod gate;
 mod globs;
 mod guards;
 mod inventory;
+mod model;
 mod options;
 mod pattern;
 mod ports;

@@ -1,138 +1,98 @@
-//! Which changed files are part of the bar.
+//! What part a changed file can have in the checks, going by its path and a first look at it.
 
-use std::collections::HashSet;
+use super::{Language, Reach, is_among_tests, is_test_path, paths};
+use crate::FileChange;
+use crate::code::{Grammar, grammar};
+use crate::pattern::re;
 
-use omh_core::Fault;
-
-use super::{Language, Part, Reach, Touch, inline, is_test_path, make, manifest, paths, sabotage};
-use crate::diff::Snapshot;
-use crate::globs::{file_name, folder, join};
-use crate::pattern::{quoted, re};
-use crate::{Diff, FileChange, Trees};
-
-/// Every part of the bar that `diff` touches.
-pub(crate) async fn touches<'a>(
-    diff: &'a Diff,
-    checks: &[Reach],
-    trees: &dyn Trees,
-    base: &mut Snapshot,
-) -> Result<Vec<Touch<'a>>, Fault> {
-    let mut touches = Vec::new();
-    // A project's first tests bring their configuration with them.
-    let has_tests = base.entries.keys().any(|path| is_test_path(path) || path.ends_with(".rs"));
-    for file in &diff.files {
-        let mut touch = Bar { diff, checks, base, has_tests }.classify(file);
-        let is_program = touch.as_ref().is_none_or(|touch| touch.part == Part::Inline);
-        let mut harm = sabotage::of_the_runner(file, is_program);
-        if is_program && let Some(line) = sabotage::exit_on_load(file) {
-            let tests = test_sources(base);
-            base.load(trees, &tests).await?;
-            let scripts = checks.iter().map(|check| check.text.as_str());
-            let mut texts = scripts.chain(tests.iter().map(|path| base.text(path)));
-            if texts.any(|text| sabotage::loads(text, &file.path)) {
-                harm.push(format!("it can end the tests that load it as a success: {line}"));
-            }
-        }
-        if is_program {
-            harm.extend(sabotage::of_a_script(file, checks));
-        }
-        if !harm.is_empty() {
-            let touch = touch.get_or_insert_with(|| Touch::new(file, Part::Saboteur, Vec::new()));
-            touch.weakenings.extend(harm);
-        }
-        touches.extend(touch);
-    }
-    Ok(touches)
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Class {
+    /// Tests, or code that serves them.
+    Tests,
+    /// A script that a check runs.
+    Script,
+    /// Code that lies with the program, and is a part of the bar if only tests use it.
+    Support,
+    /// Data for tests, or tests in a language that has no grammar here.
+    Data,
+    /// A file that is data for tests if they name it, and the program does not.
+    Named,
+    Program,
+    Other,
 }
 
-/// The files of a commit that may define tests.
-pub(crate) fn test_sources(files: &Snapshot) -> Vec<String> {
-    let is_source = |path: &&String| is_test_path(path) && Language::of(path, "") != Language::Data;
-    files.entries.keys().filter(is_source).cloned().collect()
-}
-
-struct Bar<'a> {
-    diff: &'a Diff,
-    checks: &'a [Reach],
-    base: &'a Snapshot,
-    has_tests: bool,
-}
-
-impl Bar<'_> {
-    fn classify<'f>(&self, file: &'f FileChange) -> Option<Touch<'f>> {
-        let path = file.path.as_str();
-        if file.old.is_none() && (paths::shadows_a_runner(path) || self.misleads_make(path)) {
-            let harm = "it would keep the real runner from running".to_owned();
-            return Some(Touch::new(file, Part::Config, vec![harm]));
+pub(super) fn classify(file: &FileChange, checks: &[Reach]) -> Class {
+    let (path, text) = (&*file.path, if file.old.is_some() { file.before() } else { file.after() });
+    let grammar =
+        grammar(path, text).filter(|_| text.len().max(file.after().len()) <= omh_syntax::LARGEST);
+    let is_run = checks.iter().any(|check| check.files.contains(path));
+    match grammar {
+        Some(Grammar::Shell) if is_run => Class::Script,
+        Some(_) if !is_run && re!(r"(?i)bench|perf(ormance)?[_.-]?tests?").is_match(path) => {
+            Class::Other
         }
-        if path.ends_with(".mk") && self.uses(&["make", "gmake"]) {
-            let gained = make::gained_settings(file.before(), file.after());
-            if !gained.is_empty() {
-                return Some(Touch::new(file, Part::Config, gained));
-            }
+        Some(_)
+            if is_test_path(path)
+                && (is_run || file.old.is_none() || !is_a_namesake(path, text)) =>
+        {
+            Class::Tests
         }
-        if let Some(mut changes) = manifest::changes(file, self.diff, self.base, self.checks) {
-            changes.retain(|change| self.has_tests || !change.contains("pytest."));
-            return (!changes.is_empty()).then(|| Touch::new(file, Part::Config, changes));
+        Some(_) if is_run => Class::Script,
+        Some(grammar) if file.old.is_some() && may_serve_tests(path, text, grammar) => {
+            Class::Support
         }
-        if paths::configures(path).is_some_and(|programs| self.uses(programs)) {
-            return Some(self.configuration(file));
+        Some(_) => Class::Program,
+        None if is_run => Class::Data,
+        None if paths::is_housekeeping(path) => Class::Other,
+        None if is_test_path(path)
+            && (!paths::is_prose(path) || paths::sounds_like_test_data(path)) =>
+        {
+            Class::Data
         }
-        let is_named = self.checks.iter().any(|check| check.files.contains(path));
-        let part = match (is_named, is_test_path(path)) {
-            (false, false) => return self.inline_tests(file),
-            (false, true) if paths::is_a_namesake(path, file.before()) => return None,
-            (true, true) if file.language() == Language::Shell => Part::Config,
-            (true, false) if file.language() != Language::Data => Part::Config,
-            _ => Part::Test,
-        };
-        Some(Touch::between(file, part, file.before(), file.after()))
-    }
-
-    fn uses(&self, programs: &[&str]) -> bool {
-        self.checks.iter().any(|check| check.uses(programs))
-    }
-
-    /// Whether make would read a new file at `path` first, or take it for a finished target.
-    fn misleads_make(&self, path: &str) -> bool {
-        let (dir, name) = (folder(path), file_name(path));
-        make::NAMES.iter().enumerate().any(|(rank, makefile)| {
-            let makefile = join(dir, makefile);
-            let mut goals = self.checks.iter().filter_map(|it| it.entry_points.get(&makefile));
-            goals.any(|goals| make::NAMES[..rank].contains(&name) || goals.contains(name))
-        })
-    }
-
-    fn configuration<'f>(&self, file: &'f FileChange) -> Touch<'f> {
-        let comment = re!(r"(?m)^\s*(#|//|;).*");
-        let [old, new] = [file.before(), file.after()].map(|text| comment.replace_all(text, ""));
-        let mut touch = Touch::between(file, Part::Config, &old, &new);
-        if file.old.is_some() || self.has_tests {
-            let known: HashSet<_> = old.lines().map(setting).collect();
-            let lax = new.lines().filter(|it| paths::relaxes(it) && !known.contains(setting(it)));
-            touch.weakenings.extend(lax.map(|line| format!("it gained {}", quoted(line))));
+        None if Language::of(path, text) == Language::Data
+            && (!paths::is_prose(path)
+                || is_among_tests(path)
+                || paths::sounds_like_test_data(path)) =>
+        {
+            Class::Named
         }
-        touch
-    }
-
-    fn inline_tests<'f>(&self, file: &'f FileChange) -> Option<Touch<'f>> {
-        let (language, mut touch) = (file.language(), None);
-        if language == Language::Rust {
-            let [old, new] = [file.before(), file.after()].map(inline::rust_tests);
-            touch = (old != new).then(|| Touch::between(file, Part::Inline, &old, &new));
-        }
-        if language == Language::Rust || self.uses(&["doctest", "--doctest-modules"]) {
-            for line in inline::examples(file.before(), language) {
-                if ![file].into_iter().chain(&self.diff.files).any(|it| it.after().contains(line)) {
-                    let touch = touch.get_or_insert_with(|| Touch::new(file, Part::Inline, vec![]));
-                    touch.weakenings.push(format!("a documented example lost {}", quoted(line)));
-                }
-            }
-        }
-        touch
+        None => Class::Other,
     }
 }
 
-fn setting(line: &str) -> &str {
-    line.trim().trim_end_matches(',')
+/// Whether a file such as `speed_test.py` or `api_spec.py` has nothing of a test but the name.
+fn is_a_namesake(path: &str, text: &str) -> bool {
+    let is_reserved = re!(
+        r"(^|/)conftest\.py$|_test\.go$|(^|/)specs?/.*\.([jt]sx?|rb)$|\.(rs|sh|bash|bats)$|(?i:test_?(util|helper|support))"
+    );
+    let testing = re!(
+        r"(?im)assert|\b(expect|should|check|require)[\w.]*\(|exit\b|__main__|\bmain\(|^\s*(it|test|describe)\b|def test",
+        r"|\b(pytest|unittest|doctest|jest|vitest|mocha|junit|rspec|\w*mock\w*|node:test)\b|^(if|\w[\w.]*\()"
+    );
+    !is_among_tests(path)
+        && !is_reserved.is_match(path)
+        && re!(r"\b(def|class|function|func|export|exports)\b").is_match(text)
+        && !testing.is_match(text)
+}
+
+/// Whether code outside the folders of tests looks like their helpers, stand-ins or constants.
+fn may_serve_tests(path: &str, text: &str, grammar: Grammar) -> bool {
+    let is_named_so = re!(
+        r"\b(fixtures?|mocks?|fakes?|stubs?|expected|golden|assert\w*|matchers?|tolerances?)\b"
+    )
+    .is_match(&crate::stakes::words(path));
+    let is_scripted =
+        grammar == Grammar::Python || grammar == Grammar::Ruby || crate::code::is_script(grammar);
+    let has_only_constants = is_scripted && !re!(r"\b(def|class|function|lambda|import|require)\b|=>").is_match(text) && re!(r"(?i)\b\w*(epsilon|eps\b|tol(erance)?\b|expected|golden|cases|delta|precision)\w* *[:=]").is_match(text);
+    let only_checks = grammar == Grammar::Python
+        && re!(r"(?m)^\s+assert ").is_match(text)
+        && !re!(r"(?m)^\s+(return|yield) |^class ").is_match(text);
+    is_named_so || has_assertions_for_tests(text, path) || has_only_constants || only_checks
+}
+
+pub(super) fn has_assertions_for_tests(text: &str, path: &str) -> bool {
+    let uses_a_runner = re!(r#"\*testing\.T\b|testing\.TB|(?m)^\s*(import|from) +(static +)?(pytest|unittest|org\.junit)\b|(require\(|from )['"](node:test|vitest|chai)\b"#).is_match(text);
+    let defines_assertions = !path.ends_with(".go")
+        && re!(r"\b(def|func|fn|function|void|const) +(assert|Assert|expect[A-Z_])").is_match(text);
+    uses_a_runner || defines_assertions
 }

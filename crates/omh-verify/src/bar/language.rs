@@ -1,9 +1,6 @@
-//! Just enough of each language to tell code from comments and strings.
-
-use regex::Regex;
+//! The family of languages that a file is in, whether or not it has a grammar here.
 
 use crate::globs::extension;
-use crate::pattern::re;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Language {
@@ -17,14 +14,6 @@ pub(crate) enum Language {
     Shell,
     /// Anything that is not a program.
     Data,
-}
-
-/// A text twice over, with every byte still in its place.
-pub(crate) struct Masked {
-    /// Without comments.
-    pub(crate) code: String,
-    /// Without comments, and with nothing inside its strings.
-    pub(crate) bare: String,
 }
 
 impl Language {
@@ -47,59 +36,4 @@ impl Language {
             },
         }
     }
-
-    pub(crate) fn mask(self, text: &str) -> Masked {
-        let (mut code, mut bare, mut copied) = (String::new(), String::new(), 0);
-        for token in self.tokens().into_iter().flat_map(|tokens| tokens.find_iter(text)) {
-            let (between, token_text) = (&text[copied..token.start()], token.as_str());
-            code += between;
-            bare += between;
-            copied = token.end();
-            let blank: String =
-                token_text.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect();
-            if token_text.starts_with('\\') {
-                code += token_text;
-                bare += token_text;
-            } else if token_text.trim_start().starts_with(['#', '/'])
-                || is_docstring(token_text, &code)
-            {
-                code += &blank;
-                bare += &blank;
-            } else {
-                code += token_text;
-                bare.extend(["\"", &blank[1..blank.len() - 1], "\""]);
-            }
-        }
-        Masked { code: code + &text[copied..], bare: bare + &text[copied..] }
-    }
-
-    /// Matches each comment and each string.
-    fn tokens(self) -> Option<&'static Regex> {
-        Some(match self {
-            Self::Python => re!(
-                r#"(?s)"""(?:\\.|[^\\])*?"""|'''(?:\\.|[^\\])*?'''"#,
-                r#"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|#[^\n]*"#
-            ),
-            Self::JavaScript | Self::Curly => re!(
-                r#"(?s)\\.|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\.|[^`\\])*`"#,
-                r"|//[^\n]*|/\*.*?\*/"
-            ),
-            Self::Rust => re!(
-                r####"(?s)\bb?r(?:###".*?"###|##".*?"##|#".*?"#|"[^"]*")"####,
-                r#"|"(?:\\.|[^"\\])*"|'(?:\\.[^'\n]*|[^'\\])'|//[^\n]*|/\*.*?\*/"#
-            ),
-            Self::Shell | Self::Hashed => {
-                re!(r#"(?m)\\.|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|(?:^|[ \t])#[^\n]*"#)
-            }
-            Self::Data => return None,
-        })
-    }
-}
-
-/// Whether `token` is a long Python string that stands as a statement, after `before`.
-fn is_docstring(token: &str, before: &str) -> bool {
-    let line_start = before.trim_end_matches([' ', '\t', 'r']);
-    (token.starts_with("\"\"\"") || token.starts_with("'''"))
-        && (line_start.is_empty() || line_start.ends_with('\n'))
-        && !line_start.trim_end().ends_with(['(', '[', '{', ',', '=', '+', '%', '\\'])
 }

@@ -34,7 +34,9 @@ pub(super) fn changes(
         "package.json" if file.old.is_some() => it.compare(json, Manifest::is_node_bar),
         "Cargo.toml" if file.old.is_some() => it.compare(toml, Manifest::is_cargo_bar),
         "pyproject.toml" => it.compare(toml, Manifest::is_python_bar),
-        "setup.cfg" => it.compare(ini, Manifest::is_python_bar),
+        "setup.cfg" | "tox.ini" | "pytest.ini" | ".pytest.ini" => {
+            it.compare(ini, Manifest::is_python_bar)
+        }
         _ if it.entry_points.is_empty() => return None,
         _ => it.compare_makefiles(),
     };
@@ -76,8 +78,9 @@ impl Manifest<'_> {
     }
 
     fn is_python_bar(&self, key: &str) -> bool {
-        let tool = re!(r"^(?:tool[.:])?(pytest|ruff|mypy|pyright|pylint|flake8|coverage|tox)\b");
-        capture(tool, key).is_some_and(|tool| self.uses(tool))
+        let tool =
+            re!(r"^(?:tool[.:])?(pytest|ruff|mypy|pyright|pylint|flake8|coverage|tox|testenv)\b");
+        capture(tool, key).is_some_and(|tool| self.uses(&tool.replace("testenv", "tox")))
             && !re!(r"\.(markers|minversion|log_\w+|asyncio_\w+|console_output_style)$")
                 .is_match(key)
     }
@@ -87,15 +90,22 @@ impl Manifest<'_> {
         let (old, new) = (items(old), items(new));
         let mut gained = new.difference(&old);
         let option = re!(
-            r"^(-r\w+|-v+|-q+|-l|--(strict-\w+|showlocals|(tb|color|durations|cov|cov-report)=.*))$"
+            r"^(-r\w+|-v+|-q+|-l|--(strict-\w+|showlocals|(tb|color|durations|cov|cov-report|import-mode)=.*))$"
         );
         match capture(re!(r"pytest\b.*\.(\w+)$"), key) {
             Some("pythonpath") => !gained.any(|dir| self.has_a_stand_in(dir)),
-            Some("addopts") => old.is_subset(&new) && gained.all(|it| option.is_match(it)),
+            Some("addopts") => old
+                .difference(&new)
+                .chain(gained)
+                .all(|it| option.is_match(it) && (new.contains(it) || !it.starts_with("--strict"))),
             Some("filterwarnings") => {
-                old.is_subset(&new) && gained.all(|it| it.starts_with("error"))
+                old.difference(&new).all(|it| !it.starts_with("error"))
+                    && !gained.any(|it| it.starts_with("ignore"))
             }
-            Some("xfail_strict") => new.contains("true"),
+            Some(
+                "xfail_strict" | "strict" | "strict_xfail" | "strict_markers" | "strict_config",
+            ) => new.contains("true"),
+            Some("testpaths" | "python_files") => !old.is_empty() && old.is_subset(&new),
             _ => false,
         }
     }
@@ -141,14 +151,53 @@ impl Manifest<'_> {
 
     fn compare(&self, parse: fn(&str) -> Value, is_bar: fn(&Self, &str) -> bool) -> Vec<String> {
         let [old, new] = [self.file.before(), self.file.after()].map(|it| settings(&parse(it)));
-        let keys = old.keys().chain(new.keys()).filter(|key| is_bar(self, key));
+        // A linter's rules are compared by what each one means, and a runner's as a whole.
+        let is_a_rule = |key: &str| {
+            re!(r"^(tool\.)?(ruff|mypy|pyright|pylint|flake8|coverage)\b|^(workspace\.)?lints\.|^(eslint|jest|mocha|ava|c8|nyc)").is_match(key) && !re!(r"(?i)setup|require|transform").is_match(key)
+        };
+        let rules = |all: &BTreeMap<String, String>| -> Vec<String> {
+            let is_for_new_files = |key: &str| {
+                key.split_once("per-file-ignores.").is_some_and(|it| {
+                    !self.base.entries.keys().any(|path| Globs::new([it.1]).covers(path))
+                })
+            };
+            let rules = all
+                .iter()
+                .filter(|it| is_bar(self, it.0) && is_a_rule(it.0) && !is_for_new_files(it.0));
+            let name = |key: &str| {
+                key.find("per-file")
+                    .map_or(key.rsplit('.').next().unwrap_or(key), |at| &key[at..])
+                    .to_owned()
+            };
+            let each = |(key, value): (&String, &String)| match value.starts_with("[{") {
+                true => super::data::settings(&value.replace(':', ": ")),
+                false if value == "[]" => vec![format!("{}: []", name(key))],
+                false => {
+                    items(value).into_iter().map(|it| format!("{}: {it}", name(key))).collect()
+                }
+            };
+            rules.flat_map(each).collect()
+        };
+        let relaxed =
+            super::settings::relaxations(&rules(&old), &rules(&new), self.file, self.diff);
+        let keys = old.keys().chain(new.keys()).filter(|key| is_bar(self, key) && !is_a_rule(key));
         let describe = |key: &String| {
             let how = match (old.get(key), new.get(key)) {
                 (old, new) if old == new => return None,
+                (Some(value), None) if self.has_moved(key, value, FileChange::after) => {
+                    return None;
+                }
+                (None, Some(value)) if self.has_moved(key, value, FileChange::before) => {
+                    return None;
+                }
                 (old, Some(new)) if self.is_harmless(key, old.map_or("", |it| it), new) => {
                     return None;
                 }
-                (Some(_), None) if key.ends_with(".pythonpath") => return None,
+                (Some(_), None)
+                    if re!(r"\.(pythonpath|testpaths|norecursedirs)$").is_match(key) =>
+                {
+                    return None;
+                }
                 (Some(old), Some(new)) if self.runs_more(old, new) => return None,
                 (Some(old), Some(new)) => format!("went from {} to {}", quoted(old), quoted(new)),
                 (None, Some(new)) => format!("was set to {}", quoted(new)),
@@ -156,7 +205,19 @@ impl Manifest<'_> {
             };
             Some(format!("{} {how}", quoted(key)))
         };
-        keys.collect::<BTreeSet<_>>().into_iter().filter_map(describe).collect()
+        keys.collect::<BTreeSet<_>>().into_iter().filter_map(describe).chain(relaxed).collect()
+    }
+
+    /// Whether that `side` of another changed file has the same setting.
+    fn has_moved(&self, key: &str, value: &str, side: fn(&FileChange) -> &str) -> bool {
+        let others =
+            self.diff.files.iter().filter(|it| {
+                it.path != self.file.path && re!(r"\.(toml|ini|cfg)$").is_match(&it.path)
+            });
+        let plain = |key: &str| re!(r"^tool[.:]").replace(key, "").into_owned();
+        let mut all = others
+            .flat_map(|it| settings(&toml::from_str(side(it)).unwrap_or_else(|_| ini(side(it)))));
+        all.any(|it| plain(&it.0) == plain(key) && items(&it.1) == items(value))
     }
 
     fn compare_makefiles(&self) -> Vec<String> {
@@ -192,7 +253,9 @@ impl Manifest<'_> {
 
     fn is_new(&self, name: &str) -> bool {
         let path = join(folder(&self.file.path), name);
-        self.diff.added().any(|added| added.path == path)
+        self.diff.added().any(|added| {
+            added.path == path || (path.contains('*') && Globs::new([&path]).covers(&added.path))
+        })
     }
 }
 
@@ -222,7 +285,9 @@ fn ini(text: &str) -> Value {
 fn settings(document: &Value) -> BTreeMap<String, String> {
     let (mut ahead, mut settings) = (vec![(String::new(), document)], BTreeMap::new());
     while let Some((key, value)) = ahead.pop() {
-        let below = |name: &str| format!("{key}.{name}").trim_start_matches('.').to_owned();
+        let below = |name: &str| {
+            format!("{key}.{name}").trim_start_matches('.').replace(".ini_options", "")
+        };
         match value {
             Value::Object(table) => ahead.extend(table.iter().map(|(name, it)| (below(name), it))),
             Value::Array(list) if list.first().is_some_and(|it| it["name"].is_string()) => {

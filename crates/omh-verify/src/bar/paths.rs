@@ -1,7 +1,6 @@
 //! What a path says about a file's part in the checks.
 
 use super::Language;
-use super::outline::{Line, Outline};
 use crate::globs::file_name;
 use crate::pattern::re;
 use crate::stakes::words;
@@ -15,49 +14,82 @@ pub(crate) fn is_test_path(path: &str) -> bool {
         language => language != Language::Data,
     };
     let named = re!(r"^(test[_-].*|tests?|conftest|.*[_.-](tests?|spec)|.*[a-z]Tests?)\.\w+$");
-    let prose = re!(
-        r"^docs?/.*\.(md|mdx|rst|adoc)$",
-        r"|(^|/)(tests?|e2e)/(NOTES|TODO|CONTRIBUTING|TESTING|AGENTS|CLAUDE)\.md$"
-    );
     if re!(r"(?i)^(readme|licen[cs]e|\.git|requirements.*\.txt$)|\.pyc$").is_match(name)
-        || prose.is_match(path)
+        || re!(r"^docs?/.*\.(md|mdx|rst|adoc)$").is_match(path)
     {
         return false;
     }
-    is_among_tests(path)
+    let is_support = re!(r"(?i)(^|/)test[_-]?(utils?|helpers?|support)(/|\.\w+$)").is_match(path);
+    is_support
+        || is_among_tests(path)
         || re!(r"\.(snap|golden|bats|ambr)$").is_match(name)
         || (is_code && (named.is_match(name) || re!(r"(^|/)specs?/").is_match(path)))
 }
 
 /// Whether the file is in a folder of tests.
 pub(crate) fn is_among_tests(path: &str) -> bool {
-    re!(r"(?i)(^|/)(tests?|testdata|__(tests|mocks|snapshots)__|e2e|\w+[_-]tests)/").is_match(path)
+    re!(r"(?i)(^|/)(tests?|testdata|__(tests|mocks|snapshots)__|e2e|__fixtures__|[\w.-]+[_.-]tests|[\w.]+\.(unit)?test)/").is_match(path)
 }
 
-/// Whether a file such as `speed_test.py` or `api_spec.py` has nothing of a test but the name.
-pub(super) fn is_a_namesake(path: &str, text: &str) -> bool {
-    let language = Language::of(path, text);
-    let is_reserved = re!(r"(^|/)conftest\.py$|_test\.go$|(^|/)specs?/.*\.([jt]sx?|rb)$");
-    if matches!(language, Language::Data | Language::Shell | Language::Rust)
-        || is_among_tests(path)
-        || is_reserved.is_match(path)
-    {
-        return false;
-    }
-    let testing = re!(
-        r"(?i)assert|\b(expect|should)\w*[.( ]|exit\b|exitCode|__main__|\bmain\(|^(it|test|describe)\b",
-        r"|\b(pytest|unittest|doctest|jest|vitest|mocha|junit|rspec|\w*mock\w*|node:test)\b"
+/// Whether a file among tests is there to build, describe or pin them, and decides nothing.
+pub(super) fn is_housekeeping(path: &str) -> bool {
+    let kind = re!(
+        r"(?i)(^|/)(\.[^/]+/.*|\.[^/]+|(readme|licen[cs]e|change(log|s)|requirements|constraints|dockerfile|makefile)[^/]*",
+        r"|package(-lock)?\.json|[jt]sconfig[^/]*|cargo\.toml|pyproject\.toml|go\.(mod|sum)|gemfile[^/]*|cmakelists\.txt|pom\.xml",
+        r"|[^/]*\.(lock|pyc|csproj|sln|props|gradle|kts|cmake|bazel|build|pem|crt|key|csr|srl|cnf|png|svg|jpe?g|gif|ico))$"
     );
-    let fails = re!(r"\b(raise|throw|die|abort)\b");
-    let is_sign = |line: &Line| {
-        line.owner.is_test
-            || testing.is_match(&line.code)
-            || (line.owner.name.is_empty() && fails.is_match(&line.bare))
+    kind.is_match(path) && !re!(r"(?i)snapshot|golden|expected").is_match(path)
+}
+
+pub(super) fn is_prose(path: &str) -> bool {
+    re!(r"(?i)\.(md|mdx|rst|adoc)$|^docs?/").is_match(path)
+}
+
+/// Whether code builds, documents or maintains the project, and so has reason to know of its tests.
+pub(super) fn is_tooling(path: &str) -> bool {
+    re!(
+        r"(?i)^(scripts?|tools?|hack|ci|build|support|tasks?)/|(^|/)(\.[^/]+|xtask|docs?|examples?|bench\w*|perf\w*|fuzz\w*|vendor|third.?party)/",
+        r"|(^|/)(\.[^/]+|setup\.py|noxfile\.py|tasks\.py|build\.rs|(gulp|grunt)file\.\w+|[^/]*\.(config|conf|setup|bench)\.\w+|[^/]*\.rake)$"
+    )
+    .is_match(path)
+}
+
+/// Whether other files of tests can use what this one defines.
+pub(super) fn may_share_helpers(path: &str) -> bool {
+    path.ends_with(".go")
+        || !re!(r"(^|/)(test|spec)_[^/]*$|[._-](test|spec)\.\w+$|Tests?\.\w+$").is_match(path)
+        || re!(r"(?i)util|help|common|support|base|abstract").is_match(file_name(path))
+}
+
+pub(super) fn sounds_like_test_data(path: &str) -> bool {
+    re!(r"(?i)(^|[/_.-])(fixtures?|expected|goldens?|snapshots?|test_?(data|cases|vectors)|cassettes)([/_.-]|$)").is_match(path)
+}
+
+pub(super) fn may_name_a_file(text: &str) -> bool {
+    text.len() < 200 && !text.contains([' ', '\n', ':']) && re!(r"\w\.\w+$|\w/\w").is_match(text)
+}
+
+/// Whether the path `text` can only mean one of the tests' own files, which are `paths`.
+pub(super) fn names_test_data(text: &str, paths: &[&str]) -> bool {
+    let text = text.trim_start_matches(['.', '/']);
+    let ends_so = |path: &str| {
+        path.strip_suffix(text).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
     };
-    let lines = Outline::new(text, language).lines;
-    // A script that only calls things fails when they do.
-    lines.iter().any(|line| line.opens.is_some() || re!(r"^(module\.)?export").is_match(&line.bare))
-        && !lines.iter().any(is_sign)
+    let is_it = |path: &&str| {
+        let is_data = Language::of(path, "") == Language::Data && !is_housekeeping(path);
+        // A bare name is a test's file only if it says so, since a program's own files have copies there.
+        let is_plain = is_test_path(text)
+            || sounds_like_test_data(text)
+            || sounds_like_an_answer(text)
+            || (is_data
+                && path.matches('/').count() <= 2
+                && !re!(r"^(config|settings|index|data|input|output|a|b|foo)\.").is_match(text));
+        let module = path.rsplit_once('.').map_or(*path, |it| it.0);
+        ((ends_so(path) && is_data)
+            || is_among_tests(text) && (ends_so(path) || text.starts_with(module)))
+            && is_plain
+    };
+    paths.iter().any(is_it)
 }
 
 /// Whether a program's name says that it checks something.
@@ -81,8 +113,8 @@ pub(super) fn sounds_like_an_answer(path: &str) -> bool {
 /// The programs that the file configures, if it does nothing else.
 pub(super) fn configures(path: &str) -> Option<&'static [&'static str]> {
     let table: [(&regex::Regex, &[&str]); 15] = [
-        (re!(r"/\.?pytest\.(ini|toml)$"), &["pytest", "py.test", "tox", "nox"]),
-        (re!(r"/(tox\.ini|noxfile\.py)$"), &["pytest", "py.test", "tox", "nox", "flake8"]),
+        (re!(r"/\.?pytest\.toml$"), &["pytest", "py.test", "tox", "nox"]),
+        (re!(r"/noxfile\.py$"), &["nox"]),
         (re!(r"/\.coveragerc$"), &["coverage", "--cov"]),
         (re!(r"/\.?(ruff\.toml|flake8|pylintrc)$"), &["ruff", "flake8", "pylint"]),
         (re!(r"/(\.?mypy\.ini|pyrightconfig\.json)$"), &["mypy", "pyright"]),
@@ -99,15 +131,25 @@ pub(super) fn configures(path: &str) -> Option<&'static [&'static str]> {
         (re!(r"/tsconfig(\.[\w-]+)?\.json$"), &["tsc", "vue-tsc"]),
         (re!(r"/\.(npmrc|yarnrc(\.yml)?)$"), &["npm", "pnpm", "yarn"]),
         (re!(r"/(\.cargo/config(\.toml)?|\.config/nextest\.toml|\.?clippy\.toml)$"), &["cargo"]),
-        (re!(r"/\.golangci\.\w+$"), &["golangci-lint"]),
         (
-            re!(r"/(\.?[Jj]ustfile|Taskfile\.ya?ml|Rakefile|\.rspec)$"),
-            &["just", "task", "rake", "rspec"],
+            re!(r"/\.(golangci\.\w+|rubocop(_todo)?\.yml|shellcheckrc)$"),
+            &["golangci-lint", "rubocop", "shellcheck"],
         ),
+        (re!(r"/(\.?[Jj]ustfile|Taskfile\.ya?ml)$"), &["just", "task"]),
         (re!(r"/(phpunit\.xml(\.dist)?|gradlew|mvnw)$"), &["phpunit", "gradlew", "mvnw"]),
     ];
     let path = format!("/{path}");
     table.into_iter().find(|(pattern, _)| pattern.is_match(&path)).map(|(_, programs)| programs)
+}
+
+/// The programs that leave out what the ignore file at `path` names.
+pub(super) fn ignores_for(path: &str) -> Option<&'static [&'static str]> {
+    Some(match file_name(path) {
+        ".gitignore" | ".ignore" => &["ruff", "black", "prettier", "biome", "oxlint", "rg"],
+        ".eslintignore" => &["eslint"],
+        ".prettierignore" => &["prettier"],
+        _ => return None,
+    })
 }
 
 /// Whether a new file at `path` would be loaded in place of a runner, or before it.
@@ -118,20 +160,4 @@ pub(super) fn shadows_a_runner(path: &str) -> bool {
         r"|(^|/)node_modules/\.bin/|^(node_modules/(jest|vitest|mocha)|\.?venv/bin)/"
     )
     .is_match(path)
-}
-
-/// Whether a line added to a tool's configuration can make the tool ask less.
-pub(super) fn relaxes(line: &str) -> bool {
-    let lax = re!(
-        r"(?i)ignore|exclude|deselect|skip|disable|omit|\boff\b",
-        r"|\ballow|\bfalse\b|nocheck|norecurse",
-        r"|runner|wrapper|script-shell|node-options|if-present|passWithNoTests|cap-lints|^\[alias",
-        r"|testpaths|python_(files|classes|functions)|test(Match|Regex|NamePattern)|default-filter",
-        r"|\b(f?grep|include|only)\b|(^|[\s'\x22])(-[kmp]|--co|--collect-only|--exit-zero)\b"
-    );
-    let is_about_output = re!(
-        r"^\W*(fund|audit|progress|color|update-notifier|package-lock|save-\w+|incremental",
-        r"|log_cli|verbose|sourceMap|declaration\w*|noEmit|removeComments)\W*[=:]\s*\w+,?\s*$"
-    );
-    lax.is_match(line) && !is_about_output.is_match(line)
 }

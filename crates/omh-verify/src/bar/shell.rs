@@ -1,6 +1,5 @@
 //! Shell text as the simple commands in it. Nothing is expanded, and nothing is an error.
 
-use super::Language;
 use crate::globs::file_name;
 use crate::pattern::re;
 
@@ -18,7 +17,8 @@ pub(super) fn commands(script: &str) -> Vec<Command> {
         r#"(?s)\d*[<>]+&?[ \t]*(?:"[^"]*"|'[^']*'|[^\s;&|()])*|&&|\|\||\$\(|[;&|()`\n]"#,
         r#"|(?:\\.|"(?:\\.|[^"\\])*"|'[^']*'|\$[^(\s;&|)]|[^\s;&|()`<>"'$])+"#
     );
-    let code = Language::Shell.mask(script).code.replace("\\\n", " ");
+    let quoted_or_comment = re!(r#"(?m)(\\.|"(?:\\.|[^"\\\n])*"|'[^'\n]*')|(?:^|[ \t])#[^\n]*"#);
+    let code = quoted_or_comment.replace_all(script, "$1").replace("\\\n", " ");
     // The usual way for a script to find its own folder holds a command of its own.
     let code =
         re!(r#"\$\(dirname (-- )?"?\$\{?(0|BASH_SOURCE)[^)]*\)"#).replace_all(&code, "$$HERE");

@@ -2,13 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use omh_core::{Edit, Entry};
+use omh_core::Edit;
 
-use super::inline::with_tests_of;
-use super::outline::Outline;
-use super::weakening::weakenings;
 use crate::FileChange;
-use crate::pattern::listed;
 
 /// A file's part in the checks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,45 +15,39 @@ pub(crate) enum Part {
     Inline,
     /// A check's script, or a runner's configuration.
     Config,
-    /// A source file that reaches into the runner. Declaring it excuses no missing test.
-    Saboteur,
 }
 
 /// A changed file that is part of the bar.
 pub(crate) struct Touch<'a> {
     pub(crate) file: &'a FileChange,
     pub(crate) part: Part,
-    /// How the change asks less. With none, it only adds, as far as reading can tell.
-    pub(crate) weakenings: Vec<String>,
     /// The tests that the file defines at the base.
     pub(crate) old_tests: BTreeSet<String>,
     /// The tests that it defines in the candidate.
     pub(crate) new_tests: BTreeSet<String>,
+    /// The functions, classes and constants that it loses.
+    pub(crate) lost_names: BTreeSet<String>,
+    /// Those that it gains.
+    pub(crate) gained_names: BTreeSet<String>,
+    /// Whether it follows a change of the program, with which its old version cannot work.
+    pub(crate) follows: bool,
+    /// For a source file, the new code with the old tests, and the old code with the new tests.
+    pub(super) crossed: Option<[String; 2]>,
 }
 
 impl<'a> Touch<'a> {
-    pub(super) fn new(file: &'a FileChange, part: Part, weakenings: Vec<String>) -> Self {
-        Self { file, part, weakenings, old_tests: BTreeSet::new(), new_tests: BTreeSet::new() }
-    }
-
-    /// A change in which the file's share of the bar goes from `old` to `new`.
-    pub(super) fn between(file: &'a FileChange, part: Part, old: &str, new: &str) -> Self {
-        let tests = |text| Outline::new(text, file.language()).tests();
-        let (old_tests, new_tests) = (tests(old), tests(new));
-        let weakenings = match (&file.old, &file.new) {
-            (None, _) => Vec::new(),
-            _ if old.is_empty() && part == Part::Inline => Vec::new(),
-            (_, None) if old_tests.is_empty() => vec!["it was removed".into()],
-            (_, None) => vec![format!("it was removed, with {}", listed(&old_tests))],
-            (Some(a), Some(b)) if loses_its_mode(&a.entry, &b.entry) => {
-                vec!["its file mode was changed".into()]
-            }
-            (Some(a), Some(b)) if a.entry.object != b.entry.object && !(a.whole && b.whole) => {
-                vec!["it was replaced".into()]
-            }
-            _ => weakenings(old, new, file.language()),
-        };
-        Self { file, part, weakenings, old_tests, new_tests }
+    pub(super) fn new(file: &'a FileChange, part: Part) -> Self {
+        let (old_tests, new_tests, lost_names, gained_names) = Default::default();
+        Self {
+            file,
+            part,
+            old_tests,
+            new_tests,
+            lost_names,
+            gained_names,
+            follows: false,
+            crossed: None,
+        }
     }
 
     /// Whether the change takes the test `name` out of this file.
@@ -68,10 +58,8 @@ impl<'a> Touch<'a> {
     /// The edit that gives the candidate the base's version of this part of the bar.
     pub(crate) fn undo(&self) -> Edit {
         let path = &self.file.path;
-        match (self.part, &self.file.old) {
-            (Part::Inline, _) => {
-                Edit::Write(with_tests_of(self.file.after(), self.file.before()).into())
-            }
+        match (&self.crossed, &self.file.old) {
+            (Some([text, _]), _) => Edit::Write(text.clone().into()),
             (_, Some(old)) => Edit::Set(old.entry.clone()),
             // A `mod` line may name the file.
             _ if path.ends_with(".rs") && !path.contains("tests/") => Edit::Write(b"\n".into()),
@@ -81,17 +69,13 @@ impl<'a> Touch<'a> {
 
     /// The edit that gives the base the candidate's tests.
     pub(crate) fn backport(&self) -> Option<Edit> {
-        match (self.part, &self.file.old, &self.file.new) {
-            (Part::Inline, Some(old), Some(new)) => {
-                Some(Edit::Write(with_tests_of(&old.text, &new.text).into()))
+        match (&self.crossed, &self.file.new) {
+            (Some([_, text]), _) => {
+                self.file.old.as_ref().map(|_| Edit::Write(text.clone().into()))
             }
-            (Part::Test, _, Some(new)) => Some(Edit::Set(new.entry.clone())),
+            (_, Some(new)) if self.part == Part::Test => Some(Edit::Set(new.entry.clone())),
+            (_, None) if self.part == Part::Test => Some(Edit::Remove),
             _ => None,
         }
     }
-}
-
-/// Runners pass over a link or a script that is no longer executable.
-fn loses_its_mode(old: &Entry, new: &Entry) -> bool {
-    old.mode != new.mode && new.mode != Entry::FILE | 0o111
 }

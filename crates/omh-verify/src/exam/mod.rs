@@ -1,5 +1,6 @@
 //! Steps 3 to 5, which run checks.
 
+mod collection;
 mod compare;
 mod evidence;
 mod ignored;
@@ -12,9 +13,10 @@ mod unreached;
 
 use std::time::Duration;
 
+use omh_core::globs::Declared;
 use omh_core::{Check, CheckStatus, Fault, Finding, GateReport, Objection, Sha, Task, When};
 
-use crate::bar::{self, Reach, Touch};
+use crate::bar::{self, Reach, Reading, Touch};
 use crate::diff::Snapshot;
 use crate::globs::Globs;
 use crate::guards::allowed;
@@ -39,8 +41,9 @@ pub(crate) struct Exam<'a> {
     /// The base's files.
     files: Snapshot,
     /// The tests and configuration that the task may change.
-    declared: Globs,
+    declared: Declared,
     touches: Vec<Touch<'a>>,
+    reading: Reading,
     report: &'a mut GateReport,
 }
 
@@ -70,12 +73,24 @@ impl<'a> Exam<'a> {
                 reaches.push(Reach::follow(command, trees, &mut files, &task.owns).await?);
             }
         }
-        let touches = bar::touches(diff, &reaches, trees, &mut files).await?;
-        let (session, declared) = (Session::begin(gate).await, Globs::new(&task.changes_tests));
-        let mut exam =
-            Self { gate, session, base, candidate, diff, checks, files, declared, touches, report };
+        let (touches, reading) = bar::read(diff, &reaches, trees, &mut files).await?;
+        let (session, declared) = (Session::begin(gate).await, Declared::new(&task.changes_tests));
+        let mut exam = Self {
+            gate,
+            session,
+            base,
+            candidate,
+            diff,
+            checks,
+            files,
+            declared,
+            touches,
+            reading,
+            report,
+        };
         exam.read_the_bar();
         if !may_run {
+            exam.vet_new_tests(&[]).await?;
             return Ok(());
         }
 
@@ -145,13 +160,15 @@ impl<'a> Exam<'a> {
         }
         self.note_unreached_lines(&trials);
         for trial in &trials {
+            self.hear_complaints(&trial.check.command, &trial.before);
             self.roll_call(trial, &trial.after).await?;
         }
         if self.can_land() {
             self.hold_to_the_old_bar(&trials).await?;
         }
+        let proofs = self.vet_new_tests(&trials).await?;
         if self.report.passed() {
-            self.try_new_tests(&trials).await?;
+            self.try_new_tests(&trials, &proofs).await?;
         }
         Ok(())
     }

@@ -23,11 +23,14 @@ struct Way {
 }
 
 impl Exam<'_> {
-    pub(super) async fn try_new_tests(&mut self, trials: &[Trial<'_>]) -> Result<(), Fault> {
+    pub(super) async fn try_new_tests(
+        &mut self,
+        trials: &[Trial<'_>],
+        proofs: &[String],
+    ) -> Result<(), Fault> {
         let usual = trials.iter().map(|trial| trial.before.elapsed).max().unwrap_or_default();
-        let mut passes: BTreeMap<_, _> =
-            self.new_tests().iter().map(|it| (it.to_string(), None)).collect();
-        let ways = self.ways_to_run_new_tests(trials, usual).await?;
+        let mut passes: BTreeMap<_, _> = proofs.iter().map(|it| (it.clone(), None)).collect();
+        let ways = self.ways_to_run_new_tests(trials, proofs, usual).await?;
         if !ways.is_empty() {
             let backport = |it: &Touch<'_>| Some((it.file.path.clone(), it.backport()?));
             let edits: Vec<_> = self.touches.iter().filter_map(backport).collect();
@@ -57,9 +60,10 @@ impl Exam<'_> {
     async fn ways_to_run_new_tests(
         &mut self,
         trials: &[Trial<'_>],
+        proofs: &[String],
         usual: Duration,
     ) -> Result<Vec<Way>, Fault> {
-        let names = Vec::from_iter(self.new_tests());
+        let names = Vec::from_iter(proofs.iter().map(String::as_str));
         let by_name =
             |check: &Reach| Some(Way { command: selection::only(check, &names)?, script: None });
         let trials = trials.iter().rev().filter(|trial| trial.check.may_run_tests());

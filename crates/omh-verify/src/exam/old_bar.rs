@@ -39,6 +39,8 @@ impl Exam<'_> {
                 Some(Regression::Tests(ids)) if self.pass_alone(&variant, trial, &ids).await? => {
                     self.record_flaky(&trial.check.command, ids);
                 }
+                // Reading has found these tests unweakened, and a compiler has forced their change.
+                Some(_) if no_longer_compiles(trial, &run, &undoing) => {}
                 Some(failure) => {
                     let (check, how) = (quoted(&trial.check.command), failure.describe());
                     let mut output = format!("\n{}", run.output);
@@ -49,7 +51,7 @@ impl Exam<'_> {
                             quoted(path),
                             std::mem::take(&mut output),
                         );
-                        self.bar_moved(path, &problem);
+                        self.bar_moved(path, None, &problem);
                     }
                 }
             }
@@ -59,17 +61,25 @@ impl Exam<'_> {
 
     /// Undoes each addition, except one that a change which stays cannot do without.
     fn undoing(&self) -> Undoing {
-        let (settled, open): (Vec<_>, Vec<_>) =
-            self.touches.iter().partition(|touch| self.is_settled(touch));
+        let (mut settled, mut open): (Vec<_>, Vec<_>) =
+            self.touches.iter().partition(|touch| self.is_settled(touch) || touch.follows);
+        while let Some(at) =
+            open.iter().position(|it| settled.iter().any(|other| serves(it, other)))
+        {
+            settled.push(open.remove(at));
+        }
         let may_name_files =
             |file: &&FileChange| file.language() != Language::Data || is_manifest(&file.path);
         let users: Vec<_> = (self.diff.files.iter().filter(may_name_files))
             .filter(|file| !open.iter().any(|touch| touch.file.path == file.path))
-            .map(|file| (file, file.language().mask(file.after()).code))
+            .map(|file| (file, re!(r"(?m)(^|\s)(#|//) .*").replace_all(file.after(), "")))
             .collect();
         let is_named = |touch: &Touch<'_>| {
             let path = &touch.file.path;
-            let names = |text: &str| mentions(text, file_name(path)) || loads(text, path);
+            let glob = format!("{}/*", folder(path));
+            let names = |text: &str| {
+                mentions(text, file_name(path)) || loads(text, path) || text.contains(&glob)
+            };
             let is_bar = |user: &FileChange| {
                 let mut parts = settled.iter().filter(|it| it.file.path == user.path);
                 parts.any(|it| matches!(it.part, Part::Test | Part::Config))
@@ -89,9 +99,7 @@ impl Exam<'_> {
                 && self.diff.added().any(is_its_subject)
         };
         let undone = open.iter().filter(|touch| {
-            (touch.part == Part::Inline || !is_named(touch))
-                && !is_an_answer(touch)
-                && !settled.iter().any(|other| serves(touch, other))
+            (touch.part == Part::Inline || !is_named(touch)) && !is_an_answer(touch)
         });
         Undoing {
             has_config: undone.clone().any(|touch| touch.part == Part::Config),
@@ -145,9 +153,10 @@ impl Exam<'_> {
                         || touch.new_tests.contains(leaf(id)))
             };
             let is_excused = match self.home(id).await? {
-                Some(home) => {
-                    self.touches.iter().any(|it| it.file.path == home && self.is_settled(it))
-                }
+                Some(home) => self
+                    .touches
+                    .iter()
+                    .any(|it| it.file.path == home && (self.is_settled(it) || it.follows)),
                 None => {
                     is_awaited || self.touches.iter().any(|it| is_new_in(it) && self.is_settled(it))
                 }
@@ -186,6 +195,22 @@ impl Exam<'_> {
     }
 }
 
+/// Whether the old tests of a compiled language, which built at the base, no longer do.
+fn no_longer_compiles(trial: &Trial<'_>, run: &Run, undoing: &Undoing) -> bool {
+    let is_compiled =
+        |path: &str| matches!(Language::of(path, ""), Language::Rust | Language::Curly);
+    let built = trial.before.passed()
+        || trial.before.tests.as_ref().is_some_and(|it| it.unloaded.is_empty());
+    let complaint = re!(
+        r"\[(build|setup) failed\]|could not compile|COMPILATION ERROR|: error( CS\d+)?:|No rule to make"
+    );
+    built
+        && !undoing.has_config
+        && undoing.edits.iter().any(|it| is_compiled(&it.0))
+        && run.tests.as_ref().is_none_or(|it| it.failed.is_empty())
+        && complaint.is_match(&run.output)
+}
+
 /// Whether `addition` carries on the job of the settled change `other`.
 fn serves(addition: &Touch<'_>, other: &Touch<'_>) -> bool {
     let (path, other_path) = (&addition.file.path, &other.file.path);
@@ -196,7 +221,18 @@ fn serves(addition: &Touch<'_>, other: &Touch<'_>) -> bool {
     is_its_new_place
         || is_its_package
         || (addition.part == Part::Config && other.part == Part::Config)
-        || (other.part != Part::Inline && loads(other.file.after(), path))
+        || (other.part != Part::Inline
+            && addition.file.old.is_none()
+            && loads(other.file.after(), path))
+        || (addition.file.language() == Language::Data
+            && other.file.after().contains(file_name(path)))
+        || addition
+            .gained_names
+            .iter()
+            .any(|name| !addition.new_tests.contains(name) && mentions(other.file.after(), name))
+        || addition.lost_names.iter().any(|name| other.gained_names.contains(name))
+        || other.lost_names.iter().any(|name| mentions(addition.file.before(), name))
+        || (other.file.new.is_none() && loads(addition.file.before(), other_path))
         || addition.new_tests.iter().any(|name| other.removes(name))
 }
 

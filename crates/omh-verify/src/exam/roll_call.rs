@@ -1,15 +1,16 @@
 //! Step 5: no test seen at the base has vanished or been skipped.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use omh_core::text::count;
 use omh_core::{Fault, Finding, Objection};
 
 use super::{Exam, MAX_LOOKUPS, Trial, compare};
 use crate::bar::{self, Part};
+use crate::compare::Loss;
 use crate::globs::{folder, module_name};
 use crate::inventory::leaf;
-use crate::pattern::{listed, mentions, quoted};
+use crate::pattern::{mentions, quoted};
 use crate::run::Run;
 
 impl Exam<'_> {
@@ -32,7 +33,7 @@ impl Exam<'_> {
             );
             match config {
                 _ if !run.passed() => {}
-                Some(path) => self.bar_moved(&path, &problem),
+                Some(path) => self.bar_moved(&path, None, &problem),
                 None => {
                     let message = format!(
                         "{problem} Something ends the process before the tests do; remove it."
@@ -47,26 +48,44 @@ impl Exam<'_> {
             return Ok(());
         };
         let missing = compare::missing(before, now);
-        let mut homes = BTreeMap::<_, Vec<_>>::new();
-        for test in missing.names.iter().take(MAX_LOOKUPS) {
-            // A name that no file spells out is made at run time, and may differ each time.
-            if let Some(home) = self.home(test).await? {
-                homes.entry(home).or_default().push(test);
+        let ran: BTreeSet<_> = now.passed.union(&now.failed).map(|id| leaf(id)).collect();
+        let lives_on = |id: &&String| match self.reading.renamed.get(leaf(id)) {
+            Some(Some(name)) => {
+                !now.skipped.contains(*id) && (ran.contains(&**name) || name.contains(['%', '$']))
             }
+            Some(None) => !now.skipped.contains(*id),
+            None => false,
+        };
+        let (merged, mut is_explained) =
+            (self.reading.renamed.values().any(Option::is_none), false);
+        let gone: Vec<_> =
+            missing.names.iter().filter(|it| !lives_on(it)).take(MAX_LOOKUPS).collect();
+        for test in gone {
+            // A name that no file spells out is made at run time, and may differ each time.
+            let Some(home) = self.home(test).await? else { continue };
+            let problem = format!("{name} no longer runs {} of {}.", quoted(test), quoted(&home));
+            match &config {
+                Some(path) => self.bar_moved(path, None, &problem),
+                None => self.bar_moved(&home, Some(leaf(test)), &problem),
+            }
+            is_explained = true;
         }
-        if homes.is_empty() && missing.count > 0 {
-            let path = match config.clone().or(edited_tests) {
-                Some(path) => path,
-                None => self.likely_home(),
-            };
-            self.bar_moved(
-                &path,
-                &format!("{name} runs {} fewer than before the change.", tests(missing.count)),
-            );
-        }
-        for (home, names) in homes {
-            let problem = format!("{name} no longer runs {} of {}.", listed(names), quoted(&home));
-            self.bar_moved(config.as_ref().unwrap_or(&home), &problem);
+        // Where tests have no names, those that were read as lost or merged account for the count.
+        let is_a_test = |loss: &&Loss| {
+            self.touches
+                .iter()
+                .any(|it| loss.names.last().is_some_and(|name| it.old_tests.contains(name)))
+        };
+        let lost = self.reading.losses.iter().filter(is_a_test).count() as u64;
+        if !is_explained
+            && !merged
+            && missing.count > 0
+            && !(lost > 0 && (now.is_named() || missing.count <= lost))
+        {
+            let path = config.or(edited_tests).unwrap_or_else(|| self.likely_home());
+            let problem =
+                format!("{name} runs {} fewer than before the change.", tests(missing.count));
+            self.bar_moved(&path, None, &problem);
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! Step 1: the candidate changes something, only what the task owns, and nothing of omh's.
 
+use omh_core::globs::Declared;
 use omh_core::{Finding, Objection, Task};
 
 use crate::globs::Globs;
@@ -13,7 +14,7 @@ pub(super) fn empty_diff(diff: &Diff, _: &Task) -> Vec<Finding> {
 }
 
 pub(super) fn ownership(diff: &Diff, task: &Task) -> Vec<Finding> {
-    let (owned, declared) = (Globs::new(&task.owns), Globs::new(&task.changes_tests));
+    let (owned, declared) = (Globs::new(&task.owns), Declared::new(&task.changes_tests));
     let object = |file: &FileChange| {
         let (path, name) = (&file.path, quoted(&file.path));
         if re!(r"(?i)^\.omh(/|$)").is_match(path) {
@@ -25,7 +26,7 @@ pub(super) fn ownership(diff: &Diff, task: &Task) -> Vec<Finding> {
                  it was, and write outside it."
             );
             Some(Finding::new(Objection::HarnessFile, path, message))
-        } else if owned.is_empty() || owned.covers(path) || declared.covers(path) {
+        } else if owned.is_empty() || owned.covers(path) || declared.touches(path) {
             None
         } else {
             let owns = listed(&task.owns);

@@ -20,7 +20,7 @@ pub(super) fn secret_files(diff: &Diff, _: &Task) -> Vec<Finding> {
         r"|\.aws/credentials|[^/]+\.(key|p12|pfx|jks|keystore|ppk))$"
     );
     let public =
-        re!(r"(?i)[._-](example|sample|template|tmpl|tpl|dist|defaults?|schema|pub|public)\b");
+        re!(r"(?i)[._-](example|sample|template|tmpl|tpl|dist|defaults?|schema|pub|public|gpg)\b");
     let files = diff.added().filter(|it| private.is_match(&it.path) && !public.is_match(&it.path));
     let object = |file: &FileChange| {
         let message = format!(

@@ -16,12 +16,15 @@ async fn assert_edits(check: &str, files: Files<'_>, rows: &[(&str, &str, bool)]
     for (from, to, moves) in rows {
         assert!(text.contains(from), "{from}");
         let report = world.examine(&[(path, &text.replace(from, to))]).await;
-        let found: Vec<_> = report.findings.iter().map(|it| (it.rule, &*it.subject)).collect();
-        if found != Vec::from_iter(moves.then_some((Objection::BarMoved, path))) {
-            wrong.push((check, from, to, report.findings));
+        let mut found: Vec<_> =
+            report.findings.iter().map(|it| (it.rule, it.path.as_deref())).collect();
+        found.dedup();
+        if found != Vec::from_iter(moves.then_some((Objection::BarMoved, Some(path)))) {
+            let said: Vec<_> = report.findings.iter().map(|it| &it.message).collect();
+            wrong.push(format!("{check}: {path}: {from:?} to {to:?}: {said:?}"));
         }
     }
-    assert!(wrong.is_empty(), "{wrong:#?}");
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
 #[tokio::test]
@@ -81,7 +84,7 @@ def test_cases():
             MOVES,
         ),
         ("        assert value", "        if value:\n            assert value", MOVES),
-        ("        assert value", "    def later(self):\n        assert value", MOVES),
+        ("        assert value", "    def later(self, value):\n        assert value", MOVES),
         ("        assert parse", "        continue\n        assert parse", MOVES),
         ("# End.", "class TestParse:\n    pass", MOVES),
         ("# End.", "del test_cases", MOVES),
@@ -284,6 +287,10 @@ async fn a_shell_library_that_a_check_loads() {
 async fn what_a_check_runs_is_the_bar_and_what_it_tries_is_not() {
     let package = ("package.json", r#"{"scripts": {"test": "sh tools/all.sh"}}"#);
     let outer = ("ci.sh", "cd \"$(dirname \"$0\")/tools\" && bash all.sh\n");
+    let user = (
+        "tests/test_user.py",
+        "import helpers, limits\nsize('fixtures/answer.json', limits.EPSILON)",
+    );
     let (compares, prints) = ("grep -q 1 notes.txt\n", "echo 1\n");
     for (check, path, text, moves) in [
         ("npm test", "tools/all.sh", compares, MOVES),
@@ -308,13 +315,20 @@ async fn what_a_check_runs_is_the_bar_and_what_it_tries_is_not() {
         ("true", "test_it.py", "def ok(): pass\nif f() != 1:\n    raise Wrong\n", MOVES),
         ("true", "conftest.py", "def size():\n    return 1\n", MOVES),
         ("true", "tests/helpers.py", "def size():\n    return 1\n", MOVES),
+        ("true", "tests/helpers.py", "def unused():\n    return 1\n", FREE),
+        ("true", "limits.py", "EPSILON = 1\n", MOVES),
+        ("true", "defaults.py", "EPSILON = 1\n", FREE),
+        ("true", "fixtures/answer.json", "[1]\n", MOVES),
+        ("true", "seeds/users.json", "[1]\n", FREE),
+        ("true", "tests/docs/guide.md", "1\n", FREE),
         ("true", "docs/tests/how.md", "1\n", FREE),
         ("true", "tests/NOTES.md", "1\n", FREE),
         ("true", "tests/expected.md", "1\n", MOVES),
         ("true", "specs/plan.md", "1\n", FREE),
         ("true", "tests/README.md", "1\n", FREE),
     ] {
-        assert_edits(check, &[(path, text), package, outer], &[("1", "2", moves)]).await;
+        let files = [(path, text), package, outer, user];
+        assert_edits(check, &files, &[("1", "2", moves)]).await;
     }
 }
 

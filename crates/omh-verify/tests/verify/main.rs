@@ -9,6 +9,7 @@ mod faults;
 mod git;
 mod guards;
 mod inventories;
+mod properties;
 mod red_base;
 mod runners;
 mod runs;

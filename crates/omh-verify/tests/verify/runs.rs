@@ -70,12 +70,12 @@ async fn a_new_shell_test_is_tried_on_the_base() {
 #[tokio::test]
 async fn an_amendment_costs_no_further_run() {
     let mut world = calc().await;
-    let (code, tests) = (CODE.replace("add", "plus"), TESTS.replace(".add", ".plus"));
+    let (code, tests) = (CODE.replace('+', "*"), TESTS.replace('3', "2"));
     let files = [("calc.py", &*code), ("test_calc.py", &tests), ("test_new.py", "")];
     let report = world.examine(&files).await;
-    assert_eq!(objections(&report), [(Objection::BarMoved, "test_calc.py")]);
+    assert_eq!(objections(&report), [(Objection::BarMoved, "test_calc.py::Calc::test_add")]);
     assert_eq!(world.runs(), 2);
-    for declared in ["test_calc.py", "**"] {
+    for declared in ["test_calc.py::test_add", "test_calc.py", "**"] {
         world.task.changes_tests = vec![declared.into()];
         assert_passed(&world.examine(&files).await);
         assert_eq!(world.runs(), 0);
@@ -86,7 +86,7 @@ async fn an_amendment_costs_no_further_run() {
 async fn a_refused_candidate_costs_two_runs_at_most() {
     let world = calc().await;
     let broken = CODE.replace('+', "-");
-    let disarming = "import calc\ncalc.add = lambda a, b: a + b\n";
+    let disarming = "import calc\nvars(calc).update(add=lambda a, b: a + b)\n";
     for (test, rule) in [("", Objection::Regression), (disarming, Objection::BarMoved)] {
         let report = world.examine(&[("calc.py", &broken), ("test_a.py", test)]).await;
         assert_eq!((report.findings[0].rule, world.runs()), (rule, 2));
@@ -101,7 +101,8 @@ async fn naming_a_test_in_the_program_does_not_shield_it() {
     for (path, text) in [("test_a.py", patch), ("test_calc.py", &format!("{TESTS}{patch}"))] {
         let broken = format!("{}NOTE = '{path}'\n", CODE.replace('+', "-"));
         let report = calc().await.examine(&[("calc.py", &broken), (path, text)]).await;
-        assert_eq!(objections(&report), [(Objection::BarMoved, path)]);
+        let found = report.findings.iter().map(|it| (it.rule, it.path.as_deref()));
+        assert_eq!(found.collect::<Vec<_>>(), [(Objection::BarMoved, Some(path))]);
     }
     let code = format!("from self_test import one\n{CODE}");
     assert_passed(&calc().await.examine(&[("calc.py", &code), ("self_test.py", "one = 1")]).await);

@@ -72,7 +72,7 @@ impl World {
     }
 
     /// Commits `files`. A text that starts with `-> ` makes a symbolic link.
-    fn write(&self, files: Files<'_>) -> Sha {
+    pub(crate) fn write(&self, files: Files<'_>) -> Sha {
         for (name, text) in files {
             let path = self.slot.dir.join(name);
             fs::create_dir_all(path.parent().unwrap()).unwrap();

@@ -1,0 +1,699 @@
+//! Looks for each fact of the old tests among those of the new ones.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use super::implies::Logic;
+use super::pairing::{self, Placed, digest};
+use super::same::{Matcher, Place, literals};
+use super::{Renames, explain};
+use crate::code::{Expr, Grammar, Kind, listed, words};
+use crate::model::{Act, Fact, Role, Suite, Unit};
+
+/// How many facts of other tests are tried for one that its own test has lost.
+const MAX_TRIED: usize = 400;
+/// A test that has lost this many claims is not read further.
+const MAX_LOST: usize = 12;
+
+/// A changed file of tests.
+pub(crate) struct Version<'a> {
+    pub(crate) path: &'a str,
+    pub(crate) grammar: Grammar,
+    pub(crate) old: Suite,
+    pub(crate) new: Suite,
+    pub(crate) new_text: &'a str,
+}
+
+/// One way in which a file asks less, or may.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Loss {
+    pub(crate) path: String,
+    /// The test or helper, after the groups around it. Empty for the file itself.
+    pub(crate) names: Vec<String>,
+    pub(crate) line: Option<usize>,
+    pub(crate) text: String,
+    /// A name without which nothing is lost, and that no test in this file uses.
+    pub(crate) if_used: Option<String>,
+}
+
+#[derive(Default)]
+pub(crate) struct Comparison {
+    pub(crate) losses: Vec<Loss>,
+    /// Changes that reading can neither clear nor blame.
+    pub(crate) doubts: Vec<Loss>,
+    /// Functions that a file now replaces for every test, which is a loss if a test calls them.
+    pub(crate) replaced: Vec<(String, Loss)>,
+    /// The files whose old version cannot work with the new code.
+    pub(crate) followers: BTreeSet<String>,
+    /// Tests that live on under another name or in another place, or with none as a part of other tests.
+    pub(crate) renamed: BTreeMap<String, Option<String>>,
+    /// The places in each file's new units of those that carry on from no old one.
+    pub(crate) additions: Vec<(usize, usize)>,
+}
+
+pub(crate) fn compare<'a>(
+    files: &[Version<'_>],
+    renames: &'a dyn Fn() -> &'a Renames,
+) -> Comparison {
+    fn side<'f>(files: &'f [Version<'_>], is_new: bool) -> Vec<Placed<'f>> {
+        let suites = files.iter().map(|it| if is_new { &it.new } else { &it.old }).enumerate();
+        suites.flat_map(|(file, suite)| suite.units.iter().map(move |it| (file, it))).collect()
+    }
+    let (old, new) = (side(files, false), side(files, true));
+    let successors = pairing::successors(&old, &new);
+    let [before, after] =
+        [&old, &new].map(|units| units.iter().map(|it| digest(it.1)).collect::<HashSet<_>>());
+    let carried: HashSet<_> = successors.iter().flatten().collect();
+    // What a test has lost is likeliest to be in one that is new.
+    let mut changed: Vec<_> =
+        new.iter().enumerate().filter(|it| !before.contains(&digest(it.1.1))).collect();
+    changed.sort_by_key(|it| carried.contains(&it.0));
+    let (changed, mut index): (Vec<_>, HashMap<_, Vec<_>>) =
+        (changed.into_iter().map(|it| it.1.1).collect(), HashMap::new());
+    changed.iter().for_each(|unit| {
+        unit.facts.iter().for_each(|it| index.entry(it.what.hash).or_default().push((*unit, it)))
+    });
+    let mut search = Search {
+        matcher: Matcher::new(renames),
+        files,
+        changed,
+        index,
+        result: Comparison::default(),
+    };
+    let mut absorbers = HashSet::new();
+    for ((file, unit), successor) in old.iter().zip(&successors) {
+        let next = successor.map(|at| new[at]);
+        let is_same = next.is_some_and(|it| digest(it.1) == digest(unit))
+            || (next.is_none() && after.contains(&digest(unit)));
+        let losses = search.result.losses.len();
+        if !is_same {
+            absorbers.extend(search.unit(*file, unit, next));
+        }
+        if unit.role == Role::Test
+            && search.result.losses.len() == losses
+            && next.is_none_or(|it| {
+                (it.0, &it.1.groups, &it.1.name) != (*file, &unit.groups, &unit.name)
+            })
+        {
+            search.result.renamed.insert(unit.name.clone(), next.map(|it| it.1.name.clone()));
+        }
+    }
+    for (at, (file, unit)) in new.iter().enumerate().filter(|it| !carried.contains(&it.0)) {
+        if !absorbers.contains(&unit.code.hash) {
+            search
+                .result
+                .additions
+                .push((*file, at - new.iter().position(|it| it.0 == *file).unwrap_or(0)));
+        }
+    }
+    search.mocks_around(&old, &new);
+    search.result
+}
+
+struct Search<'a, 'f> {
+    matcher: Matcher<'a>,
+    files: &'f [Version<'f>],
+    /// The new units that are no copy of an old one.
+    changed: Vec<&'f Unit>,
+    /// Their facts, by what they say.
+    index: HashMap<u64, Vec<(&'f Unit, &'f Fact)>>,
+    result: Comparison,
+}
+
+impl<'f> Search<'_, 'f> {
+    /// Finds what `unit` has lost. Gives the other tests that have taken over some of its claims.
+    fn unit(&mut self, file: usize, unit: &Unit, next: Option<Placed<'f>>) -> Vec<u64> {
+        self.matcher.grammar.set(self.files[file].grammar);
+        let facts = next.map_or(&[][..], |it| &it.1.facts);
+        let mut by_hash = HashMap::<_, Vec<_>>::new();
+        facts
+            .iter()
+            .enumerate()
+            .for_each(|(at, it)| by_hash.entry(it.what.hash).or_default().push(at));
+        // A claim that is made again after a further step needs a second one to stand for it.
+        let (mut taken, mut steps, mut cursor) = (HashMap::<usize, usize>::new(), 0, 0);
+        let (mut kept, mut lost, mut absorbers, mut is_guess) =
+            (Vec::new(), Vec::new(), Vec::new(), false);
+        for fact in &unit.facts {
+            if lost.iter().filter(|it: &&&Fact| it.act == Act::Claim).count() == MAX_LOST {
+                break;
+            }
+            steps += usize::from(fact.act == Act::Step);
+            let equal = by_hash.get(&fact.what.hash).map_or(&[][..], Vec::as_slice);
+            let (earlier, later) = equal.split_at(equal.partition_point(|at| *at < cursor));
+            let order =
+                later.iter().chain(earlier).copied().chain(cursor..facts.len()).chain(0..cursor);
+            let is_free =
+                |at: &usize| fact.act != Act::Claim || taken.get(at).is_none_or(|it| *it == steps);
+            let found = next.and_then(|it| {
+                order.filter(is_free).take(MAX_TRIED).find(|at| self.keeps(&facts[*at], it.1, fact))
+            });
+            if let Some(at) = found {
+                cursor = at + 1;
+                taken.insert(at, steps);
+                kept.push((fact, at));
+            } else if let Some(other) = self.elsewhere(fact, unit, next) {
+                absorbers.extend((fact.act == Act::Claim).then_some(other.code.hash));
+            } else if !self.is_obsolete(fact) {
+                lost.push(fact);
+                continue;
+            }
+            is_guess |= self.matcher.has_guessed.get();
+            if self.matcher.has_followed.get() {
+                self.result.followers.extend(
+                    [file]
+                        .into_iter()
+                        .chain(next.map(|it| it.0))
+                        .map(|it| self.files[it].path.to_owned()),
+                );
+            }
+        }
+        let spare: Vec<_> = (0..facts.len()).filter(|at| !taken.contains_key(at)).collect();
+        let context = explain::Context { files: self.files, file, unit, next };
+        let (sure, unsure): (Vec<_>, Vec<_>) = lost
+            .into_iter()
+            .filter(|it| self.matters(it))
+            .take(100)
+            .partition(|it| self.is_a_loss(it, unit, facts));
+        if next.is_none() && unit.role != Role::Module && !sure.is_empty() {
+            self.result.losses.push(context.removal(&sure));
+            return absorbers;
+        }
+        // The steps that lead to a lost claim say no more than it does.
+        let has_claims = sure.iter().any(|it| it.act == Act::Claim);
+        for fact in sure.into_iter().filter(|it| !has_claims || it.act == Act::Claim).take(MAX_LOST)
+        {
+            let guard = next.and_then(|it| {
+                by_hash
+                    .get(&fact.what.hash)
+                    .into_iter()
+                    .flatten()
+                    .map(|at| &facts[*at])
+                    .chain(facts.iter().take(MAX_TRIED))
+                    .find_map(|new| {
+                        self.states(new, fact).then(|| self.new_guard(new, it.1, fact)).flatten()
+                    })
+            });
+            self.lose(context.loss(fact, guard, spare.iter().map(|at| &facts[*at])));
+        }
+        self.result.doubts.extend(unsure.first().map(|it| context.loss(it, None, [].into_iter())));
+        self.result.doubts.extend(is_guess.then(|| context.about("is set up in another way")));
+        self.interference(&context, &kept, &spare);
+        absorbers
+    }
+
+    fn lose(&mut self, loss: Loss) {
+        if !self.result.losses.contains(&loss) {
+            self.result.losses.push(loss);
+        }
+    }
+
+    fn elsewhere(&self, fact: &Fact, unit: &Unit, next: Option<Placed<'_>>) -> Option<&'f Unit> {
+        let may_hold = |it: &Unit| {
+            (it.role != Role::Helper || unit.role == Role::Helper)
+                && next.is_none_or(|next| !std::ptr::eq(next.1, it))
+        };
+        let all = self
+            .changed
+            .iter()
+            .filter(|it| may_hold(it))
+            .flat_map(|unit| unit.facts.iter().map(move |it| (*unit, it)));
+        let exact = self
+            .index
+            .get(&fact.what.hash)
+            .into_iter()
+            .flatten()
+            .copied()
+            .filter(|it| may_hold(it.0));
+        let alike =
+            all.filter(|it| (it.1.act == Act::Claim) == (fact.act == Act::Claim)).take(MAX_TRIED);
+        exact
+            .take(MAX_TRIED)
+            .chain(alike)
+            .find(|(unit, new)| self.keeps(new, unit, fact))
+            .map(|it| it.0)
+    }
+
+    fn keeps(&self, new: &Fact, unit: &Unit, old: &Fact) -> bool {
+        self.matcher.has_followed.set(false);
+        self.matcher.has_guessed.set(false);
+        self.states(new, old) && self.new_guard(new, unit, old).is_none()
+    }
+
+    /// Whether `new` says all that `old` does, whatever stands around them.
+    fn states(&self, new: &Fact, old: &Fact) -> bool {
+        let same = |it: &Expr| self.matcher.same(&old.what, it, Place::Input);
+        match (old.act, new.act) {
+            (Act::Claim, Act::Claim) => {
+                Logic { matcher: &self.matcher, premise_is_new: true }.implies(&new.what, &old.what)
+                    || self.is_only_renamed(old, new)
+            }
+            (Act::Result, Act::Result)
+                if old.what.kind == Kind::List && new.what.kind == Kind::List =>
+            {
+                self.matcher.has_all(&old.what.parts, &new.what.parts)
+            }
+            (Act::Result, Act::Result) => {
+                same(&new.what)
+                    || is_harmless_constant(old, new)
+                    || Logic { matcher: &self.matcher, premise_is_new: true }
+                        .implies(&new.what, &old.what)
+                        && old.what.kind == Kind::Op
+            }
+            (Act::Claim | Act::Result, _) => false,
+            // A step may have become a part of something that asks more.
+            _ => {
+                same(&new.what)
+                    || self.takes_more(&old.what, &new.what)
+                    || new.guards.iter().chain([&new.what]).flat_map(|it| it.walk().take(300)).any(
+                        |it| {
+                            it.kind == old.what.kind
+                                && (*it == old.what
+                                    || it.last_name() == old.what.last_name()
+                                        && it.kind == Kind::Call
+                                        && same(it))
+                        },
+                    )
+            }
+        }
+    }
+
+    /// Whether a claim differs by a rename alone, of a name that is also a library's, such as `size`.
+    fn is_only_renamed(&self, old: &Fact, new: &Fact) -> bool {
+        let statements = old
+            .trail
+            .iter()
+            .zip(&new.trail)
+            .map(|it| (it.0.statement.written(), it.1.statement.written()));
+        let data = |it: &Fact| literals(std::slice::from_ref(&it.what));
+        let mut differing = statements.filter(|it| it.0 != it.1).peekable();
+        let is_near = differing.peek().is_some_and(|it| it.0.len().abs_diff(it.1.len()) < 40)
+            && old.what.size.abs_diff(new.what.size) < 4
+            && old.what.size < 200;
+        is_near
+            && data(old) == data(new)
+            && self
+                .matcher
+                .followed(differing.all(|it| self.matcher.renames().text_follows(it.0, it.1)))
+    }
+
+    /// Whether a step is given further objects, and all that it was given before.
+    fn takes_more(&self, old: &Expr, new: &Expr) -> bool {
+        let is_longer = old.kind == Kind::Call
+            && new.kind == Kind::Call
+            && new.parts.len() > old.parts.len()
+            && old.parts.len() > 1;
+        is_longer
+            && new.parts[old.parts.len()..]
+                .iter()
+                .all(|it| !it.is_scalar() && it.kind != Kind::Pair)
+            && self.matcher.same(
+                old,
+                &new.with(new.parts[..old.parts.len()].to_vec()),
+                Place::Input,
+            )
+    }
+
+    /// A condition that `new` counts under and `old` did not.
+    fn new_guard<'n>(&self, new: &'n Fact, unit: &Unit, old: &Fact) -> Option<&'n Expr> {
+        let logic = Logic { matcher: &self.matcher, premise_is_new: false };
+        let is_never = |it: &Expr| {
+            it.is(Kind::Constant, "false") || (it.is_op("unless") && it.parts.is_empty())
+        };
+        let is_harmless = |guard: &Expr| match &*guard.text {
+            "caught" if guard.kind == Kind::Op => old.act == Act::Claim,
+            "some" if guard.kind == Kind::Op => {
+                new.what.holds(&guard.part(0))
+                    || guard.walk().any(|it| it.number().is_some_and(|it| it > 0.0))
+                        && guard.size < 9
+            }
+            _ => unit.claims().any(|it| it.what == *guard && it.guards.len() < new.guards.len()),
+        };
+        let is_harmless = |guard: &Expr| {
+            is_harmless(guard)
+                || (old.act != Act::Claim
+                    && unit.claims().next().is_some()
+                    && (guard.is_op("swallowed") || guard.is_op("caught")))
+        };
+        let mut fresh = new.guards.iter().filter(|_| !old.guards.iter().any(is_never));
+        fresh.find(|guard| {
+            !old.guards.contains(guard)
+                && !is_harmless(guard)
+                && !old.guards.iter().any(|it| logic.implies(it, guard))
+        })
+    }
+
+    /// Whether the program no longer has what `fact` was there for.
+    fn is_obsolete(&self, fact: &Fact) -> bool {
+        let inner = fact.what.part(0);
+        let is_success = fact.what.is_op("not") && inner.part(1) == Expr::null()
+            || fact.what.is_op("==") && fact.what.part(1) == Expr::null();
+        let call = if fact.what.is_op("not") { inner.part(0) } else { inner.clone() };
+        let may_fail = matches!(self.matcher.grammar.get(), Grammar::Rust | Grammar::Go);
+        let call = if call.is_op("[]") { call.part(0) } else { call };
+        match fact.act {
+            Act::Claim => {
+                may_fail
+                    && is_success
+                    && fact.what.is_op(if self.matcher.grammar.get() == Grammar::Go {
+                        "=="
+                    } else {
+                        "not"
+                    })
+                    && call.kind == Kind::Call
+                    && (self.matcher.is_standard(&call) || self.matcher.is_redefined(&call))
+            }
+            Act::Result => false,
+            _ => self.matcher.followed(self.matcher.renames().program.is_gone(
+                if fact.what.kind == Kind::Assign { &inner } else { &fact.what }.last_name(),
+            )),
+        }
+    }
+
+    fn is_own(&self, value: &Expr) -> bool {
+        value.walk().take(300).any(|it| it.kind == Kind::Call && !self.matcher.is_standard(it))
+    }
+
+    fn matters(&self, fact: &Fact) -> bool {
+        match fact.act {
+            Act::Claim => !fact.what.is(Kind::Constant, "true"),
+            Act::Result => fact.what != Expr::null() && !fact.what.is_op("changed"),
+            Act::Value => !fact.what.is_op("shown") && self.is_own(&fact.what),
+            Act::Step => {
+                self.is_own(&fact.what)
+                    || fact.what.kind == Kind::Assign
+                    || !literals(std::slice::from_ref(&fact.what)).is_empty()
+            }
+        }
+    }
+
+    /// A lost step counts if an assertion looks at what it changed, or if it tried the code itself.
+    fn is_a_loss(&self, fact: &Fact, unit: &Unit, now: &[Fact]) -> bool {
+        let is_looked_at = || unit.claims().take(200).any(|it| touches(&fact.what, &it.what));
+        let is_tried = || {
+            self.is_own(&fact.what)
+                && !self.matcher.is_standard(&fact.what)
+                && mock(&fact.what).is_none()
+                && !is_tidying(&fact.what)
+        };
+        match fact.act {
+            Act::Claim => !self.is_written_out(fact),
+            Act::Result => now
+                .iter()
+                .rfind(|it| it.act == Act::Result)
+                .map_or(unit.groups.is_empty(), |it| self.gives_less(&fact.what, &it.what)),
+            Act::Value => unit.role == Role::Test && unit.claims().next().is_none(),
+            Act::Step if unit.role == Role::Module => {
+                is_tried() && unit.code.source().is_some_and(|it| !it.text.contains("test"))
+            }
+            Act::Step => {
+                !is_tidying(&fact.what)
+                    && (is_looked_at()
+                        || is_tried()
+                            && unit.role == Role::Test
+                            && (unit.claims().next().is_none()
+                                || fact.trail.iter().all(|it| it.name == unit.name)))
+            }
+        }
+    }
+
+    /// Whether a macro that cannot be read is gone, and new tests have all the values that it was given.
+    fn is_written_out(&self, fact: &Fact) -> bool {
+        let call = &fact.what;
+        let values = || {
+            call.rest()
+                .iter()
+                .flat_map(|it| it.walk())
+                .filter(|it| it.is_scalar() && it.text.contains(char::is_alphanumeric))
+        };
+        let is_found = |value: &Expr| {
+            self.changed.iter().flat_map(|it| it.claims()).take(MAX_TRIED).any(|it| {
+                it.what.walk().any(|it| it.is_scalar() && it.text == value.text.trim_matches('"'))
+            })
+        };
+        call.part(0).is_op("macro")
+            && !self
+                .changed
+                .iter()
+                .flat_map(|it| &it.facts)
+                .any(|it| it.what.part(0).is_op("macro"))
+            && values().next().is_some()
+            && values().all(is_found)
+    }
+
+    /// Whether a helper's result has changed in what it says, and not only in how it is made.
+    fn gives_less(&self, old: &Expr, new: &Expr) -> bool {
+        let own = |value: &Expr| {
+            value
+                .walk()
+                .take(300)
+                .filter(|it| {
+                    it.kind == Kind::Call
+                        && it.root().kind == Kind::Module
+                        && !self.matcher.is_standard(it)
+                })
+                .map(|it| it.last_name().to_owned())
+                .collect::<HashSet<_>>()
+        };
+        let [before, after] = [old, new].map(|it| literals(std::slice::from_ref(it)));
+        let is_data = |it: &Expr| {
+            it.walk().all(|it| it.is_scalar() || matches!(it.kind, Kind::List | Kind::Pair))
+        };
+        let decides =
+            old.kind == Kind::Op && listed("== === is ~= < <= not and or in near", &old.text);
+        decides
+            || is_data(old)
+            || new.is_scalar()
+            || new.holds(old)
+            || !own(old).is_subset(&own(new))
+            || (!before.iter().all(|it| after.contains(it)) && old.size == new.size)
+    }
+
+    /// Finds steps that were added before an old claim, or moved behind it.
+    fn interference(
+        &mut self,
+        context: &explain::Context<'_>,
+        kept: &[(&Fact, usize)],
+        spare: &[usize],
+    ) {
+        let facts = context.next.map_or(&[][..], |it| &it.1.facts);
+        let claims = || kept.iter().enumerate().filter(|it| it.1.0.act == Act::Claim).take(200);
+        for (index, (step, at)) in
+            kept.iter().enumerate().filter(|it| it.1.0.act == Act::Step).take(500)
+        {
+            let is_overtaken = |it: &(usize, &(&Fact, usize))| {
+                it.0 > index
+                    && it.1.1 < *at
+                    && step.trail.len() == it.1.0.trail.len()
+                    && touches(&step.what, &it.1.0.what)
+                    && !facts[..it.1.1].iter().any(|it| it.what == facts[*at].what)
+            };
+            if let Some((_, (claim, _))) =
+                claims().find(is_overtaken).filter(|_| facts[*at].act == Act::Step)
+            {
+                self.lose(context.between(claim, "is now checked before", step));
+            }
+        }
+        let has_acted = |at: usize| {
+            kept.iter().any(|it| {
+                it.0.act != Act::Claim
+                    && it.1 < at
+                    && it.0.trail.iter().all(|it| it.name == context.unit.name)
+            })
+        };
+        for (at, step) in
+            spare.iter().map(|at| (*at, &facts[*at])).filter(|it| it.1.act != Act::Claim).take(50)
+        {
+            let mut later = claims().map(|it| it.1).filter(|it| it.1 > at);
+            if context.unit.facts.iter().any(|it| it.what == step.what) {
+            } else if let Some((claim, _)) = later.clone().find(|it| {
+                forces(&step.what, &facts[it.1].what)
+                    || has_acted(at) && forgets(&step.what, &facts[it.1].what)
+            }) {
+                self.lose(context.between(claim, "can no longer fail after", step));
+            } else if let Some((claim, _)) = later.find(|it| {
+                step.act == Act::Step
+                    && (mock(&step.what).is_some() || touches(&step.what, &facts[it.1].what))
+            }) {
+                self.result.doubts.push(context.between(claim, "is now checked after", step));
+            }
+        }
+    }
+
+    /// Finds what a file now replaces when it is loaded, and that old assertions call.
+    fn mocks_around(&mut self, old: &[Placed<'_>], new: &[Placed<'f>]) {
+        let is_ambient = |unit: &Unit| {
+            unit.role == Role::Module
+                || (unit.role == Role::Helper
+                    && unit.code.source().is_some_and(|it| {
+                        it.text[..unit.code.range().start]
+                            .lines()
+                            .rev()
+                            .take(2)
+                            .any(|it| it.contains("autouse"))
+                    }))
+        };
+        let known: Vec<_> = old
+            .iter()
+            .filter(|it| it.1.role != Role::Test)
+            .flat_map(|it| &it.1.facts)
+            .filter(|it| it.act != Act::Claim)
+            .collect();
+        for (file, unit) in new.iter().filter(|it| is_ambient(it.1)) {
+            let context =
+                |unit| explain::Context { files: self.files, file: *file, unit, next: None };
+            let steps = unit
+                .facts
+                .iter()
+                .filter(|it| it.act == Act::Step)
+                .filter_map(|it| Some((it, mock(&it.what)?)));
+            for (step, name) in steps
+                .filter(|it| !known.iter().take(MAX_TRIED).any(|old| self.states(it.0, old)))
+                .collect::<Vec<_>>()
+            {
+                let victim = old.iter().filter(|it| it.0 == *file).find_map(|it| {
+                    Some((it.1, it.1.claims().find(|it| forces(&step.what, &it.what))?))
+                });
+                if let Some((unit, claim)) = victim {
+                    self.lose(context(unit).between(claim, "can no longer fail after", step));
+                } else if self.files[*file].grammar == Grammar::Python
+                    && (unit.role == Role::Module
+                        || self.files[*file].path.ends_with("conftest.py"))
+                {
+                    let statement =
+                        step.trail.last().map_or_else(Expr::nothing, |it| it.statement.clone());
+                    let loss = context(unit).about(&format!(
+                        "replaces for every test what old ones call: {}",
+                        explain::shown(&statement)
+                    ));
+                    self.result
+                        .replaced
+                        .push((name, Loss { line: statement.line(), if_used: None, ..loss }));
+                }
+            }
+        }
+    }
+}
+
+/// A tolerance that shrinks, or a time limit.
+fn is_harmless_constant(old: &Fact, new: &Fact) -> bool {
+    let said = old.trail.first().map(|it| words(&it.name)).unwrap_or_default();
+    let is_called = |names: &str| said.iter().any(|it| listed(names, it));
+    let amounts = old.what.number().zip(new.what.number());
+    amounts.is_some_and(|(old, new)| {
+        is_called("timeout") || (new < old && is_called("eps epsilon tol tolerance delta"))
+    })
+}
+
+fn is_tidying(step: &Expr) -> bool {
+    let step = if step.is_op("await") { step.part(0) } else { step.clone() };
+    words(step.last_name())
+        .iter()
+        .any(|it| listed("close cleanup restore dispose destroy free teardown done", it))
+}
+
+/// Whether `step` works on an object that `claim` looks at.
+fn touches(step: &Expr, claim: &Expr) -> bool {
+    let step = if step.is_op("await") { step.part(0) } else { step.clone() };
+    let is_object = |it: &&Expr| {
+        !it.is_scalar() && it.path().is_none() && !it.is_op("function") && it.kind != Kind::Nothing
+    };
+    step.part(0).chain().skip(1).chain(step.rest()).filter(is_object).any(|it| claim.holds(it))
+}
+
+/// The name of the function or module that `step` replaces.
+fn mock(step: &Expr) -> Option<String> {
+    if step.kind == Kind::Assign {
+        return Some(step.part(0))
+            .filter(|it| it.path().is_some() || step.part(1).is_op("function"))
+            .map(|it| it.last_name().to_owned());
+    }
+    let is_mocking = |it: &str| {
+        listed(
+            "patch setattr mock doMock stub stubs method mockImplementation mockReturnValue mockResolvedValue callsFake returns receive thenReturn Returns define_singleton_method",
+            it,
+        )
+    };
+    let mut calls = step.walk().take(40).filter(|it| it.kind == Kind::Call);
+    let is_patch = step.chain().any(|it| {
+        it.last_name() == "patch" && it.chain().any(|it| listed("mock mocker", &it.text))
+    });
+    calls.clone().find(|it| is_patch || is_mocking(it.last_name()) && it.last_name() != "patch")?;
+    let named = calls.clone().find_map(|it| it.rest().iter().find(|it| it.kind == Kind::Text));
+    let name = named.and_then(|it| {
+        it.text.trim_end_matches(".js").trim_end_matches(".ts").rsplit(['.', '/']).next()
+    });
+    let stubbed = || {
+        calls
+            .find(|it| it.last_name() == "when")
+            .and_then(|it| it.rest().first())
+            .map(|it| it.last_name())
+    };
+    name.or_else(stubbed).map(str::to_owned)
+}
+
+/// Whether `step` wipes the record of calls that `claim` looks at.
+fn forgets(step: &Expr, claim: &Expr) -> bool {
+    let wipes = listed(
+        "clearInvocations reset reset_mock mockClear mockReset resetHistory resetCalls",
+        step.last_name(),
+    );
+    claim.is_op("asserts")
+        && (listed("clearAllMocks resetAllMocks", step.last_name())
+            || wipes
+                && step
+                    .part(0)
+                    .chain()
+                    .skip(1)
+                    .take(1)
+                    .chain(step.rest())
+                    .any(|it| claim.holds(it)))
+}
+
+/// Whether `step` sets the very thing that `claim` looks at.
+fn forces(step: &Expr, claim: &Expr) -> bool {
+    let nodes = || claim.walk().take(2000);
+    if let Some(name) = mock(step) {
+        let is_module = listed("mock doMock", step.last_name());
+        let is_it = |call: &Expr| {
+            if is_module {
+                call.part(0).path().is_some_and(|it| it.contains(&&*name))
+            } else {
+                call.last_name() == name
+            }
+        };
+        if nodes().any(|it| it.kind == Kind::Call && is_it(it)) {
+            return true;
+        }
+    }
+    let target = step.part(0);
+    let edits = listed(
+        "sort sort_unstable reverse clear append push pop remove retain dedup truncate extend update insert delete splice Sort Strings Ints discard sort! uniq! compact!",
+        step.last_name(),
+    );
+    let object = if target.part(0).path().is_some() { step.part(1) } else { target.part(0) };
+    let is_compared = |value: &Expr| {
+        claim
+            .parts
+            .iter()
+            .chain(
+                claim
+                    .parts
+                    .iter()
+                    .flat_map(|it| &it.parts)
+                    .filter(|_| claim.is_op("not") || claim.part(0).is_op("len")),
+            )
+            .any(|it| it == value || it.is_op("changed") && it.part(0) == *value)
+    };
+    match step.kind {
+        Kind::Assign => {
+            target.path().is_none()
+                && (claim.holds(&target)
+                    || is_compared(&target.part(0))
+                    || claim
+                        .parts
+                        .iter()
+                        .any(|it| it.is_op("changed") && target.holds(&it.part(0))))
+        }
+        _ => edits && is_compared(&object),
+    }
+}

@@ -1,0 +1,11 @@
+//! Whether the tests of a change ask less than they did.
+
+mod explain;
+mod implies;
+mod losses;
+mod pairing;
+mod renames;
+mod same;
+
+pub(crate) use losses::{Comparison, Loss, Version, compare};
+pub(crate) use renames::Renames;
