@@ -20,7 +20,7 @@ fn may_meet(one: &str, other: &str) -> bool {
 /// What every path that `glob` matches starts with, once a `/` is put after the path. It is in lower
 /// case, since some file systems tell no cases apart.
 fn start(glob: &str) -> String {
-    let glob = glob.trim().to_lowercase();
+    let glob = glob.split("::").next().unwrap_or(glob).trim().to_lowercase();
     let parts: Vec<_> = glob.split('/').filter(|it| !matches!(*it, "" | ".")).collect();
     let path: String = parts.iter().map(|it| format!("{it}/")).collect();
     let is_odd = parts.contains(&"..");
@@ -53,6 +53,7 @@ mod tests {
             ("src/", "src/**", true),
             ("*.md", "docs/a.md", true),
             ("a/../b", "b", true),
+            ("a.py::test_one", "a.py::test_two", true),
             (".", "b", true),
             ("", "b", true),
         ];

@@ -77,11 +77,13 @@ fn work_step(flight: &Flight, policy: &Policy) -> Step {
 }
 
 fn widen(gate: &GateReport, policy: &Policy) -> Step {
-    let subjects =
-        |rule| gate.findings.iter().filter(move |it| it.rule == rule).map(|it| it.subject.clone());
+    let subjects = |is_declarable| {
+        let findings = gate.findings.iter().filter(move |it| it.is_declarable() == is_declarable);
+        findings.map(|it| it.subject.clone())
+    };
     let mut asked = Amendment::default();
-    asked.owns.extend(subjects(Objection::Scope));
-    asked.changes_tests.extend(subjects(Objection::BarMoved));
+    asked.owns.extend(subjects(false));
+    asked.changes_tests.extend(subjects(true));
     asked.changes_tests.dedup();
     if policy.tests == TestPolicy::Locked && !asked.changes_tests.is_empty() {
         Step::Escalate(Ask::Amendment(asked))

@@ -1,13 +1,17 @@
 //! Mechanical verification, and the planner's say when only the task's bounds object.
 
+use omh_core::globs::Declared;
 use omh_core::text::{one_line, shorten};
-use omh_core::{AmendReply, Category, Event, Provenance, Role, TestPolicy};
+use omh_core::{AmendReply, Category, Event, Objection, Provenance, Role, TestPolicy};
 use omh_validator::{redact, visible};
 
 use crate::halt::Halt;
 use crate::position::{Flight, conflict};
 use crate::run::Run;
 use crate::{Examined, View, brief};
+
+/// How many tests the planner is given by name.
+const NAMES_SHOWN: usize = 100;
 
 impl Run<'_> {
     pub(crate) async fn gate(&mut self, flight: &Flight) -> Result<(), Halt> {
@@ -41,7 +45,11 @@ impl Run<'_> {
 
     pub(crate) async fn amend(&mut self, flight: &Flight) -> Result<(), Halt> {
         let objections = flight.round.attempts.last().map(|it| it.objections(&flight.round.task));
-        let objections = brief::findings(&objections.unwrap_or_default());
+        let findings = objections.unwrap_or_default();
+        let names = findings.iter().filter(|it| it.is_declarable()).take(NAMES_SHOWN);
+        let names = brief::data(&brief::bullets(names.map(|it| &it.subject)));
+        let objections =
+            brief::findings(&findings) + &brief::section("Their names, for `changes_tests`", names);
         let mut question = self.on_the_change(flight, Role::Planner).await?.with(
             "objections",
             Provenance::Evidence,
@@ -50,9 +58,17 @@ impl Run<'_> {
         question.template = "amend";
         // Silence is a refusal.
         let mut amendment = self.ask::<AmendReply>(question).await?.unwrap_or_default().amend;
-        if self.engine.policy.tests == TestPolicy::Locked {
-            amendment.changes_tests.clear();
-        }
+        // However wide the planner's words, they grant only what it was shown.
+        let granted = Declared::new(&amendment.changes_tests);
+        let strays = findings
+            .iter()
+            .filter(|it| it.rule == Objection::Scope && granted.touches(&it.subject));
+        let is_open = self.engine.policy.tests != TestPolicy::Locked;
+        amendment.owns.extend(strays.filter(|_| is_open).map(|it| it.subject.clone()));
+        let named = findings
+            .iter()
+            .filter(|it| is_open && it.is_declarable() && granted.covers(&it.subject));
+        amendment.changes_tests = named.map(|it| it.subject.clone()).collect();
         Ok(self.record(Event::Amended { amendment })?)
     }
 }
