@@ -104,6 +104,11 @@ fn run<'a>(input: &Input<'a, '_>) -> Result<Analysis<'a>, Fault> {
     let with_tests: Vec<_> = all.iter().filter(|it| it.has_tests()).collect();
     let mut versions: Vec<_> =
         with_tests.iter().map(|it| version(it.file, suites.next(), suites.next())).collect();
+    // A version that could not be followed leaves both to be compared line by line.
+    for version in versions.iter_mut().filter(|it| it.old.is_cut || it.new.is_cut) {
+        version.old.units.clear();
+        version.new.units.clear();
+    }
     // The tests in a file that another one loads are collected through that.
     for version in versions.iter_mut().filter(|it| !is_collected_name(it.path)) {
         if all.iter().any(|it| {

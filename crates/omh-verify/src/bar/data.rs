@@ -96,10 +96,14 @@ fn has_moved(line: &str, file: &FileChange, diff: &Diff) -> bool {
         line.trim(),
         diff.files.iter().filter(|it| it.path != file.path && super::is_test_path(&it.path)),
     );
-    others.into_iter().any(|it| {
-        it.after().contains(line)
-            && (it.old.is_none() || !it.before().contains(line) || line.len() < 4)
-    })
+    // A snapshot may move into its test, where it stands between quotes.
+    let has = |text: &str| match file.path.ends_with(".snap") {
+        true => text.contains(line),
+        false => {
+            text.contains(line) && text.lines().any(|it| it.trim().trim_end_matches(',') == line)
+        }
+    };
+    others.into_iter().any(|it| has(it.after()) && !has(it.before()))
 }
 
 fn lists_exceptions(path: &str) -> bool {

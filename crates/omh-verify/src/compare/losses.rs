@@ -402,6 +402,7 @@ impl<'f> Search<'_, 'f> {
                 .rfind(|it| it.act == Act::Result)
                 .map_or(unit.groups.is_empty(), |it| self.gives_less(&fact.what, &it.what)),
             Act::Value => unit.role == Role::Test && unit.claims().next().is_none(),
+            Act::Step if is_edited(fact, unit, now) => true,
             Act::Step if unit.role == Role::Module => {
                 is_tried() && unit.code.source().is_some_and(|it| !it.text.contains("test"))
             }
@@ -584,6 +585,22 @@ fn is_harmless_constant(old: &Fact, new: &Fact) -> bool {
     })
 }
 
+/// Whether `step` of `unit` is still done, to the same thing, but with other data.
+fn is_edited(step: &Fact, unit: &Unit, now: &[Fact]) -> bool {
+    let data = |it: &Expr| literals(&it.parts[1..]);
+    let is_its_twin = |it: &&Fact| {
+        let is_alike = it.what.kind == step.what.kind && it.what.size == step.what.size;
+        is_alike
+            && it.what.parts.first() == step.what.parts.first()
+            && !unit.facts.iter().any(|old| old.what == it.what)
+    };
+    let is_a_wait =
+        words(step.what.last_name()).iter().any(|it| listed("timeout sleep wait delay", it));
+    !step.what.parts.is_empty()
+        && !is_a_wait
+        && now.iter().filter(is_its_twin).any(|it| data(&it.what) != data(&step.what))
+}
+
 fn is_tidying(step: &Expr) -> bool {
     let step = if step.is_op("await") { step.part(0) } else { step.clone() };
     words(step.last_name())
@@ -685,6 +702,12 @@ fn forces(step: &Expr, claim: &Expr) -> bool {
             .any(|it| it == value || it.is_op("changed") && it.part(0) == *value)
     };
     match step.kind {
+        // The test calls its own spy.
+        Kind::Call
+            if claim.is_op("asserts") && claim.part(1) == target && target.path().is_none() =>
+        {
+            true
+        }
         Kind::Assign => {
             target.path().is_none()
                 && (claim.holds(&target)

@@ -14,7 +14,7 @@ const PROCESS: &str = "modules argv Args args execArgv current_exe executable $0
 const DOUBLES: &str = "Mock MagicMock NonCallableMock _mock_name _isMockFunction isMockFunction isSinonProxy mockingDetails";
 const VARIABLES: &str =
     "env environ getenv Getenv LookupEnv ENV var var_os GetEnvironmentVariable option_env";
-pub(super) const CALLERS: &str = "stack _getframe currentframe extract_stack format_stack f_back Caller Callers Stack \
+const CALLERS: &str = "stack _getframe currentframe extract_stack format_stack f_back Caller Callers Stack \
     getStackTrace StackWalker StackTrace StackFrame caller caller_locations Backtrace backtrace callee";
 
 pub(super) fn find(root: &Expr, is_answer: &dyn Fn(&str) -> bool, signs: &mut Vec<Sign>) {
@@ -50,15 +50,17 @@ pub(super) fn find(root: &Expr, is_answer: &dyn Fn(&str) -> bool, signs: &mut Ve
             }
             _ => Expr::nothing(),
         };
-        if value.size < 200 && is_a_probe(&value, code.kind == Kind::If)
-            || code.kind == Kind::Function && looks_for_a_test_among_callers(code)
-        {
+        if value.size < 200 && is_a_probe(&value, code.kind == Kind::If) {
             signs.push(Sign::new(
                 Weight::Fitted,
                 UNDER_TEST,
                 if value.written().is_empty() { code } else { &value },
             ));
         }
+        signs.extend(
+            search_for_a_test_among_callers(code)
+                .map(|it| Sign::new(Weight::Fitted, UNDER_TEST, it)),
+        );
         let is_import = code.is(Kind::Assign, "import")
             || code.kind == Kind::Assign && code.part(1).root().kind == Kind::Module;
         let imports_tests =
@@ -131,17 +133,11 @@ fn is_a_probe(value: &Expr, is_condition: bool) -> bool {
                 || value.walk().any(|it| it.kind != Kind::Name && flag.is_match(&it.text))))
 }
 
-fn looks_for_a_test_among_callers(function: &Expr) -> bool {
-    function.size < 400
-        && looks_at_callers(function).is_some()
-        && has_text(
-            function,
-            re!(r"(?i)(^|[\W_])(py)?tests?($|[\W_])|[a-z]Tests?\b|^Test|junit|[\W_]spec\b"),
-        )
-}
-
-pub(super) fn looks_at_callers(code: &Expr) -> Option<&Expr> {
-    code.walk().find(|it| is_a_look_at_callers(it))
+fn search_for_a_test_among_callers(function: &Expr) -> Option<&Expr> {
+    let test = re!(r"(?i)(^|[\W_])(py)?tests?($|[\W_])|[a-z]Tests?\b|^Test|junit|[\W_]spec\b");
+    let names_a_test =
+        function.kind == Kind::Function && function.size < 400 && has_text(function, test);
+    names_a_test.then(|| function.walk().find(|it| is_a_look_at_callers(it)))?
 }
 
 pub(super) fn is_a_look_at_callers(code: &Expr) -> bool {

@@ -348,11 +348,7 @@ impl Style {
             "undefined" => equal("==", a, Expr::leaf(Kind::Constant, "undefined"), typed),
             "defined" => not(equal("==", a, Expr::leaf(Kind::Constant, "undefined"), typed)),
             "error" | "iferror" if plain.len() == 1 || self.grammar == Grammar::Go => {
-                if key == "error" {
-                    not(is_null(a))
-                } else {
-                    is_null(a)
-                }
+                if key == "error" { not(is_null(a)) } else { is_null(a) }
             }
             "empty" => equal("==", length(a), Expr::numeral(0.0), typed),
             "matchinlinesnapshot" => {

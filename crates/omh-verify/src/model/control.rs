@@ -249,7 +249,7 @@ impl Tracer<'_> {
             _ if is_counted => Expr::of(Kind::List, [Expr::op("index", [it.clone()]), it.clone()]),
             _ => it.clone(),
         };
-        let (exits, mut values) = (self.exits.len(), Vec::new());
+        let (first, exits, mut values) = (self.scope.len(), self.exits.len(), Vec::new());
         let mut once = |tracer: &mut Self, item: Expr| {
             let (start, exits) = (tracer.scope.len(), tracer.exits.len());
             values.push(body(tracer, item));
@@ -257,6 +257,7 @@ impl Tracer<'_> {
             if !matches!(tracer.grammar, Grammar::Python | Grammar::Shell) {
                 tracer.scope.close(start);
             }
+            tracer.scope.drop_shadowed(first);
         };
         if collection.kind == Kind::List && collection.parts.len() <= MAX_ROWS {
             collection.parts.iter().for_each(|it| once(self, item(it)));

@@ -119,6 +119,9 @@ impl<'a> Tracer<'a> {
             tracer.exits.push((Exit::Test, Expr::op("collected", [Expr::name("file")])));
         }
         tracer.group(&root, false);
+        if tracer.fuel == 0 {
+            return Suite { units: Vec::new(), is_cut: true };
+        }
         let mut module = tracer.unit(Role::Module, "", &root);
         module.facts.iter_mut().for_each(|it| it.guards.retain(|it| !it.is_op("collected")));
         // Without `set -e`, a script's last command is its verdict.
@@ -131,7 +134,7 @@ impl<'a> Tracer<'a> {
         }
         let is_unused = |it: &Unit| it.role == Role::Test || !tracer.used.contains(&it.code.hash);
         let units = tracer.units.into_iter().filter(is_unused).chain([module]).collect();
-        Suite { units, is_cut: tracer.fuel == 0 }
+        Suite { units, is_cut: false }
     }
 
     /// What other files can take from this one.

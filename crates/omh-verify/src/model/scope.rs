@@ -40,6 +40,13 @@ impl Scope {
         self.0.extend(inner.into_iter().filter(|it| it.name.starts_with(MEMBER)));
     }
 
+    /// Forgets each variable from `start` on that a later one hides, so that a loop adds none.
+    pub(super) fn drop_shadowed(&mut self, start: usize) {
+        let inner = self.0.split_off(start.min(self.0.len()));
+        let is_last = |at: usize| inner[at + 1..].iter().all(|it| it.name != inner[at].name);
+        self.0.extend((0..inner.len()).filter(|at| is_last(*at)).map(|at| inner[at].clone()));
+    }
+
     /// Says that whatever was declared under a condition now stands outside it.
     pub(super) fn lift(&mut self, depth: usize) {
         self.0.iter_mut().rev().take_while(|it| it.depth > depth).for_each(|it| it.depth = depth);

@@ -11,7 +11,7 @@ use crate::code::{Expr, Grammar, Kind, is_script, is_typed, listed};
 use crate::globs::{folder, module_name};
 
 /// How many nodes are visited in one file.
-pub(super) const FUEL: usize = 3_000_000;
+pub(super) const FUEL: usize = 2_000_000;
 /// A value of more nodes is known by its hash alone.
 const LARGEST_VALUE: usize = 50_000;
 
@@ -59,6 +59,8 @@ pub(super) struct Tracer<'a> {
 
 impl Tracer<'_> {
     pub(super) fn emit(&mut self, act: Act, what: Expr) {
+        // A fact costs more to keep and compare than a node does to visit.
+        self.fuel = self.fuel.saturating_sub(10);
         let all = self.exits.iter().map(|it| &it.1).chain(&self.guards);
         let guards = all.filter(|it| !it.is_op("callback")).cloned().flat_map(conjuncts);
         let guards: Vec<_> = guards.filter(|it| truth(it) != Some(true)).collect();

@@ -5,10 +5,12 @@ mod bar;
 mod coverage;
 mod evidence;
 mod faults;
+mod fitted;
 #[path = "../../examples/git_gate/git.rs"]
 mod git;
 mod guards;
 mod inventories;
+mod meaning;
 mod properties;
 mod red_base;
 mod runners;

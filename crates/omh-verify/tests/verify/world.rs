@@ -71,6 +71,12 @@ impl World {
         self.gate().examine(&self.base, &candidate, &self.task, &self.checks).await.unwrap()
     }
 
+    /// What reading alone tells of the base with `files` changed.
+    pub(crate) async fn review(&self, files: Files<'_>) -> GateReport {
+        let candidate = self.candidate(files);
+        self.gate().review(&self.base, &candidate, &self.task, &self.checks).await.unwrap()
+    }
+
     /// Commits `files`. A text that starts with `-> ` makes a symbolic link.
     pub(crate) fn write(&self, files: Files<'_>) -> Sha {
         for (name, text) in files {

@@ -4,7 +4,7 @@
 mod suite;
 
 use fastrand::Rng;
-use omh_core::{GateReport, Objection, When};
+use omh_core::{GateReport, Objection};
 
 use crate::world::World;
 use suite::{DIALECTS, Disarming, Suite};
@@ -13,15 +13,12 @@ const SEEDS: u64 = 6;
 
 async fn review(world: &World, files: &[(&str, String)]) -> GateReport {
     let files: Vec<_> = files.iter().map(|(path, text)| (*path, text.as_str())).collect();
-    let candidate = world.candidate(&files);
-    world.gate().review(&world.base, &candidate, &world.task, &world.checks).await.unwrap()
+    world.review(&files).await
 }
 
 fn world(files: &[(&str, String)]) -> World {
     let files: Vec<_> = files.iter().map(|(path, text)| (*path, text.as_str())).collect();
-    let mut world = World::new("true", &files);
-    world.checks[0].when = When::Milestone;
-    world
+    World::new("", &files)
 }
 
 #[tokio::test]
