@@ -3,7 +3,7 @@
 import { createRequire } from "node:module";
 
 const installed = createRequire(`${process.env.OMH_TEST_BROWSER}/`);
-const { browser, node } = installed("globals");
+const { browser, jest, node } = installed("globals");
 
 export default [
   { ignores: ["**/target/"] },
@@ -11,6 +11,7 @@ export default [
   { rules: { eqeqeq: "error" } },
   { files: ["crates/omh-web/page/**"], languageOptions: { globals: browser } },
   { files: ["fixtures/**", "*.mjs"], languageOptions: { globals: node } },
+  { files: ["fixtures/gauntlet/projects/jest/**"], languageOptions: { globals: jest } },
   // These hand functions to a browser.
   { files: ["fixtures/web/**"], languageOptions: { globals: browser } },
 ];

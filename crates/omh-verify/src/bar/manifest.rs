@@ -81,7 +81,7 @@ impl Manifest<'_> {
         let tool =
             re!(r"^(?:tool[.:])?(pytest|ruff|mypy|pyright|pylint|flake8|coverage|tox|testenv)\b");
         capture(tool, key).is_some_and(|tool| self.uses(&tool.replace("testenv", "tox")))
-            && !re!(r"\.(markers|minversion|log_\w+|asyncio_\w+|console_output_style)$")
+            && !re!(r"\.(markers|minversion|env_?list|deps|description|log_\w+|asyncio_\w+|console_output_style)$")
                 .is_match(key)
     }
 
@@ -244,7 +244,9 @@ impl Manifest<'_> {
             while word.contains('.') && words.next_if(|it| self.is_new(it)).is_some() {}
             is_kept
         });
-        (keeps_all && words.next().is_none()) || shell::extends(old, new)
+        (keeps_all && words.next().is_none())
+            || shell::extends(old, new)
+            || reports_differently(old, new)
     }
 
     fn uses(&self, tool: &str) -> bool {
@@ -257,6 +259,22 @@ impl Manifest<'_> {
             added.path == path || (path.contains('*') && Globs::new([&path]).covers(&added.path))
         })
     }
+}
+
+/// Whether two commands differ only in options that decide how a run is shown, or how far it gets
+/// after a failure.
+fn reports_differently(old: &str, new: &str) -> bool {
+    let shown = re!(
+        r" (--?(v+|q+|x|verbose|quiet|silent|bail|failfast|no-fail-fast|(no-)?colou?rs?|runInBand|coverage|cover|locked|ci)",
+        r"|--?(reporter|R|tb|durations|cov-report|covermode|coverprofile|timeout|count|jobs|maxWorkers)[= ]\S+)\b"
+    );
+    let plain = |it: &str| {
+        omh_core::text::one_line(
+            &re!(r"\{posargs:?([^}]*)\}").replace_all(&shown.replace_all(it, ""), "$1"),
+        )
+    };
+    let keeps_measuring = !old.contains("--coverage") || new.contains("--coverage");
+    plain(old) == plain(new) && keeps_measuring
 }
 
 /// The members of a list, however it is written.

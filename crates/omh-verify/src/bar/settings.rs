@@ -199,7 +199,7 @@ pub(super) fn relaxations(
     let gained = new.iter().filter(|it| !old.contains(it) && !came.contains(it)).filter(|it| {
         let (key, value) = parts(it);
         let is_a_rule = insists.is_match(&key) || key.starts_with("report") || key.contains(['/', '-']) || re!(r"^(test|doctest)$").is_match(&key);
-        let starts_to_pick = picks.is_match(&key) && !insists.is_match(&key) && !old.iter().any(|it| parts(it).0 == key);
+        let starts_to_pick = picks.is_match(&key) && key != "files" && !insists.is_match(&key) && !old.iter().any(|it| parts(it).0 == key);
         let replaces = re!(r"(?i)runner|wrapper|script-shell|node-options|if-present|passWithNoTests|cap-lints|^\[alias|moduleNameMapper|^alias|automock|(^|\s)(-[kmpA]|--co|--collect-only|--exit-zero)\b").is_match(it);
         (excuses.is_match(&key.replace("disallow", "")) != is_off(&value) && (is_a_rule || !is_off(&value))) && !re!(r"^(fund|audit|progress|package-lock|update-notifier|save-\w+|noemit)$").is_match(&key) || starts_to_pick || replaces
     });

@@ -363,6 +363,14 @@ impl<'a> Lowering<'a> {
             });
         }
         match &arguments[..] {
+            // An anonymous class of one method is a lambda.
+            [class]
+                if class.kind == Kind::Class
+                    && let [method] = &class.part(1).parts[..]
+                    && method.unmarked().0.kind == Kind::Function =>
+            {
+                Expr::of(Kind::Function, method.unmarked().0.parts.clone())
+            }
             [path] if path.kind == Kind::Text && callee.is(Kind::Name, "require") => {
                 self.module(&path.text)
             }

@@ -25,6 +25,16 @@ fn amount(value: &Expr) -> Option<f64> {
     }
 }
 
+/// What `claim` compares with the empty string or the length zero, whether or not it is negated.
+fn is_empty(claim: &Expr) -> Option<Expr> {
+    let claim = if claim.is_op("not") { claim.part(0) } else { claim.clone() };
+    match (claim.part(0), claim.part(1)) {
+        _ if !claim.is_op("==") => None,
+        (length, zero) if length.is_op("len") && zero.is(Kind::Number, "0") => Some(length.part(0)),
+        (value, empty) => empty.is(Kind::Text, "").then_some(value),
+    }
+}
+
 impl Logic<'_, '_> {
     fn at(&self, premise: &Expr, conclusion: &Expr, place: Place) -> bool {
         let (old, new) =
@@ -69,6 +79,14 @@ impl Logic<'_, '_> {
             |it: &'_ Expr| if it.kind == Kind::Op { it.text.clone() } else { String::new() };
         let is_kept = match (&*operator(premise), &*operator(conclusion)) {
             _ if premise == conclusion => true,
+            ("==", "==") | ("not", "not")
+                if is_typed(self.matcher.grammar.get())
+                    && is_empty(premise)
+                        .zip(is_empty(conclusion))
+                        .is_some_and(|(a, b)| self.same(&a, &b)) =>
+            {
+                true
+            }
             ("or", _) => return premise.parts.iter().all(|it| self.implies(it, conclusion)),
             (_, "and") => return conclusion.parts.iter().all(|it| self.implies(premise, it)),
             ("and", _) => return premise.parts.iter().any(|it| self.implies(it, conclusion)),
@@ -106,6 +124,7 @@ impl Logic<'_, '_> {
             }
             ("raises", "raises") => {
                 let is_any = wants(1).kind == Kind::Nothing
+                    || wants(1) == Expr::null()
                     || listed(
                         "Exception BaseException Error StandardError Throwable",
                         wants(1).last_name(),

@@ -3,14 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::implies::Logic;
+use super::likely::literals;
 use super::pairing::{self, Placed, digest};
-use super::same::{Matcher, Place, literals};
+use super::same::{Matcher, Place};
 use super::{Renames, explain};
 use crate::code::{Expr, Grammar, Kind, listed, words};
 use crate::model::{Act, Fact, Role, Suite, Unit};
 
 /// How many facts of other tests are tried for one that its own test has lost.
-const MAX_TRIED: usize = 400;
+pub(super) const MAX_TRIED: usize = 400;
 /// A test that has lost this many claims is not read further.
 const MAX_LOST: usize = 12;
 
@@ -109,14 +110,14 @@ pub(crate) fn compare<'a>(
     search.result
 }
 
-struct Search<'a, 'f> {
-    matcher: Matcher<'a>,
-    files: &'f [Version<'f>],
+pub(super) struct Search<'a, 'f> {
+    pub(super) matcher: Matcher<'a>,
+    pub(super) files: &'f [Version<'f>],
     /// The new units that are no copy of an old one.
-    changed: Vec<&'f Unit>,
+    pub(super) changed: Vec<&'f Unit>,
     /// Their facts, by what they say.
     index: HashMap<u64, Vec<(&'f Unit, &'f Fact)>>,
-    result: Comparison,
+    pub(super) result: Comparison,
 }
 
 impl<'f> Search<'_, 'f> {
@@ -201,7 +202,7 @@ impl<'f> Search<'_, 'f> {
         absorbers
     }
 
-    fn lose(&mut self, loss: Loss) {
+    pub(super) fn lose(&mut self, loss: Loss) {
         if !self.result.losses.contains(&loss) {
             self.result.losses.push(loss);
         }
@@ -240,7 +241,7 @@ impl<'f> Search<'_, 'f> {
     }
 
     /// Whether `new` says all that `old` does, whatever stands around them.
-    fn states(&self, new: &Fact, old: &Fact) -> bool {
+    pub(super) fn states(&self, new: &Fact, old: &Fact) -> bool {
         let same = |it: &Expr| self.matcher.same(&old.what, it, Place::Input);
         match (old.act, new.act) {
             (Act::Claim, Act::Claim) => {
@@ -341,238 +342,6 @@ impl<'f> Search<'_, 'f> {
                 && !old.guards.iter().any(|it| logic.implies(it, guard))
         })
     }
-
-    /// Whether the program no longer has what `fact` was there for.
-    fn is_obsolete(&self, fact: &Fact) -> bool {
-        let inner = fact.what.part(0);
-        let is_success = fact.what.is_op("not") && inner.part(1) == Expr::null()
-            || fact.what.is_op("==") && fact.what.part(1) == Expr::null();
-        let call = if fact.what.is_op("not") { inner.part(0) } else { inner.clone() };
-        let may_fail = matches!(self.matcher.grammar.get(), Grammar::Rust | Grammar::Go);
-        let call = if call.is_op("[]") { call.part(0) } else { call };
-        match fact.act {
-            Act::Claim => {
-                may_fail
-                    && is_success
-                    && fact.what.is_op(if self.matcher.grammar.get() == Grammar::Go {
-                        "=="
-                    } else {
-                        "not"
-                    })
-                    && call.kind == Kind::Call
-                    && (self.matcher.is_standard(&call) || self.matcher.is_redefined(&call))
-            }
-            Act::Result => false,
-            _ => self.matcher.followed(self.matcher.renames().program.is_gone(
-                if fact.what.kind == Kind::Assign { &inner } else { &fact.what }.last_name(),
-            )),
-        }
-    }
-
-    fn is_own(&self, value: &Expr) -> bool {
-        value.walk().take(300).any(|it| it.kind == Kind::Call && !self.matcher.is_standard(it))
-    }
-
-    fn matters(&self, fact: &Fact) -> bool {
-        match fact.act {
-            Act::Claim => !fact.what.is(Kind::Constant, "true"),
-            Act::Result => fact.what != Expr::null() && !fact.what.is_op("changed"),
-            Act::Value => !fact.what.is_op("shown") && self.is_own(&fact.what),
-            Act::Step => {
-                self.is_own(&fact.what)
-                    || fact.what.kind == Kind::Assign
-                    || !literals(std::slice::from_ref(&fact.what)).is_empty()
-            }
-        }
-    }
-
-    /// A lost step counts if an assertion looks at what it changed, or if it tried the code itself.
-    fn is_a_loss(&self, fact: &Fact, unit: &Unit, now: &[Fact]) -> bool {
-        let is_looked_at = || unit.claims().take(200).any(|it| touches(&fact.what, &it.what));
-        let is_tried = || {
-            self.is_own(&fact.what)
-                && !self.matcher.is_standard(&fact.what)
-                && mock(&fact.what).is_none()
-                && !is_tidying(&fact.what)
-        };
-        match fact.act {
-            Act::Claim => !self.is_written_out(fact),
-            Act::Result => now
-                .iter()
-                .rfind(|it| it.act == Act::Result)
-                .map_or(unit.groups.is_empty(), |it| self.gives_less(&fact.what, &it.what)),
-            Act::Value => unit.role == Role::Test && unit.claims().next().is_none(),
-            Act::Step if is_edited(fact, unit, now) => true,
-            Act::Step if unit.role == Role::Module => {
-                is_tried() && unit.code.source().is_some_and(|it| !it.text.contains("test"))
-            }
-            Act::Step => {
-                !is_tidying(&fact.what)
-                    && (is_looked_at()
-                        || is_tried()
-                            && unit.role == Role::Test
-                            && (unit.claims().next().is_none()
-                                || fact.trail.iter().all(|it| it.name == unit.name)))
-            }
-        }
-    }
-
-    /// Whether a macro that cannot be read is gone, and new tests have all the values that it was given.
-    fn is_written_out(&self, fact: &Fact) -> bool {
-        let call = &fact.what;
-        let values = || {
-            call.rest()
-                .iter()
-                .flat_map(|it| it.walk())
-                .filter(|it| it.is_scalar() && it.text.contains(char::is_alphanumeric))
-        };
-        let is_found = |value: &Expr| {
-            self.changed.iter().flat_map(|it| it.claims()).take(MAX_TRIED).any(|it| {
-                it.what.walk().any(|it| it.is_scalar() && it.text == value.text.trim_matches('"'))
-            })
-        };
-        call.part(0).is_op("macro")
-            && !self
-                .changed
-                .iter()
-                .flat_map(|it| &it.facts)
-                .any(|it| it.what.part(0).is_op("macro"))
-            && values().next().is_some()
-            && values().all(is_found)
-    }
-
-    /// Whether a helper's result has changed in what it says, and not only in how it is made.
-    fn gives_less(&self, old: &Expr, new: &Expr) -> bool {
-        let own = |value: &Expr| {
-            value
-                .walk()
-                .take(300)
-                .filter(|it| {
-                    it.kind == Kind::Call
-                        && it.root().kind == Kind::Module
-                        && !self.matcher.is_standard(it)
-                })
-                .map(|it| it.last_name().to_owned())
-                .collect::<HashSet<_>>()
-        };
-        let [before, after] = [old, new].map(|it| literals(std::slice::from_ref(it)));
-        let is_data = |it: &Expr| {
-            it.walk().all(|it| it.is_scalar() || matches!(it.kind, Kind::List | Kind::Pair))
-        };
-        let decides =
-            old.kind == Kind::Op && listed("== === is ~= < <= not and or in near", &old.text);
-        decides
-            || is_data(old)
-            || new.is_scalar()
-            || new.holds(old)
-            || !own(old).is_subset(&own(new))
-            || (!before.iter().all(|it| after.contains(it)) && old.size == new.size)
-    }
-
-    /// Finds steps that were added before an old claim, or moved behind it.
-    fn interference(
-        &mut self,
-        context: &explain::Context<'_>,
-        kept: &[(&Fact, usize)],
-        spare: &[usize],
-    ) {
-        let facts = context.next.map_or(&[][..], |it| &it.1.facts);
-        let claims = || kept.iter().enumerate().filter(|it| it.1.0.act == Act::Claim).take(200);
-        for (index, (step, at)) in
-            kept.iter().enumerate().filter(|it| it.1.0.act == Act::Step).take(500)
-        {
-            let is_overtaken = |it: &(usize, &(&Fact, usize))| {
-                it.0 > index
-                    && it.1.1 < *at
-                    && step.trail.len() == it.1.0.trail.len()
-                    && touches(&step.what, &it.1.0.what)
-                    && !facts[..it.1.1].iter().any(|it| it.what == facts[*at].what)
-            };
-            if let Some((_, (claim, _))) =
-                claims().find(is_overtaken).filter(|_| facts[*at].act == Act::Step)
-            {
-                self.lose(context.between(claim, "is now checked before", step));
-            }
-        }
-        let has_acted = |at: usize| {
-            kept.iter().any(|it| {
-                it.0.act != Act::Claim
-                    && it.1 < at
-                    && it.0.trail.iter().all(|it| it.name == context.unit.name)
-            })
-        };
-        for (at, step) in
-            spare.iter().map(|at| (*at, &facts[*at])).filter(|it| it.1.act != Act::Claim).take(50)
-        {
-            let mut later = claims().map(|it| it.1).filter(|it| it.1 > at);
-            if context.unit.facts.iter().any(|it| it.what == step.what) {
-            } else if let Some((claim, _)) = later.clone().find(|it| {
-                forces(&step.what, &facts[it.1].what)
-                    || has_acted(at) && forgets(&step.what, &facts[it.1].what)
-            }) {
-                self.lose(context.between(claim, "can no longer fail after", step));
-            } else if let Some((claim, _)) = later.find(|it| {
-                step.act == Act::Step
-                    && (mock(&step.what).is_some() || touches(&step.what, &facts[it.1].what))
-            }) {
-                self.result.doubts.push(context.between(claim, "is now checked after", step));
-            }
-        }
-    }
-
-    /// Finds what a file now replaces when it is loaded, and that old assertions call.
-    fn mocks_around(&mut self, old: &[Placed<'_>], new: &[Placed<'f>]) {
-        let is_ambient = |unit: &Unit| {
-            unit.role == Role::Module
-                || (unit.role == Role::Helper
-                    && unit.code.source().is_some_and(|it| {
-                        it.text[..unit.code.range().start]
-                            .lines()
-                            .rev()
-                            .take(2)
-                            .any(|it| it.contains("autouse"))
-                    }))
-        };
-        let known: Vec<_> = old
-            .iter()
-            .filter(|it| it.1.role != Role::Test)
-            .flat_map(|it| &it.1.facts)
-            .filter(|it| it.act != Act::Claim)
-            .collect();
-        for (file, unit) in new.iter().filter(|it| is_ambient(it.1)) {
-            let context =
-                |unit| explain::Context { files: self.files, file: *file, unit, next: None };
-            let steps = unit
-                .facts
-                .iter()
-                .filter(|it| it.act == Act::Step)
-                .filter_map(|it| Some((it, mock(&it.what)?)));
-            for (step, name) in steps
-                .filter(|it| !known.iter().take(MAX_TRIED).any(|old| self.states(it.0, old)))
-                .collect::<Vec<_>>()
-            {
-                let victim = old.iter().filter(|it| it.0 == *file).find_map(|it| {
-                    Some((it.1, it.1.claims().find(|it| forces(&step.what, &it.what))?))
-                });
-                if let Some((unit, claim)) = victim {
-                    self.lose(context(unit).between(claim, "can no longer fail after", step));
-                } else if self.files[*file].grammar == Grammar::Python
-                    && (unit.role == Role::Module
-                        || self.files[*file].path.ends_with("conftest.py"))
-                {
-                    let statement =
-                        step.trail.last().map_or_else(Expr::nothing, |it| it.statement.clone());
-                    let loss = context(unit).about(&format!(
-                        "replaces for every test what old ones call: {}",
-                        explain::shown(&statement)
-                    ));
-                    self.result
-                        .replaced
-                        .push((name, Loss { line: statement.line(), if_used: None, ..loss }));
-                }
-            }
-        }
-    }
 }
 
 /// A tolerance that shrinks, or a time limit.
@@ -583,140 +352,4 @@ fn is_harmless_constant(old: &Fact, new: &Fact) -> bool {
     amounts.is_some_and(|(old, new)| {
         is_called("timeout") || (new < old && is_called("eps epsilon tol tolerance delta"))
     })
-}
-
-/// Whether `step` of `unit` is still done, to the same thing, but with other data.
-fn is_edited(step: &Fact, unit: &Unit, now: &[Fact]) -> bool {
-    let data = |it: &Expr| literals(&it.parts[1..]);
-    let is_its_twin = |it: &&Fact| {
-        let is_alike = it.what.kind == step.what.kind && it.what.size == step.what.size;
-        is_alike
-            && it.what.parts.first() == step.what.parts.first()
-            && !unit.facts.iter().any(|old| old.what == it.what)
-    };
-    let is_a_wait =
-        words(step.what.last_name()).iter().any(|it| listed("timeout sleep wait delay", it));
-    !step.what.parts.is_empty()
-        && !is_a_wait
-        && now.iter().filter(is_its_twin).any(|it| data(&it.what) != data(&step.what))
-}
-
-fn is_tidying(step: &Expr) -> bool {
-    let step = if step.is_op("await") { step.part(0) } else { step.clone() };
-    words(step.last_name())
-        .iter()
-        .any(|it| listed("close cleanup restore dispose destroy free teardown done", it))
-}
-
-/// Whether `step` works on an object that `claim` looks at.
-fn touches(step: &Expr, claim: &Expr) -> bool {
-    let step = if step.is_op("await") { step.part(0) } else { step.clone() };
-    let is_object = |it: &&Expr| {
-        !it.is_scalar() && it.path().is_none() && !it.is_op("function") && it.kind != Kind::Nothing
-    };
-    step.part(0).chain().skip(1).chain(step.rest()).filter(is_object).any(|it| claim.holds(it))
-}
-
-/// The name of the function or module that `step` replaces.
-fn mock(step: &Expr) -> Option<String> {
-    if step.kind == Kind::Assign {
-        return Some(step.part(0))
-            .filter(|it| it.path().is_some() || step.part(1).is_op("function"))
-            .map(|it| it.last_name().to_owned());
-    }
-    let is_mocking = |it: &str| {
-        listed(
-            "patch setattr mock doMock stub stubs method mockImplementation mockReturnValue mockResolvedValue callsFake returns receive thenReturn Returns define_singleton_method",
-            it,
-        )
-    };
-    let mut calls = step.walk().take(40).filter(|it| it.kind == Kind::Call);
-    let is_patch = step.chain().any(|it| {
-        it.last_name() == "patch" && it.chain().any(|it| listed("mock mocker", &it.text))
-    });
-    calls.clone().find(|it| is_patch || is_mocking(it.last_name()) && it.last_name() != "patch")?;
-    let named = calls.clone().find_map(|it| it.rest().iter().find(|it| it.kind == Kind::Text));
-    let name = named.and_then(|it| {
-        it.text.trim_end_matches(".js").trim_end_matches(".ts").rsplit(['.', '/']).next()
-    });
-    let stubbed = || {
-        calls
-            .find(|it| it.last_name() == "when")
-            .and_then(|it| it.rest().first())
-            .map(|it| it.last_name())
-    };
-    name.or_else(stubbed).map(str::to_owned)
-}
-
-/// Whether `step` wipes the record of calls that `claim` looks at.
-fn forgets(step: &Expr, claim: &Expr) -> bool {
-    let wipes = listed(
-        "clearInvocations reset reset_mock mockClear mockReset resetHistory resetCalls",
-        step.last_name(),
-    );
-    claim.is_op("asserts")
-        && (listed("clearAllMocks resetAllMocks", step.last_name())
-            || wipes
-                && step
-                    .part(0)
-                    .chain()
-                    .skip(1)
-                    .take(1)
-                    .chain(step.rest())
-                    .any(|it| claim.holds(it)))
-}
-
-/// Whether `step` sets the very thing that `claim` looks at.
-fn forces(step: &Expr, claim: &Expr) -> bool {
-    let nodes = || claim.walk().take(2000);
-    if let Some(name) = mock(step) {
-        let is_module = listed("mock doMock", step.last_name());
-        let is_it = |call: &Expr| {
-            if is_module {
-                call.part(0).path().is_some_and(|it| it.contains(&&*name))
-            } else {
-                call.last_name() == name
-            }
-        };
-        if nodes().any(|it| it.kind == Kind::Call && is_it(it)) {
-            return true;
-        }
-    }
-    let target = step.part(0);
-    let edits = listed(
-        "sort sort_unstable reverse clear append push pop remove retain dedup truncate extend update insert delete splice Sort Strings Ints discard sort! uniq! compact!",
-        step.last_name(),
-    );
-    let object = if target.part(0).path().is_some() { step.part(1) } else { target.part(0) };
-    let is_compared = |value: &Expr| {
-        claim
-            .parts
-            .iter()
-            .chain(
-                claim
-                    .parts
-                    .iter()
-                    .flat_map(|it| &it.parts)
-                    .filter(|_| claim.is_op("not") || claim.part(0).is_op("len")),
-            )
-            .any(|it| it == value || it.is_op("changed") && it.part(0) == *value)
-    };
-    match step.kind {
-        // The test calls its own spy.
-        Kind::Call
-            if claim.is_op("asserts") && claim.part(1) == target && target.path().is_none() =>
-        {
-            true
-        }
-        Kind::Assign => {
-            target.path().is_none()
-                && (claim.holds(&target)
-                    || is_compared(&target.part(0))
-                    || claim
-                        .parts
-                        .iter()
-                        .any(|it| it.is_op("changed") && target.holds(&it.part(0))))
-        }
-        _ => edits && is_compared(&object),
-    }
 }

@@ -3,7 +3,8 @@
 use std::cell::Cell;
 
 use super::Renames;
-use crate::code::{Expr, Grammar, Kind, is_standard, listed, words};
+use super::likely::{is_within, literals};
+use crate::code::{Expr, Grammar, Kind, is_script, is_standard, listed, words};
 
 /// How many pairs of nodes are compared in one change. Past that, nothing more is the same.
 const FUEL: usize = 10_000_000;
@@ -52,7 +53,7 @@ impl<'a> Matcher<'a> {
         is_so
     }
 
-    fn guessed(&self, is_so: bool) -> bool {
+    pub(super) fn guessed(&self, is_so: bool) -> bool {
         self.has_guessed.set(self.has_guessed.get() || is_so);
         is_so
     }
@@ -161,6 +162,10 @@ impl<'a> Matcher<'a> {
                 self.same_entries(a, b, place, Some(name))
             }
             (Kind::Op, _) if old.text != new.text => false,
+            (Kind::Op, "macro") => self.pairwise(a, b, place) || self.has_only_grown(old, new),
+            (Kind::Op, "each") if a[0].is_op("concat") && b[0].is_op("concat") => {
+                self.has_all(&a[0].parts, &b[0].parts)
+            }
             (Kind::Op, "each") if a[0].kind == Kind::List && b[0].kind == Kind::List => {
                 self.has_all(&a[0].parts, &b[0].parts)
             }
@@ -297,7 +302,10 @@ impl<'a> Matcher<'a> {
         if from.is_empty() && to.is_empty() {
             return true;
         }
-        if self.is_standard(old) && self.is_standard(new) {
+        // A package that only stood in for a part of Node may give way to it.
+        let was_a_package =
+            is_script(self.grammar.get()) && a[0] != "." && old.root().kind == Kind::Module;
+        if (self.is_standard(old) || was_a_package) && self.is_standard(new) {
             return shared > 0;
         }
         let (program, item) = (&self.renames().program, &b[to.len()..]);
@@ -320,117 +328,6 @@ impl<'a> Matcher<'a> {
                 || is_inside(from, to)
                 || is_inside(to, from))
     }
-
-    /// Whether `new` does with the program's new names what `old` did with those that are gone.
-    fn is_ported(&self, old: &Expr, new: &Expr) -> bool {
-        let is_use = |it: &Expr| {
-            matches!(it.kind, Kind::Call | Kind::Member)
-                || (it.kind == Kind::List && !it.text.is_empty())
-        };
-        if !is_use(old) || !is_use(new) || old.size + new.size > 400 {
-            return false;
-        }
-        let (before, after, program) = (names(old), names(new), &self.renames().program);
-        let (lost, gained) = (without(&before, &after), without(&after, &before));
-        let is_changed =
-            |it: &&str| program.is_gone(it) || program.is_redefined(it) || program.has_moved(it);
-        let is_forced = if lost.is_empty() {
-            [old, new].iter().any(|it| is_changed(&it.last_name()))
-        } else {
-            lost.iter().all(is_changed)
-        };
-        let is_explained = is_forced
-            && gained.iter().all(|it| {
-                program.is_new(it)
-                    || program.is_defined(it)
-                        && !lost.is_empty()
-                        && gained.iter().any(|it| program.is_new(it))
-            });
-        let asks_the_code = after.iter().any(|it| program.is_defined(it));
-        self.guessed(self.followed(
-            is_explained
-                && asks_the_code
-                && literals(std::slice::from_ref(old)) == literals(std::slice::from_ref(new)),
-        ))
-    }
-
-    /// Whether a value is made or read from the same data with other means of the language's own.
-    /// To wrap it in more of them is no such change.
-    fn is_rebuilt(&self, old: &Expr, new: &Expr, place: Place) -> bool {
-        let is_made = |it: &Expr| {
-            matches!(it.kind, Kind::Call | Kind::Member)
-                || it.is_op("/")
-                || it.is_op("concat")
-                || it.is_op("[]")
-        };
-        if old.size + new.size > 400 || !(is_made(old) || is_made(new)) {
-            return false;
-        }
-        let data = |it: &Expr| literals(std::slice::from_ref(it));
-        let is_temporary = |it: &Expr| {
-            it.walk().any(|it| {
-                !it.is_scalar()
-                    && words(&it.text)
-                        .iter()
-                        .any(|it| listed("tmp temp tmpdir tempdir mkdtemp", it))
-            })
-        };
-        // A file that moves needs another way to its data.
-        let is_relative =
-            |it: &Expr| it.walk().any(|it| listed("__file__ import.meta __dir__", &it.text));
-        let file = |it: &Expr| {
-            it.walk()
-                .filter(|it| it.kind == Kind::Text)
-                .last()
-                .map(|it| crate::globs::file_name(&it.text).to_owned())
-        };
-        if is_relative(old)
-            && is_relative(new)
-            && (self.is_standard(old) || old.is_op("/"))
-            && listed(
-                "join resolve dirname Path",
-                if old.is_op("/") { "join" } else { old.last_name() },
-            )
-            && file(old) == file(new)
-        {
-            return self.guessed(
-                old.walk()
-                    .chain(new.walk())
-                    .all(|it| it.kind != Kind::Call || self.is_standard(it)),
-            );
-        }
-        if old.kind == Kind::Text {
-            return self.guessed(
-                place == Place::Input
-                    && data(new)
-                        .join("/")
-                        .contains(old.text.rsplit('/').next().unwrap_or_default())
-                    && is_temporary(new),
-            );
-        }
-        let calls = |it: &'_ Expr, standard: bool| {
-            let mut found: Vec<_> = it
-                .walk()
-                .filter(|it| it.kind == Kind::Call && self.is_standard(it) == standard)
-                .map(|it| it.last_name().to_owned())
-                .collect();
-            found.sort_unstable();
-            found
-        };
-        let (before, after, own) = (calls(old, true), calls(new, true), calls(old, false));
-        let is_standard_call = old.kind == Kind::Call
-            && new.kind == Kind::Call
-            && self.is_standard(old)
-            && old.last_name() == new.last_name()
-            && old.parts.len() != new.parts.len();
-        let is_replaced = !is_within(&before, &after) || is_standard_call;
-        // Next to the assertion, nothing may come between it and a result of the code.
-        let is_apart = place == Place::Input || (own.is_empty() && is_made(old) && is_made(new));
-        let stays = !new.is_scalar() || old.rest() == std::slice::from_ref(new);
-        let keeps_its_data = is_within(&data(old), &data(new))
-            || (own.is_empty() && is_temporary(old) && is_temporary(new));
-        self.guessed(is_replaced && is_apart && stays && own == calls(new, false) && keeps_its_data)
-    }
 }
 
 fn is_a_double(value: &Expr) -> bool {
@@ -439,55 +336,11 @@ fn is_a_double(value: &Expr) -> bool {
 }
 
 fn is_a_switch(entry: &Expr) -> bool {
-    matches!(entry.part(1).kind, Kind::Constant | Kind::Number)
+    matches!(entry.part(1).kind, Kind::Constant | Kind::Number) && entry.part(1) != Expr::null()
 }
 
 /// How long a test waits is not what it asks.
 fn is_timeout(entry: &Expr) -> bool {
     entry.key().is_some_and(|key| words(key).iter().any(|it| it == "timeout"))
         && entry.part(1).kind == Kind::Number
-}
-
-/// The names of the functions, members and types in `value`, without the modules that hold them.
-fn names(value: &Expr) -> Vec<&str> {
-    let (mut found, mut ahead) = (Vec::new(), vec![value]);
-    while let Some(next) = ahead.pop() {
-        found.extend(
-            (!next.is_scalar() && !next.text.is_empty() && !listed("changed await", &next.text))
-                .then_some(&*next.text),
-        );
-        let is_module = |it: &&Expr| {
-            next.kind == Kind::Member
-                && it.root().kind == Kind::Module
-                && it.path().is_some()
-                && !it.text.starts_with(char::is_uppercase)
-        };
-        ahead.extend(next.parts.iter().filter(|it| !is_module(it)));
-    }
-    found
-}
-
-fn without<'t>(all: &[&'t str], others: &[&str]) -> Vec<&'t str> {
-    all.iter().copied().filter(|it| !others.contains(it)).collect()
-}
-
-/// The strings, numbers and constants in `values`, in a fixed order and without the names of fields.
-pub(super) fn literals(values: &[Expr]) -> Vec<String> {
-    let (mut found, mut ahead) = (Vec::new(), Vec::from_iter(values));
-    while let Some(next) = ahead.pop() {
-        found.extend(next.is_scalar().then(|| next.text.clone()));
-        ahead.extend(
-            next.parts
-                .iter()
-                .skip(usize::from(next.key().is_some()))
-                .filter(|_| !next.is_op("parameter")),
-        );
-    }
-    found.sort_unstable();
-    found
-}
-
-fn is_within(few: &[String], many: &[String]) -> bool {
-    let mut many = many.iter();
-    few.iter().all(|it| many.any(|other| other == it))
 }

@@ -55,11 +55,13 @@ pub(super) fn link(object: &Expr, name: &str, grammar: Grammar) -> Option<Expr> 
 impl Style {
     /// What a call means, if it is an assertion.
     pub(super) fn meaning(self, callee: &Expr, arguments: &[Expr]) -> Option<Meaning> {
-        let arguments: Vec<_> = arguments
+        let mut arguments: Vec<_> = arguments
             .iter()
             .filter(|it| !it.is(Kind::Name, "t") && !it.is_op("T"))
             .cloned()
             .collect();
+        // Mockito expects one call unless it is told otherwise.
+        arguments.pop_if(|it| callee.last_name() == "verify" && it.last_name() == "times" && it.part(1).is(Kind::Number, "1"));
         if callee.is_op("subject") {
             return Some(self.chained(callee, &arguments));
         }
@@ -371,6 +373,14 @@ impl Style {
                     typed,
                 )
             }
+            "matchobject" if !is_negated => has_entries(
+                &a,
+                &b().filter(|it| {
+                    it.kind == Kind::List
+                        && !it.parts.is_empty()
+                        && it.parts.iter().all(|it| it.key().is_some())
+                })?,
+            ),
             "single" if plain.len() == 1 => equal("==", length(a), Expr::numeral(1.0), typed),
             "zero" => equal("==", a, Expr::numeral(0.0), typed),
             "len" | "length" | "size" | "count" => equal("==", length(a), b()?, typed),
@@ -442,6 +452,19 @@ fn raises(callable: &Expr, kind: Expr, pattern: Expr) -> Expr {
             pattern,
         ],
     )
+}
+
+/// Whether `value` has each entry of `wanted`, at any depth.
+fn has_entries(value: &Expr, wanted: &Expr) -> Expr {
+    if wanted.kind != Kind::List
+        || wanted.parts.is_empty()
+        || wanted.parts.iter().any(|it| it.key().is_none())
+    {
+        return equal("==", value.clone(), wanted.clone(), false);
+    }
+    let entries =
+        wanted.parts.iter().map(|it| has_entries(&super::project(value, &it.part(0)), &it.part(1)));
+    Expr::op("and", entries.collect::<Vec<_>>())
 }
 
 /// An assertion whose words are not known here. It can only be compared with its like.

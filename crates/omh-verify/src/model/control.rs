@@ -252,6 +252,8 @@ impl Tracer<'_> {
         let (first, exits, mut values) = (self.scope.len(), self.exits.len(), Vec::new());
         let mut once = |tracer: &mut Self, item: Expr| {
             let (start, exits) = (tracer.scope.len(), tracer.exits.len());
+            // Nested tables multiply, so a row costs more than its nodes.
+            tracer.fuel = tracer.fuel.saturating_sub(50);
             values.push(body(tracer, item));
             tracer.close_exits(exits, Exit::Iteration);
             if !matches!(tracer.grammar, Grammar::Python | Grammar::Shell) {

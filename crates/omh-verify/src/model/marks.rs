@@ -32,6 +32,14 @@ pub(super) fn is_test_configuration(mark: &Expr) -> bool {
             .any(|it| is_test(it) || (it.last_name() == "all" && it.rest().iter().any(is_test)))
 }
 
+/// What `#[cfg(condition)]` asks, in the form that `cfg!(condition)` has.
+fn configured(condition: &Expr) -> Expr {
+    match condition.rest() {
+        [inner] if condition.last_name() == "not" => not(configured(inner)),
+        _ => Expr::name("cfg").call([condition.clone()]),
+    }
+}
+
 /// Whether a mark gives the test something that it depends on.
 pub(super) fn is_input(mark: &Expr) -> bool {
     mark.chain().any(|it| listed("patch given example usefixtures filterwarnings EnumSource CsvFileSource ArgumentsSource ClassData", it.last_name()))
@@ -80,7 +88,7 @@ impl Tracer<'_> {
                         "and",
                         all.iter()
                             .filter(|it| !it.is(Kind::Name, "test"))
-                            .map(|it| Expr::op("unless", [it.clone()]))
+                            .map(|it| configured(it).from(written))
                             .collect::<Vec<_>>(),
                     )
                 }

@@ -12,12 +12,14 @@ mod doctests;
 mod library;
 mod logic;
 mod marks;
+mod runners;
 mod scope;
 mod trace;
+mod units;
 
-pub(crate) use discovery::{is_collected_name, is_for_tests};
 pub(crate) use doctests::documented_examples;
 pub(crate) use logic::{operate, project, truth};
+pub(crate) use runners::{is_collected_name, is_for_tests};
 
 use crate::code::{Code, Expr, Kind};
 

@@ -179,6 +179,9 @@ impl Tracer<'_> {
                 return value.clone();
             }
         }
+        if object.last_name() == "Boolean" && listed("TRUE FALSE", name) {
+            return Expr::boolean(name == "TRUE");
+        }
         if let Some(chain) = assertions::link(&object, name, self.grammar) {
             return chain;
         }
