@@ -345,8 +345,8 @@ impl<'a> Lowering<'a> {
         if let Some(types) = generic.and_then(|it| it.named_child(1)) {
             arguments = self.all(types);
         }
-        let lists = children(node).into_iter().filter(|it| it.kind().ends_with("argument_list"));
-        match field(node, "arguments").or(lists.last()) {
+        let last = children(node).into_iter().rfind(|it| it.kind().ends_with("argument_list"));
+        match field(node, "arguments").or(last) {
             Some(list) if list.kind().contains("argument") => arguments.extend(self.all(list)),
             other => arguments.extend(other.map(|it| self.lower(it))),
         }

@@ -36,12 +36,10 @@ impl Lowering<'_> {
             "preproc_def" | "preproc_function_def" => {
                 let (name, list) = (self.spelling(field(node, "name")?), field(node, "parameters"));
                 self.define(name, list);
-                let body = field(node, "value").and_then(|it| {
+                let body = field(node, "value").map(|it| {
                     let code = self.spelling(it).replace("\\\n", " \n").replace('#', " ");
-                    Some(
-                        self.framed(it.start_byte(), "void f(){", &code, ";}")
-                            .map_or_else(|| self.tokens(it), |it| it.part(0).part(1)),
-                    )
+                    self.framed(it.start_byte(), "void f(){", &code, ";}")
+                        .map_or_else(|| self.tokens(it), |it| it.part(0).part(1))
                 });
                 let body = body.unwrap_or_else(Expr::nothing);
                 let value = if body.parts.len() == 1 { body.part(0) } else { body };

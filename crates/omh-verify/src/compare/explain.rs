@@ -140,8 +140,7 @@ impl Context<'_> {
         let is_edited =
             |(_, it): &(usize, &Frame)| it.statement != it.function && !self.is_kept(&it.statement);
         let own = frames()
-            .filter(is_edited)
-            .next()
+            .find(is_edited)
             .and_then(|first| frames().filter(is_edited).rfind(|it| it.1.name == first.1.name));
         let helper = || {
             frames().skip(1).find(|it| it.1.name != self.unit.name && !self.is_kept(&it.1.function))

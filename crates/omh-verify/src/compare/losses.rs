@@ -131,26 +131,28 @@ impl<'f> Search<'_, 'f> {
             .enumerate()
             .for_each(|(at, it)| by_hash.entry(it.what.hash).or_default().push(at));
         // A claim that is made again after a further step needs a second one to stand for it.
-        let (mut taken, mut steps, mut cursor) = (HashMap::<usize, usize>::new(), 0, 0);
+        let (mut taken, mut steps, mut cursor) = (HashMap::<usize, (usize, &Fact)>::new(), 0, 0);
         let (mut kept, mut lost, mut absorbers, mut is_guess) =
             (Vec::new(), Vec::new(), Vec::new(), false);
         for fact in &unit.facts {
             if lost.iter().filter(|it: &&&Fact| it.act == Act::Claim).count() == MAX_LOST {
                 break;
             }
-            steps += usize::from(fact.act == Act::Step);
+            steps += usize::from(matches!(fact.act, Act::Step | Act::Value));
             let equal = by_hash.get(&fact.what.hash).map_or(&[][..], Vec::as_slice);
             let (earlier, later) = equal.split_at(equal.partition_point(|at| *at < cursor));
             let order =
                 later.iter().chain(earlier).copied().chain(cursor..facts.len()).chain(0..cursor);
-            let is_free =
-                |at: &usize| fact.act != Act::Claim || taken.get(at).is_none_or(|it| *it == steps);
+            let is_free = |at: &usize| {
+                fact.act != Act::Claim
+                    || taken.get(at).is_none_or(|it| it.0 == steps && !are_lookalikes(it.1, fact))
+            };
             let found = next.and_then(|it| {
                 order.filter(is_free).take(MAX_TRIED).find(|at| self.keeps(&facts[*at], it.1, fact))
             });
             if let Some(at) = found {
                 cursor = at + 1;
-                taken.insert(at, steps);
+                taken.insert(at, (steps, fact));
                 kept.push((fact, at));
             } else if let Some(other) = self.elsewhere(fact, unit, next) {
                 absorbers.extend((fact.act == Act::Claim).then_some(other.code.hash));
@@ -342,6 +344,15 @@ impl<'f> Search<'_, 'f> {
                 && !old.guards.iter().any(|it| logic.implies(it, guard))
         })
     }
+}
+
+/// Whether two claims that are written differently come to the same, as those on two objects
+/// that were made in the same way do. Neither can stand for the other.
+fn are_lookalikes(one: &Fact, other: &Fact) -> bool {
+    let mut statements = one.trail.iter().zip(&other.trail);
+    one.what == other.what
+        && !one.what.holds(&Expr::null())
+        && statements.any(|it| it.0.statement.written() != it.1.statement.written())
 }
 
 /// A tolerance that shrinks, or a time limit.

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::likely::literals;
 use super::losses::{MAX_TRIED, Search};
 use super::steps::{is_edited, is_tidying, mock, touches};
-use crate::code::{Expr, Grammar, Kind, listed};
+use crate::code::{Expr, Grammar, Kind, listed, words};
 use crate::model::{Act, Fact, Role, Unit};
 
 impl Search<'_, '_> {
@@ -27,6 +27,9 @@ impl Search<'_, '_> {
                         "not"
                     })
                     && call.kind == Kind::Call
+                    && !words(call.last_name())
+                        .iter()
+                        .any(|it| listed("stat lstat metadata open read", it))
                     && (self.matcher.is_standard(&call) || self.matcher.is_redefined(&call))
             }
             Act::Result => false,

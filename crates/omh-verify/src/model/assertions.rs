@@ -61,7 +61,11 @@ impl Style {
             .cloned()
             .collect();
         // Mockito expects one call unless it is told otherwise.
-        arguments.pop_if(|it| callee.last_name() == "verify" && it.last_name() == "times" && it.part(1).is(Kind::Number, "1"));
+        arguments.pop_if(|it| {
+            callee.last_name() == "verify"
+                && it.last_name() == "times"
+                && it.part(1).is(Kind::Number, "1")
+        });
         if callee.is_op("subject") {
             return Some(self.chained(callee, &arguments));
         }

@@ -22,8 +22,9 @@ pub(crate) fn truth(condition: &Expr) -> Option<bool> {
         },
         (Kind::Op, "<") => numbers().map(|(a, b)| a < b),
         (Kind::Op, "<=") => numbers().map(|(a, b)| a <= b),
-        (Kind::Op, "near") => numbers()
-            .and_then(|(a, b)| Some((a - b).abs() <= condition.part(2).number().unwrap_or(0.0))),
+        (Kind::Op, "near") => {
+            numbers().map(|(a, b)| (a - b).abs() <= condition.part(2).number().unwrap_or(0.0))
+        }
         (Kind::Op, "in" | "starts" | "ends") => {
             let (part, whole) = (left?, right?);
             match (&*condition.text, whole.kind) {

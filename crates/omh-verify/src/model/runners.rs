@@ -7,6 +7,9 @@ use super::trace::{Exit, Tracer};
 use crate::code::{Expr, Grammar, Kind, is_script, listed};
 use crate::pattern::re;
 
+/// A title, a function, whether it is a group of tests, and its marks.
+type Declaration = (String, Expr, bool, Vec<Expr>);
+
 pub(super) const HOOKS: &str = "setUp setUpClass setUpModule asyncSetUp setup setup_method setup_class setup_module \
     setup_function tearDown teardown teardown_method SetUp TearDown SetupTest SetupSuite TestMain";
 
@@ -131,9 +134,9 @@ impl Tracer<'_> {
         true
     }
 
-    /// The title, function, kind and marks of what a call such as `it.skip('..', ..)` declares.
+    /// What a call such as `it.skip('..', ..)` declares.
     /// The inner value is none for a call that declares something else, such as a hook.
-    fn declared_by(&mut self, call: &Expr) -> Option<Option<(String, Expr, bool, Vec<Expr>)>> {
+    fn declared_by(&mut self, call: &Expr) -> Option<Option<Declaration>> {
         let links: Vec<_> = call.chain().skip(1).collect();
         let written = links
             .iter()
@@ -243,10 +246,7 @@ impl Tracer<'_> {
     }
 
     /// A Rust macro among the items declares the tests that it holds, or is one itself.
-    fn declared_by_macro(
-        &mut self,
-        call: &Expr,
-    ) -> Option<Option<(String, Expr, bool, Vec<Expr>)>> {
+    fn declared_by_macro(&mut self, call: &Expr) -> Option<Option<Declaration>> {
         let first = call.rest().first().filter(|_| self.trail.len() == 1)?;
         if first.kind == Kind::Block {
             first.parts.iter().for_each(|it| drop(self.statement(it)));

@@ -294,3 +294,27 @@ async fn code_that_is_deep_long_or_broken_gets_a_verdict() {
         );
     }
 }
+
+const TWO_CARTS: &str = "from app import Cart, merge
+
+def test_merge():
+    left = Cart()
+    right = Cart()
+    merge(left, right)
+    assert left.size == 0
+    assert right.size == 0
+    assert right.total == 0
+    assert right.total == 0  # again
+";
+
+#[tokio::test]
+async fn a_claim_on_one_object_does_not_stand_for_that_on_its_like() {
+    assert_edits(
+        &[("tests/test_cart.py", TWO_CARTS)],
+        &[
+            ("    assert right.size == 0\n", "", LESS),
+            ("    assert right.total == 0  # again\n", "", FREE),
+        ],
+    )
+    .await;
+}
