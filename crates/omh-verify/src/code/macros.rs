@@ -90,6 +90,10 @@ impl Lowering<'_> {
             self.spelling(field(rule, "left")?),
             field(rule, "right").filter(|it| !self.spelling(*it).contains("$("))?,
         );
+        // With any other pattern, the arguments of a use are not those of a call.
+        if !re!(r"^.\s*(?:\$\w+\s*:\s*\w+\s*,?\s*)*(?:\$\(,\)[?*]\s*)?.$").is_match(left) {
+            return None;
+        }
         let body = self.framed(
             right.start_byte() + 1,
             "fn f(){",

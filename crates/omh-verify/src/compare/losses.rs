@@ -131,10 +131,10 @@ impl<'f> Search<'_, 'f> {
             .enumerate()
             .for_each(|(at, it)| by_hash.entry(it.what.hash).or_default().push(at));
         // A claim that is made again after a further step needs a second one to stand for it.
-        let (mut taken, mut steps, mut cursor) = (HashMap::<usize, (usize, &Fact)>::new(), 0, 0);
+        let (mut taken, mut steps, mut cursor) = (HashMap::<usize, (usize, usize)>::new(), 0, 0);
         let (mut kept, mut lost, mut absorbers, mut is_guess) =
             (Vec::new(), Vec::new(), Vec::new(), false);
-        for fact in &unit.facts {
+        for (place, fact) in unit.facts.iter().enumerate() {
             if lost.iter().filter(|it: &&&Fact| it.act == Act::Claim).count() == MAX_LOST {
                 break;
             }
@@ -145,14 +145,16 @@ impl<'f> Search<'_, 'f> {
                 later.iter().chain(earlier).copied().chain(cursor..facts.len()).chain(0..cursor);
             let is_free = |at: &usize| {
                 fact.act != Act::Claim
-                    || taken.get(at).is_none_or(|it| it.0 == steps && !are_lookalikes(it.1, fact))
+                    || taken.get(at).is_none_or(|it| {
+                        it.0 == steps && !is_made_again(&unit.facts[it.1..place], fact)
+                    })
             };
             let found = next.and_then(|it| {
                 order.filter(is_free).take(MAX_TRIED).find(|at| self.keeps(&facts[*at], it.1, fact))
             });
             if let Some(at) = found {
                 cursor = at + 1;
-                taken.insert(at, (steps, fact));
+                taken.insert(at, (steps, place));
                 kept.push((fact, at));
             } else if let Some(other) = self.elsewhere(fact, unit, next) {
                 absorbers.extend((fact.act == Act::Claim).then_some(other.code.hash));
@@ -346,13 +348,16 @@ impl<'f> Search<'_, 'f> {
     }
 }
 
-/// Whether two claims that are written differently come to the same, as those on two objects
-/// that were made in the same way do. Neither can stand for the other.
-fn are_lookalikes(one: &Fact, other: &Fact) -> bool {
-    let mut statements = one.trail.iter().zip(&other.trail);
-    one.what == other.what
-        && !one.what.holds(&Expr::null())
-        && statements.any(|it| it.0.statement.written() != it.1.statement.written())
+/// Whether `claim` reads as the first of those `before` it and is no mere copy of it: it is on
+/// another object that was made in the same way, or follows assertions whose calls may change it.
+fn is_made_again(before: &[Fact], claim: &Fact) -> bool {
+    let is_copy = |other: &Fact| {
+        let mut frames = other.trail.iter().zip(&claim.trail);
+        frames.all(|it| it.0.statement.written() == it.1.statement.written())
+    };
+    before.first().is_some_and(|it| it.what == claim.what)
+        && !claim.what.holds(&Expr::null())
+        && !before.iter().all(is_copy)
 }
 
 /// A tolerance that shrinks, or a time limit.

@@ -305,16 +305,50 @@ def test_merge():
     assert right.size == 0
     assert right.total == 0
     assert right.total == 0  # again
+    assert left.pop() is None
+    assert left.size == 0  # still
 ";
 
 #[tokio::test]
-async fn a_claim_on_one_object_does_not_stand_for_that_on_its_like() {
+async fn a_claim_stands_for_its_copy_but_not_for_one_on_another_object_or_at_another_time() {
     assert_edits(
         &[("tests/test_cart.py", TWO_CARTS)],
         &[
             ("    assert right.size == 0\n", "", LESS),
+            ("    assert left.size == 0  # still\n", "", LESS),
             ("    assert right.total == 0  # again\n", "", FREE),
         ],
     )
     .await;
+}
+
+const OWN_SYNTAX: &str = r#"use app::Reader;
+
+macro_rules! with_reader {
+    ($text:expr, |$reader:ident| $body:block) => {
+        let mut $reader = Reader::new($text);
+        $body
+    };
+}
+
+#[test]
+fn reads_words() {
+    with_reader!("a b", |reader| {
+        assert_eq!(reader.word(), "a");
+        assert_eq!(reader.word(), "b");
+    });
+}
+"#;
+
+#[tokio::test]
+async fn assertions_count_inside_a_macro_with_a_syntax_of_its_own() {
+    let last = "        assert_eq!(reader.word(), \"b\");\n";
+    let rows = [
+        (last, "", LESS),
+        ("\"b\");", "\"c\");", LESS),
+        ("        $body\n", "", LESS),
+        ("    });", "        assert!(reader.is_done());\n    });", FREE),
+        ("reads_words", "gives_each_word", FREE),
+    ];
+    assert_edits(&[("tests/reader.rs", OWN_SYNTAX)], &rows).await;
 }
