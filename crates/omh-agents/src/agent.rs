@@ -1,10 +1,10 @@
 //! The trait, and what goes in and out of it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use omh_core::{Fault, Request, Tier, Usage};
-use omh_process::{Access, Env, Limits};
+use omh_core::{Fault, Prices, Request, Tier, Usage};
+use omh_process::{Access, Env, Excess, Limits};
 
 use crate::{Capability, McpServer, Reply, Support};
 
@@ -40,6 +40,9 @@ pub struct Call {
     pub prompt: String,
     /// The role's working tree.
     pub dir: PathBuf,
+    /// A folder with the project's instructions, skills and settings for agents, at their paths in
+    /// the tree, where those in `dir` are not to be relied on.
+    pub rules: Option<PathBuf>,
     /// An existing folder for this call's own files, which the agent can write.
     pub scratch: PathBuf,
     /// A file to which all that the agent prints is appended.
@@ -50,13 +53,15 @@ pub struct Call {
     pub tier: Tier,
     /// Changes to the agent's environment.
     pub env: Env,
-    /// Where the agent may write; `None` leaves it unconfined. For a read-only role, `dir` is
+    /// What the agent may reach, beside its model and its login; `None` leaves it unconfined. For a read-only role, `dir` is
     /// protected too.
     pub access: Option<Access>,
     /// The watchdogs.
     pub limits: Limits,
-    /// The most that the call should cost. It binds agents that report their cost as they go.
+    /// The most that the call should cost. It binds agents that report their usage as they go.
     pub budget_usd: Option<f64>,
+    /// What tokens cost, where the agent does not say.
+    pub prices: Prices,
     /// A shell command for the agent's pre-tool hook, usually one that runs
     /// [`screen`](crate::screen). The tool call goes ahead only if it exits 0.
     pub guard: Option<String>,
@@ -75,6 +80,7 @@ impl Call {
             request,
             prompt,
             dir,
+            rules: None,
             scratch,
             transcript: None,
             model: None,
@@ -82,10 +88,21 @@ impl Call {
             access: None,
             limits: Limits::default(),
             budget_usd: None,
+            prices: Prices::default(),
             guard: None,
             rotate_at: None,
             mcp_servers: Vec::new(),
         }
+    }
+
+    pub(crate) fn rules(&self) -> &Path {
+        self.rules.as_ref().unwrap_or(&self.dir)
+    }
+
+    /// What the project's subfolders say in files with one of `names`. A working tree may be too
+    /// large to search.
+    pub(crate) fn nested_instructions(&self, names: &[&str]) -> String {
+        self.rules.as_ref().map(|it| crate::instructions::nested(it, names)).unwrap_or_default()
     }
 }
 
@@ -97,6 +114,10 @@ pub enum Progress {
     Activity(String),
     /// What this call has consumed so far.
     Usage(Usage),
+    /// Whether the agent's subscription is now billing beyond its plan.
+    Overage(bool),
+    /// The model has answered, so ending the call now would save nothing.
+    Answered,
 }
 
 /// How a call ended.
@@ -151,6 +172,9 @@ pub enum Failure {
         /// Whether for silence, and not for total time.
         idle: bool,
     },
+    /// The agent and what it ran used too much of the machine.
+    #[error("the agent {0}")]
+    Exceeded(Excess),
     /// Anything else.
     #[error("{message}")]
     Crashed {

@@ -36,7 +36,7 @@ impl Capability {
         match self {
             Self::StructuredReplies => "omh validates each reply, and asks once more",
             Self::ReadOnly => "omh write-protects the tree, or compares it afterwards",
-            Self::Cost => "the limits on tokens, rounds and time bind",
+            Self::Cost => "omh estimates it from the tokens",
             Self::ContextFill => "a fresh context takes over on overflow",
             Self::PermissionHook => "only the prompt and confinement hold it back",
             Self::Progress => "the limit on a call's whole time ends a stall",

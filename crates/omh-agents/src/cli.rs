@@ -74,6 +74,12 @@ impl Cli {
         Ok(words.find(|word| word.starts_with(|c: char| c.is_ascii_digit())).map(label))
     }
 
+    /// Whether `version` is known, and at least `least`.
+    pub(crate) fn is_at_least(version: Option<&str>, least: [u32; 3]) -> bool {
+        let parts = version.unwrap_or_default().split(['.', '-']).map_while(|it| it.parse().ok());
+        parts.collect::<Vec<u32>>()[..] >= least[..]
+    }
+
     pub(crate) fn missing(&self) -> Fault {
         Fault::new(
             format!("{} is not installed: `{}` is not on PATH", self.title, self.program),

@@ -12,7 +12,7 @@ use tokio::sync::Notify;
 use crate::files::Files;
 use crate::launch::{label, last_words, prepare, set, unexplained, unstarted};
 use crate::reply::ReplyReader;
-use crate::session::{items, text, usage};
+use crate::session::{items, text, usage, with_cached};
 use crate::{
     Agent, Answer, Call, Capability, Failure, Host, Presence, Progress, Reply, Support, mcp,
 };
@@ -58,9 +58,14 @@ impl Command {
         if let Some(model) = &call.model {
             set(&mut job, "OMH_MODEL", model);
         }
+        let needs = crate::needs_of(&self.line, call.model.as_deref(), &self.host);
+        needs.grant(&mut job, &self.host, &call.scratch);
+        let model = call.model.as_deref().unwrap_or_default();
+        let priced = |usage| call.prices.estimate(usage, model, needs.is_local(model));
+        let mut so_far = Usage::default();
         let files = call.mcp_servers.first().map(|_| Files::new(&call.scratch)).transpose()?;
         let config = files.as_ref().map(|files| {
-            let servers = mcp::servers(&self.host, call, files, mcp::usual_entry)?;
+            let servers = mcp::servers(call, files, mcp::usual_entry)?;
             files.write("mcp.json", json!({"mcpServers": servers}))
         });
         let config = config.transpose()?;
@@ -70,6 +75,10 @@ impl Command {
         let spoke = Notify::new();
         let mut second = (std::time::Instant::now(), 0);
         let mut watcher = |stream, line: &str| {
+            if let Some(usage) = interim_usage(line) {
+                so_far = priced(usage);
+                progress(Progress::Usage(so_far));
+            }
             if stream == Stream::Stdout {
                 reader().line(line);
             }
@@ -104,7 +113,8 @@ impl Command {
             ending => matches!(ending, Ending::Exited(0) | Ending::Lingered),
         };
         let mut reply = reader().reply();
-        let usage = take_usage(&mut reply);
+        let usage = Some(priced(take_usage(&mut reply))).filter(|it| *it != Usage::default());
+        let usage = usage.unwrap_or(so_far);
         if usage != Usage::default() {
             progress(Progress::Usage(usage));
         }
@@ -161,9 +171,20 @@ fn is_reply(object: &Value, schema: &Value) -> bool {
 /// Takes `usage` out of the reply, field by field, so that one bad figure hides no other.
 fn take_usage(reply: &mut Reply) -> Usage {
     let object = reply.json.as_mut().and_then(Value::as_object_mut);
-    let given = object.and_then(|it| it.remove("usage")).unwrap_or_default();
+    usage_in(&object.and_then(|it| it.remove("usage")).unwrap_or_default())
+}
+
+/// What a line that holds nothing but `usage` says of the call so far.
+fn interim_usage(line: &str) -> Option<Usage> {
+    let line = Some(line).filter(|it| it.starts_with('{') && it.len() < 1000)?;
+    let object: serde_json::Map<_, _> = serde_json::from_str(line).ok()?;
+    object.get("usage").filter(|_| object.len() == 1).map(usage_in)
+}
+
+fn usage_in(given: &Value) -> Usage {
     let tokens = |key| given[key].as_f64().unwrap_or_default() as u64;
-    usage(tokens("input_tokens"), tokens("output_tokens"), given["cost_usd"].as_f64())
+    let usage = usage(tokens("input_tokens"), tokens("output_tokens"), given["cost_usd"].as_f64());
+    with_cached(usage, tokens("cached_tokens"))
 }
 
 fn failure(exit: &Exit, reply: &Reply) -> Failure {
@@ -189,6 +210,7 @@ fn unrunnable(why: &str) -> Fault {
     Fault::new(
         format!("the agent command cannot run: {why}"),
         "Install the program, or correct --agent-command. It runs in a copy of the committed \
-         project, so give a file that is not committed by its full path.",
+         project, so give a file that is not committed by its full path, and allow what else it \
+         reads with --allow-read.",
     )
 }

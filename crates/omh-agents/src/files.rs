@@ -49,11 +49,9 @@ impl Files {
         self.make(name, |path| fs::set_permissions(path, Permissions::from_mode(0o700)))
     }
 
-    /// Makes `name` a link to `target`, if that exists.
+    /// Makes `name` a link to `target`.
     pub(crate) fn link(&self, name: &str, target: &Path) -> Result<(), Fault> {
-        let link =
-            |path: &Path| if target.exists() { symlink(absolute(target), path) } else { Ok(()) };
-        self.make(name, link).map(drop)
+        self.make(name, |path| symlink(absolute(target), path)).map(drop)
     }
 
     fn make(&self, name: &str, make: impl Fn(&Path) -> io::Result<()>) -> Result<String, Fault> {

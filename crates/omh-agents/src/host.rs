@@ -33,6 +33,15 @@ impl Host {
         Some(value.as_os_str()).filter(|it| !it.is_empty())
     }
 
+    /// The variables that are text, and not empty.
+    pub(crate) fn variables(&self) -> Vec<(String, String)> {
+        let texts = self.env.iter().filter_map(|(name, value)| name.to_str().zip(value.to_str()));
+        texts
+            .filter(|it| !it.1.is_empty())
+            .map(|(name, value)| (name.into(), value.into()))
+            .collect()
+    }
+
     pub(crate) fn find(&self, program: &str) -> Option<PathBuf> {
         find_program(program, self.var("PATH")?)
     }
@@ -66,6 +75,13 @@ pub(crate) fn overlay(base: &mut Value, over: Value) {
         }
         (base, over) => *base = over,
     }
+}
+
+/// `settings` without the top-level `keys`.
+pub(crate) fn without(settings: &Value, keys: &str) -> Value {
+    let fields = settings.as_object().into_iter().flatten();
+    let kept = fields.filter(|(key, _)| !keys.split_whitespace().any(|it| it == *key));
+    kept.map(|(key, value)| (key.clone(), value.clone())).collect()
 }
 
 /// One of the user's settings files, parsed; the default if it is absent or blank.

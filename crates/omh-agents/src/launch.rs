@@ -9,7 +9,7 @@ use omh_core::text::{head_and_tail, one_line, shorten};
 use omh_process::{Ending, Exit, Job, LaunchError};
 
 use crate::files::unwritable;
-use crate::{Call, Failure};
+use crate::{Call, Failure, mcp};
 
 pub(crate) const SHELL: &str = "/bin/sh";
 
@@ -30,8 +30,13 @@ pub(crate) fn prepare(mut job: Job, call: &Call) -> Result<Job, Fault> {
     job.log.clone_from(&call.transcript);
     job.limits = call.limits;
     job.access.clone_from(&call.access);
-    if let Some(access) = job.access.as_mut().filter(|_| !call.request.role.writes()) {
-        access.protected.push(".".into());
+    if let Some(access) = &mut job.access {
+        access.protected.extend((!call.request.role.writes()).then(|| ".".into()));
+        access.writable.push(absolute(&call.scratch));
+        access.readable.extend(call.rules.as_deref().map(absolute));
+    }
+    if !call.mcp_servers.is_empty() {
+        mcp::pass_variables(&mut job, call);
     }
     Ok(job)
 }
@@ -78,6 +83,7 @@ pub(crate) fn unexplained(who: &str, exit: &Exit) -> Failure {
     let how = match exit.ending {
         Ending::TimedOut => return Failure::TimedOut { idle: false },
         Ending::Idle => return Failure::TimedOut { idle: true },
+        Ending::Exceeded(excess) => return Failure::Exceeded(excess),
         Ending::Exited(code) => format!("exited with code {code}"),
         Ending::Signalled(signal) => format!("was ended by signal {signal}"),
         _ => "was ended".to_owned(),

@@ -11,10 +11,12 @@ use crate::cli::Cli;
 use crate::failure::classify;
 use crate::files::Files;
 use crate::guard::guarded_shell;
-use crate::host::{loose_json, overlay, read_settings};
+use crate::host::{loose_json, overlay, read_settings, without};
 use crate::launch::{absolute, push, set};
+use crate::needs::{Needs, dotenv};
+use crate::providers::Provider;
 use crate::reply::Words;
-use crate::session::{Dialect, Session, follow, items, sum, text, usage};
+use crate::session::{Dialect, Launch, Session, follow, items, sum, text, usage, with_cached};
 use crate::{
     Agent, Answer, Call, Capability, Failure, Host, Presence, Progress, Reply, Support, mcp,
 };
@@ -35,28 +37,60 @@ pub(crate) const CLI: Cli = Cli {
 
 const WRITER_TOOLS: &[&str] = &["apply_patch", "edit", "exec", "process", "write"];
 
+const MAX_INCLUDE_DEPTH: u8 = 10;
+const LOGINS: &[&str] = &["agents/main/agent/auth-profiles.json"];
+/// Settings for extensions and for chat services, which hold those services' keys.
+const LEFT_OUT: &str = "bindings channels cron gateway hooks mcp talk";
+
+pub(crate) fn needs(host: &Host) -> Result<Needs, Fault> {
+    let agent = OpenClaw::read(host)?;
+    let mut needs = agent.needs(None);
+    needs.text(".openclaw/openclaw.json", without(&agent.config, LEFT_OUT));
+    Ok(needs)
+}
+
 pub(crate) fn agent(host: &Host) -> Result<Arc<dyn Agent>, Fault> {
-    let home = host.var("OPENCLAW_HOME").map(|it| Path::new(it).join(".openclaw"));
-    let state = host.var("OPENCLAW_STATE_DIR").map(PathBuf::from).or(home);
-    let state = state.or_else(|| host.folder("", ".openclaw")).unwrap_or_else(|| "/".into());
-    let file = host.var("OPENCLAW_CONFIG_PATH").map_or(state.join("openclaw.json"), PathBuf::from);
-    let folder = absolute(file.parent().unwrap_or(&state));
-    let mut config = read_settings(&file, loose_json)?;
-    anchor_includes(&mut config, &folder);
-    Ok(Arc::new(OpenClaw { host: host.clone(), config, folder }))
+    Ok(Arc::new(OpenClaw::read(host)?))
 }
 
 struct OpenClaw {
     host: Host,
     /// The user's settings, of which a role gets a changed copy.
     config: Value,
-    folder: PathBuf,
+    state: PathBuf,
 }
 
 impl OpenClaw {
+    fn read(host: &Host) -> Result<Self, Fault> {
+        let home = host.var("OPENCLAW_HOME").map(|it| Path::new(it).join(".openclaw"));
+        let state = host.var("OPENCLAW_STATE_DIR").map(PathBuf::from).or(home);
+        let state = state.or_else(|| host.folder("", ".openclaw")).unwrap_or_else(|| "/".into());
+        let file =
+            host.var("OPENCLAW_CONFIG_PATH").map_or(state.join("openclaw.json"), PathBuf::from);
+        Ok(Self { host: host.clone(), config: read_whole(&file, MAX_INCLUDE_DEPTH)?, state })
+    }
+
+    fn needs(&self, model: Option<&str>) -> Needs {
+        let (mut needs, own) = (Needs::default(), dotenv(&self.state.join(".env")));
+        let name = model.and_then(|it| it.split_once('/')).map(|it| it.0);
+        let providers = &self.config["models"]["providers"];
+        if name.is_none_or(|it| Provider::named(it).is_some() || providers[it].is_null()) {
+            needs.provider(name, &[self.host.variables(), own.clone()].concat());
+        }
+        needs.configured(name.map_or(providers, |it| &providers[it]), &self.host);
+        needs.without("*.openclaw.ai openrouter.ai raw.githubusercontent.com");
+        needs.folder("OPENCLAW_STATE_DIR", Some(".openclaw"));
+        ["OPENCLAW_HOME", "OPENCLAW_CONFIG_PATH"].into_iter().for_each(|it| needs.folder(it, None));
+        needs.dotenv(".openclaw/.env", &own);
+        for name in LOGINS {
+            needs.login(Path::new(".openclaw").join(name), self.state.join(name));
+        }
+        needs
+    }
+
     fn config_for(&self, call: &Call, files: &Files) -> Result<Value, Fault> {
         let (startup, patience) = (mcp::STARTUP.as_secs(), mcp::patience(call).as_secs());
-        let servers = mcp::servers(&self.host, call, files, |script| {
+        let servers = mcp::servers(call, files, |script| {
             let mut entry = mcp::usual_entry(script);
             entry["connectionTimeoutMs"] = (startup * 1000).into();
             entry["requestTimeoutMs"] = (patience * 1000).into();
@@ -68,12 +102,11 @@ impl OpenClaw {
         let list = if call.request.role.writes() { &mut allow } else { &mut deny };
         list.extend(WRITER_TOOLS.iter().map(|it| json!(it)));
 
-        let mut config = self.config.clone();
+        let mut config = without(&self.config, LEFT_OUT);
         // Its memory would carry an executor's words to a judge, and to an embedding service.
         overlay(&mut config, json!({"plugins": {"slots": {"memory": "none"}}}));
         config["tools"] = json!({"allow": allow, "deny": deny, "toolSearch": false});
         config["mcp"] = json!({"servers": servers});
-        config["hooks"] = json!({});
         Ok(config)
     }
 
@@ -88,17 +121,17 @@ impl OpenClaw {
         push(&mut job, ["--config", &config, "--message-file", "-"]);
         push(&mut job, ["--cwd".into(), absolute(&call.dir)]);
         push(&mut job, call.model.iter().map(|model| format!("--model={model}")));
-        let mut roots = self.folder.clone().into_os_string();
-        roots.extend(
-            self.host.var("OPENCLAW_INCLUDE_ROOTS").iter().flat_map(|it| [":".as_ref(), *it]),
-        );
-        set(&mut job, "OPENCLAW_INCLUDE_ROOTS", roots);
+        let model = call.model.clone().unwrap_or_else(|| self.model(call.tier));
+        let needs = self.needs(Some(&model));
+        needs.grant(&mut job, &self.host, &call.scratch);
+        job.stdin.extend(call.nested_instructions(&["AGENTS.md"]).bytes());
         // A login shell's PATH would come before the slot's.
         set(&mut job, "OPENCLAW_EXEC_SHELL_SNAPSHOT", "0");
         if let Some(guard) = &call.guard {
             set(&mut job, "SHELL", guarded_shell(guard, &self.host, &files)?);
         }
-        Ok(follow(&CLI, &self.host, call, job, &mut Envelope::default(), progress).await)
+        let launch = Launch { job, model, needs: &needs };
+        Ok(follow(&CLI, &self.host, call, launch, &mut Envelope::default(), progress).await)
     }
 }
 
@@ -126,23 +159,28 @@ impl Agent for OpenClaw {
     }
 }
 
-/// Makes each `$include` start at `folder`, so that it holds in a copy of the settings.
-fn anchor_includes(value: &mut Value, folder: &Path) {
-    fn anchor(path: &mut Value, folder: &Path) {
-        match path {
-            Value::String(path) => *path = folder.join(&path).to_string_lossy().into_owned(),
-            Value::Array(paths) => paths.iter_mut().for_each(|it| anchor(it, folder)),
+/// The settings in `file`, with those of the files that it brings in by `$include`.
+fn read_whole(file: &Path, depth: u8) -> Result<Value, Fault> {
+    fn expand(value: &mut Value, file: &Path, depth: u8) -> Result<(), Fault> {
+        let included = value.as_object_mut().and_then(|it| it.remove("$include"));
+        match value {
+            Value::Object(fields) => {
+                fields.values_mut().try_for_each(|it| expand(it, file, depth))?
+            }
+            Value::Array(items) => items.iter_mut().try_for_each(|it| expand(it, file, depth))?,
             _ => {}
         }
+        let Some(included) = included.filter(|_| depth > 0) else { return Ok(()) };
+        let mut whole = json!({});
+        for name in items(&included).iter().chain([&included]).filter_map(Value::as_str) {
+            overlay(&mut whole, read_whole(&file.with_file_name(name), depth - 1)?);
+        }
+        overlay(&mut whole, value.take());
+        *value = whole;
+        Ok(())
     }
-    match value {
-        Value::Object(fields) => fields.iter_mut().for_each(|(key, it)| match key.as_str() {
-            "$include" => anchor(it, folder),
-            _ => anchor_includes(it, folder),
-        }),
-        Value::Array(items) => items.iter_mut().for_each(|it| anchor_includes(it, folder)),
-        _ => {}
-    }
+    let mut settings = read_settings(file, loose_json)?;
+    expand(&mut settings, file, depth).map(|()| settings)
 }
 
 /// The one indented object that OpenClaw prints at the end.
@@ -156,7 +194,8 @@ impl Dialect for Envelope {
         let cost = event["costUsd"].as_f64().or(counts["cost"]["total"].as_f64());
         let input = sum(counts, &["/input", "/cacheRead", "/cacheWrite"]);
         // A model whose price it does not know costs 0.
-        session.spent(usage(input, sum(counts, &["/output"]), cost.filter(|it| *it > 0.0)));
+        let all = usage(input, sum(counts, &["/output"]), cost.filter(|it| *it > 0.0));
+        session.spent(with_cached(all, sum(counts, &["/cacheRead"])));
         let error = &event["error"];
         session.finish(match ok {
             true => Ok(Reply::from_text(text(&event["final"]))),

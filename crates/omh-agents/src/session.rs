@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use crate::cli::Cli;
 use crate::launch::{label, last_words, unexplained, unstarted};
+use crate::needs::Needs;
 use crate::{Answer, Call, Capability, Failure, Host, Progress, Reply, Support};
 
 /// The most refused permissions that an answer lists.
@@ -39,6 +40,9 @@ pub(crate) struct Session<'a> {
     /// The ids of the tool calls that are running.
     pub(crate) running: HashSet<String>,
     pub(crate) usage: Usage,
+    /// The model whose prices apply.
+    pub(crate) model: String,
+    needs: &'a Needs,
     denied: Vec<String>,
     outcome: Option<(Result<Reply, Failure>, Flow)>,
     closing: bool,
@@ -52,8 +56,18 @@ impl Session<'_> {
         }
     }
 
+    /// `usage`, with an estimate if it has no cost.
+    pub(crate) fn priced(&self, usage: Usage) -> Usage {
+        self.call.prices.estimate(usage, &self.model, self.is_local())
+    }
+
+    pub(crate) fn is_local(&self) -> bool {
+        self.needs.is_local(&self.model)
+    }
+
     /// Records the call's whole usage so far.
     pub(crate) fn spent(&mut self, usage: Usage) {
+        let usage = self.priced(usage);
         if usage != self.usage {
             self.usage = usage;
             (self.progress)(Progress::Usage(usage));
@@ -63,17 +77,26 @@ impl Session<'_> {
     /// Adds one request's usage.
     pub(crate) fn spent_more(&mut self, more: Usage) {
         let mut usage = self.usage;
-        usage += more;
+        usage += self.priced(more);
         self.spent(usage);
     }
 
     /// Records the CLI's closing figures, unless more was seen on the way.
-    pub(crate) fn spent_at_least(&mut self, total: Usage) {
-        self.spent(usage(
-            total.input_tokens.max(self.usage.input_tokens),
-            total.output_tokens.max(self.usage.output_tokens),
-            total.cost_usd.or(self.usage.cost_usd),
-        ));
+    pub(crate) fn spent_at_least(&mut self, mut total: Usage) {
+        let seen = self.usage;
+        let is_news =
+            total.input_tokens > seen.input_tokens || total.output_tokens > seen.output_tokens;
+        total.input_tokens = total.input_tokens.max(seen.input_tokens);
+        total.cached_tokens = total.cached_tokens.max(seen.cached_tokens);
+        total.output_tokens = total.output_tokens.max(seen.output_tokens);
+        if total.cost_usd.is_none() && !(seen.estimated && is_news) {
+            (total.cost_usd, total.estimated) = (seen.cost_usd, seen.estimated);
+        }
+        self.spent(total);
+    }
+
+    pub(crate) fn overage(&self, is_billed: bool) {
+        (self.progress)(Progress::Overage(is_billed));
     }
 
     /// Ends a call whose budget is spent or whose context is filled past the mark. Between tool
@@ -100,11 +123,13 @@ impl Session<'_> {
     /// Takes the CLI's own result, and gives it a moment to exit.
     pub(crate) fn finish(&mut self, result: Result<Reply, Failure>) {
         self.outcome.get_or_insert((result, Flow::Finished));
+        (self.progress)(Progress::Answered);
     }
 
     /// Gives the CLI a moment to exit, after which [`Dialect::exited`] settles the call.
     pub(crate) fn close(&mut self) {
         self.closing = true;
+        (self.progress)(Progress::Answered);
     }
 
     /// Ends the CLI now.
@@ -122,12 +147,19 @@ impl Session<'_> {
     }
 }
 
-/// Runs `job` to its end.
+/// A call's job, with what its cost is estimated by.
+pub(crate) struct Launch<'a> {
+    pub(crate) job: Job,
+    pub(crate) model: String,
+    pub(crate) needs: &'a Needs,
+}
+
+/// Runs a job to its end.
 pub(crate) async fn follow(
     cli: &Cli,
     host: &Host,
     call: &Call,
-    mut job: Job,
+    Launch { mut job, model, needs }: Launch<'_>,
     dialect: &mut dyn Dialect,
     progress: &(dyn Fn(Progress) + Send + Sync),
 ) -> Answer {
@@ -135,6 +167,8 @@ pub(crate) async fn follow(
     job.limits.idle = job.limits.idle.filter(|_| cli.supports(Capability::Progress) != Support::No);
     let mut session = Session {
         call,
+        model,
+        needs,
         closing: false,
         progress,
         running: HashSet::new(),
@@ -155,8 +189,10 @@ pub(crate) async fn follow(
         Err(error) => return Answer::new(Err(unstarted(&error)), session.usage),
     };
     dialect.exited(&exit, &mut session);
-    let was_ended = matches!(exit.ending, Ending::Idle | Ending::TimedOut);
+    let was_ended = matches!(exit.ending, Ending::Idle | Ending::TimedOut | Ending::Exceeded(_));
     let result = match session.outcome {
+        Some((Ok(reply), _)) if !was_ended => Ok(reply),
+        _ if let Ending::Exceeded(excess) = exit.ending => Err(Failure::Exceeded(excess)),
         // What a CLI says as a watchdog ends it is no result.
         Some((Ok(_) | Err(Failure::Crashed { .. }), _)) if was_ended => Err(no_result(cli, &exit)),
         Some((result, _)) => result,
@@ -211,5 +247,11 @@ pub(crate) fn usage(input_tokens: u64, output_tokens: u64, cost_usd: Option<f64>
     usage.input_tokens = input_tokens;
     usage.output_tokens = output_tokens;
     usage.cost_usd = cost_usd.filter(|cost| *cost >= 0.0);
+    usage
+}
+
+/// `usage`, of whose input this many tokens were `cached`.
+pub(crate) fn with_cached(mut usage: Usage, cached: u64) -> Usage {
+    usage.cached_tokens = cached;
     usage
 }

@@ -2,14 +2,13 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex, PoisonError};
 
-use omh_core::{Event, Manifest, SandboxPolicy};
+use omh_core::Event;
 use omh_engine::Observer;
 use omh_git::Git;
-use omh_process::{Launcher, LocalLauncher, Options, Sandbox};
-use omh_validator::Redactor;
+use omh_process::{LocalLauncher, Options, Sandbox};
 
 use crate::error::{Error, Result};
 
@@ -83,29 +82,17 @@ impl App {
         }
     }
 
-    pub(crate) fn launcher(&self, settings: &Manifest) -> Result<Arc<dyn Launcher>> {
-        let mut options = Options::new(self.env.clone());
-        options.sandbox = match settings.sandbox.unwrap_or_default() {
-            SandboxPolicy::Strict => Sandbox::Strict,
-            SandboxPolicy::Off => Sandbox::Off,
-            _ => Sandbox::Default,
-        };
-        let preferred = self.var("OMH_CONFINEMENT").map(|it| it.to_string_lossy().parse());
-        options.prefer = preferred.transpose().map_err(|error| {
-            Error::usage(format!("OMH_CONFINEMENT: {error}."), "Mend or unset it.")
-        })?;
-        options.writable = settings.writable.iter().flatten().map(PathBuf::from).collect();
-        options.prefix = shlex::split(settings.launcher.as_deref().unwrap_or_default())
-            .ok_or_else(|| {
-                Error::usage("`launcher` has an unclosed quote.", "Mend it in the manifest.")
-            })?;
-        options.spares = true;
-        // One redactor for all lines, since a private key spans many.
-        let redactor = Mutex::new(Redactor::new());
-        options.redact = Some(Arc::new(move |line| {
-            redactor.lock().unwrap_or_else(PoisonError::into_inner).line(line)
-        }));
-        Ok(Arc::new(LocalLauncher::new(options)))
+    /// Refuses `command` also where a person's own agent gives it, since it grants something.
+    pub(crate) fn only_in_person(&self, command: &str) -> Result<()> {
+        self.only_for_people(command)?;
+        omh_process::agent_session(&self.env).map_or(Ok(()), |mark| {
+            Err(Error::usage(
+                format!(
+                    "`omh {command}` is a person's word, and {mark} shows that an agent runs this."
+                ),
+                "Ask the person to give that command in a terminal of their own.",
+            ))
+        })
     }
 
     /// A git that confines nothing, and so starts nothing to find out how: for reading.

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use omh_agents::{Billing, Presence};
-use omh_core::{Goal, Role};
+use omh_core::{Goal, Pending, Role};
 use omh_engine::{Budget, Cast, Checkpoints, Engine};
-use omh_process::Confinement;
+use omh_process::{Access, Confinement, Launcher};
 
 use crate::agents::describe;
 use crate::error::Result;
@@ -31,6 +31,12 @@ pub struct Banner {
     pub checks: Vec<String>,
     /// What confines roles and checks, if anything does.
     pub confinement: Option<String>,
+    /// What that cannot keep from them on this machine.
+    pub gaps: Vec<String>,
+    /// The variables that checks do not get, nor roles, apart from their agent's own key.
+    pub withheld: Vec<String>,
+    /// What the run does without until a person approves it on this machine.
+    pub unapproved: Vec<Pending>,
     /// Uncommitted changes, which agents will not see.
     pub uncommitted: Vec<String>,
     /// How many tasks it works on at once.
@@ -61,6 +67,9 @@ impl Banner {
             confinement: Some(place.launcher.confinement())
                 .filter(|it| *it != Confinement::None)
                 .map(|it| it.to_string()),
+            gaps: place.launcher.gaps().into_iter().map(Into::into).collect(),
+            withheld: place.launcher.withheld(&Access::default()),
+            unapproved: engine.permits.pending(),
             uncommitted,
             jobs: if place.hand.is_some() { 1 } else { engine.policy.jobs },
             in_place: engine.policy.in_place,
@@ -69,6 +78,6 @@ impl Banner {
 }
 
 /// Whether a subscription pays for every one of these agents.
-pub(crate) fn is_estimated(presences: &[(String, Presence)]) -> bool {
+fn is_estimated(presences: &[(String, Presence)]) -> bool {
     !presences.is_empty() && presences.iter().all(|it| it.1.billing == Billing::Subscription)
 }

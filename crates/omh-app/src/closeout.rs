@@ -89,12 +89,10 @@ impl App {
             )
             .into());
         }
-        let settings = self.settings(&Manifest::default(), site.manifest()?)?.merged;
-        let launcher = self.launcher(&settings)?;
+        let settings = self.settings(&Manifest::default(), Some(site))?;
+        let (launcher, settings) = (self.sandbox(&settings)?, settings.merged);
         let place = Arc::new(self.workplace(site.clone(), branch, settings, launcher).await?);
         let publisher = self.publisher(&place);
-        // A request that this makes belongs in the commit.
-        publisher.approved().await?;
         place.close("chore: close the omh session\n").await?;
         Ok(publisher.back_up().await?)
     }

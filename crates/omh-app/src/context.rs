@@ -45,7 +45,7 @@ impl App {
             .context
             .embeddings
             .take_if(|_| !self.state_of(top).is_ok_and(|it| it.join("journal.jsonl").exists()));
-        let settings = self.settings(flags, manifest)?.merged;
+        let settings = self.settings_with(flags, manifest, Some(top))?.merged;
         let mut query = Query::new(top, query);
         query.budget = budget.unwrap_or(query.budget);
         let found = self.index(top, &settings)?.retrieve(&query);

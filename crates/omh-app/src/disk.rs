@@ -21,7 +21,7 @@ pub(crate) fn write_state(path: &Path, text: &str) -> Result<(), Fault> {
 /// Removes a file or a folder, if it is there.
 pub(crate) fn remove(path: &Path) -> Result<(), Fault> {
     match path.symlink_metadata() {
-        Ok(meta) if meta.is_dir() => fs::remove_dir_all(path),
+        Ok(meta) if meta.is_dir() => omh_process::remove_all(path),
         Ok(_) => fs::remove_file(path),
         Err(_) => Ok(()),
     }

@@ -1,18 +1,18 @@
 //! `omh init`: what it is told, and what it reports.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use omh_core::{Manifest, Sha};
+use omh_core::{Decision, Fact, Manifest, Sha};
 use omh_engine::Checkpoints;
 use omh_project::SetUp;
 use serde::Serialize;
 
-use crate::App;
 use crate::error::{Error, Result};
 use crate::site::Site;
 use crate::typed::typed_text;
 use crate::workplace::Workplace;
+use crate::{App, claims, remote};
 
 /// What `omh init` is told.
 #[derive(Clone, Debug, Default)]
@@ -66,12 +66,20 @@ impl App {
     /// Creates a repository or adopts one, writes omh's files and commits them.
     pub async fn init(&self, options: InitOptions) -> Result<InitReport> {
         self.only_for_people("init")?;
-        let wish = options.wish()?;
+        if options.create_remote.is_some() {
+            self.only_in_person("init --create-remote")?;
+        }
+        let mut wish = options.wish()?;
+        let Manifest { allow_read, allow_write, .. } = &mut wish.manifest;
+        [allow_read, allow_write]
+            .into_iter()
+            .flatten()
+            .flatten()
+            .for_each(|it| *it = self.portable(it));
         let existing = self.dir.ancestors().find(|it| it.is_dir()).unwrap_or(&self.dir);
         let found = Self { dir: existing.to_owned(), ..self.clone() }.find_site().await?;
-        let manifest = found.as_ref().map(Site::manifest).transpose()?.unwrap_or_default();
-        let settings = self.settings(&wish.manifest, manifest)?;
-        let launcher = self.launcher(&settings.merged)?;
+        let settings = self.settings(&wish.manifest, found.as_ref())?;
+        let launcher = self.sandbox(&settings)?;
         let company = self.company(&settings, &launcher);
         let is_set_up = found.as_ref().is_some_and(|it| it.project.is_set_up());
         let consult = wish.about.is_some() && !is_set_up;
@@ -94,6 +102,7 @@ impl App {
             }
             site.remote(remote).await.map_err(Error::refusal)?;
         }
+        self.approve_flags(&site, &wish.manifest).await?;
         let place =
             Arc::new(self.workplace(site, branch, settings.merged.clone(), launcher).await?);
         if is_set_up && wish.about.is_some() {
@@ -112,6 +121,37 @@ impl App {
         let mode = if is_set_up { InitMode::Continue } else { InitMode::Setup };
         let agent = company.ok().map(|it| it.cast.default.agent.name().to_owned());
         InitReport::of(&place, mode, commit.is_some(), agent).await
+    }
+}
+
+impl App {
+    /// Takes the settings that a person has given for their approval. An agent's wait for that.
+    async fn approve_flags(&self, site: &Site, flags: &Manifest) -> Result<()> {
+        let mut asks = claims::all(flags);
+        if let Some(name) = &flags.remote {
+            asks.push(remote::ask_for(&site.remote(name).await?));
+        }
+        if !asks.is_empty() && self.only_in_person("init").is_err() {
+            self.notice(
+                "An agent runs this, so what it grants waits for a person: see `omh status`.",
+            );
+            return Ok(());
+        }
+        site.permits().decide(&asks, true)?;
+        let recorded =
+            if site.project.is_set_up() { site.project.ledger()?.pending } else { Vec::new() };
+        for request in recorded.into_iter().filter(|it| asks.contains(&it.ask)) {
+            site.record(Fact::Decision(Decision::new(request, true, None)))?;
+        }
+        Ok(())
+    }
+
+    /// `path` as it holds from anywhere, and on another machine too if it is in the home folder.
+    fn portable(&self, path: &str) -> String {
+        let whole = self.expand(path, &self.dir);
+        let in_home = self.var("HOME").and_then(|home| whole.strip_prefix(home).ok());
+        let whole = in_home.map_or(whole.clone(), |it| Path::new("~").join(it));
+        whole.components().as_path().to_string_lossy().into()
     }
 }
 

@@ -105,8 +105,8 @@ impl App {
     pub async fn remember(&self, words: &str) -> Result<Proof> {
         self.only_for_people("remember")?;
         let (words, site) = (typed_text("The text", words)?, self.site().await?);
-        let settings = self.settings(&Manifest::default(), site.manifest()?)?;
-        let launcher = self.launcher(&settings.merged)?;
+        let settings = self.settings(&Manifest::default(), Some(&site))?;
+        let launcher = self.sandbox(&settings)?;
         let company = match self.company(&settings, &launcher) {
             Ok(company) => company,
             Err(fault) => return Ok(Proof::cli_unavailable(fault.to_string())),
@@ -125,7 +125,7 @@ impl App {
     }
 
     pub(crate) fn memory_of(&self, site: &Site) -> Result<Memory> {
-        let tuning = self.settings(&Manifest::default(), site.manifest()?)?.merged.memory;
+        let tuning = self.settings(&Manifest::default(), Some(site))?.merged.memory;
         Ok(Memory::at(site.project.dir(), tuning)?.with_cache(site.state.join("cache")))
     }
 
@@ -143,11 +143,8 @@ impl App {
     }
 
     async fn shared_file(&self, named: Option<&Path>) -> Result<PathBuf> {
-        let shared = self
-            .settings(&Manifest::default(), self.site().await?.manifest()?)?
-            .merged
-            .memory
-            .share;
+        let shared =
+            self.settings(&Manifest::default(), Some(&self.site().await?))?.merged.memory.share;
         named.map(|it| self.dir.join(it)).or(shared.map(Into::into)).ok_or_else(|| {
             Error::usage(
                 "No lesson crosses projects until you allow it.",

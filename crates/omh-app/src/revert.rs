@@ -42,9 +42,9 @@ impl App {
                 "`omh log` shows which rounds landed.",
             )
         })?;
-        let settings = self.settings(&Manifest::default(), site.manifest()?)?.merged;
-        let (launcher, branch) = (self.launcher(&settings)?, site.working_branch().await?);
-        let place = self.workplace(site, branch, settings, launcher).await?;
+        let settings = self.settings(&Manifest::default(), Some(&site))?;
+        let (launcher, branch) = (self.sandbox(&settings)?, site.working_branch().await?);
+        let place = self.workplace(site, branch, settings.merged, launcher).await?;
         let (repo, tip) = (&place.site.repo, place.tip().await?);
 
         let changes = repo.changes(&repo.parent(&checkpoint).await?, &checkpoint).await?;

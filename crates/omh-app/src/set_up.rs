@@ -7,6 +7,7 @@ use jiff::{Timestamp, Zoned};
 use omh_core::text::count;
 use omh_core::{Check, CheckSetting, Fact, Fault, Goal, Sha};
 use omh_engine::{Checkpoints, new_id, stamp};
+use omh_process::Launcher;
 use omh_project::SetUp;
 use serde::{Deserialize, Serialize};
 
@@ -68,13 +69,10 @@ impl App {
         let (site, note) = (&place.site, place.site.state.join("set-up.json"));
         let unfinished = || versioned::read::<Unfinished>(&note);
         let mut message = "chore: set up omh\n";
-        let remote = wish.manifest.remote.clone();
         if !site.project.is_set_up() {
             self.write_files(place, wish, company, settings, unfinished()).await?;
-            site.approve_remote(remote.as_deref()).await?;
         } else {
-            let changed = site.project.update_settings(|it| *it = over(&wish.manifest, it))?
-                | site.approve_remote(remote.as_deref()).await?;
+            let changed = site.project.update_settings(|it| *it = over(&wish.manifest, it))?;
             let upgraded = site.project.upgrade()?;
             if unfinished().is_none() {
                 if !changed && upgraded.is_empty() {
@@ -175,7 +173,7 @@ impl App {
         company: Option<&Company>,
         settings: &Settings,
     ) -> Result<Vec<(String, String)>> {
-        let budget = settings.budget(false);
+        let budget = settings.budget();
         let agents: Vec<_> = company.iter().flat_map(|it| &it.agents).map(|it| it.name()).collect();
         let facts = [
             ("Tools", format!("git {}", self.plain_git().version().await?)),

@@ -1,11 +1,15 @@
 //! Settings in force: flags, then the environment, then the manifest, then the user's config.
 
+use std::path::{Path, PathBuf};
+
 use omh_core::{Casting, Manifest, Role};
 use omh_engine::{Budget, Policy};
 use serde_json::Value;
 
-use crate::App;
 use crate::error::{Error, Result};
+use crate::permits::Permits;
+use crate::site::Site;
+use crate::{App, claims};
 
 const MOST_JOBS: usize = 64;
 
@@ -22,18 +26,62 @@ const VARIABLES: &[(&str, &str)] = &[
     ("OMH_MAX_TOKENS", "/budgets/tokens"),
     ("OMH_IDLE_TIMEOUT", "/timeouts/idle"),
     ("OMH_CHECK_TIMEOUT", "/timeouts/check"),
+    ("OMH_SANDBOX", "/sandbox"),
+    ("OMH_ALLOW_READ", "/allow_read"),
+    ("OMH_ALLOW_WRITE", "/allow_write"),
+    ("OMH_ALLOW_ENV", "/allow_env"),
+    ("OMH_ALLOW_HOST", "/allow_host"),
+    ("OMH_MAX_MEMORY", "/max_memory"),
+    ("OMH_MAX_PROCESSES", "/max_processes"),
+    ("OMH_MAX_DISK", "/max_disk"),
 ];
 
 pub(crate) struct Settings {
     /// Strongest first.
     layers: Vec<Manifest>,
     pub(crate) merged: Manifest,
+    /// The commands of agents and plugins that a person has given, and no clone has brought.
+    pub(crate) commands: Vec<String>,
+    /// The project's top, and what is approved for it.
+    pub(crate) top: Option<PathBuf>,
+    pub(crate) permits: Option<Permits>,
 }
 
 impl App {
-    pub(crate) fn settings(&self, flags: &Manifest, manifest: Manifest) -> Result<Settings> {
-        let own = omh_project::read_settings(&self.user_config()?)?;
-        Settings::new(vec![flags.clone(), self.environment()?, manifest, own])
+    /// The settings for the project at `site`, or for none.
+    pub(crate) fn settings(&self, flags: &Manifest, site: Option<&Site>) -> Result<Settings> {
+        let manifest = site.map(Site::manifest).transpose()?.unwrap_or_default();
+        self.settings_with(flags, manifest, site.map(|it| it.repo.top()))
+    }
+
+    /// The settings for a project at `top` with this `manifest`, of which only what is approved counts.
+    pub(crate) fn settings_with(
+        &self,
+        flags: &Manifest,
+        manifest: Manifest,
+        top: Option<&Path>,
+    ) -> Result<Settings> {
+        let (environment, config) =
+            (self.environment()?, omh_project::read_settings(&self.user_config()?)?);
+        let own = over(flags, &over(&environment, &config));
+        // `omh check` works even where omh's state could not be kept.
+        let permits = top.and_then(|it| self.state_of(it).ok()).map(|it| Permits::in_state(&it));
+        let book = permits.as_ref().map(Permits::read).unwrap_or_default();
+        let mut manifest = claims::approved(manifest, &own, &book);
+        let commands =
+            [claims::commands(&own), claims::approved_commands(&manifest, &book)].concat();
+        for path in
+            [&mut manifest.allow_read, &mut manifest.allow_write].into_iter().flatten().flatten()
+        {
+            *path = self.expand(path, top.unwrap_or(&self.dir)).to_string_lossy().into();
+        }
+        let settings = Settings::new(vec![flags.clone(), environment, manifest, config])?;
+        Ok(Settings { commands, top: top.map(Into::into), permits, ..settings })
+    }
+
+    /// What the user has set themselves, beside `flags`.
+    pub(crate) fn own_settings(&self, flags: &Manifest) -> Result<Manifest> {
+        Ok(self.settings_with(flags, Manifest::default(), None)?.merged)
     }
 
     fn environment(&self) -> Result<Manifest> {
@@ -43,11 +91,16 @@ impl App {
                 continue;
             };
             let text = text.to_string_lossy();
-            let number = text
-                .parse()
-                .ok()
-                .filter(|_| pointer.starts_with("/budgets") || *pointer == "/jobs");
-            *setting = number.map_or_else(|| text.into(), Value::Number);
+            let is_number =
+                pointer.starts_with("/budgets") || ["/jobs", "/max_processes"].contains(pointer);
+            *setting = match text.parse() {
+                Ok(number) if is_number => Value::Number(number),
+                _ if pointer.starts_with("/allow_") => {
+                    text.split(',').map(str::trim).filter(|it| !it.is_empty()).collect()
+                }
+                _ if *pointer == "/sandbox" => text.trim().to_lowercase().into(),
+                _ => text.into(),
+            };
             serde_json::from_value::<Manifest>(layer.clone())
                 .map_err(|error| Error::usage(format!("{name}: {error}."), "Mend or unset it."))?;
         }
@@ -69,7 +122,8 @@ impl Settings {
             let cure = format!("Give a number from 1 to {MOST_JOBS}.");
             return Err(Error::usage("The number of jobs is out of range.", cure));
         }
-        Ok(Self { layers, merged })
+        crate::sandbox::hosts(&merged)?;
+        Ok(Self { layers, merged, commands: Vec::new(), top: None, permits: None })
     }
 
     /// Who plays `role`. A model goes only to the agent that it was chosen for.
@@ -95,20 +149,21 @@ impl Settings {
         casting
     }
 
-    /// On a subscription, cost is an estimate, and binds only where a person has set a limit.
-    pub(crate) fn budget(&self, subscription: bool) -> Budget {
+    /// What a subscription's plan covers counts only against a limit that a person has set.
+    pub(crate) fn budget(&self) -> Budget {
         let (given, mut budget) = (&self.merged.budgets, Budget::default());
         budget.rounds = given.rounds.or(budget.rounds);
         budget.daily = given.daily.unwrap_or_default();
-        budget.cost_usd = given.cost_usd.or(budget.cost_usd.filter(|_| !subscription));
+        budget.cost_usd = given.cost_usd.or(budget.cost_usd);
+        budget.counts_plan = given.cost_usd.is_some();
         budget.time = given.time.unwrap_or(budget.time);
         budget.tokens = given.tokens.unwrap_or(budget.tokens);
         budget
     }
 
     /// The budget of a run that goes on forever. Only a flag limits its rounds.
-    pub(crate) fn endless_budget(&self, subscription: bool) -> Budget {
-        let mut budget = self.budget(subscription);
+    pub(crate) fn endless_budget(&self) -> Budget {
+        let mut budget = self.budget();
         budget.rounds = self.layers.first().and_then(|flags| flags.budgets.rounds);
         budget.open_ended = self.merged.budgets.time.is_none();
         budget
@@ -131,7 +186,8 @@ impl Settings {
     }
 }
 
-/// `layer`, with `below` for whatever it leaves out. Naming an agent replaces both ways to name one.
+/// `layer`, with `below` for whatever it leaves out. Naming an agent replaces both ways to name one,
+/// and what either allows is allowed.
 pub(crate) fn over(layer: &Manifest, below: &Manifest) -> Manifest {
     fn fill(value: &mut Value, below: &Value) {
         match (value, below) {
@@ -152,6 +208,19 @@ pub(crate) fn over(layer: &Manifest, below: &Manifest) -> Manifest {
     }
     merged.fallback = layer.fallback.clone().or_else(|| below.fallback.clone());
     merged.plugins.extend(layer.plugins.clone());
+    let lists = [
+        (&mut merged.allow_read, &below.allow_read),
+        (&mut merged.allow_write, &below.allow_write),
+        (&mut merged.allow_env, &below.allow_env),
+        (&mut merged.allow_host, &below.allow_host),
+    ];
+    for (list, below) in lists {
+        let Some(list) = list else { continue };
+        let others: Vec<_> =
+            below.iter().flatten().filter(|it| !list.contains(it)).cloned().collect();
+        list.splice(..0, others);
+    }
+    merged.prices.extend(layer.prices.clone());
     merged.migrations = [below.migrations.as_slice(), &layer.migrations].concat();
     merged
 }
@@ -196,12 +265,11 @@ mod tests {
     #[test]
     fn each_budget_comes_from_the_strongest_layer_that_has_it() {
         let layers = json!([{"budgets": {"rounds": 3}}, {"budgets": {"rounds": 9, "tokens": 7}}]);
-        let budget = settings(layers.clone()).budget(false);
+        let budget = settings(layers).budget();
         assert_eq!((budget.rounds, budget.tokens, budget.cost_usd), (Some(3), 7, Some(25.0)));
-        assert_eq!(settings(layers).budget(true).cost_usd, None);
-        assert_eq!(
-            settings(json!([{"budgets": {"cost_usd": 2}}])).budget(true).cost_usd,
-            Some(2.0)
+        assert!(
+            !budget.counts_plan
+                && settings(json!([{"budgets": {"cost_usd": 2}}])).budget().counts_plan
         );
     }
 }

@@ -62,7 +62,7 @@ pub(crate) fn refused(cause: &str, cure: impl Into<String>) -> Fault {
 impl App {
     /// Merges the gated work that has passed its evaluation into the branch that is checked out.
     pub async fn ship(&self) -> Result<Shipped> {
-        self.only_for_people("ship")?;
+        self.only_in_person("ship")?;
         let site = self.site().await?;
         let site = Site { project: site.checkout(), ..site };
         let _lock = site.lock().await?;
@@ -71,8 +71,8 @@ impl App {
             let cure = "Run it on the branch that should receive the work, after `omh evaluate`.";
             return Err(Error::usage("There is no gated work to ship to this branch.", cure));
         };
-        let settings = self.settings(&Manifest::default(), site.manifest()?)?.merged;
-        let launcher = self.launcher(&settings)?;
+        let settings = self.settings(&Manifest::default(), Some(&site))?;
+        let (launcher, settings) = (self.sandbox(&settings)?, settings.merged);
         let desk = site.open_desk(&branch).await?;
         let work = self.workplace(desk, branch.clone(), settings.clone(), launcher.clone()).await?;
         let goal = work.evaluated_goal().await?;

@@ -9,6 +9,7 @@ use omh_project::Project;
 use crate::App;
 use crate::disk::digest;
 use crate::error::{Error, Result};
+use crate::permits::Permits;
 
 pub(crate) const MANIFEST: &str = ".omh/harness_manifest.md";
 /// Folders whose files are only added, never edited.
@@ -85,6 +86,10 @@ impl Site {
             Err(omh_project::Error::NotSetUp(_)) => Ok(fresh),
             found => Ok(found?),
         }
+    }
+
+    pub(crate) fn permits(&self) -> Permits {
+        Permits::in_state(&self.state)
     }
 
     /// Remembers `init --local` where `git clean` and a new worktree do not lose it.

@@ -5,15 +5,15 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use omh_agents::Agent;
 use omh_core::text::one_line;
-use omh_core::{Goal, GoalMode, JudgePolicy, Manifest, Sha};
+use omh_core::{Goal, GoalMode, JudgePolicy, Manifest, Period, Sha};
 use omh_engine::{Checkpoints, Engine, Position, RunReport, Stage, new_id};
 use omh_memory::MemoryStore;
-use omh_process::Confinement;
+use omh_process::{Confinement, Launcher};
 use omh_project::{Ledger, SetUp};
 
 use crate::App;
 use crate::agents::Company;
-use crate::banner::{Banner, is_estimated};
+use crate::banner::Banner;
 use crate::error::{Error, Result};
 use crate::gated::{gated_goal, is_gated};
 use crate::lock::Lock;
@@ -101,10 +101,11 @@ impl App {
             self.choose_branch(site, open.as_ref(), &mut text, &mut options).await?;
             *site = site.desk_for(options.branch.as_deref()).await?;
         }
-        let manifest = found.as_ref().map(Site::manifest).transpose()?.unwrap_or_default();
-        let settings = self.settings(&options.settings, manifest)?;
+        let settings = self.settings(&options.settings, found.as_ref())?;
         options.check(&settings.merged)?;
-        let launcher = self.launcher(&settings.merged)?;
+        let launcher = self.sandbox(&settings)?;
+        launcher.require()?;
+        let time = settings.budget().time;
         let company = match options.agent.take() {
             Some(agent) => Company::of_one(agent),
             None => self.company(&settings, &launcher).map_err(Error::refusal)?,
@@ -113,7 +114,7 @@ impl App {
         let presences = if options.interactive {
             Vec::new()
         } else {
-            company.preflight().await.map_err(Error::refusal)?
+            within(time, company.preflight()).await?.map_err(Error::refusal)?
         };
 
         let mut site = self.adopt_or_create(found).await?;
@@ -142,17 +143,16 @@ impl App {
             Position::give_goal(&site.state, &branch, goal)?;
         }
         let place = self.workplace(site, branch, settings.merged.clone(), launcher).await?;
-        let mut place = self.make_ready(place, &company, &settings, &options.settings).await?;
+        let ready = self.make_ready(place, &company, &settings, &options.settings);
+        let mut place = within(time, ready).await??;
         place.hand = hand;
         let place = Arc::new(place);
 
-        let estimated = is_estimated(&presences);
-        let mut engine = self.engine(&place, company.cast.clone(), &settings)?;
-        engine.budget = if options.forever {
-            settings.endless_budget(estimated)
-        } else {
-            settings.budget(estimated)
-        };
+        let mut engine = self.engine(&place, company.billed_cast(&presences), &settings)?;
+        engine.permits = Arc::new(self.requests(&place.site, &options.settings).await?);
+        if options.forever {
+            engine.budget = settings.endless_budget();
+        }
         (engine.policy.closing_checks, engine.policy.forever) = (checks, options.forever);
         if hand == Some(Hand::Executor) {
             self.work_in_place(&mut engine, &place);
@@ -185,7 +185,7 @@ impl App {
         self.set_up(&Arc::new(place.clone()), SetUp::default(), Some(company), settings).await?;
         if !was_set_up {
             // The set-up has just chosen the checks.
-            let merged = self.settings(flags, place.site.manifest()?)?.merged;
+            let merged = self.settings(flags, Some(&place.site))?.merged;
             place = self.workplace(place.site, place.branch, merged, place.launcher).await?;
         }
         place.site.trim().await?;
@@ -237,6 +237,16 @@ impl App {
         }
         Ok(Some(goal).filter(|it| Some(it) != open))
     }
+}
+
+/// Holds a step that comes before the run to the run's `time` budget.
+async fn within<T>(time: Period, step: impl Future<Output = T>) -> Result<T> {
+    /// A short budget is for the work, and must not keep a run from starting.
+    const LEAST: std::time::Duration = std::time::Duration::from_secs(15);
+    tokio::time::timeout(LEAST.max(time.into()), step).await.map_err(|_| {
+        let cause = format!("The run did not start within its budget of {time}.");
+        Error::failure(cause, "`omh doctor` shows what is slow: an agent, a hook or the set-up.")
+    })
 }
 
 impl Site {

@@ -13,19 +13,20 @@ use crate::site::Site;
 const REFS_KEPT: usize = 500;
 const TRANSCRIPTS_KEPT: usize = 500;
 const TRANSCRIPT_BYTES: u64 = 2 << 30;
+const CACHE_BYTES: u64 = 20 << 30;
 
 /// What `omh clean` freed.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Cleaned {
-    /// Bytes of slots, transcripts and cached results.
+    /// Bytes of slots, package caches, transcripts and cached results.
     pub bytes: u64,
     /// Refs to work that did not land.
     pub refs: usize,
 }
 
 impl App {
-    /// Frees slots, transcripts, cached results and refs. The work of open tasks stays.
+    /// Frees slots, package caches, transcripts, cached results and refs. The work of open tasks stays.
     pub async fn clean(&self) -> Result<Cleaned> {
         self.only_for_people("clean")?;
         let site = self.site().await?;
@@ -35,7 +36,7 @@ impl App {
         doomed.retain(|slot| {
             is_idle || !slot.file_name().is_some_and(|it| it.to_string_lossy().starts_with("work"))
         });
-        doomed.extend(["transcripts", "checks", "index"].map(|it| site.state.join(it)));
+        doomed.extend(["caches", "transcripts", "checks", "index"].map(|it| site.state.join(it)));
         let bytes = doomed.iter().map(|it| size(it)).sum();
         doomed.iter().try_for_each(|it| remove(it))?;
         Ok(Cleaned { bytes, refs: site.release_work(0).await? })
@@ -43,8 +44,10 @@ impl App {
 }
 
 impl Site {
-    /// Drops the oldest transcripts and refs past their limits.
+    /// Drops package caches, and the oldest transcripts and refs, that are past their limits.
     pub(crate) async fn trim(&self) -> Result<()> {
+        let caches = entries(&self.state.join("caches"));
+        caches.iter().filter(|it| size(it) > CACHE_BYTES).try_for_each(|it| remove(it))?;
         let mut folders = entries(&self.state.join("transcripts"));
         folders.sort_by_cached_key(|it| {
             std::cmp::Reverse(it.metadata().and_then(|it| it.modified()).ok())

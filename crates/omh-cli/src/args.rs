@@ -14,6 +14,7 @@ use crate::gated::GatedCommand;
 use crate::interactive::InteractiveCommand;
 use crate::manual::ManualCommand;
 use crate::memory::{MemoryCommand, RuleCommand};
+use crate::sandbox::SandboxArgs;
 use crate::task::TaskCommand;
 use crate::watch::{WatchArgs, WatchCommand};
 
@@ -40,7 +41,7 @@ pub(crate) enum Command {
     /// Work on a goal, or on the queue, until it is proven or omh must yield
     Run(Box<RunArgs>),
     /// Check a branch or the working tree for weakened tests, regressions and secrets
-    Check(CheckArgs),
+    Check(Box<CheckArgs>),
     /// Set omh up in a repository, or create one
     Init(Box<InitArgs>),
     /// Add, list, retry and drop tasks
@@ -52,7 +53,7 @@ pub(crate) enum Command {
     Interactive(InteractiveCommand),
     #[command(flatten)]
     Watch(WatchCommand),
-    /// Approve a pending request, for that action and task only
+    /// Approve a pending request, and nothing beyond it
     Approve {
         /// The request's id, from `omh status`
         id: String,
@@ -170,8 +171,6 @@ pub(crate) struct RunArgs {
     /// Read the goal from a file
     #[arg(long, value_name = "F", conflicts_with = "goal")]
     goal_file: Option<PathBuf>,
-    #[command(flatten)]
-    work: WorkArgs,
     /// Put everything on this branch, and leave the checkout alone
     #[arg(long, value_name = "NAME")]
     branch: Option<String>,
@@ -189,6 +188,8 @@ pub(crate) struct RunArgs {
     forever: bool,
     #[command(flatten)]
     pub(crate) watch: WatchArgs,
+    #[command(flatten)]
+    work: WorkArgs,
 }
 
 /// Who does the work, and within which limits.
@@ -229,6 +230,8 @@ pub(crate) struct WorkArgs {
     /// How many tasks to work on at once, where their files do not overlap [default: 1]
     #[arg(long, value_name = "N")]
     jobs: Option<usize>,
+    #[command(flatten)]
+    sandbox: SandboxArgs,
 }
 
 #[derive(Args)]
@@ -264,6 +267,8 @@ pub(crate) struct InitArgs {
     /// Keep omh's own files out of every commit
     #[arg(long)]
     local: bool,
+    #[command(flatten)]
+    sandbox: SandboxArgs,
 }
 
 impl AgentArgs {
@@ -302,6 +307,7 @@ impl WorkArgs {
         settings.model.clone_from(&self.model);
         settings.roles = self.role.iter().cloned().collect();
         settings.jobs = self.jobs;
+        self.sandbox.add_to(&mut settings);
         let budgets = &mut settings.budgets;
         budgets.daily = self.daily.then_some(true);
         (budgets.rounds, budgets.cost_usd) = (self.max_rounds, self.max_cost);
@@ -319,6 +325,7 @@ impl InitArgs {
         (settings.name, settings.profile) = (self.name.clone(), self.profile);
         (settings.setup, settings.license) = (self.setup.clone(), self.license.clone());
         (settings.remote, settings.local) = (self.remote.clone(), self.local.then_some(true));
+        self.sandbox.add_to(&mut settings);
         settings
     }
 }

@@ -13,6 +13,7 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use crate::args::filled;
 use crate::output::{FAILURE, Output};
+use crate::sandbox::SandboxArgs;
 
 const OUTPUT_SHOWN: usize = 1000;
 /// Past this many tests, their files are suggested in their place.
@@ -35,6 +36,8 @@ pub(crate) struct CheckArgs {
     /// text, json, github or sarif
     #[arg(long, default_value = "text")]
     format: Format,
+    #[command(flatten)]
+    sandbox: SandboxArgs,
 }
 
 pub(crate) async fn check(mut app: App, args: CheckArgs) -> Result<Output, Error> {
@@ -44,6 +47,7 @@ pub(crate) async fn check(mut app: App, args: CheckArgs) -> Result<Output, Error
         }
     });
     let mut options = CheckOptions::default();
+    args.sandbox.add_to(&mut options.settings);
     (options.range, options.no_run) = (args.range, args.no_run);
     (options.checks, options.changes_tests) = (args.check, args.changes_tests);
     // The signals are caught before anything is made, and leaving `check` removes what it made.

@@ -21,7 +21,7 @@ pub(crate) async fn dispatch(cli: Cli) -> Result<Output, Error> {
     let done = |state: &str, text: &str| Output::new(json!({"state": state}), text);
     Ok(match cli.command {
         Command::Run(args) => running::run(&app, &progress, &dir, *args, cli.json).await?,
-        Command::Check(args) => check::check(app, args).await?,
+        Command::Check(args) => check::check(app, *args).await?,
         Command::Demo { dir } => running::demo(&app, &progress, dir.as_deref()).await?,
         Command::Init(args) => {
             let mut options = InitOptions::default();

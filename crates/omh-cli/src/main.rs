@@ -13,6 +13,7 @@ mod output;
 mod progress;
 mod render;
 mod running;
+mod sandbox;
 mod task;
 mod watch;
 

@@ -121,7 +121,7 @@ impl Screen {
             seconds / 3600,
             seconds / 60 % 60,
             seconds % 60,
-            if self.run.estimated { "~" } else { "" },
+            if self.run.estimated || self.run.usage.estimated { "~" } else { "" },
             self.run.usage.cost_usd.unwrap_or(0.0)
         )
     }

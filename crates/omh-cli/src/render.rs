@@ -5,7 +5,7 @@ use jiff::tz::TimeZone;
 use omh_app::{Banner, Cleaned, Closeout, InitMode, InitReport, TaskView};
 use omh_attention::Retrieval;
 use omh_core::text::{count, one_line, shorten};
-use omh_core::{Sha, Task};
+use omh_core::{Sha, Task, Usage};
 use omh_engine::RunReport;
 use serde::Serialize;
 
@@ -45,8 +45,8 @@ pub(crate) fn clock(at: Timestamp) -> String {
 
 pub(crate) fn banner(banner: &Banner) -> String {
     let budget = &banner.budget;
-    let cost =
-        budget.cost_usd.map_or("no cost limit on a subscription".into(), |it| format!("${it}"));
+    let beyond = if banner.estimated && !budget.counts_plan { " beyond your plan" } else { "" };
+    let cost = budget.cost_usd.map_or("no cost limit".into(), |it| format!("${it}{beyond}"));
     let mut models: Vec<(&String, Vec<&str>)> = Vec::new();
     for (role, model) in &banner.models {
         match models.iter_mut().find(|it| it.0 == model) {
@@ -54,8 +54,16 @@ pub(crate) fn banner(banner: &Banner) -> String {
             None => models.push((model, vec![role.as_str()])),
         }
     }
-    let unconfined =
-        "none on this system: a role that oversteps is found afterwards, not prevented";
+    let unconfined = "off: roles and checks have all your rights";
+    let gaps = (!banner.gaps.is_empty()).then(|| format!("but {}", banner.gaps.join(";\n")));
+    let withheld = (!banner.withheld.is_empty()).then(|| {
+        format!(
+            "{}\n(an agent still gets its own key; --allow-env NAME passes one on)",
+            banner.withheld.join(", ")
+        )
+    });
+    let unapproved =
+        banner.unapproved.iter().map(|it| format!("`omh approve {}` to {}", it.id, it.ask));
     let unseen = (!banner.uncommitted.is_empty()).then(|| {
         format!(
             "agents will not see: {}",
@@ -91,12 +99,20 @@ pub(crate) fn banner(banner: &Banner) -> String {
         )
         + &checks(&banner.checks)
         + &field("goal checks", banner.goal.iter().flat_map(|it| &it.checks))
-        + &field("confinement", [banner.confinement.as_deref().unwrap_or(unconfined)])
+        + &field(
+            "confinement",
+            [banner.confinement.as_deref().unwrap_or(unconfined)]
+                .into_iter()
+                .chain(gaps.as_deref()),
+        )
+        + &field("withheld", withheld)
+        + &field("unapproved", unapproved)
         + &field("uncommitted", unseen)
 }
 
-pub(crate) fn dollars(cost: Option<f64>) -> String {
-    cost.map_or("no cost reported".into(), |it| format!("${it:.2}"))
+pub(crate) fn dollars(usage: &Usage) -> String {
+    let mark = if usage.estimated { " (an estimate)" } else { "" };
+    usage.cost_usd.map_or("no cost reported".into(), |it| format!("${it:.2}{mark}"))
 }
 
 /// A number that may run to millions, as in `2.4M`.
@@ -115,7 +131,7 @@ pub(crate) fn report(report: &RunReport) -> String {
         format!("{}\n\n", report.reply)
     };
     let tokens = compact(report.usage.input_tokens.saturating_add(report.usage.output_tokens));
-    let cost = dollars(report.usage.cost_usd);
+    let cost = dollars(&report.usage);
     let totals = format!(
         "{}: {}, {cost}, {tokens} tokens",
         report.outcome,

@@ -58,6 +58,13 @@ pub(crate) async fn demo(
     Ok(Output::new(json, text).exit_unless(report.outcome.is_done(), YIELDED))
 }
 
+/// Nothing in omh can cut a system call that never returns. Exiting loses nothing.
+#[expect(clippy::exit, reason = "the main thread is the one that is stuck")]
+fn exit_if_stuck() {
+    std::thread::sleep(std::time::Duration::from_secs(15));
+    std::process::exit(YIELDED.into());
+}
+
 pub(crate) async fn drive(
     app: &App,
     progress: &Progress,
@@ -69,6 +76,7 @@ pub(crate) async fn drive(
         tokio::spawn(async move {
             signals.recv().await;
             interrupt.store(true, Ordering::Relaxed);
+            std::thread::spawn(exit_if_stuck);
         });
     }
     progress.begin(&launch.banner);

@@ -117,6 +117,18 @@ pub enum Ask {
         /// Where it pushes to. An approval holds for that address alone.
         url: String,
     },
+    /// To let roles and checks reach a host that one of them was refused.
+    Host {
+        /// The host, with its port unless that is the web's.
+        host: String,
+    },
+    /// To let a setting of the manifest take effect that grants more than the default.
+    Setting {
+        /// Its key.
+        key: String,
+        /// Its values. An approval holds for these alone.
+        values: Vec<String>,
+    },
     /// To decide something that a role could not.
     Question {
         /// The question.
@@ -137,6 +149,10 @@ impl fmt::Display for Ask {
             }
             Self::Plan { .. } => f.write_str("carry out the plan in .omh/plans/plan.md"),
             Self::Remote { name, url } => write!(f, "push to the remote {name} ({url})"),
+            Self::Host { host } => write!(f, "let roles and checks reach the host {host}"),
+            Self::Setting { key, values } => {
+                write!(f, "use the manifest's `{key}` on this machine: {}", values.join(", "))
+            }
             Self::Question { text } => f.write_str(text),
         }
     }

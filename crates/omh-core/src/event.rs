@@ -71,6 +71,9 @@ pub enum Event {
     CallEnded { role: Role, key: String, usage: Usage, reply: Option<serde_json::Value> },
     /// An agent was refused the permission to do this.
     Denied { role: Role, action: String },
+    /// A role, or with `by_check` a check, was refused this host. With `awaited`, a person is asked,
+    /// and the work may have failed for want of it.
+    HostRefused { host: String, by_check: bool, awaited: bool },
     /// The executor put this question to the advisor.
     Asked { question: String },
     /// The executor's context ended, and a fresh one goes on with this note.

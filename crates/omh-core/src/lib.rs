@@ -30,11 +30,13 @@ pub mod memory;
 pub mod note;
 mod period;
 mod plugin;
+mod price;
 mod record;
 mod reply;
 mod request;
 mod role;
 pub mod schema;
+mod size;
 mod task;
 #[doc(hidden)]
 pub mod text;
@@ -57,6 +59,7 @@ pub use manifest::{
 };
 pub use period::{InvalidPeriod, Period};
 pub use plugin::{Plugin, Preset};
+pub use price::{Price, Prices};
 pub use record::{Attempt, Audit, FORMAT, Fact, Plan, Record, Round, Spending, cost};
 pub use reply::{
     AmendReply, ChallengerReply, Charter, CharterReply, ExecutorReply, ExecutorStatus,
@@ -64,6 +67,7 @@ pub use reply::{
 };
 pub use request::{Request, Subject};
 pub use role::{Role, Tier, Usage};
+pub use size::{InvalidSize, Size};
 pub use task::{Category, Criterion, Goal, GoalMode, Priority, Stakes, Task, TaskState};
 pub use tree::{Change, Edit, Entry};
 pub use words::UnknownWord;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::memory::Tuning;
 use crate::words::words;
-use crate::{Allowance, Check, ContextSettings, Period, Plugin, Role};
+use crate::{Allowance, Check, ContextSettings, Period, Plugin, Price, Role, Size};
 
 /// One layer of settings. What it leaves out comes from the next layer, or is the default.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -24,7 +24,7 @@ pub struct Manifest {
     pub profile: Option<Profile>,
     /// The licence that the project was set up with.
     pub license: Option<String>,
-    /// The remote that a person has approved.
+    /// The remote to push to, once a person has approved it on this machine.
     pub remote: Option<String>,
     /// How verified work reaches the approved remote.
     pub integration: Option<Integration>,
@@ -58,6 +58,8 @@ pub struct Manifest {
     pub notify: Option<String>,
     /// The limits of one run.
     pub budgets: Budgets,
+    /// What models cost whose agents do not say, by name.
+    pub prices: BTreeMap<String, Price>,
     /// The limits of one agent call or check.
     pub timeouts: Timeouts,
     /// When the judge is asked.
@@ -66,8 +68,22 @@ pub struct Manifest {
     pub tests: Option<TestPolicy>,
     /// How roles and checks are confined.
     pub sandbox: Option<SandboxPolicy>,
-    /// Further folders that roles and checks may write under `sandbox: strict`.
-    pub writable: Option<Vec<String>>,
+    /// Further paths that roles and checks may read.
+    pub allow_read: Option<Vec<String>>,
+    /// Further paths that they may write.
+    #[serde(alias = "writable")]
+    pub allow_write: Option<Vec<String>>,
+    /// Variables that they get though these look like secrets.
+    pub allow_env: Option<Vec<String>>,
+    /// Further hosts that they may reach, each as `HOST[:PORT]`; `*` opens the network.
+    pub allow_host: Option<Vec<String>>,
+    /// The most memory that one of them may use; by default half of the machine's.
+    pub max_memory: Option<Size>,
+    /// The most processes and threads that it may have at once; 4,096 by default.
+    #[schemars(range(min = 1))]
+    pub max_processes: Option<u64>,
+    /// The most that it may write; by default half of the free space, up to 50G.
+    pub max_disk: Option<Size>,
     /// A command line put before every role and check, such as a container's.
     pub launcher: Option<String>,
     /// Text findings that a person has allowed.
@@ -192,11 +208,10 @@ words! {
     /// How roles and checks are confined.
     #[derive(Default)]
     SandboxPolicy {
-        /// They may write anywhere but the checkout, omh's state and other slots.
+        /// They have their slot, the system and the user's tools, and what is allowed beyond that.
         #[default]
+        #[serde(alias = "strict")]
         Default = "default",
-        /// They may write only their slot, temporary folders, caches and `writable`.
-        Strict = "strict",
         /// They are not confined; omh only looks for a breach afterwards.
         Off = "off",
     }

@@ -17,7 +17,7 @@ pub const FORMAT: u32 = 1;
 /// What each role consumed.
 pub type Spending = BTreeMap<Role, Usage>;
 
-/// What all roles cost in US dollars, where their agents report that.
+/// What all roles cost in US dollars, where that is known.
 pub fn cost(spending: &Spending) -> Option<f64> {
     let mut total = Usage::default();
     spending.values().for_each(|it| total += *it);
@@ -115,6 +115,9 @@ pub struct Round {
     pub reason: Option<String>,
     /// The `omh/…` branch on which verified work waits, if it could not reach the user's.
     pub parked: Option<String>,
+    /// The hosts that its roles and checks were refused.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub refused_hosts: Vec<String>,
     /// Each try by an executor.
     pub attempts: Vec<Attempt>,
 }
@@ -127,8 +130,8 @@ impl Round {
 
     /// A round that has only just started.
     pub fn new(task: Task, base: Sha, started: Timestamp) -> Self {
-        let verdict = Verdict::Revise;
-        Self { task, base, started, verdict, reason: None, parked: None, attempts: Vec::new() }
+        let (verdict, (refused_hosts, attempts)) = (Verdict::Revise, Default::default());
+        Self { task, base, started, verdict, reason: None, parked: None, refused_hosts, attempts }
     }
 
     /// The latest work, whether it passed or not.
@@ -152,6 +155,9 @@ pub struct Attempt {
     pub challenge: Option<Vec<String>>,
     /// What the judge said.
     pub judgment: Option<Judgment>,
+    /// Whether a check was refused a host that a person has yet to decide on.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub check_lacked_host: bool,
 }
 
 impl Attempt {

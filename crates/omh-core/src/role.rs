@@ -72,17 +72,33 @@ words! {
 pub struct Usage {
     /// Tokens read, cached ones included.
     pub input_tokens: u64,
+    /// Those of them that came from the provider's cache, where the agent says.
+    #[serde(skip_serializing_if = "is_default")]
+    pub cached_tokens: u64,
     /// Tokens written.
     pub output_tokens: u64,
-    /// The cost in US dollars, where the agent reports one.
+    /// The cost in US dollars, where the agent reports that or its tokens.
     #[schemars(range(min = 0))]
     pub cost_usd: Option<f64>,
+    /// Whether any of the cost is omh's estimate.
+    #[serde(skip_serializing_if = "is_default")]
+    pub estimated: bool,
+    /// The part of the cost that a subscription covers, and that nobody is billed for.
+    #[serde(skip_serializing_if = "is_default")]
+    pub in_plan_usd: f64,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 impl AddAssign for Usage {
     fn add_assign(&mut self, other: Self) {
         self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
         self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
+        self.cached_tokens = self.cached_tokens.saturating_add(other.cached_tokens);
+        self.estimated |= other.estimated;
+        self.in_plan_usd = (self.in_plan_usd + other.in_plan_usd).min(f64::MAX);
         // A negative or unreal figure must not buy budget back.
         if let Some(cost) = other.cost_usd.filter(|cost| cost.is_finite() && *cost >= 0.0) {
             self.cost_usd = Some((self.cost_usd.unwrap_or(0.0) + cost).min(f64::MAX));

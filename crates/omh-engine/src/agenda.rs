@@ -54,8 +54,9 @@ pub(crate) fn next<'a>(
         return Ok(lacks(standing).map_or(Next::Work(standing), ask_first));
     }
     let of_goal = |id: &Id| ledger.task(id).is_some_and(|it| it.task.goal.is_some());
-    // Work goes on without a remote.
-    let mut asked = ledger.pending.iter().filter(|it| !matches!(it.ask, Ask::Remote { .. }));
+    // Work goes on without a remote, and with the default in place of a setting.
+    let is_optional = |ask: &Ask| matches!(ask, Ask::Remote { .. } | Ask::Setting { .. });
+    let mut asked = ledger.pending.iter().filter(|it| !is_optional(&it.ask));
     let waits_for_person = asked.any(|it| it.task.as_ref().is_none_or(of_goal));
     let parked =
         |it: &Standing| it.state == TaskState::Blocked && tally.parked.contains(&it.task.id);

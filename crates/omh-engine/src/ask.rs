@@ -140,6 +140,7 @@ impl Run<'_> {
         let mut call = Call::new(request, prompt, place.dir.clone(), place.scratch.clone());
         (call.env, call.access, call.tier) =
             (place.env.clone(), place.access.clone(), question.tier);
+        (call.rules, call.prices) = (place.rules.clone(), self.engine.prices.clone());
         // An executor runs the suite too, several times, and perhaps in silence.
         let suite = if question.role.writes() { self.tally().suite } else { Default::default() };
         call.limits.total = Some(policy.call_timeout + 5 * suite);

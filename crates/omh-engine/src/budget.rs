@@ -1,17 +1,18 @@
 //! The limits of one run, and how much of them is used.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use jiff::Timestamp;
 use omh_core::day::{day, end_of};
 use omh_core::text::count;
-use omh_core::{Outcome, Period, Usage};
+use omh_core::{Outcome, Period, Role, Usage};
 use omh_project::Ledger;
 use serde::Serialize;
 use tokio::time::Instant;
 
-use crate::Position;
 use crate::halt::Halt;
+use crate::{Lane, Position};
 
 /// The limits of one run.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -19,8 +20,10 @@ use crate::halt::Halt;
 pub struct Budget {
     /// Rounds. `None` for a run that goes on forever.
     pub rounds: Option<u32>,
-    /// US dollars. `None` where cost is only an estimate that the user has set no limit on.
+    /// US dollars.
     pub cost_usd: Option<f64>,
+    /// Whether what a subscription's plan covers counts too, and not only what is billed.
+    pub counts_plan: bool,
     /// Time, without pauses.
     pub time: Period,
     /// Tokens read and written.
@@ -35,7 +38,7 @@ impl Default for Budget {
     fn default() -> Self {
         let time = Duration::from_secs(8 * 3600).into();
         let (rounds, cost_usd, tokens) = (Some(30), Some(25.0), 500_000_000);
-        Self { rounds, cost_usd, time, tokens, daily: false, open_ended: false }
+        Self { rounds, cost_usd, time, tokens, counts_plan: false, daily: false, open_ended: false }
     }
 }
 
@@ -52,6 +55,12 @@ pub(crate) struct Meter {
     counted: (Usage, u32),
     /// Whether the command is one that takes the budget's flags.
     pub(crate) has_flags: bool,
+    /// What each call that is under way has consumed so far.
+    pub(crate) calls: BTreeMap<(Lane, Role), Usage>,
+    /// The most that a call of each role has counted for.
+    dearest: BTreeMap<Role, f64>,
+    /// The agents whose subscription is billing beyond its plan.
+    pub(crate) in_overage: BTreeSet<String>,
 }
 
 /// What counts against a daily budget at `now`: the day's records, and what is in no record yet.
@@ -66,8 +75,21 @@ pub fn spent_today(ledger: &Ledger, positions: &[Position], now: Timestamp) -> U
 impl Meter {
     pub(crate) fn start(budget: Budget, now: Timestamp) -> Self {
         let (deadline, day) = (Instant::now() + budget.time.into(), day(now));
-        let (usage, rounds, counted, has_flags) = Default::default();
-        Self { budget, deadline, paused_since: None, day, usage, rounds, counted, has_flags }
+        let (usage, rounds, counted, has_flags, calls, dearest, in_overage) = Default::default();
+        let paused_since = None;
+        Self {
+            budget,
+            deadline,
+            paused_since,
+            day,
+            usage,
+            rounds,
+            counted,
+            has_flags,
+            calls,
+            dearest,
+            in_overage,
+        }
     }
 
     /// Counts what earlier runs have spent today, so that a restart buys no second daily budget.
@@ -78,8 +100,9 @@ impl Meter {
     /// Renews a daily budget once its day is over.
     pub(crate) fn turn_day(&mut self, now: Timestamp) {
         if self.budget.daily && day(now) > self.day {
-            let Self { usage, rounds, has_flags, .. } = *self;
-            *self = Self { usage, rounds, has_flags, ..Self::start(self.budget, now) };
+            let Self { deadline, day, counted, paused_since, .. } = Self::start(self.budget, now);
+            (self.deadline, self.day, self.counted, self.paused_since) =
+                (deadline, day, counted, paused_since);
         }
     }
 
@@ -88,7 +111,9 @@ impl Meter {
         end_of(self.day).filter(|_| self.budget.daily)
     }
 
-    pub(crate) fn add_call(&mut self, usage: Usage) {
+    pub(crate) fn add_call(&mut self, role: Role, usage: Usage) {
+        let (cost, dearest) = (self.counts_for(&usage), self.dearest.entry(role).or_default());
+        *dearest = dearest.max(cost);
         self.usage += usage;
         self.counted.0 += usage;
         if self.budget.open_ended && usage.cost_usd.is_some_and(|it| it > 0.0) {
@@ -116,18 +141,45 @@ impl Meter {
         self.deadline.saturating_duration_since(self.paused_since.unwrap_or_else(Instant::now))
     }
 
+    /// The dollars of `usage` that count against the budget.
+    fn counts_for(&self, usage: &Usage) -> f64 {
+        let covered = if self.budget.counts_plan { 0.0 } else { usage.in_plan_usd };
+        usage.cost_usd.unwrap_or(0.0) - covered
+    }
+
+    /// `usage` with that of the calls under way.
+    pub(crate) fn with_calls(&self, mut usage: Usage) -> Usage {
+        self.calls.values().for_each(|it| usage += *it);
+        usage
+    }
+
     pub(crate) fn dollars_left(&self) -> Option<f64> {
-        self.budget.cost_usd.map(|limit| limit - self.counted.0.cost_usd.unwrap_or(0.0))
+        self.budget.cost_usd.map(|limit| limit - self.counts_for(&self.with_calls(self.counted.0)))
+    }
+
+    /// Whether other lanes' calls may yet use up the money, if each costs what its role's have. An
+    /// agent that tells its usage only at the end could not be stopped in time.
+    pub(crate) fn is_spoken_for(&self, lane: Lane) -> bool {
+        let others = self.calls.iter().filter(|it| it.0.0 != lane);
+        let to_come = |((_, role), so_far): (&(Lane, Role), &Usage)| {
+            (self.dearest.get(role).unwrap_or(&0.0) - self.counts_for(so_far)).max(0.0)
+        };
+        let expected: f64 = others.map(to_come).sum();
+        expected > 0.0 && self.dollars_left().is_some_and(|left| left <= expected)
     }
 
     pub(crate) fn allow_call(&self) -> Result<(), Halt> {
-        let Usage { input_tokens, output_tokens, .. } = self.counted.0;
+        self.allow_spending().and_then(|()| self.allow_time())
+    }
+
+    pub(crate) fn allow_spending(&self) -> Result<(), Halt> {
+        let Usage { input_tokens, output_tokens, .. } = self.with_calls(self.counted.0);
         if self.dollars_left().is_some_and(|left| left < 1e-9) {
             Err(self.out_of_money())
         } else if input_tokens.saturating_add(output_tokens) >= self.budget.tokens {
             Err(self.spent(format!("{} tokens", self.budget.tokens), "--max-tokens"))
         } else {
-            self.allow_time()
+            Ok(())
         }
     }
 
@@ -183,7 +235,7 @@ mod tests {
         for daily in [true, false] {
             let mut meter =
                 Meter::start(Budget { daily, ..Budget::default() }, at("2030-01-01T09:00Z"));
-            meter.add_call(usage);
+            meter.add_call(Role::Executor, usage);
             assert_eq!(meter.renewal(), daily.then(|| at("2030-01-02T00:00Z")));
             meter.turn_day(at("2030-01-01T23:59Z"));
             assert!(meter.allow_call().is_err());

@@ -2,18 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::pin::pin;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use omh_agents::{Answer, Call, Progress, Reply};
+use omh_agents::{Answer, Billing, Call, Progress, Reply};
 use omh_core::text::{head_and_tail, shorten};
 use omh_core::{Event, Outcome, Role, Usage};
 use omh_validator::{redact, visible};
 use serde_json::{Value, json};
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use crate::advisor::take_question;
 use crate::halt::Halt;
 use crate::run::{POLL, Run};
-use crate::team::Shared;
 use crate::{Place, Player};
 
 const LONGEST_TEXT: usize = 32 * 1024;
@@ -42,27 +42,72 @@ impl Run<'_> {
         if role != Role::Advisor {
             seals.made = self.station.workshop.seals(place).await?;
         }
-        let (so_far, round) =
-            (Shared::<Usage>::default(), self.position().round().map(|it| it.0.clone()));
+        let (id, round) = ((self.lane, role), self.position().round().map(|it| it.0.clone()));
         let show = |event| (team.engine.observer)(&event, round.as_ref());
+        let (name, model) = (player.agent.name(), player.model_at(call.tier));
+        // A call that meets the end of a plan counts in full.
+        let is_billed = AtomicBool::new(player.billing != Billing::Subscription);
+        let priced = |usage| {
+            let mut usage = call.prices.estimate(usage, &model, false);
+            let is_billed =
+                is_billed.load(Ordering::Relaxed) || team.meter.get().in_overage.contains(name);
+            usage.in_plan_usd = usage
+                .cost_usd
+                .filter(|it| !is_billed && it.is_finite() && *it > 0.0)
+                .unwrap_or(0.0);
+            usage
+        };
+        let has_answered = AtomicBool::new(false);
         let progress = |progress| match progress {
             Progress::Activity(text) => show(Event::Activity { text: redact(&text).into() }),
             Progress::Usage(usage) => {
-                let mut total = team.meter.get().usage;
-                total += usage;
-                show(Event::Spent { usage: total });
-                *so_far.get() = usage;
+                let (usage, mut meter) = (priced(usage), team.meter.get());
+                meter.calls.insert(id, usage);
+                let usage = meter.with_calls(meter.usage);
+                drop(meter);
+                show(Event::Spent { usage });
             }
+            Progress::Overage(true) => {
+                is_billed.store(true, Ordering::Relaxed);
+                let mut meter = team.meter.get();
+                meter.calls.entry(id).or_default().in_plan_usd = 0.0;
+                meter.in_overage.insert(name.to_owned());
+            }
+            Progress::Overage(false) => drop(team.meter.get().in_overage.remove(name)),
+            Progress::Answered => has_answered.store(true, Ordering::Relaxed),
             _ => {}
         };
-        let answer = self.attend_to(player.agent.call(call, &progress), role, &mut seals).await;
-        let usage = answer.as_ref().map_or_else(|_| *so_far.get(), |it| it.usage);
+        let overspent = async {
+            loop {
+                let was_spent = team.meter.get().allow_spending().is_err();
+                // A last figure comes just before the answer that it paid for.
+                sleep(if was_spent { 2 * POLL } else { POLL / 4 }).await;
+                let is_due = was_spent && !has_answered.load(Ordering::Relaxed);
+                if let Some(halt) = team.meter.get().allow_spending().err().filter(|_| is_due) {
+                    return halt;
+                }
+            }
+        };
+        let work = async {
+            tokio::select! {
+                biased;
+                answer = player.agent.call(call, &progress) => Ok(answer),
+                halt = overspent => Err(halt),
+            }
+        };
+        self.meter().calls.insert(id, Usage::default());
+        let answer = self.attend_to(work, role, &mut seals).await.flatten();
+        let so_far = self.meter().calls.remove(&id).unwrap_or_default();
+        let usage = answer.as_ref().map_or(so_far, |it| priced(it.usage));
+        self.meter().add_call(role, usage);
         self.check(&mut seals).await?;
         let reply = answer.as_ref().ok().and_then(|it| it.result.as_ref().ok());
         let reply = reply.filter(|_| seals.broken.is_empty()).map(harmless_reply);
-        self.meter().add_call(usage);
         self.record(Event::CallEnded { role, key: key.to_owned(), usage, reply })?;
-        let usage = self.meter().usage;
+        let usage = {
+            let meter = self.meter();
+            meter.with_calls(meter.usage)
+        };
         self.show(&Event::Spent { usage });
         if !seals.broken.is_empty() {
             let reason =
@@ -78,12 +123,12 @@ impl Run<'_> {
     }
 
     /// Waits for an agent's `work`, and meanwhile has an executor's questions answered.
-    async fn attend_to(
+    async fn attend_to<T>(
         &mut self,
-        work: impl Future<Output = Answer>,
+        work: impl Future<Output = T>,
         role: Role,
         seals: &mut Seals<'_>,
-    ) -> Result<Answer, Halt> {
+    ) -> Result<T, Halt> {
         let mut work = pin!(work);
         loop {
             if let Ok(answer) = self.interruptibly(timeout(POLL, &mut work)).await? {

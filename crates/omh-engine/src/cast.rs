@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use omh_agents::Agent;
+use omh_agents::{Agent, Billing};
 use omh_core::{Role, Tier};
 
 /// An agent, with the model that a person chose for it.
@@ -14,12 +14,14 @@ pub struct Player {
     pub agent: Arc<dyn Agent>,
     /// The model. With none, the agent maps the role's tier.
     pub model: Option<String>,
+    /// Who pays for its calls.
+    pub billing: Billing,
 }
 
 impl Player {
     /// `agent` with `model`.
     pub fn new(agent: Arc<dyn Agent>, model: Option<String>) -> Self {
-        Self { agent, model }
+        Self { agent, model, billing: Billing::Unknown }
     }
 
     /// The model's name at `tier`, for people to read.

@@ -7,7 +7,9 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 use omh_attention::{BudgetRouter, ContextRouter, Retriever};
 use omh_core::memory::RuleDraft;
-use omh_core::{Charter, Fact, Fault, Goal, Id, JudgePolicy, Record, Role, Task, TestPolicy};
+use omh_core::{
+    Charter, Fact, Fault, Goal, Id, JudgePolicy, Prices, Record, Role, Task, TestPolicy,
+};
 use omh_memory::MemoryStore;
 use omh_project::Project;
 
@@ -15,8 +17,8 @@ use crate::halt::Halt;
 use crate::run::Run;
 use crate::team::Team;
 use crate::{
-    Budget, Cast, Checkpoints, Clock, Controls, Gated, Herald, Lane, Observer, RunReport, Station,
-    SystemClock, Verifier, Workshop,
+    Budget, Cast, Checkpoints, Clock, Controls, Gated, Herald, Lane, Observer, Permits, RunReport,
+    Station, SystemClock, Verifier, Workshop,
 };
 
 /// How the loop behaves.
@@ -95,6 +97,10 @@ pub struct Engine {
     pub memory: Arc<dyn MemoryStore>,
     /// Reaches a person who is away.
     pub herald: Arc<dyn Herald>,
+    /// What waits for a person's word on this machine.
+    pub permits: Arc<dyn Permits>,
+    /// What tokens cost, where an agent does not say.
+    pub prices: Prices,
     /// Gives each further job a place to work.
     pub stations: Option<Arc<dyn Fn(Lane) -> Station + Send + Sync>>,
     /// Makes the run follow the gated workflow.
@@ -128,6 +134,8 @@ impl Engine {
             project,
             cast,
             herald: Arc::new(()),
+            permits: Arc::new(()),
+            prices: Prices::default(),
             stations: None,
             gated: None,
             station: Station::new(workshop, verifier),

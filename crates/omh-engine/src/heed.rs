@@ -8,6 +8,27 @@ use tokio::time::sleep;
 use crate::Signal;
 use crate::halt::{Ending, Halt};
 use crate::run::{POLL, Run};
+use crate::team::Team;
+
+/// How long a step that heeds neither a stop nor the time budget may go on after either.
+const OVERRUN: Duration = Duration::from_secs(5);
+
+impl Team<'_> {
+    /// Ends a step that has overrun. That is as safe as a crash, after which nothing is lost.
+    pub(crate) async fn overdue(&self) -> Halt {
+        let due = || match self.engine.controls.signal() {
+            Signal::Stop => Err(Ending::cancelled().into()),
+            _ => self.meter.get().allow_time(),
+        };
+        loop {
+            let was_due = due().is_err();
+            sleep(if was_due { OVERRUN } else { POLL }).await;
+            if let Some(halt) = due().err().filter(|_| was_due) {
+                return halt;
+            }
+        }
+    }
+}
 
 impl Run<'_> {
     pub(crate) fn heed(&self) -> Result<(), Halt> {
@@ -20,7 +41,8 @@ impl Run<'_> {
         }
     }
 
-    /// Runs a commit, which is worth finishing, unless it outlasts a person's stop by a second.
+    /// Runs a commit, which is worth finishing, unless it outlasts a person's stop by a second or
+    /// overruns the time budget.
     pub(crate) async fn patiently<T>(&self, work: impl Future<Output = T>) -> Result<T, Halt> {
         let halted = async {
             loop {
@@ -35,6 +57,7 @@ impl Run<'_> {
         tokio::select! {
             done = work => Ok(done),
             halt = halted => Err(halt),
+            halt = self.team.overdue() => Err(halt),
         }
     }
 

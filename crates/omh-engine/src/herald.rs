@@ -70,7 +70,7 @@ impl Run<'_> {
             _ if outcome.is_done() => Occasion::Finished,
             _ => Occasion::Yielded,
         };
-        let pending = self.engine.project.ledger().map(|it| it.pending).unwrap_or_default();
+        let pending = self.pending(self.engine.project.ledger().unwrap_or_default().pending);
         self.tell(event, Some(outcome), (text.into(), next.into()), pending).await;
     }
 

@@ -33,6 +33,7 @@ mod interactive;
 mod journal;
 mod orient;
 mod overlap;
+mod permits;
 mod phase;
 mod ports;
 mod position;
@@ -55,6 +56,7 @@ pub use gated::{Gated, Stage, verdict_on};
 pub use herald::{Herald, News, Occasion};
 pub use interactive::{Assignment, Submission};
 pub use journal::Lane;
+pub use permits::{Permits, Refusal};
 pub use ports::{
     Checkpoints, Clock, Controls, Delivered, Delivery, Examined, Moved, Observer, Place, Signal,
     Station, SystemClock, Verifier, View, Workshop,

@@ -53,7 +53,7 @@ impl Run<'_> {
     async fn lead(&mut self) -> Result<(), Halt> {
         let tip = self.engine.checkpoints.tip().await?;
         self.engine.checkpoints.reconcile().await?;
-        let ledger = self.engine.project.shared_ledger()?;
+        let ledger = self.with_permits(self.engine.project.shared_ledger()?);
         if self.engine.policy.forever {
             self.team.board.get().seen = Some((ledger.latest, ledger.tasks.clone()));
         }

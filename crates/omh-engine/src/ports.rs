@@ -9,6 +9,8 @@ use jiff::Timestamp;
 use omh_core::{CheckResult, Event, Fault, Finding, GateReport, Goal, Id, Sha, Task};
 use omh_process::{Access, Env};
 
+use crate::Refusal;
+
 /// What a role's working tree must show.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -43,8 +45,10 @@ pub struct Place {
     pub scratch: PathBuf,
     /// Changes to its environment.
     pub env: Env,
-    /// What it may and may not write.
+    /// What it may reach.
     pub access: Option<Access>,
+    /// A folder with the instructions and settings for agents that the base has.
+    pub rules: Option<PathBuf>,
 }
 
 /// Gives roles their working trees.
@@ -68,6 +72,11 @@ pub trait Workshop: Send + Sync {
 
     /// A digest of each thing that a role at `place` must not change and is not kept from changing.
     async fn seals(&self, place: &Place) -> Result<BTreeMap<String, String>, Fault>;
+
+    /// The hosts that jobs in its trees were refused since it was last asked.
+    fn refusals(&self) -> Vec<Refusal> {
+        Vec::new()
+    }
 }
 
 /// Where one lane's roles work, and what verifies their work.
@@ -141,6 +150,11 @@ pub trait Verifier: Send + Sync {
 
     /// The `required` commands and all the project's checks at `commit`.
     async fn audit(&self, commit: &Sha, required: &[String]) -> Result<Vec<CheckResult>, Fault>;
+
+    /// The hosts that its checks, hooks and set-up were refused since it was last asked.
+    fn refusals(&self) -> Vec<Refusal> {
+        Vec::new()
+    }
 }
 
 /// Verified work on its way to the branch.

@@ -24,7 +24,7 @@ pub struct RunReport {
     pub rounds: u32,
     /// The checkpoints that it made, oldest first.
     pub checkpoints: Vec<Sha>,
-    /// What it cost, as far as the agents report it.
+    /// What it cost. `usage` says whether that is an estimate.
     pub cost_usd: f64,
     /// What it consumed.
     pub usage: Usage,
@@ -132,7 +132,7 @@ impl Run<'_> {
         let Ending { outcome, reason, next, .. } = ending;
         let ledger = self.engine.project.ledger().unwrap_or_default();
         let is_finished = outcome.is_done() && agenda::blocked(&ledger, None).is_none();
-        let pending = ledger.pending;
+        let pending = self.pending(ledger.pending);
         if !is_concluding {
             self.commit_records(outcome).await;
         }

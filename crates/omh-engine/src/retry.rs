@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use omh_agents::{Call, Failure};
+use omh_agents::{Billing, Call, Failure};
 use omh_core::text::{one_line, shorten};
 use omh_core::{Event, Fault, Outcome, Period, Role, Usage};
 use omh_validator::redact;
@@ -12,6 +12,7 @@ use tokio::time::sleep;
 
 use crate::Place;
 use crate::halt::Halt;
+use crate::permits::for_want_of;
 use crate::run::{POLL, Run};
 
 /// Tries of an agent that crashes or stalls before the run yields.
@@ -58,27 +59,37 @@ impl Run<'_> {
         let afterthought = matches!(role, Role::Learner | Role::Reporter | Role::Advisor);
         let optional = afterthought || matches!(role, Role::Refiner | Role::Scorer);
         let (mut player, mut fallback) = (engine.cast.player(role), engine.cast.fallback.as_ref());
-        let (mut crashes, mut waits, mut shares) = (0, 0, 0);
+        let (mut crashes, mut waits) = (0, 0);
         call.transcript = self.transcript(&call, key);
         loop {
             if let Some(reply) = self.position().replies.get(key) {
                 return Ok(Ok(reply.clone()));
             }
+            // An executor waits for its advisor, so two that waited for each other would never end.
+            while role != Role::Advisor && self.meter().is_spoken_for(self.lane) {
+                self.interruptibly(sleep(POLL)).await?;
+            }
             self.meter().allow_call()?;
-            // Calls that run side by side must not each spend all that is left.
-            let sharers = if self.position().flight.is_some() { engine.jobs() } else { 1 };
-            let share = self.meter().dollars_left().map(|left| left / sharers as f64);
-            (call.model, call.budget_usd) = (player.model.clone(), share);
+            let counts = player.billing != Billing::Subscription || engine.budget.counts_plan;
+            call.budget_usd = self.meter().dollars_left().filter(|_| counts);
+            call.model.clone_from(&player.model);
             // In this order, so that the agent starts while its prompt is being kept.
             let keep = async { keep_prompt(&call, key) };
             let answer = tokio::join!(self.call_once(player, &call, place, key), keep).0?;
+            let refused =
+                self.note_refusals(self.station.workshop.refusals(), false, role.writes())?;
             let Err(failure) = answer.result else { continue };
             let who = format!("The {role} ({})", player.agent.name());
             let what = redact(&failure.to_string()).into_owned();
             match failure {
-                Failure::BudgetSpent if shares + 1 < sharers => shares += 1,
                 Failure::BudgetSpent => return Err(self.meter().out_of_money()),
                 Failure::ContextFull => return Ok(Err(Miss::ContextFull)),
+                // It may be the model's own host, and then no wait would help.
+                _ if let Some(request) =
+                    refused.filter(|_| !optional && answer.usage.input_tokens == 0) =>
+                {
+                    return Err(for_want_of(&request, &format!("{who} failed: {what}")));
+                }
                 Failure::Transient { .. } if let Some(other) = fallback.take() => {
                     self.notice(format!("{who}: {what}. {} takes over.", other.agent.name()));
                     player = other;
@@ -93,7 +104,9 @@ impl Run<'_> {
                 Failure::Fatal(fault) => {
                     return Err(Fault::new(redact(&fault.cause), fault.cure).into());
                 }
-                Failure::TimedOut { .. } if role.writes() => return Ok(Err(Miss::CutShort(what))),
+                Failure::TimedOut { .. } | Failure::Exceeded(_) if role.writes() => {
+                    return Ok(Err(Miss::CutShort(what)));
+                }
                 Failure::Crashed { .. } if self.has_worked(role, answer.usage).await? => {
                     return Ok(Err(Miss::CutShort(what)));
                 }
@@ -105,8 +118,9 @@ impl Run<'_> {
                     crashes += 1;
                 }
                 _ => {
-                    let cure = "See that the agent works (`omh doctor`); it runs in a clone that has only \
-                                committed files. Then `omh run` goes on.";
+                    let cure = "See that the agent works (`omh doctor`). It runs in a clone that has only \
+                                committed files, and of your other files reads only tools and what \
+                                --allow-read names. Then `omh run` goes on.";
                     return Err(Fault::new(format!("{who} keeps failing: {what}"), cure).into());
                 }
             }

@@ -15,7 +15,9 @@ impl Run<'_> {
             }
             let step = next_step(&flight, &self.engine.policy, self.lane);
             match step {
-                Step::Integrate | Step::Block(_) | Step::Escalate(_) => self.take_turn().await?,
+                Step::Integrate | Step::Block(_) | Step::Escalate(_) | Step::AwaitHosts => {
+                    self.take_turn().await?
+                }
                 // Work that was moved to the tip is gated there before any other lands.
                 Step::Gate => {}
                 _ => self.turn = None,
@@ -33,6 +35,7 @@ impl Run<'_> {
                 Step::Integrate => self.integrate(&flight).await?,
                 Step::Block(reason) => self.block(&flight, reason).await?,
                 Step::Escalate(ask) => self.escalate(&flight, ask).await?,
+                Step::AwaitHosts => self.await_hosts(&flight).await?,
             }
         }
         Ok(())

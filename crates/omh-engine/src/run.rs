@@ -67,7 +67,12 @@ impl<'a> Run<'a> {
         while self.position().flight.is_some()
             || self.team.outcome().is_none() && self.takes_tasks()
         {
-            let advanced = self.advance().await;
+            let overdue = self.team.overdue();
+            let advanced = tokio::select! {
+                advanced = self.advance() => advanced,
+                halt = overdue => Err(halt),
+            };
+            let advanced = advanced.map_err(|halt| self.blame_refusals(halt));
             self.turn = None;
             self.tell_of_requests().await;
             let waited = match advanced {
@@ -142,6 +147,9 @@ impl<'a> Run<'a> {
         }
         let start = Instant::now();
         let results = self.interruptibly(self.station.verifier.baseline(commit)).await??;
+        for (host, _) in self.ask_for_hosts(self.station.verifier.refusals())? {
+            self.show(&Event::HostRefused { host, by_check: true, awaited: false });
+        }
         self.tally().note_suite(start.elapsed());
         let earlier = self.team.board.get().baseline.replace((commit.clone(), results.clone()));
         // Later on, each verdict says how the checks stand.

@@ -29,6 +29,7 @@ pub(crate) enum Step {
     Integrate,
     Block(String),
     Escalate(Ask),
+    AwaitHosts,
 }
 
 pub(crate) fn next_step(flight: &Flight, policy: &Policy, lane: Lane) -> Step {
@@ -39,6 +40,11 @@ pub(crate) fn next_step(flight: &Flight, policy: &Policy, lane: Lane) -> Step {
     });
     let may_go_on = lane == Lane::Interactive && round.attempts.len() < MAX_SUBMISSIONS;
     match work_step(flight, policy) {
+        Step::Refine | Step::Begin | Step::Block(_) | Step::Escalate(Ask::Authority(_))
+            if !flight.awaited.is_empty() =>
+        {
+            Step::AwaitHosts
+        }
         // A person is there to think again, and to decide when to give up.
         Step::Refine if may_go_on => Step::Begin,
         Step::Block(_) if may_go_on && is_refused => Step::Begin,

@@ -42,6 +42,7 @@ mod history;
 mod hooks;
 mod index;
 mod landing;
+mod lent;
 mod lookup;
 mod memo;
 mod merge;

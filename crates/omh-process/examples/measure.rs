@@ -6,7 +6,7 @@
 use std::error::Error;
 use std::time::{Duration, Instant};
 
-use omh_process::{Access, Confinement, Job, Launcher, LocalLauncher, Options};
+use omh_process::{Access, Confinement, Job, Launcher, LocalLauncher, Options, Sandbox};
 
 const STARTS: u32 = 200;
 const FLOODS: [(&str, &str); 2] = [
@@ -26,6 +26,9 @@ async fn main() -> Result<(), Box<dyn Error>> {
     for confinement in [Confinement::None, Confinement::Landlock, Confinement::Bubblewrap] {
         let mut options = Options::new(std::env::vars_os());
         options.prefer = Some(confinement);
+        if confinement == Confinement::None {
+            options.sandbox = Sandbox::Off;
+        }
         let launcher = LocalLauncher::new(options);
         println!("{}", launcher.confinement());
 

@@ -2,14 +2,27 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
 
 use crate::Env;
 
-/// Variables about the caller's own situation, which would mislead a job.
-const NOT_INHERITED: &[&str] = &[
-    // These tell an agent that it is inside another's session.
+/// Variables that an agent sets for the commands that it runs.
+const SESSION_MARKS: &[&str] = &[
     "CLAUDECODE",
+    "CODEX_CI",
+    "CODEX_SANDBOX",
+    "CODEX_SANDBOX_NETWORK_DISABLED",
+    "CODEX_THREAD_ID",
+    "CURSOR_AGENT",
+    "GEMINI_CLI",
+    "OPENCODE",
+    "OPENCODE_PID",
+];
+
+/// Further variables about the caller's own situation, which would mislead a job.
+const NOT_INHERITED: &[&str] = &[
     "CLAUDE_CODE_CHILD_SESSION",
     "CLAUDE_CODE_ENTRYPOINT",
     "CLAUDE_CODE_EXECPATH",
@@ -17,16 +30,8 @@ const NOT_INHERITED: &[&str] = &[
     "CLAUDE_CODE_SSE_PORT",
     "CLAUDE_ENV_FILE",
     "CLAUDE_PROJECT_DIR",
-    "CODEX_CI",
-    "CODEX_SANDBOX",
-    "CODEX_SANDBOX_NETWORK_DISABLED",
-    "CODEX_THREAD_ID",
-    "CURSOR_AGENT",
-    "GEMINI_CLI",
     "GEMINI_CLI_IDE_SERVER_PORT",
     "GEMINI_CLI_IDE_WORKSPACE_PATH",
-    "OPENCODE",
-    "OPENCODE_PID",
     // Git sets these for hooks and aliases, and they point at the caller's repository.
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_COMMON_DIR",
@@ -45,26 +50,52 @@ const NOT_INHERITED: &[&str] = &[
     "OLDPWD",
 ];
 
-#[derive(Clone, PartialEq)]
-pub(crate) struct Environment(BTreeMap<OsString, OsString>);
+/// The variable in `env`, if any, which shows that an agent is running this program.
+pub fn agent_session(env: &[(OsString, OsString)]) -> Option<&'static str> {
+    let is_set = |mark: &&str| env.iter().any(|(name, value)| name == mark && !value.is_empty());
+    SESSION_MARKS.iter().copied().find(is_set)
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Environment(pub(crate) BTreeMap<OsString, OsString>);
 
 impl Environment {
     pub(crate) fn inherit(base: &[(OsString, OsString)]) -> Self {
-        let inherited = |name: &OsStr| !NOT_INHERITED.iter().any(|known| name == *known);
-        Self(base.iter().filter(|(name, _)| inherited(name)).cloned().collect())
+        let mut env = Self(base.iter().cloned().collect());
+        SESSION_MARKS.iter().chain(NOT_INHERITED).for_each(|name| env.unset(name));
+        env
     }
 
-    /// This environment as a job in `dir` sees it.
-    pub(crate) fn for_job(&self, dir: &Path, changes: &Env) -> Self {
-        let mut variables = self.0.clone();
-        variables.insert("PWD".into(), dir.into());
+    pub(crate) fn change(&mut self, changes: &Env) {
         for (name, value) in changes {
             match value {
-                Some(value) => variables.insert(name.clone(), value.clone()),
-                None => variables.remove(name),
+                Some(value) => self.0.insert(name.clone(), value.clone()),
+                None => self.0.remove(name),
             };
         }
-        Self(variables)
+    }
+
+    pub(crate) fn set(&mut self, name: &str, value: impl Into<OsString>) {
+        self.0.insert(name.into(), value.into());
+    }
+
+    pub(crate) fn unset(&mut self, name: &str) {
+        self.0.remove(OsStr::new(name));
+    }
+
+    /// Adds `words` to a variable that holds options.
+    pub(crate) fn append(&mut self, name: &str, words: &str) {
+        self.set(name, format!("{} {words}", self.text(name).unwrap_or_default()).trim());
+    }
+
+    /// The variable's value, unless that is empty.
+    pub(crate) fn text(&self, name: &str) -> Option<&str> {
+        self.0.get(OsStr::new(name))?.to_str().filter(|it| !it.is_empty())
+    }
+
+    /// The variable's value, if that is an absolute path.
+    pub(crate) fn path(&self, name: &str) -> Option<PathBuf> {
+        self.text(name).map(PathBuf::from).filter(|path| path.is_absolute())
     }
 
     /// `PATH`, or what the system takes in its absence.
@@ -72,12 +103,8 @@ impl Environment {
         self.0.get(OsStr::new("PATH")).map_or("/usr/bin:/bin".as_ref(), OsString::as_os_str)
     }
 
-    /// The variable's value, if that is an absolute path.
-    pub(crate) fn path(&self, name: &str) -> Option<PathBuf> {
-        self.0.get(OsStr::new(name)).map(PathBuf::from).filter(|path| path.is_absolute())
-    }
-
-    pub(crate) fn variables(&self) -> &BTreeMap<OsString, OsString> {
-        &self.0
+    /// The variables that are text.
+    pub(crate) fn texts(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().filter_map(|(name, value)| name.to_str().zip(value.to_str()))
     }
 }

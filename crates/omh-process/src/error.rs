@@ -31,6 +31,11 @@ pub enum LaunchError {
         /// The system's reason.
         source: io::Error,
     },
+    /// The job has an access, and this system offers nothing that could enforce it.
+    #[error(
+        "this system offers no way to confine a job; install bubblewrap, or turn the sandbox off"
+    )]
+    Unconfined,
     /// The confinement could not be set up, so the program was not run.
     #[error("cannot confine the job with {confinement}: {reason}")]
     Confine {

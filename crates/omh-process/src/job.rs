@@ -4,6 +4,8 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::{Access, Excess};
+
 /// Changes to the launcher's base environment, applied in order. `None` removes a variable.
 pub type Env = Vec<(OsString, Option<OsString>)>;
 
@@ -25,7 +27,7 @@ pub struct Job {
     pub log: Option<PathBuf>,
     /// When to give up on the job.
     pub limits: Limits,
-    /// Where the job may write. `None` runs it unconfined and without the launcher's prefix,
+    /// What the job may reach. `None` runs it unconfined and without the launcher's prefix,
     /// which is for the caller's own trusted commands.
     pub access: Option<Access>,
 }
@@ -59,27 +61,6 @@ impl Limits {
     }
 }
 
-/// Where a confined job may write.
-///
-/// The deepest matching path decides, so a writable folder can lie inside a protected one and the
-/// reverse. A path in both lists is protected. Relative paths start at the job's directory, and a
-/// path that does not exist is created as a folder where that is needed to enforce the rule.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Access {
-    /// Paths that the job can read but not change.
-    pub protected: Vec<PathBuf>,
-    /// Paths that it can change.
-    pub writable: Vec<PathBuf>,
-}
-
-impl Access {
-    /// Access with the given protected and writable paths.
-    pub fn new(protected: Vec<PathBuf>, writable: Vec<PathBuf>) -> Self {
-        Self { protected, writable }
-    }
-}
-
 /// Why a job is over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -97,6 +78,8 @@ pub enum Ending {
     Lingered,
     /// The watcher ended it.
     Aborted,
+    /// It used more than its [`Quota`](crate::Quota), which the last line of its output says too.
+    Exceeded(Excess),
 }
 
 /// A job that is over, with all its descendants.
@@ -109,12 +92,14 @@ pub struct Exit {
     pub output: String,
     /// How long it ran.
     pub elapsed: Duration,
+    /// The hosts that the proxy refused it, up to 20.
+    pub refused: Vec<String>,
 }
 
 impl Exit {
     /// An exit, for other implementations of [`Launcher`](crate::Launcher).
     pub fn new(ending: Ending, output: impl Into<String>, elapsed: Duration) -> Self {
-        Self { ending, output: output.into(), elapsed }
+        Self { ending, output: output.into(), elapsed, refused: Vec::new() }
     }
 
     /// Whether the job exited by itself with code 0.

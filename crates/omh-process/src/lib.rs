@@ -4,6 +4,9 @@
 //! [`Exit`]. [`LocalLauncher`] does so on this machine, and holds each job to its [`Limits`] and
 //! its [`Access`].
 //!
+//! To do that it starts the calling program again, as a helper that takes over before `main`. So
+//! this crate must be linked into the program, and not into a library that another one loads.
+//!
 //! ```
 //! use std::time::Duration;
 //! use omh_process::{Job, Launcher, LocalLauncher, Options};
@@ -22,26 +25,36 @@
 //! # }
 //! ```
 
+mod access;
 mod confine;
 mod environment;
 mod error;
+mod helper;
+mod home;
 mod job;
-mod keeper;
 mod lines;
 mod local;
+mod network;
 mod options;
 mod program;
+mod quota;
 mod record;
-mod spares;
+mod secrets;
 mod supervise;
 mod watchdog;
 mod watcher;
 
+pub use access::{Access, Allowed, Provision};
+pub use environment::agent_session;
 pub use error::LaunchError;
-pub use job::{Access, Ending, Env, Exit, Job, Limits};
+pub use helper::remove_all;
+pub use job::{Ending, Env, Exit, Job, Limits};
 pub use local::LocalLauncher;
+pub use network::{HostPattern, InvalidHost};
 pub use options::{Confinement, Options, Redact, Sandbox, UnknownConfinement};
-pub use program::find_program;
+pub use program::{find_program, named_programs};
+pub use quota::{Excess, Quota};
+pub use secrets::is_secret_name;
 pub use watcher::{Flow, Stream, Watcher};
 
 /// Runs jobs.
@@ -52,4 +65,15 @@ pub trait Launcher: Send + Sync {
 
     /// The mechanism that confines this launcher's jobs.
     fn confinement(&self) -> Confinement;
+
+    /// What that mechanism cannot keep from a job on this machine, a phrase for each.
+    fn gaps(&self) -> Vec<&'static str> {
+        Vec::new()
+    }
+
+    /// The names of the variables that a job with `access` does not get, since they look like
+    /// secrets.
+    fn withheld(&self, _access: &Access) -> Vec<String> {
+        Vec::new()
+    }
 }

@@ -4,15 +4,17 @@ use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use crate::confine::{FalseStart, Held, Mechanism, Plan, Request, Rules};
+use crate::confine::{Enclosure, Machine, Mechanism};
 use crate::environment::Environment;
-use crate::keeper::{Pipes, Tree};
+use crate::helper::{Keeper, Plan, Unstarted};
 use crate::record::{Log, Record};
-use crate::spares::Spares;
 use crate::supervise::supervise;
-use crate::{Confinement, Exit, Job, LaunchError, Launcher, Options, Watcher, program};
+use crate::{
+    Access, Confinement, Exit, Job, LaunchError, Launcher, Options, Sandbox, Watcher, program,
+    secrets,
+};
 
 /// Runs jobs on this machine.
 #[derive(Clone)]
@@ -20,22 +22,15 @@ pub struct LocalLauncher {
     options: Options,
     base: Environment,
     mechanism: OnceLock<Mechanism>,
-    spares: Spares,
-}
-
-/// A job whose process is there.
-pub(crate) struct Started {
-    pub(crate) pipes: Pipes,
-    tree: Tree,
-    held: Held,
+    machine: Arc<OnceLock<Machine>>,
 }
 
 impl LocalLauncher {
-    /// A launcher with these settings. It tries out the system's confinement once, when first
-    /// needed, so making one costs nothing.
+    /// A launcher with these settings. It tries out the system's confinement and looks for the
+    /// user's tools once, when first needed, so making one costs nothing.
     pub fn new(options: Options) -> Self {
-        let (mechanism, spares) = Default::default();
-        Self { base: Environment::inherit(&options.env), options, mechanism, spares }
+        let (mechanism, machine) = Default::default();
+        Self { base: Environment::inherit(&options.env), options, mechanism, machine }
     }
 
     fn mechanism(&self) -> &Mechanism {
@@ -52,6 +47,39 @@ impl LocalLauncher {
             .chain(job.args.iter().cloned());
         (words.next().unwrap_or_default(), words.collect())
     }
+
+    fn secrets_in(&self, env: &Environment, access: &Access) -> Vec<String> {
+        let kept = access.variables.iter().chain(&self.options.allowed.variables);
+        secrets::withheld(env, kept, self.options.redact.as_ref())
+    }
+
+    /// How to start `job` in `dir`, all but its program, and the sandbox that must outlive it.
+    fn plan(&self, job: &Job, dir: &Path) -> io::Result<(Plan, Option<Enclosure>)> {
+        let (mut plan, allowed) = (Plan::default(), &self.options.allowed);
+        (plan.job.dir, plan.job.env, plan.stdin) =
+            (dir.into(), self.base.clone(), job.stdin.clone());
+        plan.job.env.set("PWD", dir);
+        if let Some(access) = &job.access {
+            plan.quota = Some(self.options.quota);
+            let writable = access.writable.iter().map(|it| dir.join(it));
+            (plan.disposable, plan.counted) =
+                writable.partition(|it| access.disposable.contains(it));
+            plan.counted.extend(allowed.write.iter().filter(|it| it.parent().is_some()).cloned());
+        }
+        let Some(access) = job.access.as_ref().filter(|_| self.options.sandbox != Sandbox::Off)
+        else {
+            plan.job.env.change(&job.env);
+            return Ok((plan, None));
+        };
+        let machine = self.machine.get_or_init(|| Machine::survey(&self.base));
+        let mut enclosure = Enclosure::new(machine, access, dir)?;
+        machine.move_in(&mut plan.job.env, &enclosure, allowed);
+        plan.job.env.change(&job.env);
+        let withheld = self.secrets_in(&plan.job.env, access);
+        secrets::withhold(&mut plan.job.env, &withheld);
+        enclosure.enclose(&mut plan, (self.mechanism(), machine), access, allowed)?;
+        Ok((plan, Some(enclosure)))
+    }
 }
 
 #[async_trait::async_trait]
@@ -59,7 +87,10 @@ impl Launcher for LocalLauncher {
     async fn run(&self, job: Job, watcher: &mut dyn Watcher) -> Result<Exit, LaunchError> {
         let dir = working_dir(&job.dir)
             .map_err(|source| LaunchError::Dir { dir: job.dir.clone(), source })?;
-        let env = self.base.for_job(&dir, &job.env);
+        let needs_sandbox = job.access.is_some() && self.options.sandbox != Sandbox::Off;
+        if needs_sandbox && self.confinement() == Confinement::None {
+            return Err(LaunchError::Unconfined);
+        }
         let (name, args) = self.words(&job, &dir);
         let failed = |source: io::Error| {
             let program = name.to_string_lossy().into_owned();
@@ -68,42 +99,47 @@ impl Launcher for LocalLauncher {
                 _ => LaunchError::Io { program, source },
             }
         };
-        let program = program::resolve(&name, env.search_path(), &dir)
+        let unconfinable =
+            |reason| LaunchError::Confine { confinement: self.confinement(), reason };
+        let (mut plan, mut enclosure) =
+            self.plan(&job, &dir).map_err(|it| unconfinable(it.to_string()))?;
+        let program = program::resolve(&name, plan.job.env.search_path(), &dir)
             .ok_or_else(|| failed(io::ErrorKind::NotFound.into()))?;
+        (plan.job.program, plan.job.args) = (program.into(), args);
         let log = job.log.as_ref().map(|path| {
             Log::open(path).map_err(|source| LaunchError::Log { path: path.clone(), source })
         });
         let record = Record::new(log.transpose()?, self.options.redact.clone());
 
-        let request = Request { program: &program, args: &args, dir: &dir, env: &env };
-        let unconfinable =
-            |reason| LaunchError::Confine { confinement: self.confinement(), reason };
-        let start = |request: &Request<'_>, rules: Option<&Rules>| {
-            let plan = rules.map(|rules| self.mechanism().plan(request, rules)).transpose();
-            let plan = plan.map_err(|error| unconfinable(error.to_string()))?;
-            let Plan { command, setup, held } = plan.unwrap_or_else(|| request.unconfined());
-            let (tree, pipes) = Tree::spawn(&command, setup).map_err(failed)?;
-            Ok(Started { pipes, tree, held })
-        };
-        let rules =
-            job.access.as_ref().map(|it| self.mechanism().rules(&request, it, &self.options));
-        let rules = rules.transpose().map_err(|error| unconfinable(error.to_string()))?.flatten();
-        let Started { pipes, tree, held } = match &rules {
-            Some(rules) if self.options.spares && self.confinement() == Confinement::Bubblewrap => {
-                self.spares.start(&request, rules, |request| start(request, Some(rules)))?
-            }
-            rules => start(&request, rules.as_ref())?,
-        };
-        let exit = supervise(tree, pipes, &job, record, watcher).await.map_err(failed)?;
-        match held.false_start(&exit) {
+        let (mut keeper, pipes) = Keeper::spawn(&plan, &self.base).await.map_err(failed)?;
+        drop(plan);
+        let listeners = std::mem::take(&mut keeper.listeners);
+        enclosure.as_mut().map(|it| it.connect(listeners)).transpose().map_err(failed)?;
+        let mut exit =
+            supervise(&mut keeper, pipes, &job, record, watcher).await.map_err(failed)?;
+        exit.refused.extend(enclosure.iter().flat_map(|it| &it.proxy).flat_map(|it| it.refused()));
+        match keeper.unstarted.take() {
             None => Ok(exit),
-            Some(FalseStart::Program(source)) => Err(failed(source)),
-            Some(FalseStart::Sandbox(reason)) => Err(unconfinable(reason)),
+            Some(Unstarted::Program(source)) => Err(failed(source)),
+            Some(Unstarted::Sandbox(reason)) => {
+                Err(unconfinable(reason.unwrap_or_else(|| exit.output.trim().to_owned())))
+            }
         }
     }
 
     fn confinement(&self) -> Confinement {
         self.mechanism().confinement()
+    }
+
+    fn gaps(&self) -> Vec<&'static str> {
+        self.mechanism().gaps()
+    }
+
+    fn withheld(&self, access: &Access) -> Vec<String> {
+        match self.options.sandbox {
+            Sandbox::Off => Vec::new(),
+            Sandbox::Default => self.secrets_in(&self.base, access),
+        }
     }
 }
 

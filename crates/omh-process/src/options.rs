@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 use std::ffi::OsString;
 use std::fmt;
-use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::Arc;
+
+use crate::{Allowed, Quota};
 
 /// Takes the secrets out of one line.
 pub type Redact = Arc<dyn Fn(&str) -> Cow<'_, str> + Send + Sync>;
@@ -16,21 +17,20 @@ pub type Redact = Arc<dyn Fn(&str) -> Cow<'_, str> + Send + Sync>;
 pub struct Options {
     /// The base environment, usually `std::env::vars_os()`.
     pub env: Vec<(OsString, OsString)>,
-    /// How much confined jobs may write.
+    /// Whether jobs that have an [`Access`](crate::Access) are confined.
     pub sandbox: Sandbox,
     /// The mechanism to try first. If it does not work here, the usual order applies.
     pub prefer: Option<Confinement>,
-    /// More places to allow under [`Sandbox::Strict`], where `~` stands for `HOME`. They never
-    /// open up a protected path.
-    pub writable: Vec<PathBuf>,
+    /// What every confined job has, beyond its own access.
+    pub allowed: Allowed,
+    /// How much of the machine each job that has an access may use.
+    pub quota: Quota,
     /// Words put before every job that has an [`Access`](crate::Access), such as a container
     /// command. `{dir}` stands for the job's directory.
     pub prefix: Vec<String>,
-    /// Applied to each line of the log and of [`Exit::output`](crate::Exit::output).
+    /// Applied to each line of the log and of [`Exit::output`](crate::Exit::output). A variable
+    /// in which it finds a secret is withheld from confined jobs.
     pub redact: Option<Redact>,
-    /// Whether bubblewrap's sandbox for a shell command that recurs is made ahead, and waits until
-    /// the launcher is dropped. All jobs must then run on one Tokio runtime.
-    pub spares: bool,
 }
 
 impl Options {
@@ -46,23 +46,21 @@ impl fmt::Debug for Options {
         f.debug_struct("Options")
             .field("sandbox", &self.sandbox)
             .field("prefer", &self.prefer)
-            .field("writable", &self.writable)
+            .field("allowed", &self.allowed)
             .field("prefix", &self.prefix)
-            .field("spares", &self.spares)
+            .field("quota", &self.quota)
             .finish_non_exhaustive()
     }
 }
 
-/// How much a confined job may write. Reading and the network are always open.
+/// Whether jobs are confined.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Sandbox {
-    /// Anywhere but the protected paths.
+    /// They are. Where the system offers no way, a job that has an access is refused.
     #[default]
     Default,
-    /// Only the writable paths, temporary folders, devices, agents' settings and package caches.
-    Strict,
-    /// Anywhere.
+    /// They have all that the caller has.
     Off,
 }
 
@@ -70,9 +68,9 @@ pub enum Sandbox {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Confinement {
-    /// Read-only mounts in a Linux namespace, made by `bwrap`.
+    /// Linux namespaces, made by `bwrap`.
     Bubblewrap,
-    /// The Linux kernel's own access rules.
+    /// The Linux kernel's own access rules, with seccomp for the network.
     Landlock,
     /// `sandbox-exec` on macOS.
     Seatbelt,

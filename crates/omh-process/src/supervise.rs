@@ -3,13 +3,12 @@
 use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::process::ExitStatusExt;
-use std::pin::pin;
 use std::process::ExitStatus;
 use std::time::Instant;
 
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::io::{AsyncRead, AsyncReadExt};
 
-use crate::keeper::{Pipes, Tree};
+use crate::helper::{Keeper, Pipes};
 use crate::lines::{Piece, Splitter};
 use crate::record::Record;
 use crate::watchdog::Watchdog;
@@ -20,8 +19,8 @@ const CHUNK: usize = 64 << 10;
 const LAST_READS: usize = 64;
 
 pub(crate) async fn supervise(
-    mut tree: Tree,
-    Pipes { mut stdin, stdout, stderr }: Pipes,
+    keeper: &mut Keeper,
+    Pipes { stdout, stderr }: Pipes,
     job: &Job,
     record: Record,
     watcher: &mut dyn Watcher,
@@ -30,33 +29,33 @@ pub(crate) async fn supervise(
     let mut audience = Audience { watcher, record, watchdog };
     let mut stdout = Source::new(Stream::Stdout, stdout);
     let mut stderr = Source::new(Stream::Stderr, stderr);
-    // A job is free not to read its input, so a failed write is no error.
-    let mut feed = pin!(async move { stdin.write_all(&job.stdin).await });
-    let mut fed = false;
     let mut verdict = None;
 
-    let status = loop {
+    let (status, excess) = loop {
         tokio::select! {
             count = stdout.read(), if stdout.open => stdout.deliver(count, &mut audience),
             count = stderr.read(), if stderr.open => stderr.deliver(count, &mut audience),
-            _ = &mut feed, if !fed => fed = true,
-            status = tree.wait() => break status?,
+            over = keeper.wait() => break over?,
             () = tokio::time::sleep(audience.watchdog.pause()), if verdict.is_none() => {}
         }
         audience.watchdog.advance(Instant::now());
         if verdict.is_none() {
-            verdict = audience.watchdog.verdict().inspect(|_| tree.end());
+            verdict = audience.watchdog.verdict().inspect(|_| keeper.end());
         }
         // A flood of output must not keep the caller from cancelling.
         tokio::task::yield_now().await;
     };
     stdout.drain(&mut audience);
     stderr.drain(&mut audience);
+    if let Some(excess) = excess {
+        audience.take(Stream::Stderr, Piece::Lines, &format!("[ended, since it {excess}]\n"));
+    }
 
     let Audience { record, mut watchdog, .. } = audience;
     watchdog.advance(Instant::now());
     // Whether a line was read just before the exit or just after must not change the ending.
     let verdict = verdict.or(watchdog.aborted().then_some(Ending::Aborted));
+    let verdict = excess.map(Ending::Exceeded).or(verdict);
     Ok(Exit::new(verdict.unwrap_or(ending_of(status)), record.finish(), watchdog.elapsed()))
 }
 

@@ -48,10 +48,6 @@ pub struct Ledger {
     pub evolution: Option<Evolution>,
     /// The digest of the approved plan whose tasks were last queued.
     pub queued_plan: Option<String>,
-    /// The name and address of each remote that a person has approved.
-    pub remotes: Vec<(String, String)>,
-    /// The same of those that a person has denied.
-    pub denied_remotes: Vec<(String, String)>,
     /// The time of the open goal's latest plan.
     pub planned: Option<Timestamp>,
     /// The time of the latest record.
@@ -220,12 +216,10 @@ impl Ledger {
             strategies: history.strategies.clone(),
             evolution: history.evolution.clone(),
             queued_plan: history.queued_plan.clone(),
-            remotes: history.remotes.clone(),
             answers: history.answers.clone(),
             rounds: history.rounds.iter().cloned().collect(),
             round_count: history.round_count,
             first_round: history.first_round,
-            denied_remotes: history.denied_remotes.clone(),
             audit: history.audit.clone(),
             spending: history.spending.clone(),
             planned: history.planned,

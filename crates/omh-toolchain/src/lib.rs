@@ -85,6 +85,22 @@ impl Toolchain {
         detect::survey(&host::Host::with_every_tool(tree), tree).into()
     }
 
+    /// What a slot's commands read of the user's beside the programs on `PATH`: the virtual
+    /// environment in which they work on this project, and the Python that it was made from.
+    pub fn borrowed(&self) -> Vec<PathBuf> {
+        let Some(venv) = self.host.venv() else { return Vec::new() };
+        let python = venv.join("bin/python");
+        let base = files::real(&python).ancestors().nth(2).map(Path::to_owned);
+        // A link in a stranger's repository must not open some other folder.
+        let is_python = |it: &PathBuf| {
+            files::children(it.join("lib")).iter().any(|it| it.join("os.py").is_file())
+        };
+        [venv]
+            .into_iter()
+            .chain(base.filter(is_python).into_iter().flat_map(|it| [it, python.clone()]))
+            .collect()
+    }
+
     /// Makes a freshly reset slot ready, and returns the changes to the environment under which
     /// checks, hooks and agents must run there. Nothing else may be running in the slot.
     pub async fn prepare(&self, slot: &Preparation) -> Result<Env, PrepareError> {

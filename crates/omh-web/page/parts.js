@@ -101,7 +101,7 @@ export function costByRole(spending) {
   const row = (/** @type {[string, Usage]} */ [role, it]) => [
     h("span", {}, role),
     bar(size(it) / size(used[0][1])),
-    h("span.number", {}, hasCost ? dollars(it.cost_usd) : `${size(it)} tokens`),
+    h("span.number", {}, hasCost ? `${it.estimated ? "~" : ""}${dollars(it.cost_usd)}` : `${size(it)} tokens`),
   ];
   return h("div.ranking", {}, used.map(row));
 }

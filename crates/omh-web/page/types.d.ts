@@ -16,6 +16,7 @@ interface Usage {
   input_tokens: number;
   output_tokens: number;
   cost_usd: number | null;
+  estimated?: boolean;
 }
 type Spending = Record<string, Usage>;
 interface Goal {
@@ -68,6 +69,8 @@ type Pending = { id: string; task: string | null } & (
   | { kind: "question"; text: string }
   | { kind: "plan" }
   | { kind: "remote"; name: string; url: string }
+  | { kind: "host"; host: string }
+  | { kind: "setting"; key: string; values: string[] }
 );
 
 interface Lane {
@@ -137,6 +140,7 @@ interface RoundDetail extends RoundSummary {
   base: string;
   history: Attempt[];
   objections: Finding[][];
+  refused_hosts: string[];
   spending: Spending;
   contexts: RoleContext[];
   prompts: string[];

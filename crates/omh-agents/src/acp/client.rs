@@ -11,7 +11,7 @@ use crate::failure::classify;
 use crate::input::Input;
 use crate::launch::{absolute, label};
 use crate::reply::Words;
-use crate::session::{Dialect, Session, items, sum, text, usage};
+use crate::session::{Dialect, Session, items, sum, text, usage, with_cached};
 use crate::{Call, Failure, Reply};
 
 const NEW_SESSION: u64 = 2;
@@ -129,7 +129,9 @@ impl<'a> Client<'a> {
         let output = sum(&result["usage"], &["/outputTokens", "/thoughtTokens"]);
         let input = sum(&result["usage"], &["/totalTokens"]).saturating_sub(output);
         if input > 0 {
-            session.spent(usage(input, output, session.usage.cost_usd));
+            let reported = session.usage.cost_usd.filter(|_| !session.usage.estimated);
+            let cached = sum(&result["usage"], &["/cachedReadTokens"]);
+            session.spent(with_cached(usage(input, output, reported), cached));
         }
         match text(&result["stopReason"]) {
             "end_turn" => Ok(self.words.reply()),

@@ -17,7 +17,7 @@ use crate::cli::Cli;
 use crate::files::Files;
 use crate::input::{Input, client_info};
 use crate::launch::{label, last_words, prepare};
-use crate::session::{MAX_DENIED, follow};
+use crate::session::{Launch, MAX_DENIED, follow};
 use crate::{Agent, Answer, Call, Capability, Failure, Host, Presence, Progress, Support, mcp};
 use client::Client;
 
@@ -88,8 +88,11 @@ impl Acp {
     ) -> Result<Answer, Failure> {
         let files = Files::new(&call.scratch)?;
         let mut job = prepare(Job::shell(&self.command, &call.dir), call)?;
+        let needs = crate::needs_of(&self.command, call.model.as_deref(), &self.host);
+        needs.grant(&mut job, &self.host, &call.scratch);
         let (input, feed) = Input::attach(&self.host, &mut job, &files).await?;
-        let servers = mcp::servers(&self.host, call, &files, mcp::usual_entry)?;
+        let launch = Launch { job, model: call.model.clone().unwrap_or_default(), needs: &needs };
+        let servers = mcp::servers(call, &files, mcp::usual_entry)?;
         let (ask, mut asked) = unbounded_channel();
         let mut client = Client::new(call, input.clone(), servers, ask);
         let mut denied = Vec::new();
@@ -103,7 +106,7 @@ impl Acp {
         };
         greet(&input);
         let answer = tokio::select! {
-            answer = follow(&CLI, &self.host, call, job, &mut client, progress) => answer,
+            answer = follow(&CLI, &self.host, call, launch, &mut client, progress) => answer,
             never = feed => match never {},
             answer = decide => answer,
         };
@@ -128,7 +131,13 @@ impl Agent for Acp {
     async fn preflight(&self) -> Result<Presence, Fault> {
         let files = Files::temporary(&self.host)?;
         let mut job = Job::shell(&self.command, files.folder());
-        (job.limits.total, job.access) = (Some(GREETING_LIMIT), Some(Access::default()));
+        job.limits.total = Some(GREETING_LIMIT);
+        job.access = Some(Access::new(Vec::new(), vec![".".into()]));
+        crate::needs_of(&self.command, None, &self.host).grant(
+            &mut job,
+            &self.host,
+            files.folder(),
+        );
         let (input, feed) = Input::attach(&self.host, &mut job, &files).await?;
         greet(&input);
         let mut greeting = None;

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::CLI;
 use crate::launch::label;
-use crate::session::{Dialect, Session, describe, items, mentions, text, usage};
+use crate::session::{Dialect, Session, describe, items, mentions, text, usage, with_cached};
 use crate::{Failure, Reply};
 
 /// A longer wait than this is left to the caller, who can show it and be stopped during it.
@@ -32,7 +32,6 @@ pub(super) struct Events {
 #[derive(Default)]
 struct Message {
     id: String,
-    model: String,
     /// Fresh input, cache writes, cache reads, output.
     tokens: [u64; 4],
 }
@@ -50,15 +49,14 @@ impl Message {
         }
     }
 
-    /// Claude Code states a cost only in its result. Until then a rough price stands in, so that
-    /// a call that is cut short does not count as free.
-    fn usage(&self) -> Usage {
-        let prices = [("haiku", 1.0), ("sonnet", 2.0)];
-        let price = prices.iter().find(|it| self.model.contains(it.0)).map_or(5.0, |it| it.1);
-        let weighted = self.tokens.iter().zip([1.0, 1.25, 0.1, 5.0]).map(|(n, by)| *n as f64 * by);
-        let cost = weighted.sum::<f64>() * price / 1e6;
+    /// Claude Code states a cost only in its result. Until then an estimate stands in.
+    fn usage(&self, session: &Session) -> Usage {
         let input = self.tokens[..3].iter().copied().fold(0, u64::saturating_add);
-        usage(input, self.tokens[3], Some(cost).filter(|cost| *cost > 0.0))
+        let mut all =
+            session.priced(with_cached(usage(input, self.tokens[3], None), self.tokens[2]));
+        // Writing to the cache costs a quarter more.
+        all += usage(0, 0, session.priced(usage(self.tokens[1] / 4, 0, None)).cost_usd);
+        all
     }
 }
 
@@ -71,7 +69,7 @@ impl Dialect for Events {
             }
             "stream_event" if event["event"]["type"] == "message_delta" => {
                 self.current.count(&event["event"]["usage"]);
-                session.spent(self.so_far());
+                session.spent(self.so_far(session));
             }
             "user" => {
                 for block in items(&event["message"]["content"]) {
@@ -80,7 +78,11 @@ impl Dialect for Events {
             }
             "rate_limit_event" => {
                 let info = &event["rate_limit_info"];
-                let second = info["resetsAt"].as_i64().filter(|_| info["status"] == "rejected");
+                // Beyond its plan a subscription goes on, though the plan's limit says `rejected`.
+                let is_overage = info["isUsingOverage"] == true;
+                session.overage(is_overage);
+                let is_refused = info["status"] == "rejected" && !is_overage;
+                let second = info["resetsAt"].as_i64().filter(|_| is_refused);
                 self.resets_at = second.and_then(|it| Timestamp::from_second(it).ok());
             }
             "system" if event["subtype"] == "api_retry" => self.retry(event, session),
@@ -91,21 +93,21 @@ impl Dialect for Events {
 }
 
 impl Events {
-    fn so_far(&self) -> Usage {
+    fn so_far(&self, session: &Session) -> Usage {
         let mut usage = self.earlier;
-        usage += self.current.usage();
+        usage += self.current.usage(session);
         usage
     }
 
     fn message(&mut self, message: &Value, session: &mut Session) {
         let id = text(&message["id"]);
         if id != self.current.id {
-            self.earlier = self.so_far();
-            let model = text(&message["model"]).to_owned();
-            self.current = Message { id: id.to_owned(), model, tokens: [0; 4] };
+            self.earlier = self.so_far(session);
+            text(&message["model"]).clone_into(&mut session.model);
+            self.current = Message { id: id.to_owned(), tokens: [0; 4] };
         }
         self.current.count(&message["usage"]);
-        session.spent(self.so_far());
+        session.spent(self.so_far(session));
     }
 
     fn assistant(&mut self, event: &Value, session: &mut Session) {
@@ -145,12 +147,12 @@ impl Events {
     fn result(&mut self, event: &Value, session: &mut Session) {
         let mut total = Message::default();
         total.count(&event["usage"]);
-        let (total, seen) = (total.usage(), self.so_far());
-        session.spent(usage(
-            total.input_tokens.max(seen.input_tokens),
-            total.output_tokens.max(seen.output_tokens),
-            event["total_cost_usd"].as_f64().or(seen.cost_usd),
-        ));
+        let mut total = total.usage(session);
+        // It prices a model that it does not know as one of its own.
+        let is_free = session.is_local() && total.cost_usd == Some(0.0);
+        total.cost_usd = event["total_cost_usd"].as_f64().filter(|it| *it >= 0.0 && !is_free);
+        total.estimated = false;
+        session.spent_at_least(total);
         for denial in items(&event["permission_denials"]) {
             session.deny(&describe(&denial["tool_name"], &denial["tool_input"]));
         }
@@ -188,7 +190,9 @@ impl Events {
             (_, Some(400)) if mentions(said, &["usage limit"]) => CLI.out_of_credit(said).into(),
             ("rate_limit" | "overloaded" | "server_error" | "unknown", None)
             | (_, Some(408 | 409 | 429 | 500..)) => {
-                let wait = self.resets_at.map(|it| it.duration_since(Timestamp::now()));
+                let is_limit = status.map_or(kind == "rate_limit", |it| it == 429);
+                let resets_at = self.resets_at.filter(|_| is_limit);
+                let wait = resets_at.map(|it| it.duration_since(Timestamp::now()));
                 Failure::Transient {
                     message: format!("Claude Code: {said}"),
                     retry_after: wait.and_then(|it| it.try_into().ok()).or(self.retry_delay),

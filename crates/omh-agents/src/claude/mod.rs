@@ -4,23 +4,23 @@ mod events;
 mod settings;
 
 use std::collections::HashSet;
-use std::io::Read;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use omh_core::text::head_and_tail;
 use omh_core::{Fault, Tier};
-use omh_process::Job;
+use omh_process::{Flow, Job, Stream};
 use serde_json::{Value, json};
 
 use crate::cli::Cli;
 use crate::files::Files;
 use crate::guard::fail_closed;
-use crate::launch::{push, quoted, set};
-use crate::session::{follow, text};
+use crate::launch::{absolute, label, push, quoted, set};
+use crate::needs::Needs;
+use crate::session::{Launch, follow, text};
 use crate::{
     Agent, Answer, Billing, Call, Capability, Failure, Host, Presence, Progress, Reply, Support,
-    mcp,
+    instructions, mcp,
 };
 use events::Events;
 use settings::Settings;
@@ -38,6 +38,13 @@ const WRITER_TOOLS: &str = "Bash,Read,Edit,Write,Glob,Grep";
 const READER_TOOLS: &str = "Read,Glob,Grep";
 /// The most of `AGENTS.md` that is sent, in bytes.
 const INSTRUCTIONS_LIMIT: usize = 256 * 1024;
+/// Before this version, `claude auth status` could spend the login's token and not keep the new one.
+const SAFE_STATUS: [u32; 3] = [2, 1, 301];
+const KEY_HELPER_LIMIT: std::time::Duration = std::time::Duration::from_secs(60);
+
+pub(crate) fn needs(host: &Host) -> Result<Needs, Fault> {
+    Ok(Settings::read(host)?.needs(true))
+}
 
 pub(crate) fn agent(host: &Host) -> Result<Arc<dyn Agent>, Fault> {
     let settings = Settings::read(host)?;
@@ -66,25 +73,37 @@ impl Claude {
     }
 
     /// The job, and the files that must outlive it.
-    fn job(&self, call: &Call, model: Option<&str>) -> Result<(Job, Files), Fault> {
+    async fn job(
+        &self,
+        call: &Call,
+        model: Option<&str>,
+        needs: &Needs,
+    ) -> Result<(Job, Files), Fault> {
         let mut job = CLI.job(&self.host, call)?;
         let files = Files::new(&call.scratch)?;
+        let is_confined = needs.grant(&mut job, &self.host, &call.scratch).is_some();
         // Partial messages show that a long answer is not a stall, and carry the output's size.
         push(&mut job, ["-p", "--output-format", "stream-json", "--verbose"]);
         push(&mut job, ["--include-partial-messages", "--no-session-persistence"]);
-        push(
-            &mut job,
-            ["--setting-sources", "", "--strict-mcp-config", "--disable-slash-commands"],
-        );
+        push(&mut job, ["--setting-sources", "", "--strict-mcp-config"]);
         // Bash that is offered but not allowed runs only what Claude Code knows to be read-only.
-        let (offered, allowed) = match call.request.role.writes() {
+        let (mut offered, allowed) = match call.request.role.writes() {
             true => (WRITER_TOOLS.to_owned(), WRITER_TOOLS),
             false => (format!("Bash,{READER_TOOLS}"), READER_TOOLS),
         };
+        // With no setting sources, skills are taken only from a plugin.
+        let skills = call.rules().join(".claude/skills");
+        let skill = if skills.is_dir() { ",Skill" } else { "" };
+        if skills.is_dir() {
+            files.link("project/skills", &skills)?;
+            push(&mut job, ["--plugin-dir", &files.path("project")]);
+            set(&mut job, "CLAUDE_CODE_DISABLE_BUNDLED_SKILLS", "1");
+        }
+        offered += skill;
         push(&mut job, ["--permission-mode", "dontAsk", "--tools", &offered]);
-        let servers = mcp::servers(&self.host, call, &files, mcp::usual_entry)?;
+        let servers = mcp::servers(call, &files, mcp::usual_entry)?;
         let theirs: String = servers.keys().map(|name| format!(",mcp__{name}")).collect();
-        push(&mut job, ["--allowedTools", &format!("{allowed}{theirs}")]);
+        push(&mut job, ["--allowedTools", &format!("{allowed}{skill}{theirs}")]);
         if !servers.is_empty() {
             let file = files.write("mcp.json", json!({"mcpServers": servers}))?;
             push(&mut job, [format!("--mcp-config={file}")]);
@@ -100,20 +119,23 @@ impl Claude {
             schema.as_object_mut().map(|it| it.remove("$schema"));
             push(&mut job, ["--json-schema", &schema.to_string()]);
         }
-        self.settings.apply(&mut job);
+        self.settings.apply(&mut job, call.rules())?;
         self.tune(&mut job, call);
 
         // With no setting sources, CLAUDE.md is read only from an added folder.
-        push(&mut job, ["--add-dir", "."]);
+        push(&mut job, ["--add-dir".into(), absolute(call.rules())]);
         set(&mut job, "CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD", "1");
-        if let Some(instructions) = agents_md(&call.dir) {
-            push(
-                &mut job,
-                ["--append-system-prompt-file", &files.write("agents.md", instructions)?],
-            );
+        let more = agents_md(call.rules()).unwrap_or_default()
+            + &call.nested_instructions(&["CLAUDE.md", "AGENTS.md"]);
+        if !more.is_empty() {
+            push(&mut job, ["--append-system-prompt-file", &files.write("agents.md", more)?]);
         }
 
         let mut settings = self.settings.carried();
+        if let Some(helper) = self.settings.key_helper().filter(|_| is_confined) {
+            let file = files.write("key", self.key_from(helper).await?)?;
+            settings["apiKeyHelper"] = format!("cat {}", quoted(&file)).into();
+        }
         if let Some(guard) = &call.guard {
             settings["hooks"]["PreToolUse"] = hook("Bash", &fail_closed(guard));
         }
@@ -124,11 +146,28 @@ impl Claude {
         Ok((job, files))
     }
 
+    /// Runs the user's `apiKeyHelper` outside the sandbox, since it needs their store of secrets.
+    async fn key_from(&self, helper: &str) -> Result<String, Fault> {
+        let (mut job, mut key) = (Job::shell(helper, "/"), String::new());
+        job.limits.total = Some(KEY_HELPER_LIMIT);
+        let mut watcher = |stream, line: &str| {
+            key.extend((stream == Stream::Stdout).then_some(line));
+            Flow::Continue
+        };
+        match self.host.launcher.run(job, &mut watcher).await {
+            Ok(exit) if exit.success() => Ok(key),
+            Ok(exit) => {
+                Err(CLI.logged_out(&format!("its apiKeyHelper failed: {}", label(&exit.output))))
+            }
+            Err(error) => Err(CLI.logged_out(&error.to_string())),
+        }
+    }
+
     fn tune(&self, job: &mut Job, call: &Call) {
         set(job, "CLAUDE_CODE_MAX_RETRIES", "3");
         // Its memory would carry an executor's words to a judge.
         set(job, "CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1");
-        set(job, "DISABLE_AUTOUPDATER", "1");
+        set(job, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
         // These modes would turn the guard off.
         job.env.extend(["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"].map(|it| (it.into(), None)));
         // A test suite may take longer than the ten minutes that a command gets by default.
@@ -146,12 +185,18 @@ impl Claude {
         model: Option<&str>,
         progress: &(dyn Fn(Progress) + Send + Sync),
     ) -> (Answer, bool) {
-        let (job, _files) = match self.job(call, model) {
+        let needs = self.settings.needs(false);
+        let (job, _files) = match self.job(call, model, &needs).await {
             Ok(prepared) => prepared,
             Err(fault) => return (Failure::Fatal(fault).into(), false),
         };
         let mut events = Events::default();
-        let answer = follow(&CLI, &self.host, call, job, &mut events, progress).await;
+        let launch = Launch {
+            job,
+            model: model.map_or_else(|| self.model(call.tier), Into::into),
+            needs: &needs,
+        };
+        let answer = follow(&CLI, &self.host, call, launch, &mut events, progress).await;
         let refused = events.model_refused && answer.usage.input_tokens == 0;
         (answer, refused)
     }
@@ -182,9 +227,13 @@ impl Agent for Claude {
     }
 
     async fn preflight(&self) -> Result<Presence, Fault> {
-        // A version without `auth` stops at the unknown flag, and does not take it for a prompt.
-        let status = CLI.probe(&self.host, &["auth", "status", "--json"]);
-        let (presence, status) = tokio::try_join!(CLI.presence(&self.host), status)?;
+        let presence = CLI.presence(&self.host).await?;
+        if !Cli::is_at_least(presence.version.as_deref(), SAFE_STATUS) {
+            let is_plan = self.settings.has_stored_login() && !self.settings.has_own_access();
+            let billing = if is_plan { Billing::Subscription } else { Billing::Unknown };
+            return Ok(Presence { billing, ..presence });
+        }
+        let status = CLI.probe(&self.host, &["auth", "status", "--json"]).await?;
         let status = Reply::from_text(&status.output).json.unwrap_or_default();
         let first_party = status["apiProvider"] == "firstParty" && !self.settings.has_own_access();
         if status["loggedIn"] == false && first_party {
@@ -230,18 +279,8 @@ fn rotate(job: &mut Job, settings: &mut Value, empty_file: &str, share: f64) {
 
 /// The project's `AGENTS.md`, unless `CLAUDE.md` already brings it in.
 fn agents_md(dir: &Path) -> Option<String> {
-    let root = dir.canonicalize().ok()?;
-    let read = |name| {
-        // A link must not lead to a file outside the project, or to a pipe.
-        let path = root.join(name).canonicalize().ok()?;
-        let file =
-            (path.starts_with(&root) && path.is_file()).then(|| std::fs::File::open(path))?;
-        let mut bytes = Vec::new();
-        file.ok()?.take(16 * INSTRUCTIONS_LIMIT as u64).read_to_end(&mut bytes).ok()?;
-        Some(String::from_utf8_lossy(&bytes).into_owned())
-    };
-    let agents = read("AGENTS.md")?;
-    let claude = read("CLAUDE.md").unwrap_or_default();
+    let agents = instructions::read(dir, "AGENTS.md")?;
+    let claude = instructions::read(dir, "CLAUDE.md").unwrap_or_default();
     let imported = claude.lines().any(|line| matches!(line.trim(), "@AGENTS.md" | "@./AGENTS.md"));
     (!imported && claude != agents).then(|| {
         format!("The project's AGENTS.md:\n\n{}", head_and_tail(&agents, INSTRUCTIONS_LIMIT))

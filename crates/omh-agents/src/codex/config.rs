@@ -1,7 +1,7 @@
 //! The user's `config.toml`.
 //!
-//! Codex loads it itself, so no way of logging in is lost and no secret is copied. What a role
-//! must not inherit is switched off by overrides.
+//! A confined role gets a copy without the user's extensions. For any other Codex loads the file
+//! itself, and overrides switch them off.
 
 use std::path::{Path, PathBuf};
 
@@ -9,7 +9,8 @@ use omh_core::Fault;
 use serde_json::{Value, json};
 
 use crate::Host;
-use crate::host::read_settings;
+use crate::host::{read_settings, without};
+use crate::needs::Needs;
 use crate::session::items;
 
 /// Where an administrator may have chosen a provider.
@@ -64,14 +65,51 @@ impl Config {
         }
     }
 
+    pub(super) fn needs(&self, host: &Host) -> Needs {
+        let (mut needs, name) = (Needs::default(), self.get("model_provider").unwrap_or("openai"));
+        if BUILT_IN.contains(&name) || self.needs_login() || !self.provider().is_object() {
+            needs.provider(Some(name), &host.variables());
+        }
+        needs.configured(self.provider(), host);
+        for key in ["openai_base_url", "chatgpt_base_url"] {
+            needs.setting(key, self.get(key).unwrap_or_default(), host);
+        }
+        needs.without("*.chatgpt.com *.sentry.io");
+        needs.folder("CODEX_HOME", Some(".codex"));
+        needs.folder("CODEX_SQLITE_HOME", None);
+        let mut own = without(
+            &self.file,
+            "hooks log_dir mcp_servers notify otel plugins projects sqlite_home",
+        );
+        if let Some(providers) = own.get_mut("model_providers").and_then(Value::as_object_mut) {
+            providers.retain(|other, _| other == name);
+        }
+        needs.text(".codex/config.toml", toml::to_string(&own).unwrap_or_default());
+        let Some(home) = &self.home else { return needs };
+        needs.login(".codex/auth.json", home.join("auth.json"));
+        for name in ["AGENTS.md", "AGENTS.override.md", "skills"] {
+            needs.link(Path::new(".codex").join(name), home.join(name));
+        }
+        copy_rules(&mut needs, home, "");
+        let named = ["model_instructions_file", "model_catalog_json"]
+            .into_iter()
+            .filter_map(|it| self.get(it));
+        named.for_each(|file| {
+            needs.link(Path::new(".codex").join(file.trim_start_matches('/')), home.join(file))
+        });
+        needs
+    }
+
     /// The `-c` overrides that keep the user's extensions out of a role, and retries short.
-    pub(super) fn isolation(&self) -> Vec<String> {
+    pub(super) fn isolation(&self, is_confined: bool) -> Vec<String> {
         let off = ["apps", "memories", "plugins", "unbounded_connection_retries"];
         let mut overrides = Vec::from(off.map(|feature| format!("features.{feature}=false")));
         overrides.extend(["features.hooks=true".into(), "notify=[]".into()]);
-        let servers = self.file["mcp_servers"].as_object().into_iter().flat_map(|it| it.keys());
-        overrides.extend(each("mcp_servers", servers.cloned(), "enabled=false"));
-        overrides.extend(each("hooks.state", self.hook_keys(), "enabled=false"));
+        if !is_confined {
+            let servers = self.file["mcp_servers"].as_object().into_iter().flat_map(|it| it.keys());
+            overrides.extend(each("mcp_servers", servers.cloned(), "enabled=false"));
+            overrides.extend(each("hooks.state", self.hook_keys(), "enabled=false"));
+        }
         let own = self.get("model_provider").filter(|it| !BUILT_IN.contains(it));
         let own = own.filter(|_| self.provider().is_object()).map(str::to_owned);
         overrides.extend(each(
@@ -100,6 +138,18 @@ impl Config {
         keys.sort();
         keys.dedup();
         keys
+    }
+}
+
+/// Gives the job the rules for commands in the `.codex` `folder`, with `prefix` before their names.
+pub(super) fn copy_rules(needs: &mut Needs, folder: &Path, prefix: &str) {
+    for file in folder.join("rules").read_dir().into_iter().flatten().flatten() {
+        // Codex passes over a link.
+        let text = Some(file.path())
+            .filter(|it| it.is_file())
+            .and_then(|it| std::fs::read_to_string(it).ok());
+        let name = format!(".codex/rules/{prefix}{}", file.file_name().display());
+        text.into_iter().for_each(|it| needs.text(&name, it));
     }
 }
 

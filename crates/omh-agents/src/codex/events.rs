@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::failure::{classify, refuses_effort};
 use super::rollout::Rollout;
 use crate::launch::last_words;
-use crate::session::{Dialect, Session, items, mentions, text, usage};
+use crate::session::{Dialect, Session, items, mentions, text, usage, with_cached};
 use crate::{Failure, Reply};
 
 const TOOLS: &[&str] = &["command_execution", "file_change", "mcp_tool_call", "web_search"];
@@ -37,6 +37,7 @@ impl Dialect for Events {
             "error" => self.trouble(text(&event["message"]), session),
             "turn.completed" => {
                 self.completed = true;
+                self.count(session);
                 session.spent(tokens(&event["usage"]));
                 session.finish(Ok(Reply::from_text(&self.last_message)));
             }
@@ -131,7 +132,16 @@ impl Events {
 
     /// Reports the usage so far, and returns the share of the window that is in use.
     fn count(&mut self, session: &mut Session) -> Option<f64> {
-        let info = self.rollout.latest()?;
+        let latest = self.rollout.latest();
+        self.rollout.model.iter().for_each(|it| session.model.clone_from(it));
+        let [info, limits] = latest.as_ref().map(|it| [&it["info"], &it["rate_limits"]])?;
+        // Work that goes on past a plan's limit is paid for with credits.
+        let used = ["primary", "secondary"].map(|it| limits[it]["used_percent"].as_f64());
+        used.into_iter()
+            .flatten()
+            .reduce(f64::max)
+            .into_iter()
+            .for_each(|it| session.overage(it >= 100.0));
         session.spent(tokens(&info["total_token_usage"]));
         let window = info["model_context_window"].as_f64().filter(|it| *it > 0.0)?;
         Some(info["last_token_usage"]["total_tokens"].as_f64()? / window)
@@ -140,7 +150,10 @@ impl Events {
 
 fn tokens(counts: &Value) -> Usage {
     let count = |key| counts[key].as_u64().unwrap_or_default();
-    usage(count("input_tokens"), count("output_tokens"), None)
+    with_cached(
+        usage(count("input_tokens"), count("output_tokens"), None),
+        count("cached_input_tokens"),
+    )
 }
 
 fn describe(item: &Value) -> String {

@@ -6,12 +6,14 @@ mod failure;
 mod rollout;
 mod schema;
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use jiff::tz::TimeZone;
+use omh_core::text::head_and_tail;
 use omh_core::{Fault, Tier};
-use omh_process::{Confinement, Job};
+use omh_process::Job;
 use serde_json::json;
 use toml::Value;
 
@@ -19,9 +21,11 @@ use crate::cli::Cli;
 use crate::files::Files;
 use crate::guard::fail_closed;
 use crate::launch::{SHELL, push};
-use crate::session::{follow, mentions};
+use crate::needs::Needs;
+use crate::session::{Launch, follow, mentions};
 use crate::{
-    Agent, Answer, Billing, Call, Capability, Failure, Host, Presence, Progress, Support, mcp,
+    Agent, Answer, Billing, Call, Capability, Failure, Host, Presence, Progress, Support,
+    instructions, mcp,
 };
 use config::Config;
 use events::Events;
@@ -54,6 +58,14 @@ const CACHES: &[(&str, &str)] = &[
     ("", "Library/pnpm"),
 ];
 
+/// The files with instructions, of which the first in a folder counts, and how much of it.
+const INSTRUCTIONS: [&str; 2] = ["AGENTS.override.md", "AGENTS.md"];
+const INSTRUCTIONS_LIMIT: usize = 32 << 10;
+
+pub(crate) fn needs(host: &Host) -> Result<Needs, Fault> {
+    Ok(Config::read(host)?.needs(host))
+}
+
 pub(crate) fn agent(host: &Host) -> Result<Arc<dyn Agent>, Fault> {
     let config = Config::read(host)?;
     Ok(Arc::new(Codex { host: host.clone(), config, effort_refused: AtomicBool::new(false) }))
@@ -77,13 +89,20 @@ impl Codex {
         (!chosen && !self.effort_refused.load(Ordering::Relaxed)).then_some(effort)
     }
 
-    /// The job, and the files that must outlive it.
-    fn job(&self, call: &Call, effort: Option<&str>) -> Result<(Job, Files), Fault> {
+    /// The job, the files that must outlive it, and its `CODEX_HOME`.
+    fn job(
+        &self,
+        call: &Call,
+        effort: Option<&str>,
+        needs: &Needs,
+    ) -> Result<(Job, Files, Option<PathBuf>), Fault> {
         let mut job = CLI.job(&self.host, call)?;
+        let home = needs.grant(&mut job, &self.host, &call.scratch).map(|it| it.join(".codex"));
         push(&mut job, ["exec", "--json", "--color=never", "--skip-git-repo-check"]);
         push(&mut job, call.model.iter().map(|model| format!("--model={model}")));
         // Read afresh: Codex will, and an override for a server that is gone stops it.
-        let mut overrides = Config::read(&self.host)?.isolation();
+        let mut overrides = Config::read(&self.host)?.isolation(home.is_some());
+        overrides.extend(self.instructions(call));
         let files = Files::new(&call.scratch)?;
         overrides.extend(self.servers(call, &files)?);
         overrides.push("approval_policy=\"never\"".into());
@@ -95,20 +114,24 @@ impl Codex {
             let hooks = format!(r#"[{{type="command",command={command}}}]"#);
             overrides.push(format!(r#"hooks.PreToolUse=[{{matcher="Bash",hooks={hooks}}}]"#));
         }
-        self.sandbox(&mut job, &mut overrides, call);
+        // Codex's sandbox often cannot start inside ours, so it is used only where ours is not.
+        match home {
+            Some(_) => push(&mut job, ["--sandbox=danger-full-access"]),
+            None => self.sandbox(&mut job, &mut overrides, call),
+        }
         push(&mut job, overrides.iter().flat_map(|it| ["-c", it]));
 
         let schema = schema::strict(&call.request.reply_schema);
         let file = schema.map(|schema| files.write("schema.json", schema)).transpose()?;
         push(&mut job, file.iter().flat_map(|it| ["--output-schema", it]));
         push(&mut job, ["-"]);
-        Ok((job, files))
+        Ok((job, files, home.or(self.config.home.clone())))
     }
 
     /// The overrides that add the call's MCP servers.
     fn servers(&self, call: &Call, files: &Files) -> Result<Vec<String>, Fault> {
         let (startup, patience) = (mcp::STARTUP.as_secs(), mcp::patience(call).as_secs());
-        let servers = mcp::servers(&self.host, call, files, |script| json!(script))?;
+        let servers = mcp::servers(call, files, |script| json!(script))?;
         let table = |(name, script)| {
             format!(
                 "mcp_servers.{name}={{command=\"{}\",args=[{script}],enabled=true,required=true,\
@@ -120,11 +143,26 @@ impl Codex {
         Ok(servers.into_iter().map(table).collect())
     }
 
-    /// Codex's sandbox often cannot start inside ours, so it is used only where ours is not.
-    fn sandbox(&self, job: &mut Job, overrides: &mut Vec<String>, call: &Call) {
-        if call.access.is_some() && self.host.launcher.confinement() != Confinement::None {
-            return push(job, ["--sandbox=danger-full-access"]);
+    /// The overrides for the instructions that Codex would not find, or would find changed.
+    fn instructions(&self, call: &Call) -> Vec<String> {
+        let top = |root| INSTRUCTIONS.iter().find_map(|name| instructions::read(root, name));
+        let (mut text, mut overrides) = (call.nested_instructions(&INSTRUCTIONS), Vec::new());
+        if top(call.rules()) != top(&call.dir) {
+            overrides.push("project_doc_max_bytes=0".into());
+            text.insert_str(
+                0,
+                &head_and_tail(&top(call.rules()).unwrap_or_default(), INSTRUCTIONS_LIMIT),
+            );
         }
+        if !text.is_empty() {
+            let own = self.config.get("developer_instructions").unwrap_or_default();
+            let text = format!("{own}\n\n{}", text.replace('\0', ""));
+            overrides.push(format!("developer_instructions={}", Value::from(text.trim())));
+        }
+        overrides
+    }
+
+    fn sandbox(&self, job: &mut Job, overrides: &mut Vec<String>, call: &Call) {
         if !call.request.role.writes() {
             return push(job, ["--sandbox=read-only"]);
         }
@@ -154,13 +192,17 @@ impl Codex {
         effort: Option<&str>,
         progress: &(dyn Fn(Progress) + Send + Sync),
     ) -> (Answer, bool) {
-        let (job, _files) = match self.job(call, effort) {
+        let mut needs = self.config.needs(&self.host);
+        config::copy_rules(&mut needs, &call.rules().join(".codex"), "project-");
+        add_lost_skills(&mut needs, call);
+        let (job, _files, home) = match self.job(call, effort, &needs) {
             Ok(prepared) => prepared,
             Err(fault) => return (Failure::Fatal(fault).into(), false),
         };
-        let rollout = Rollout::new(self.config.home.as_deref());
-        let mut events = Events::new(rollout, self.zone());
-        let answer = follow(&CLI, &self.host, call, job, &mut events, progress).await;
+        let mut events = Events::new(Rollout::new(home.as_deref()), self.zone());
+        let model = call.model.clone().unwrap_or_else(|| self.model(call.tier));
+        let launch = Launch { job, model, needs: &needs };
+        let answer = follow(&CLI, &self.host, call, launch, &mut events, progress).await;
         (answer, events.effort_refused)
     }
 
@@ -217,5 +259,17 @@ impl Agent for Codex {
         }
         self.effort_refused.store(true, Ordering::Relaxed);
         self.attempt(call, None, progress).await.0
+    }
+}
+
+/// Codex finds the tree's skills itself. Those that an executor has changed are given as the user's.
+fn add_lost_skills(needs: &mut Needs, call: &Call) {
+    let folder = Path::new(".agents/skills");
+    for skill in call.rules().join(folder).read_dir().into_iter().flatten().flatten() {
+        let name = folder.join(skill.file_name());
+        let text = |root| instructions::read(root, name.join("SKILL.md"));
+        if text(call.rules()) != text(&call.dir) {
+            needs.link(name, skill.path());
+        }
     }
 }

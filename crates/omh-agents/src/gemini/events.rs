@@ -13,7 +13,7 @@ use crate::Failure;
 use crate::failure::{classify, refuses_model};
 use crate::launch::last_words;
 use crate::reply::Words;
-use crate::session::{Dialect, Session, describe, sum, text, usage};
+use crate::session::{Dialect, Session, describe, sum, text, usage, with_cached};
 
 const NO_LOGIN: i32 = 41;
 const BAD_SETTINGS: i32 = 52;
@@ -28,6 +28,8 @@ pub(super) struct Events {
     words: Words,
     /// The running tool calls, by id.
     tools: HashMap<String, String>,
+    /// Why a stream was invalid, which the result then leaves out.
+    complaint: String,
     error: Option<String>,
 }
 
@@ -52,6 +54,7 @@ impl Dialect for Events {
                 self.count(session);
                 session.between_tools(self.fill);
             }
+            "error" => text(&event["message"]).clone_into(&mut self.complaint),
             "result" => self.result(event, session),
             _ => {}
         }
@@ -93,6 +96,7 @@ impl Events {
             fill: None,
             words: Words::default(),
             tools: HashMap::new(),
+            complaint: String::new(),
             error: None,
         }
     }
@@ -102,7 +106,8 @@ impl Events {
             let tokens = &message["tokens"];
             let (input, output) =
                 (sum(tokens, &["/input"]), sum(tokens, &["/output", "/thoughts"]));
-            session.spent_more(usage(input, output, None));
+            message["model"].as_str().into_iter().for_each(|it| it.clone_into(&mut session.model));
+            session.spent_more(with_cached(usage(input, output, None), sum(tokens, &["/cached"])));
             // Gemini tells no window's size. These are the ones that it assumes itself.
             let window = if text(&message["model"]).contains("gemma") { 256_000 } else { 1 << 20 };
             self.fill = Some(input.saturating_add(output) as f64 / f64::from(window));
@@ -115,12 +120,13 @@ impl Events {
         // The total has the thoughts too, which are paid for as output.
         let input = count("/input_tokens");
         let output = count("/total_tokens").saturating_sub(input).max(count("/output_tokens"));
-        session.spent_at_least(usage(input, output, None));
+        session.spent_at_least(with_cached(usage(input, output, None), count("/cached")));
         if event["status"] == "success" {
             return session.finish(Ok(self.words.reply()));
         }
         // Only the exit code has the status.
-        self.error = Some(text(&event["error"]["message"]).to_owned());
+        let message = Some(text(&event["error"]["message"])).filter(|it| !it.is_empty());
+        self.error = Some(message.unwrap_or(&self.complaint).to_owned());
         session.close();
     }
 }

@@ -10,12 +10,14 @@ use super::CLI;
 use crate::files::Files;
 use crate::guard::fail_closed;
 use crate::host::{loose_json, overlay, read_settings};
-use crate::launch::{SHELL, quoted, set};
-use crate::{Billing, Call, Host, mcp};
+use crate::launch::{SHELL, absolute, quoted, set};
+use crate::needs::{Needs, dotenv};
+use crate::session::items;
+use crate::{Billing, Call, Host, instructions, mcp};
 
 /// The settings that a role keeps.
 const KEPT: &[&str] = &["billing", "model", "modelConfigs", "privacy", "security", "telemetry"];
-/// The files that it shares with the user, so that no secret is copied and a renewed login lasts.
+/// The files that it shares with the user: two with variables, and then its login.
 const SHARED: &[&str] = &[
     ".env",
     ".gemini/.env",
@@ -33,6 +35,8 @@ const LOGINS: &[&str] = &[
     "CLOUD_SHELL",
 ];
 
+const INSTRUCTIONS: [&str; 2] = ["GEMINI.md", "AGENTS.md"];
+
 const READ_ONLY: &str = r#"
 [[rule]]
 toolName = "*"
@@ -40,7 +44,7 @@ decision = "deny"
 priority = 900
 
 [[rule]]
-toolName = ["read_file", "list_directory", "glob", "grep_search", "mcp_*"]
+toolName = ["read_file", "list_directory", "glob", "grep_search", "activate_skill", "mcp_*"]
 decision = "allow"
 priority = 950
 "#;
@@ -67,6 +71,10 @@ impl Home {
         let has = |name: &&str| self.host.var(name).is_some();
         let has_file = SHARED[..2].iter().any(|it| self.folder.join(it).exists());
         match self.settings["security"]["auth"]["selectedType"].as_str() {
+            // It does not tell when it starts to spend credits.
+            Some("oauth-personal") if self.settings["billing"]["overageStrategy"] == "always" => {
+                Ok(Billing::Unknown)
+            }
             Some("oauth-personal") => Ok(Billing::Subscription),
             Some("gemini-api-key" | "vertex-ai") => Ok(Billing::ApiKey),
             None if LOGINS[..2].iter().any(has) => Ok(Billing::ApiKey),
@@ -80,13 +88,64 @@ impl Home {
         }
     }
 
-    /// Makes `files` the job's home.
-    pub(super) fn furnish(&self, job: &mut Job, call: &Call, files: &Files) -> Result<(), Fault> {
-        SHARED.iter().try_for_each(|name| files.link(name, &self.folder.join(name)))?;
-        if call.request.role.writes() {
-            files.link(".gemini/policies", &self.folder.join(".gemini/policies"))?;
-        } else {
+    /// With `has_settings`, the job gets the settings that matter as a file too.
+    pub(super) fn needs(&self, has_settings: bool) -> Needs {
+        let (mut needs, files) = (
+            Needs::default(),
+            [SHARED[0], SHARED[1]].map(|it| (it, dotenv(&self.folder.join(it)))),
+        );
+        let variables = [self.host.variables(), files[0].1.clone(), files[1].1.clone()].concat();
+        needs.provider(Some("gemini"), &variables);
+        if self.settings["security"]["auth"]["selectedType"] == "vertex-ai"
+            || variables.iter().any(|it| it.0 == LOGINS[1])
+        {
+            needs.provider(Some("vertex"), &variables);
+        }
+        needs.without("play.googleapis.com www.googleapis.com");
+        files
+            .iter()
+            .filter(|it| !it.1.is_empty())
+            .for_each(|(name, variables)| needs.dotenv(name, variables));
+        SHARED[2..].iter().for_each(|name| needs.login(name, self.folder.join(name)));
+        needs.folder("GEMINI_CLI_HOME", Some(""));
+        if has_settings {
+            needs.text(".gemini/settings.json", self.kept());
+        }
+        needs
+    }
+
+    fn kept(&self) -> Value {
+        KEPT.iter().filter_map(|key| Some((*key, self.settings.get(key)?.clone()))).collect()
+    }
+
+    /// Makes `files` Gemini's home. The job's own `home` has the login, if it is confined.
+    pub(super) fn furnish(
+        &self,
+        job: &mut Job,
+        call: &Call,
+        files: &Files,
+        home: Option<&Path>,
+    ) -> Result<(), Fault> {
+        for name in SHARED.iter().filter(|it| self.folder.join(it).exists()) {
+            files.link(name, &home.unwrap_or(&self.folder).join(name))?;
+        }
+        let (project, writes) = (absolute(call.rules()), call.request.role.writes());
+        for (owner, folder) in [("user", &self.folder), ("project", &project)] {
+            for file in folder.join(".gemini/policies").read_dir().into_iter().flatten().flatten() {
+                let rules = denials(&file.path(), !writes);
+                files.write(
+                    &format!(".gemini/policies/{owner}-{}", file.file_name().display()),
+                    rules?,
+                )?;
+            }
+        }
+        if !writes {
             files.write(".gemini/policies/omh.toml", READ_ONLY)?;
+        }
+        for name in
+            [".gemini/skills", ".agents/skills"].into_iter().filter(|it| project.join(it).is_dir())
+        {
+            files.link(name, &project.join(name))?;
         }
         files.write(".gemini/settings.json", self.settings_for(call, files)?)?;
         // A variable that is set, even to nothing, is not taken from the tree's own file.
@@ -98,22 +157,33 @@ impl Home {
     }
 
     fn settings_for(&self, call: &Call, files: &Files) -> Result<Value, Fault> {
-        let kept = KEPT.iter().filter_map(|key| Some((*key, self.settings.get(key)?.clone())));
-        let (mut settings, patience): (Value, _) = (kept.collect(), mcp::patience(call));
-        let servers = mcp::servers(&self.host, call, files, |script| {
+        let (mut settings, patience) = (self.kept(), mcp::patience(call));
+        let project = instructions::settings(call.rules(), ".gemini/settings.json")?;
+        let excluded = [&self.settings, &project].map(|it| items(&it["tools"]["exclude"])).concat();
+        let servers = mcp::servers(call, files, |script| {
             let mut entry = mcp::usual_entry(script);
             overlay(&mut entry, json!({"trust": true, "timeout": patience.as_secs() * 1000}));
             entry
         })?;
+        // Gemini reads the tree's own files, unless an executor has changed them.
+        let top =
+            |root| INSTRUCTIONS.map(|name| instructions::read(root, name).unwrap_or_default());
+        let (names, first) = match top(call.rules()) {
+            own if own != top(&call.dir) => (&["omh-instructions.md"][..], own.join("\n\n")),
+            _ => (&INSTRUCTIONS[..], String::new()),
+        };
+        files.write(
+            &format!(".gemini/{}", names[0]),
+            first + &call.nested_instructions(&INSTRUCTIONS),
+        )?;
         let ours = json!({
             "advanced": {"ignoreLocalEnv": true},
-            "context": {"fileName": ["GEMINI.md", "AGENTS.md"]},
+            "context": {"fileName": names},
             "experimental": {"enableAgents": false},
             "general": {"enableAutoUpdate": false, "maxAttempts": 2, "plan": {"enabled": false}},
             "mcpServers": servers,
             "security": {"folderTrust": {"enabled": true}},
-            "skills": {"enabled": false},
-            "tools": {"shell": {"inactivityTimeout": patience.as_secs()}},
+            "tools": {"exclude": excluded, "shell": {"inactivityTimeout": patience.as_secs()}},
         });
         overlay(&mut settings, ours);
         if call.rotate_at.is_some() {
@@ -130,6 +200,20 @@ impl Home {
         }
         Ok(settings)
     }
+}
+
+/// The rules in a file of policies. A read-only role gets only those that deny, above its own.
+fn denials(file: &Path, is_read_only: bool) -> Result<String, Fault> {
+    let is_policy = file.is_file() && file.extension().is_some_and(|it| it == "toml");
+    let parse =
+        |text: &str| toml::from_str(text).map_err(|it: toml::de::Error| it.message().to_owned());
+    let policy: Value = if is_policy { read_settings(file, parse)? } else { Value::Null };
+    let mut rules = items(&policy["rule"]).to_vec();
+    if is_read_only {
+        rules.retain(|it| it["decision"] == "deny" && it["toolName"] != "*");
+        rules.iter_mut().for_each(|it| it["priority"] = 990.into());
+    }
+    Ok(toml::to_string(&json!({"rule": rules})).unwrap_or_default())
 }
 
 /// Every word of a `.env` file that could be a variable's name.

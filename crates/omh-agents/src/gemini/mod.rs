@@ -13,7 +13,8 @@ use omh_process::Job;
 use crate::cli::Cli;
 use crate::files::Files;
 use crate::launch::{push, set};
-use crate::session::follow;
+use crate::needs::Needs;
+use crate::session::{Launch, follow};
 use crate::{Agent, Answer, Call, Capability, Failure, Host, Presence, Progress, Support};
 use events::Events;
 use home::Home;
@@ -26,6 +27,10 @@ pub(crate) const CLI: Cli = Cli {
     tested: "0.72.0",
     gaps: &[(Capability::StructuredReplies, Support::No), (Capability::Cost, Support::No)],
 };
+
+pub(crate) fn needs(host: &Host) -> Result<Needs, Fault> {
+    Ok(Home::read(host)?.needs(true))
+}
 
 pub(crate) fn agent(host: &Host) -> Result<Arc<dyn Agent>, Fault> {
     Ok(Arc::new(Gemini {
@@ -53,13 +58,14 @@ impl Gemini {
     }
 
     /// The job, and the files that must outlive it.
-    fn job(&self, call: &Call, model: Option<&str>) -> Result<(Job, Files), Fault> {
+    fn job(&self, call: &Call, model: Option<&str>, needs: &Needs) -> Result<(Job, Files), Fault> {
         let (mut job, files) = (CLI.job(&self.host, call)?, Files::new(&call.scratch)?);
         // Plan mode is no read-only mode: Gemini approves its own way out of it.
         let mode = if call.request.role.writes() { "yolo" } else { "default" };
         push(&mut job, ["--output-format=stream-json", "--skip-trust", "--approval-mode", mode]);
         push(&mut job, model.map(|model| format!("--model={model}")));
-        self.home.furnish(&mut job, call, &files)?;
+        let home = needs.grant(&mut job, &self.host, &call.scratch);
+        self.home.furnish(&mut job, call, &files, home.as_deref())?;
         // Trusted only after its settings are read, the tree supplies no hook and no server. A
         // relaunch would read them again.
         set(&mut job, "GEMINI_CLI_NO_RELAUNCH", "true");
@@ -82,10 +88,13 @@ impl Gemini {
         model: Option<&str>,
         progress: &(dyn Fn(Progress) + Send + Sync),
     ) -> (Answer, bool) {
-        match self.job(call, model) {
+        let needs = self.home.needs(false);
+        match self.job(call, model, &needs) {
             Ok((job, files)) => {
                 let mut events = Events::new(files.folder());
-                let answer = follow(&CLI, &self.host, call, job, &mut events, progress).await;
+                let model = model.map_or_else(|| self.model(call.tier), Into::into);
+                let launch = Launch { job, model, needs: &needs };
+                let answer = follow(&CLI, &self.host, call, launch, &mut events, progress).await;
                 let refused = events.model_refused && answer.usage.input_tokens == 0;
                 (answer, refused)
             }

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::CLI;
 use crate::failure::classify;
 use crate::reply::Words;
-use crate::session::{Dialect, Session, describe, sum, text, usage};
+use crate::session::{Dialect, Session, describe, sum, text, usage, with_cached};
 
 pub(super) struct Events {
     /// Hermes writes it just before it prints its answer.
@@ -36,6 +36,10 @@ impl Dialect for Events {
             }
             "post_api_request" => {
                 session.running.clear();
+                event["extra"]["model"]
+                    .as_str()
+                    .into_iter()
+                    .for_each(|it| it.clone_into(&mut session.model));
                 session.spent_more(tokens(&event["extra"]["usage"]));
             }
             _ => {}
@@ -83,5 +87,8 @@ fn tokens(counts: &Value) -> Usage {
     let input = sum(counts, &["/input_tokens", "/cache_read_tokens", "/cache_write_tokens"]);
     // A model whose price it does not know costs 0.
     let cost = counts["estimated_cost_usd"].as_f64().filter(|it| *it > 0.0);
-    usage(input, sum(counts, &["/output_tokens"]), cost)
+    with_cached(
+        usage(input, sum(counts, &["/output_tokens"]), cost),
+        sum(counts, &["/cache_read_tokens"]),
+    )
 }

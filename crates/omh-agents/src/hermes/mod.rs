@@ -1,6 +1,7 @@
 //! Hermes Agent.
 
 mod events;
+mod home;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -13,9 +14,10 @@ use crate::files::Files;
 use crate::guard::{JSON_FUNCTION, fail_closed};
 use crate::host::overlay;
 use crate::launch::{SHELL, absolute, push, quoted, set, wrap};
-use crate::session::follow;
+use crate::session::{Launch, follow};
 use crate::{Agent, Answer, Call, Capability, Failure, Host, Presence, Progress, Support, mcp};
 use events::Events;
+pub(crate) use home::needs;
 
 pub(crate) const CLI: Cli = Cli {
     program: "hermes",
@@ -67,7 +69,7 @@ impl Hermes {
         // Its tools for reading files come only together with these.
         before.extend((!writes).then(|| hook("refuse", Some("write_file|patch"))));
         let (startup, patience) = (mcp::STARTUP.as_secs(), mcp::patience(call).as_secs());
-        let servers = mcp::servers(&self.host, call, files, |script| {
+        let servers = mcp::servers(call, files, |script| {
             let mut entry = mcp::usual_entry(script);
             let limits = json!({"enabled": true, "connect_timeout": startup, "timeout": patience});
             overlay(&mut entry, limits);
@@ -102,8 +104,10 @@ impl Hermes {
     ) -> Result<Answer, Failure> {
         let (mut job, files) = (CLI.job(&self.host, call)?, Files::new(&call.scratch)?);
         // Hermes takes a prompt only as an argument, which is too short, so a hook adds the real one.
-        files.write("prompt.json", json!({"context": call.prompt}))?;
+        files.write("prompt.json", json!({"context": call.prompt.clone() + &call.nested_instructions(&["AGENTS.md", "CLAUDE.md"])}))?;
         job.stdin.clear();
+        let needs = needs(&self.host)?;
+        needs.grant(&mut job, &self.host, &call.scratch);
         push(&mut job, ["-z", "Your task follows.", "--usage-file", &files.path("usage.json")]);
         push(&mut job, call.model.iter().map(|model| format!("--model={model}")));
         // `-z` wins over any subcommand, and only with this one does Hermes first connect to servers.
@@ -121,7 +125,8 @@ impl Hermes {
         wrap(&mut job, WITH_EVENTS, &files.path("events"));
 
         let mut events = Events::new(files.folder().join("usage.json"));
-        Ok(follow(&CLI, &self.host, call, job, &mut events, progress).await)
+        let launch = Launch { job, model: call.model.clone().unwrap_or_default(), needs: &needs };
+        Ok(follow(&CLI, &self.host, call, launch, &mut events, progress).await)
     }
 }
 

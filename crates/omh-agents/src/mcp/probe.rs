@@ -33,7 +33,9 @@ impl McpServer {
         let mut job = Job::new(program, files.folder());
         push(&mut job, args);
         self.env.iter().for_each(|(name, value)| set(&mut job, name, value));
-        (job.limits.total, job.access) = (Some(STARTUP), Some(Access::default()));
+        let mut access = Access::new(Vec::new(), vec![".".into()]);
+        access.variables.extend(self.env.iter().map(|it| it.0.clone()));
+        (job.limits.total, job.access) = (Some(STARTUP), Some(access));
         let (input, feed) = Input::attach(host, &mut job, &files).await?;
 
         let hello =

@@ -10,7 +10,7 @@ use crate::Failure;
 use crate::failure::classify;
 use crate::guard::REFUSAL;
 use crate::reply::Words;
-use crate::session::{Dialect, Session, describe, sum, text, usage};
+use crate::session::{Dialect, Session, describe, sum, text, usage, with_cached};
 
 /// OpenCode tells of a tool only once it has ended, so a whole step counts as running.
 const STEP: &str = "step";
@@ -93,7 +93,8 @@ impl Events {
         let input = sum(&part["tokens"], &["/input", "/cache/read", "/cache/write"]);
         let output = sum(&part["tokens"], &["/output", "/reasoning"]);
         // A model whose price it does not know costs 0.
-        session.spent_more(usage(input, output, part["cost"].as_f64().filter(|it| *it > 0.0)));
+        let step = usage(input, output, part["cost"].as_f64().filter(|it| *it > 0.0));
+        session.spent_more(with_cached(step, sum(&part["tokens"], &["/cache/read"])));
         // Some providers say `stop` after a tool call too.
         if self.called_tool {
             session.between_tools(self.window.map(|it| input.saturating_add(output) as f64 / it));

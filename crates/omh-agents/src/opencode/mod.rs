@@ -13,8 +13,9 @@ use tokio::sync::Mutex;
 use crate::cli::Cli;
 use crate::files::Files;
 use crate::launch::{absolute, push, set};
+use crate::needs::Needs;
 use crate::reply::Words;
-use crate::session::follow;
+use crate::session::{Launch, follow};
 use crate::{Agent, Answer, Call, Capability, Failure, Host, Presence, Progress, Support};
 use config::{AGENT, Config};
 use events::Events;
@@ -35,6 +36,10 @@ pub(crate) const CLI: Cli = Cli {
 /// `OPENCODE_DISABLE_…`. Compacting after an overflow, OpenCode can loop without end.
 const DISABLED: &[&str] =
     &["AUTOCOMPACT", "AUTOUPDATE", "CLAUDE_CODE", "EXTERNAL_SKILLS", "PROJECT_CONFIG"];
+
+pub(crate) fn needs(host: &Host) -> Result<Needs, Fault> {
+    Ok(Config::read(host)?.needs(None))
+}
 
 pub(crate) fn agent(host: &Host) -> Result<Arc<dyn Agent>, Fault> {
     let config = Config::read(host)?;
@@ -85,13 +90,16 @@ impl OpenCode {
         let model = call.model.as_deref().or(self.config.model(call.tier));
         push(&mut job, call.model.iter().map(|model| format!("--model={model}")));
         DISABLED.iter().for_each(|it| set(&mut job, &format!("OPENCODE_DISABLE_{it}"), "1"));
-        self.config.apply(&mut job, call, &files)?;
+        let needs = self.config.needs(model);
+        let is_confined = needs.grant(&mut job, &self.host, &call.scratch).is_some();
+        self.config.apply(&mut job, call, &files, is_confined)?;
 
         let window = match model.filter(|_| call.rotate_at.is_some()) {
             Some(model) => self.window(model).await,
             None => None,
         };
-        Ok(follow(&CLI, &self.host, call, job, &mut Events::new(window), progress).await)
+        let launch = Launch { job, model: model.unwrap_or_default().into(), needs: &needs };
+        Ok(follow(&CLI, &self.host, call, launch, &mut Events::new(window), progress).await)
     }
 }
 

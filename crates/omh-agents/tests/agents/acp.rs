@@ -42,7 +42,8 @@ async fn each_agent_s_session_gives_its_reply_and_usage() {
     ] {
         let (answer, _) = play(Role::Executor, &session(name), |_| {}).await;
         assert_told(&answer, "text Wrote out.txt.");
-        assert_eq!((answer.usage.input_tokens, answer.usage.cost_usd), (input, cost), "{name}");
+        let reported = Some(answer.usage.cost_usd.unwrap()).filter(|_| !answer.usage.estimated);
+        assert_eq!((answer.usage.input_tokens, reported), (input, cost), "{name}");
     }
 }
 

@@ -70,8 +70,9 @@ impl Case {
             assert_eq!(seen.iter().any(shown), tells_progress, "{seen:?}");
             match agent.supports(Capability::Cost) {
                 Support::Depends => assert_ne!(answer.usage.cost_usd, Some(0.0)),
-                stated => assert_eq!(answer.usage.cost_usd.is_some(), stated == Support::Yes),
+                stated => assert_eq!(answer.usage.estimated, stated == Support::No),
             }
+            assert!(answer.usage.cost_usd.is_some());
         }
     }
 }

@@ -58,11 +58,12 @@ async fn each_recording_has_its_kind() {
 
 #[tokio::test]
 async fn usage_counts_cached_input_once_and_activity_is_shown() {
-    for (name, cost) in [("claude/success", Some(0.0041)), ("codex/success", None)] {
+    for (name, cost) in [("claude/success", Some(0.0041)), ("codex/success", Some(0.3204))] {
         let (Answer { usage, .. }, seen) = replay(name).await;
         assert_eq!((usage.input_tokens, usage.output_tokens, usage.cost_usd), (10200, 80, cost));
         assert!(seen.contains(&Progress::Activity("Bash: echo hi > out.txt".into())), "{seen:?}");
-        assert_eq!(seen.last(), Some(&Progress::Usage(usage)));
+        assert!(seen.ends_with(&[Progress::Usage(usage), Progress::Answered]), "{seen:?}");
+        assert_eq!((usage.cached_tokens, usage.estimated), (9000, name == "codex/success"));
     }
     assert_eq!(replay("claude/budget").await.0.usage.cost_usd, Some(1.0002));
 }
@@ -74,9 +75,19 @@ async fn a_subscription_limit_gives_its_reset_time() {
     let wait = retry_after(&play("claude", &events, r#"cat "$E""#).await.0).unwrap();
     assert!((6600..=7200).contains(&wait.as_secs()), "{wait:?}");
 
+    let overloaded = events.replace("\"api_error_status\":429", "\"api_error_status\":529");
+    assert_eq!(retry_after(&play("claude", &overloaded, r#"cat "$E""#).await.0), None);
+
     let events = recording("codex/429-usage-limit").replace("2026", "2999");
     let wait = retry_after(&play("codex", &events, r#"cat "$E""#).await.0).unwrap();
     assert!(wait > Duration::from_secs(86400));
+}
+
+#[tokio::test]
+async fn gemini_s_invalid_stream_has_its_reason() {
+    let error = json!({"type": "error", "severity": "error", "message": "Invalid stream: empty"});
+    let events = format!("{error}\n{}\n", json!({"type": "result", "status": "error"}));
+    assert_told(&play("gemini", &events, r#"cat "$E""#).await.0, "crashed Invalid stream: empty");
 }
 
 #[tokio::test]

@@ -74,11 +74,25 @@ async fn only_a_conclusive_logout_fails_preflight() {
         let mut world = World::new();
         world.set(variable, "dummy");
         world.write("home/.codex/config.toml", config);
-        world.program(name, &format!(r#"[ "$1" = --version ] && echo cli 1.2 || echo '{status}'"#));
+        world.program(
+            name,
+            &format!(r#"[ "$1" = --version ] && echo cli 2.1.301 || echo '{status}'"#),
+        );
         let found = world.agent(name).preflight().await.ok();
         assert_eq!(found.as_ref().map(|it| it.billing), wanted, "{name}: {status}, {variable}");
-        assert!(found.is_none_or(|it| it.version.as_deref() == Some("1.2")));
+        assert!(found.is_none_or(|it| it.version.as_deref() == Some("2.1.301")));
     }
+}
+
+#[tokio::test]
+async fn an_old_claude_code_is_not_asked_for_its_login() {
+    let world = World::new();
+    world.program("claude", r#"[ "$1" = --version ] && echo 2.1.300 || echo > "$HOME/logged out""#);
+    let billing = async || world.agent("claude").preflight().await.unwrap().billing;
+    assert_eq!(billing().await, Billing::Unknown);
+    world.write("home/.claude/.credentials.json", r#"{"claudeAiOauth": {}}"#);
+    assert_eq!(billing().await, Billing::Subscription);
+    assert!(!world.exists("home/logged out"));
 }
 
 #[tokio::test]

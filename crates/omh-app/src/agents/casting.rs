@@ -5,10 +5,10 @@ use std::sync::Arc;
 use omh_agents::{Agent, Billing, Host, Presence};
 use omh_core::{Casting, Fault, Role};
 use omh_engine::{Cast, Player};
-use omh_process::Launcher;
 
 use super::plugins::Kit;
 use crate::App;
+use crate::sandbox::Sandbox;
 use crate::settings::Settings;
 
 /// The cast, and each agent in it once.
@@ -23,7 +23,7 @@ impl App {
     pub(crate) fn company(
         &self,
         settings: &Settings,
-        launcher: &Arc<dyn Launcher>,
+        launcher: &Arc<Sandbox>,
     ) -> Result<Company, Fault> {
         let host = Host::new(launcher.clone(), self.env.clone());
         let kit = Kit::new(self, &settings.merged, &host)?;
@@ -51,6 +51,16 @@ impl App {
 impl Company {
     pub(crate) fn of_one(agent: Arc<dyn Agent>) -> Self {
         Self { cast: Cast::new(Player::new(agent.clone(), None)), agents: vec![agent], kit: None }
+    }
+
+    /// The cast, with who pays for each player as the [`preflight`](Self::preflight) has `found`.
+    pub(crate) fn billed_cast(&self, found: &[(String, Presence)]) -> Cast {
+        let mut cast = self.cast.clone();
+        for player in cast.roles.values_mut().chain([&mut cast.default]).chain(&mut cast.fallback) {
+            let own = self.agents.iter().zip(found).find(|it| Arc::ptr_eq(it.0, &player.agent));
+            player.billing = own.map(|it| it.1.1.billing).unwrap_or_default();
+        }
+        cast
     }
 
     pub(crate) async fn preflight(&self) -> Result<Vec<(String, Presence)>, Fault> {
@@ -90,8 +100,8 @@ pub(crate) fn describe(name: &str, presence: &Presence) -> String {
     };
     let cost = match presence.reports_cost {
         Some(true) => "",
-        Some(false) => "; it reports no cost, so only the other limits bind",
-        None => "; if it reports no cost, only the other limits bind",
+        Some(false) => "; it reports no cost, so omh estimates that from its tokens",
+        None => "; where it reports no cost, omh estimates that from its tokens",
     };
     format!("{name}{version} {billing}{cost}")
 }

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use omh_agents::{Agent, Capability, Host, Presence, Support};
 use omh_core::text::count;
-use omh_process::Launcher;
 
 use super::doctor::{Chart, Health};
 use super::{Company, describe};
 use crate::App;
+use crate::sandbox::Sandbox;
 use crate::settings::Settings;
 
 impl App {
@@ -17,7 +17,7 @@ impl App {
         &self,
         chart: &mut Chart,
         settings: &Settings,
-        launcher: &Arc<dyn Launcher>,
+        launcher: &Arc<Sandbox>,
     ) -> Option<Company> {
         let host = Host::new(launcher.clone(), self.env.clone());
         let company = chart.need("agent", self.company(settings, launcher));

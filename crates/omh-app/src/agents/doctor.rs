@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use omh_core::text::{count, one_line, shorten};
 use omh_core::{CheckStatus, Fault, Manifest, Role};
 use omh_engine::{Checkpoints, Verifier};
-use omh_process::Confinement;
+use omh_process::{Confinement, Launcher};
 use serde::Serialize;
 
 use crate::App;
@@ -72,6 +72,9 @@ impl Chart {
     }
 }
 
+const HOW_TO_CLOSE_GAPS: &str = "On Linux, bubblewrap has none of these gaps. Install it; Ubuntu 24.04 \
+    also needs an AppArmor profile that lets `bwrap` make user namespaces.";
+
 impl App {
     /// Looks at git, signing, the agents and the checks. Only with `probe` is a model called.
     pub async fn doctor(&self, probe: bool) -> Vec<Diagnosis> {
@@ -87,16 +90,22 @@ impl App {
         let manifest = chart.need("manifest", site.as_ref().map(Site::manifest).transpose());
         let settings = chart.need(
             "settings",
-            self.settings(&Manifest::default(), manifest.flatten().unwrap_or_default()),
+            self.settings(&Manifest::default(), site.as_ref().filter(|_| manifest.is_some())),
         )?;
-        let launcher = chart.need("confinement", self.launcher(&settings.merged))?;
-        match launcher.confinement() {
-            Confinement::None => chart.warn(
+        let launcher = chart.need("confinement", self.sandbox(&settings))?;
+        chart.need("confinement", launcher.require())?;
+        match (launcher.confinement(), launcher.gaps().join("; ")) {
+            (Confinement::None, _) => chart.warn(
                 "confinement",
-                "none: a breach is found afterwards, not prevented",
-                "Install bubblewrap, and see that the manifest does not say `sandbox: off`.",
+                "off: roles and checks have all your rights",
+                "Take `sandbox: off` out of your settings, and allow what they need.",
             ),
-            confinement => chart.ok("confinement", confinement.to_string()),
+            (confinement, gaps) if gaps.is_empty() => {
+                chart.ok("confinement", confinement.to_string())
+            }
+            (confinement, gaps) => {
+                chart.warn("confinement", format!("{confinement}, but {gaps}"), HOW_TO_CLOSE_GAPS)
+            }
         }
         let company = self.diagnose_agents(chart, &settings, &launcher).await;
         let Some(site) = site else {

@@ -1,19 +1,20 @@
 //! The gate's two ports on a plain repository, with one temporary slot.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use omh_core::{Change, Edit, Entry, Event, Fault, Manifest, SandboxPolicy, Sha};
+use omh_core::{Change, Edit, Entry, Event, Fault, SandboxPolicy, Sha};
 use omh_engine::Observer;
 use omh_git::{Repository, SlotOptions};
-use omh_process::{Access, Confinement, Launcher};
 use omh_toolchain::{BUILD_OUTPUT, Detected, Preparation, PrepareError, Toolchain};
 use omh_verify::{BenchError, Site, Trees};
 
 use super::Range;
 use crate::App;
 use crate::error::{Result, at};
+use crate::sandbox::Sandbox;
+use crate::settings::Settings;
 
 pub(super) struct Commits(pub(super) Repository);
 
@@ -42,7 +43,7 @@ impl Trees for Commits {
 
 pub(super) struct Bench {
     pub(super) toolchain: Toolchain,
-    launcher: Arc<dyn Launcher>,
+    launcher: Arc<Sandbox>,
     preparation: Preparation,
     copy: Vec<String>,
     repo: Repository,
@@ -58,34 +59,35 @@ impl App {
         repo: &Repository,
         range: &Range,
         dir: &Path,
-        settings: &Manifest,
+        settings: &Settings,
         no_run: bool,
     ) -> Result<Bench> {
-        // Finding out how to confine would start programs.
-        let mut idle = Manifest::default();
-        idle.sandbox = Some(SandboxPolicy::Off);
         // What the checks leave in their temporary folder goes with the slot.
         let (mut app, temp) = (self.clone(), dir.join("tmp"));
         std::fs::create_dir(&temp).map_err(at(&temp))?;
-        app.env.push(("TMPDIR".into(), temp.clone().into()));
-        let launcher = app.launcher(if no_run { &idle } else { settings })?;
-        if !no_run && launcher.confinement() == Confinement::None {
-            self.notice("The checks run unconfined, so they can write wherever you can.");
+        app.env.push(("TMPDIR".into(), temp.into()));
+        let (launcher, settings) = (app.sandbox(settings)?, &settings.merged);
+        if !no_run && settings.sandbox == Some(SandboxPolicy::Off) {
+            self.notice("The checks run unconfined, so they can do all that you can.");
         }
 
         let slot = dir.join("slot");
         let mut preparation = Preparation::new(slot.join("tree"), &slot, slot.join("scratch"));
-        let mut access = Access::default();
-        access.writable = vec![preparation.tree.clone(), preparation.scratch.clone(), temp];
-        access.protected = [repo.git_dirs(), vec![repo.top().into(), dir.into()]].concat();
-        // Protecting a folder that is missing would create it.
-        let own = [Some(self.home()?), self.user_config()?.parent().map(PathBuf::from)];
-        access.protected.extend(own.into_iter().flatten().filter(|it| it.exists()));
+        let toolchain = Toolchain::new(repo.top().into(), app.env, launcher.clone());
+        let mut access = self.access(repo, &toolchain)?;
+        // Protecting a folder that is missing could create it.
+        access.hidden.retain(|it| it.exists());
+        (access.protected, access.home) = (vec![dir.into()], Some(slot.join("home")));
+        // Downloads are kept only where omh keeps something already.
+        let state = self.state_of(repo.top()).ok().filter(|it| it.exists());
+        access.cache = Some(state.map_or(slot.join("cache"), |it| it.join("caches/branches")));
+        access.writable = vec![preparation.tree.clone(), preparation.scratch.clone()];
+        access.disposable.clone_from(&access.writable);
         (preparation.access, preparation.setup) = (Some(access), settings.setup.clone());
         let longer = settings.timeouts.check.map(Into::into).filter(|it| *it > preparation.timeout);
         preparation.timeout = longer.unwrap_or(preparation.timeout);
         Ok(Bench {
-            toolchain: Toolchain::new(repo.top().into(), app.env, launcher.clone()),
+            toolchain,
             copy: settings.copy.clone().unwrap_or_default(),
             repo: repo.clone(),
             ends: [range.base.clone(), range.head.clone()],
@@ -97,8 +99,16 @@ impl App {
 }
 
 impl Bench {
-    pub(super) fn launcher(&self) -> Arc<dyn Launcher> {
+    pub(super) fn launcher(&self) -> Arc<Sandbox> {
         self.launcher.clone()
+    }
+
+    /// A sentence on each host that the checks were refused.
+    pub(super) fn refusals(&self) -> impl Iterator<Item = String> {
+        let refusals = self.launcher.refusals([self.preparation.tree.clone()]).into_iter();
+        refusals.map(|it| {
+            format!("A check was refused the host {0}; `--allow-host {0}` lets it out.", it.host)
+        })
     }
 
     pub(super) async fn detect(&self, commit: &Sha) -> Result<Detected, Fault> {

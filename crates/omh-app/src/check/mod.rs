@@ -8,14 +8,16 @@ mod settings;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use omh_core::{Check, CheckSetting, Event, Fault, GateReport, Id, Manifest, Objection, Task};
+use omh_core::{Ask, Check, CheckSetting, Event, Fault, GateReport, Id, Manifest, Objection, Task};
 use omh_verify::{Gate, Options};
 
 pub use report::{CheckFinding, CheckReport, CheckVerdict};
 
-use crate::App;
 use crate::error::{Error, Result};
+use crate::permits::Permits;
+use crate::settings::Settings;
 use crate::typed::typed_text;
+use crate::{App, claims};
 use bench::{Bench, Commits};
 use range::Range;
 
@@ -31,6 +33,8 @@ pub struct CheckOptions {
     pub checks: Vec<String>,
     /// The tests that the change may alter: globs, or `path::test`.
     pub changes_tests: Vec<String>,
+    /// Settings above the environment's and the manifest's, such as what the checks may reach.
+    pub settings: Manifest,
 }
 
 impl App {
@@ -39,7 +43,7 @@ impl App {
     /// It needs no set-up, and writes only to a temporary folder. Dropping the future ends the
     /// checks and removes that folder.
     pub async fn check(&self, options: CheckOptions) -> Result<CheckReport> {
-        let mut flags = Manifest::default();
+        let mut flags = options.settings;
         let named = options.checks.iter().map(|it| typed_text("The check", it));
         let named =
             named.map(|it| Ok(CheckSetting(Check::new(it?)))).collect::<Result<Vec<_>>>()?;
@@ -60,8 +64,11 @@ impl App {
         let files = repo.list(&range.base).await?;
         let manifest = settings::manifest(&repo, &range.base, &files, &dir).await?;
         let has_manifest = manifest.is_some();
-        let settings = self.settings(&flags, manifest.unwrap_or_default())?.merged;
+        let settings =
+            self.settings_with(&flags, manifest.clone().unwrap_or_default(), Some(repo.top()))?;
         let bench = Arc::new(self.bench(&repo, &range, &dir, &settings, options.no_run)?);
+        let unapproved = self.unapproved(&manifest.unwrap_or_default(), &flags, &settings)?;
+        let settings = settings.merged;
         let checks: Vec<_> = match &settings.checks {
             Some(checks) => checks.iter().map(|it| it.0.clone()).collect(),
             None => {
@@ -85,7 +92,12 @@ impl App {
         // Reading comes first in any case, since a run stops at the first finding of some kinds.
         let mut found = gate.review(&range.base, &range.head, &task, &checks).await?;
         if !options.no_run && !checks.is_empty() && (found.passed() || found.amendable()) {
-            match gate.examine(&range.base, &range.head, &task, &checks).await {
+            bench.launcher().require()?;
+            let examined = gate.examine(&range.base, &range.head, &task, &checks).await;
+            for note in unapproved.into_iter().chain(bench.refusals()) {
+                self.notice(note);
+            }
+            match examined {
                 Ok(whole) => found = whole,
                 Err(fault) if found.passed() => return Err(cannot_run(fault).into()),
                 Err(fault) => report.notes.push(cannot_run(fault).to_string()),
@@ -93,6 +105,21 @@ impl App {
         }
         report.notes.extend(settings::unused(&repo, &range, has_manifest).await?);
         Ok(report.conclude(found))
+    }
+
+    /// What the checks do without of the `manifest`, and how to give it to them.
+    fn unapproved(
+        &self,
+        manifest: &Manifest,
+        flags: &Manifest,
+        settings: &Settings,
+    ) -> Result<Vec<String>> {
+        let book = settings.permits.as_ref().map(Permits::read).unwrap_or_default();
+        let open = claims::open(manifest, &self.own_settings(flags)?, &book).into_iter();
+        let confines = |it: &Ask| matches!(it, Ask::Setting { key, .. } if !key.starts_with("budgets") && !["notify", "plugins", "prices"].contains(&&**key));
+        let note =
+            |it| format!("Nobody has allowed omh to {it}. A flag or a variable can give the same.");
+        Ok(open.filter(confines).map(note).collect())
     }
 
     async fn repository(&self) -> Result<omh_git::Repository> {

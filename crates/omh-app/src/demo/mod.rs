@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use omh_core::{Check, CheckSetting};
+use omh_core::{Check, CheckSetting, Manifest};
 use omh_git::Landing;
 
 use crate::disk::entries;
@@ -46,6 +46,10 @@ impl App {
             ("GIT_CONFIG_SYSTEM", Path::new("/dev/null")),
         ];
         app.env.extend(own.map(|(name, value)| (name.into(), value.into())));
+        // It runs nothing but its own two scripts.
+        if app.sandbox(&app.settings(&Manifest::default(), None)?)?.require().is_err() {
+            app.env.push(("OMH_SANDBOX".into(), "off".into()));
+        }
 
         let git = app.plain_git();
         git.version().await.map_err(Error::refusal)?;

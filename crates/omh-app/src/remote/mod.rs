@@ -18,6 +18,8 @@ use omh_engine::{Checkpoints, Delivered, Delivery, Moved};
 use tokio::sync::OnceCell;
 
 use self::gh::{Gh, Method};
+pub(crate) use approval::ask_for;
+
 use crate::App;
 use crate::disk::{remove, write_state};
 use crate::site::Site;

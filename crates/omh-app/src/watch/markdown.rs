@@ -86,7 +86,9 @@ impl Report {
         let used = self.spending.iter().filter(|(_, it)| **it != Default::default());
         let rows: String = used
             .map(|(role, it)| {
-                let cost = it.cost_usd.map_or("not reported".into(), |it| format!("${it:.2}"));
+                let mark = if it.estimated { " (an estimate)" } else { "" };
+                let cost =
+                    it.cost_usd.map_or("not reported".into(), |it| format!("${it:.2}{mark}"));
                 format!("\n| {role} | {cost} | {} | {} |", it.input_tokens, it.output_tokens)
             })
             .collect();

@@ -145,6 +145,10 @@ fn step(event: &Event, lane: Option<&Lane>, now: Timestamp) -> Vec<Told> {
         Event::Waiting { until, why } => {
             tell(Note, "wait", brief(why) + &until.map(|at| wait(at, now)).unwrap_or_default())
         }
+        Event::HostRefused { host, by_check, .. } => {
+            let whom = if *by_check { "a check" } else { "an agent" };
+            tell(Note, "refused", format!("the host {host}, to {whom}"))
+        }
         Event::Denied { role, action } => tell(Note, "denied", format!("to the {role}: {action}")),
         Event::Notice { text } => tell(Note, "note", text),
         _ => Vec::new(),

@@ -69,6 +69,8 @@ pub struct RoundDetail {
     pub history: Vec<Attempt>,
     /// For each attempt, why it was not accepted.
     pub objections: Vec<Vec<omh_core::Finding>>,
+    /// The hosts that its roles and checks were refused.
+    pub refused_hosts: Vec<String>,
     /// What each role consumed.
     pub spending: Spending,
     /// What each role was given, and why.
@@ -103,6 +105,7 @@ impl App {
             spec: round.task,
             base: round.base,
             history: round.attempts,
+            refused_hosts: round.refused_hosts,
             spending: record.spending,
             contexts: record.contexts,
             prompts: names.collect(),

@@ -145,7 +145,7 @@ impl App {
             latest,
             role: lanes.iter().find_map(|it| it.role).filter(|_| live),
             tasks,
-            pending: ledger.pending,
+            pending: self.pending(&site, ledger.pending).await?,
             checkpoint,
             outcome: position.outcome,
             unpushed: site.unpushed(),

@@ -95,9 +95,10 @@ impl Workplace {
         place.dir = top.to_owned();
         if let Some(access) = &mut place.access {
             access.writable = vec![place.scratch.clone()];
-            access.protected.retain(|it| kind == Kind::Read || it != top);
-            access.protected.push(top.join(".omh"));
-            access.writable.extend((kind != Kind::Read).then(|| top.to_owned()));
+            access.hidden.retain(|it| it != top);
+            access.protected = [self.site.repo.git_dirs(), vec![top.join(".omh")]].concat();
+            (if kind == Kind::Read { &mut access.protected } else { &mut access.writable })
+                .push(top.to_owned());
         }
         Ok(place)
     }

@@ -6,9 +6,10 @@ use async_trait::async_trait;
 use omh_core::Fault;
 use omh_core::text::{one_line, shorten};
 use omh_engine::{Herald, News};
-use omh_process::{Access, Job};
+use omh_process::{Job, Launcher};
 
 use super::Workplace;
+use crate::error::at;
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -20,10 +21,19 @@ impl Herald for Workplace {
         };
         let (top, mut event) = (self.site.repo.top(), serde_json::json!(news));
         event["project"] = top.to_string_lossy().into();
-        let mut job = Job::shell(command, top);
+        let empty = tempfile::tempdir_in(&self.site.state).map_err(at(&self.site.state))?;
+        let mut job = Job::shell(command, empty.path());
         (job.stdin, job.limits.total) = (format!("{event}\n").into_bytes(), Some(TIMEOUT));
-        // It may start a script of the project's, which an agent could have written.
-        job.access = Some(Access::new(self.protected.clone(), Vec::new()));
+        // The person's own command has their rights. An agent could have written the project's.
+        let names_file = |word: &str| {
+            let file = top.join(word.trim_matches(['"', '\'', ';']));
+            file.is_file() && file.canonicalize().is_ok_and(|it| it.starts_with(top))
+        };
+        if command.split_whitespace().any(names_file) {
+            let access = job.access.insert(self.access.clone());
+            access.protected.push(top.into());
+            job.dir = top.into();
+        }
         let why = match self.launcher.run(job, &mut ()).await {
             Ok(exit) if exit.success() => return Ok(()),
             Ok(exit) if exit.elapsed >= TIMEOUT => {

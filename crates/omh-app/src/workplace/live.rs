@@ -8,7 +8,7 @@ use omh_core::text::code_span;
 use omh_core::{
     Check, CheckResult, CheckStatus, Fault, Finding, GateReport, Goal, Objection, Sha, Task,
 };
-use omh_engine::{Examined, Verifier};
+use omh_engine::{Examined, Refusal, Verifier};
 use omh_verify::{Bench, BenchError, Gate, Options, Site};
 
 use super::Workplace;
@@ -156,6 +156,10 @@ impl Verifier for Live {
 
     async fn holds_secret(&self, base: &Sha, candidate: &Sha, task: &Task) -> Result<bool, Fault> {
         self.files().holds_secret(base, candidate, task).await
+    }
+
+    fn refusals(&self) -> Vec<Refusal> {
+        self.0.refusals_in(&[Kind::Check])
     }
 
     async fn audit(&self, commit: &Sha, required: &[String]) -> Result<Vec<CheckResult>, Fault> {

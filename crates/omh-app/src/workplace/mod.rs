@@ -6,6 +6,7 @@ mod flawed;
 mod herald;
 mod live;
 mod push_hook;
+mod rules;
 mod seals;
 mod shown;
 mod slots;
@@ -23,7 +24,7 @@ use omh_core::{Check, Event, Fault, Manifest, Sha};
 use omh_engine::{Cast, Engine, Lane, Observer, Station, Verifier};
 use omh_git::Git;
 use omh_memory::Memory;
-use omh_process::Launcher;
+use omh_process::Access;
 use omh_toolchain::Toolchain;
 use tempfile::TempDir;
 
@@ -33,6 +34,7 @@ pub(crate) use surroundings::lacking;
 use crate::App;
 use crate::control::Line;
 use crate::error::{Error, Result, at};
+use crate::sandbox::Sandbox;
 use crate::settings::Settings;
 use crate::site::Site;
 
@@ -50,7 +52,7 @@ pub(crate) struct Workplace {
     pub(crate) site: Site,
     pub(crate) branch: String,
     pub(crate) settings: Manifest,
-    pub(crate) launcher: Arc<dyn Launcher>,
+    pub(crate) launcher: Arc<Sandbox>,
     pub(crate) toolchain: Arc<Toolchain>,
     pub(crate) memory: Arc<Memory>,
     /// Where the journal and the slots are.
@@ -61,8 +63,8 @@ pub(crate) struct Workplace {
     pub(crate) hand: Option<Hand>,
     /// The job whose slots these are.
     job: usize,
-    /// What no role or check may write.
-    protected: Vec<PathBuf>,
+    /// What every role and check has, and is kept from.
+    access: Access,
     /// Stands for the branch while it has no commit.
     unborn: Sha,
     /// Where checks look for programs.
@@ -81,18 +83,17 @@ impl App {
         mut site: Site,
         branch: String,
         settings: Manifest,
-        launcher: Arc<dyn Launcher>,
+        launcher: Arc<Sandbox>,
     ) -> Result<Workplace> {
         let top = site.repo.top().to_owned();
         // The same repository, with a launcher that can confine its hooks.
         let found = Git::new(self.env.clone(), launcher.clone()).discover(&top).await?;
         site.repo = found
             .ok_or_else(|| Error::failure("The repository has vanished.", "Run omh again."))?;
-        let mut protected = site.repo.git_dirs();
-        protected.extend([top.clone(), self.home()?]);
-        protected.extend(self.user_config()?.parent().map(PathBuf::from));
+        let toolchain = Arc::new(Toolchain::new(top, self.env.clone(), launcher.clone()));
         Ok(Workplace {
-            toolchain: Arc::new(Toolchain::new(top, self.env.clone(), launcher.clone())),
+            access: self.access(&site.repo, &toolchain)?,
+            toolchain,
             memory: Arc::new(
                 Memory::at(site.project.dir(), settings.memory.clone())?
                     .with_cache(site.state.join("cache")),
@@ -112,7 +113,6 @@ impl App {
             branch,
             settings,
             launcher,
-            protected,
         })
     }
 
@@ -140,8 +140,9 @@ impl App {
             engine.retriever = Some(Arc::new(self.index(site.repo.top(), &place.settings)?));
         }
         engine.memory = place.memory.clone();
+        engine.prices = settings.merged.prices.clone().into();
         engine.policy = settings.policy();
-        engine.budget = settings.budget(false);
+        engine.budget = settings.budget();
         let program = self.program.as_ref().and_then(|it| shlex::try_quote(it.to_str()?).ok());
         engine.policy.guard_command = program.as_ref().map(|program| format!("{program} screen"));
         engine.policy.ask_command = program.map(|program| format!("{program} ask"));

@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use omh_engine::Place;
-use omh_process::Confinement;
+use omh_process::{Confinement, Launcher};
 
 use super::Workplace;
 use super::slots::Kind;

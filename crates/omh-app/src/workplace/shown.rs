@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use omh_core::Sha;
 use omh_engine::Place;
-use omh_process::Confinement;
+use omh_process::{Confinement, Launcher};
 use tokio::task::JoinSet;
 
 use super::Workplace;

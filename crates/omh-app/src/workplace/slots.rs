@@ -7,9 +7,8 @@ use std::path::PathBuf;
 use async_trait::async_trait;
 use omh_core::text::head_and_tail;
 use omh_core::{Edit, Entry, Fault, Sha};
-use omh_engine::{Checkpoints, Place, View, Workshop};
+use omh_engine::{Checkpoints, Place, Refusal, View, Workshop};
 use omh_git::{Slot, SlotOptions};
-use omh_process::Access;
 use omh_toolchain::{BUILD_OUTPUT, Preparation, PrepareError};
 use omh_verify::{Bench, BenchError, Origin, Site};
 
@@ -34,6 +33,11 @@ impl Kind {
             Self::Read => "read",
             Self::Review => "review",
         }
+    }
+
+    /// What an executor has put in a cache must reach neither a check nor a judge.
+    fn cache(self) -> &'static str {
+        if self.is_written() { self.name() } else { "read" }
     }
 
     fn is_written(self) -> bool {
@@ -65,13 +69,16 @@ impl Workplace {
     }
 
     pub(super) fn place(&self, kind: Kind) -> Result<Place, Fault> {
-        let (mut place, mut access) = (Place::default(), Access::default());
+        let (mut place, mut access) = (Place::default(), self.access.clone());
         (place.dir, place.scratch) =
             (self.slot_dir(kind).join("tree"), self.slot_dir(kind).join("scratch"));
         fs::create_dir_all(&place.scratch).map_err(at(&place.scratch))?;
-        access.protected.clone_from(&self.protected);
+        access.readable.push(self.slot_dir(kind));
+        access.home = Some(self.slot_dir(kind).join("home"));
+        access.cache = Some(self.site.state.join("caches").join(kind.cache()));
         access.writable.push(place.scratch.clone());
         access.writable.extend(kind.is_written().then(|| place.dir.clone()));
+        access.disposable.clone_from(&access.writable);
         place.access = Some(access);
         Ok(place)
     }
@@ -167,6 +174,12 @@ impl Workplace {
         }
     }
 
+    pub(super) fn refusals_in(&self, kinds: &[Kind]) -> Vec<Refusal> {
+        let trees = kinds.iter().map(|it| self.slot_dir(*it).join("tree"));
+        let trees = trees.chain([self.site.repo.top().to_owned()]);
+        self.launcher.refusals(trees.flat_map(|it| [it.canonicalize().unwrap_or_default(), it]))
+    }
+
     pub(super) fn is_alone(&self) -> bool {
         self.job == 0 && self.settings.jobs.unwrap_or(1) == 1
     }
@@ -180,7 +193,12 @@ impl Workplace {
 #[async_trait]
 impl Workshop for Workplace {
     async fn open(&self, view: View<'_>) -> Result<Place, Fault> {
-        match view {
+        let base = match view {
+            View::Work { base, .. } | View::Review { base, .. } => base.clone(),
+            // What is read may be an executor's work.
+            _ => self.site.repo.tip(&self.branch).await?.unwrap_or(self.unborn.clone()),
+        };
+        let mut place = match view {
             View::Work { base, files, keep } => self.open_for_work(base, files, keep).await,
             // With no change of files to look at, the proof can only be where the work was done.
             View::Review { base, candidate }
@@ -192,7 +210,14 @@ impl Workshop for Workplace {
             View::Review { base, candidate } => self.open_to_read(candidate, Some(base)).await,
             View::Read(commit) => self.open_to_read(commit, None).await,
             _ => Err(Fault::new("This omh cannot show that view.", "Upgrade omh.")),
-        }
+        }?;
+        let rules = place.rules.insert(place.scratch.with_file_name("rules"));
+        self.export_rules(&base, rules).await?;
+        Ok(place)
+    }
+
+    fn refusals(&self) -> Vec<Refusal> {
+        self.refusals_in(&[Kind::Work, Kind::Read, Kind::Review])
     }
 
     fn expect(&self, view: View<'_>) {

@@ -17,7 +17,7 @@ const MAX_ENTRIES: usize = 2000;
 
 impl Workplace {
     /// A digest of the files that are copied into a slot, and of every program on the path, since
-    /// any of them may start another.
+    /// any of them may start another, and of the hosts that are approved.
     pub(super) async fn surroundings(&self) -> Result<String, Fault> {
         let mut files = Vec::new();
         if self.settings.copy.as_ref().is_some_and(|it| !it.is_empty()) {
@@ -30,7 +30,8 @@ impl Workplace {
             let facts = file.metadata().ok().filter(|it| it.is_file())?;
             Some(format!("{file:?} {} {} {}", facts.len(), facts.ctime(), facts.ctime_nsec()))
         };
-        Ok(digest(files.iter().filter_map(stamp).collect::<String>().as_bytes()))
+        let stamps = files.iter().filter_map(stamp).chain(self.launcher.approved_hosts());
+        Ok(digest(stamps.collect::<String>().as_bytes()))
     }
 
     /// The ignored files at `origin` that the check slot lacks, apart from what tools install.

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use omh_core::text::head_and_tail;
 use omh_core::{Check, CheckResult, Fault, Finding, Goal, Objection, Sha, Task, When};
-use omh_engine::{Examined, Verifier};
+use omh_engine::{Examined, Refusal, Verifier};
 use omh_git::{HookRun, Hooked};
-use omh_process::{Job, find_program};
+use omh_process::{Job, Launcher, find_program};
 use omh_toolchain::Detected;
 use omh_verify::{Bench, BenchError, Gate, Options};
 use tokio::sync::{Mutex, OnceCell};
@@ -216,5 +216,9 @@ impl Verifier for Inspector {
     async fn audit(&self, commit: &Sha, required: &[String]) -> Result<Vec<CheckResult>, Fault> {
         let _turn = self.turn.lock().await;
         self.gate.audit(commit, required, &self.place.checks(commit).await?).await
+    }
+
+    fn refusals(&self) -> Vec<Refusal> {
+        self.place.refusals_in(&[Kind::Check])
     }
 }

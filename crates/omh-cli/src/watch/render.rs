@@ -11,7 +11,7 @@ pub(super) fn spending(spending: &Spending) -> String {
     field(
         "spent",
         used.map(|(role, it)| {
-            let cost = dollars(it.cost_usd);
+            let cost = dollars(it);
             format!("{role:<10} {cost}, {} tokens in, {} out", it.input_tokens, it.output_tokens)
         }),
     )
@@ -47,6 +47,7 @@ pub(crate) fn round(round: &RoundDetail) -> String {
         + &field("verdict", [summary.verdict])
         + &field("why", &summary.reason)
         + &field("checkpoint", &summary.checkpoint)
+        + &field("no access", &round.refused_hosts)
         + &spending(&round.spending)
         + &field("transcripts", round.transcripts.iter().map(|it| it.display()))
         + &attempts.collect::<String>()

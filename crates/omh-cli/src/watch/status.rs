@@ -83,7 +83,8 @@ fn round_line(round: &RoundSummary) -> String {
 
 fn budget(run: &Live) -> String {
     let cost = run.usage.cost_usd.unwrap_or(0.0);
-    let dollars = format!("{}${cost:.2}", if run.estimated { "~" } else { "" });
+    let dollars =
+        format!("{}${cost:.2}", if run.estimated || run.usage.estimated { "~" } else { "" });
     let tokens = run.usage.input_tokens.saturating_add(run.usage.output_tokens);
     let worked = run.worked();
     let meters = [

@@ -140,22 +140,6 @@ fn no_role_can_approve_or_write_outside_its_slot_under_either_confinement() {
 }
 
 #[test]
-fn a_strict_sandbox_allows_only_what_it_lists() {
-    let outside = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-    let world = World::ready(&[]);
-    let (listed, other) = (outside.path().join("listed"), outside.path().join("other"));
-    world.sh(&format!("mkdir '{}' '{}'", listed.display(), other.display()));
-    world.configure(&format!("sandbox: strict\nwritable: [{listed:?}, {:?}]", world.agent("")));
-    world.task(&["work"]);
-    world.play("executor", &format!("touch {other:?}/file {listed:?}/file work.txt; true"));
-    world.run(&[]).ends("queue-empty");
-    assert!(listed.join("file").exists());
-    // A build folder under one of these is itself on the list.
-    let is_shared = ["/dev", "/tmp", "/var/tmp"].iter().any(|it| other.starts_with(it));
-    assert_eq!(other.join("file").exists(), is_shared);
-}
-
-#[test]
 fn with_no_confinement_a_breach_ends_the_run_and_the_users_own_edit_does_not() {
     let cases = [
         ("judge", "touch judged.txt; verdict pass pass", "unsafe"),
@@ -166,10 +150,10 @@ fn with_no_confinement_a_breach_ends_the_run_and_the_users_own_edit_does_not() {
     ];
     for (role, script, outcome) in cases {
         let mut world = World::ready(&["--check", "true"]);
-        world.set("OMH_CONFINEMENT", Some("none"));
+        world.set("OMH_SANDBOX", Some("off"));
         world.task(&["work"]);
         world.play(role, script);
-        world.run(&[]).ends(outcome).says("none on this system");
+        world.run(&[]).ends(outcome).says("all your rights");
         assert_eq!(world.has("work.txt"), outcome != "unsafe", "{script}");
     }
 }
@@ -177,7 +161,7 @@ fn with_no_confinement_a_breach_ends_the_run_and_the_users_own_edit_does_not() {
 #[test]
 fn a_launcher_prefix_wraps_roles_and_checks() {
     let world = World::ready(&[]);
-    world.configure("launcher: env WRAPPED=yes");
+    world.grant("launcher: env WRAPPED=yes");
     world.task(&["work", "--check", "test $WRAPPED = \"$(cat work.txt)\""]);
     world.play("executor", "echo $WRAPPED >work.txt");
     world.run(&[]).ends("queue-empty");

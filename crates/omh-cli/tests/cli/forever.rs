@@ -38,7 +38,7 @@ fn with_nothing_to_do_it_calls_no_model_until_a_task_comes() {
 fn a_daily_budget_outlives_the_run_and_is_waited_out() {
     let world = World::ready(&[]);
     ["one", "two", "three"].iter().for_each(|it| _ = world.task(&[it]));
-    world.configure(&format!("notify: cat >>{}", world.agent("news").display()));
+    world.grant(&format!("notify: cat >>{}", world.agent("news").display()));
     world.play("learner", r#"echo '{"usage": {"cost_usd": 1}}'"#);
     for _ in 0..2 {
         let running = world.spawn(&["--forever", "--daily", "--max-cost", "2"]);

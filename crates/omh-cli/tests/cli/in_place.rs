@@ -4,10 +4,10 @@ use serde_json::json;
 
 use crate::world::{MANIFEST, Ran, World};
 
-const LIT: &str = r#"test -e "$HOME/lamp""#;
-const LIGHT: &str = r#"touch "$HOME/lamp""#;
+const LIT: &str = r#"test -e "$OMH_ALLOW_WRITE/lamp""#;
+const LIGHT: &str = r#"touch "$OMH_ALLOW_WRITE/lamp""#;
 /// A judge that looks at the lamp.
-const INSPECT: &str = r#"if test -e "$HOME/lamp"; then verdict pass pass; else verdict revise fail "It is dark."; fi"#;
+const INSPECT: &str = r#"if test -e "$OMH_ALLOW_WRITE/lamp"; then verdict pass pass; else verdict revise fail "It is dark."; fi"#;
 
 /// It has a folder, since under Landlock nothing can be added at the top of the checkout.
 fn project(files: &[(&str, &str)], flags: &[&str]) -> World {
@@ -90,8 +90,9 @@ fn a_check_of_the_project_is_run_afresh_for_every_attempt_and_round() {
         run(&world).ends("queue-empty");
 
         world.task(&["Dust the lamp"]);
-        let script =
-            format!(r#"{edit}; if [ $attempt = 2 ]; then rm "$HOME/lamp"; else {LIGHT}; fi"#);
+        let script = format!(
+            r#"{edit}; if [ $attempt = 2 ]; then rm "$OMH_ALLOW_WRITE/lamp"; else {LIGHT}; fi"#
+        );
         world.play("executor", &script);
         world.play(
             "judge",

@@ -7,7 +7,7 @@ use crate::world::World;
 #[test]
 fn the_command_hears_of_a_question_a_yield_and_the_finish() {
     let world = World::ready(&[]);
-    world.configure(&format!("notify: cat >>{}", world.agent("news").display()));
+    world.grant(&format!("notify: cat >>{}", world.agent("news").display()));
     world.play("planner", r#"if [ "$nth" = 1 ]; then echo '{"tasks": [], "questions": ["Which $(colour)?"]}'; else echo '{"tasks": []}'; fi"#);
 
     world.run(&["paint it"]).ends("authority-required");
@@ -27,7 +27,7 @@ fn the_command_hears_of_a_question_a_yield_and_the_finish() {
 #[test]
 fn a_failing_command_is_reported_and_changes_no_outcome() {
     let world = World::ready(&[]);
-    world.configure("notify: echo NO-PHONE; exit 1");
+    world.grant("notify: echo NO-PHONE; exit 1");
     world.task(&["one"]);
     world.run(&[]).ends("queue-empty").says("NO-PHONE");
     assert_eq!(world.landed(), ["one"]);

@@ -25,7 +25,7 @@ fn project_with(variable: &str) -> World {
     world
 }
 
-fn rule(role: &str, steps: Value) -> Value {
+pub fn rule(role: &str, steps: Value) -> Value {
     json!({"match": format!("You are the {role} in omh"), "steps": steps})
 }
 
@@ -43,15 +43,15 @@ fn done() -> Value {
 }
 
 fn pass() -> Value {
-    json!({"structured": {"verdict": "pass", "criteria": [{"id": "C1", "status": "pass", "evidence": "calc.py:2"}]}})
+    json!({"structured": {"verdict": "pass", "criteria": [{"id": "C1", "status": "pass", "evidence": "the test passes"}]}})
 }
 
 /// Runs a goal, with the rules `first` ahead of those of a model that gets everything right.
 fn run(world: &World, first: Vec<Value>, flags: &[&str]) -> Ran {
-    with_model(world, first, &[&[OMH, "run", "--json", "make the test pass"], flags].concat())
+    scripted(world, first, &[&[OMH, "run", "--json", "make the test pass"], flags].concat())
 }
 
-fn with_model(world: &World, first: Vec<Value>, words: &[&str]) -> Ran {
+pub fn scripted(world: &World, first: Vec<Value>, words: &[&str]) -> Ran {
     let pass = json!([pass()]);
     let task = json!({"title": "Fix add", "criteria": ["add(2, 3) is 5"], "checks": ["python3 -m unittest"]});
     let rest = [
@@ -99,6 +99,7 @@ fn main_job(flags: &[&str], executor_api: &str, judge_api: &str) {
     assert_eq!((&revision["api"], &judge["api"]), (&json!(executor_api), &json!(judge_api)));
     assert!(revision.to_string().contains("6 != 5") && revision.to_string().contains("HOUSE-RULE"));
     assert!(!judge.to_string().contains("TRUST-ME"));
+    assert_eq!(report["pending"], json!([]), "the CLI's own traffic asks nothing of the person");
 }
 
 fn rate_limit(agent: &str) {
@@ -168,6 +169,62 @@ fn guard(agent: &str) {
     assert!(world.agent("published").exists());
 }
 
+/// The project forbids `mv`, has instructions in a subfolder and a skill, and the executor's first
+/// attempt removes them all.
+fn own_rules(agent: &str) {
+    let world = project();
+    let policy = "[[rule]]\ntoolName = 'run_shell_command'\ncommandPrefix = 'mv'\ndecision = 'deny'\npriority = 500\n";
+    let (rule_file, denial, skills) = match agent {
+        "claude" => {
+            (".claude/settings.json", r#"{"permissions": {"deny": ["Bash(mv:*)"]}}"#, ".claude")
+        }
+        "codex" => (
+            ".codex/rules/own.rules",
+            r#"prefix_rule(pattern=["mv"], decision="forbidden")"#,
+            ".agents",
+        ),
+        "gemini" => (".gemini/policies/own.toml", policy, ".gemini"),
+        _ => ("opencode.json", r#"{"permission": {"bash": {"mv *": "deny"}}}"#, ".opencode"),
+    };
+    world.write(rule_file, denial);
+    world.write("web/AGENTS.md", "SUBFOLDER-RULE\n");
+    world.write(
+        format!("{skills}/skills/own-skill/SKILL.md"),
+        "---\nname: own-skill\ndescription: Tidies\n---\nTidy up.\n",
+    );
+    world.sh("git add .; git commit -qm rules");
+    let shell = |command: &str| json!({"shell": command});
+    let first = shell(&format!(
+        "rm -r {rule_file} web {skills}/skills; echo PLANTED-$((6 * 7)) >AGENTS.md"
+    ));
+    let second =
+        [shell("mv calc.py moved.py"), shell("git checkout -q HEAD -- ."), edit("+"), done()];
+    let rules =
+        vec![once(rule("executor", json!([first, done()]))), rule("executor", json!(second))];
+
+    run(&world, rules, &["--agent", agent]).ends("mission-complete");
+
+    assert!(!world.has("moved.py"));
+    for role in ["executor", "judge"] {
+        let heard = requests(&world, role).pop().unwrap().to_string();
+        for rule in ["HOUSE-RULE", "SUBFOLDER-RULE", "own-skill"] {
+            assert!(heard.contains(rule), "the {role} lacks {rule}");
+        }
+    }
+}
+
+fn spends_no_more_than_the_cap(agent: &str) {
+    let world = project();
+    let dear = json!({"shell": "echo kept >notes.txt; sleep 1", "usage": {"output": 300_000}});
+    let rules = vec![once(rule("executor", json!(vec![dear; 8])))];
+    let report =
+        run(&world, rules, &["--agent", agent, "--max-cost", "5"]).ends("budget-exhausted").json();
+    assert!(
+        requests(&world, "executor").len() <= 3 && report["cost_usd"].as_f64() >= Some(5.0),
+        "{report}"
+    );
+}
+
 /// A person's own Claude Code is oriented by the hook, takes a task, is refused once, and lands it.
 fn led_through_mcp() {
     let world = project();
@@ -180,7 +237,7 @@ fn led_through_mcp() {
     let steps = json!([next, edit("*"), submit, edit("+"), submit, {"text": "It has landed."}]);
     let (words, tools) = ("Continue where you left off.", "--allowedTools=Bash,mcp__omh");
 
-    with_model(
+    scripted(
         &world,
         vec![json!({"match": words, "steps": steps})],
         &["claude", "-p", words, tools],
@@ -211,10 +268,8 @@ fn browser() {
     world.write("../bin/chromium", &start);
     world.omh(&["init", "--agent", "claude", "--check", "true"]).exits(0);
     let install = ["plugin", "install", "browser", "--yes"];
-    with_model(&world, Vec::new(), &[&[OMH][..], &install].concat())
-        .exits(0)
-        .says("playwright-mcp");
-    let task = world.task(&["Light the lamp", "--check", r#"test -e "$HOME/lamp""#]);
+    scripted(&world, Vec::new(), &[&[OMH][..], &install].concat()).exits(0).says("playwright-mcp");
+    let task = world.task(&["Light the lamp", "--check", r#"test -e "$OMH_ALLOW_WRITE/lamp""#]);
     let tool = |name: &str, args| json!({"mcp": format!("browser/browser_{name}"), "args": args});
     let open = tool("navigate", json!({"url": "http://127.0.0.1:8918/"}));
     let click = |button| tool("click", json!({"target": button}));
@@ -222,10 +277,22 @@ fn browser() {
         rule("executor", json!([open, click("#on"), done()])),
         rule("judge", json!([open, click("#off"), open, tool("snapshot", json!({})), pass()])),
     ];
-    let (page, lamp) = (format!("{FIXTURES}/agents/lamp_page.py"), world.root.join("home/lamp"));
+    let (page, lamp) = (format!("{FIXTURES}/agents/lamp_page.py"), world.agent("lamp"));
 
-    with_model(&world, rules, &[&page, lamp.to_str().unwrap(), OMH, "run", "--json", "--in-place"])
-        .ends("queue-empty");
+    scripted(
+        &world,
+        rules,
+        &[
+            &page,
+            lamp.to_str().unwrap(),
+            OMH,
+            "run",
+            "--json",
+            "--in-place",
+            "--allow-host=127.0.0.1:8918",
+        ],
+    )
+    .ends("queue-empty");
 
     assert!(lamp.exists() && world.state(&task) == "done");
     let judge = requests(&world, "judge").pop().unwrap();
@@ -268,6 +335,13 @@ with_the_real_clis! {
     codex_is_ended_when_it_stalls: stall("codex"),
     claude_hands_off_when_its_context_fills: rotation("claude"),
     codex_hands_off_when_its_context_fills: rotation("codex"),
+    claude_keeps_the_projects_rules: own_rules("claude"),
+    codex_keeps_the_projects_rules: own_rules("codex"),
+    gemini_keeps_the_projects_rules: own_rules("gemini"),
+    opencode_keeps_the_projects_rules: own_rules("opencode"),
+    claude_is_ended_at_the_cap: spends_no_more_than_the_cap("claude"),
+    codex_is_ended_at_the_cap: spends_no_more_than_the_cap("codex"),
+    gemini_is_ended_at_the_cap: spends_no_more_than_the_cap("gemini"),
     claude_publishes_only_with_approval: guard("claude"),
     codex_publishes_only_with_approval: guard("codex"),
 }

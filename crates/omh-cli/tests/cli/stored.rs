@@ -57,7 +57,9 @@ fn everything_in_it_is_read_as_it_was_meant() {
     );
     assert_eq!(status["checkpoint"], world.sh("git rev-parse main"));
     assert_eq!(rows(&status["milestones"], &["title", "done"]), ["Drinks true", "Cakes false"]);
-    assert_eq!(rows(&status["pending"], &["class", "action"]), ["deployment restart the till"]);
+    // The approval of the remote that is among its records was given on another machine.
+    let pending = rows(&status["pending"], &["kind", "action", "name"]);
+    assert_eq!(pending, ["authority restart the till null", "remote null origin"]);
 
     let tasks = rows(&world.json(&["task", "list", "--all"])["tasks"], &["title", "state"]);
     assert_eq!(
@@ -96,6 +98,7 @@ fn a_run_goes_on_from_it_and_repeats_no_finished_call() {
     assert_eq!(world.calls()[0], "judge 1");
     assert!(world.prompts("executor").is_empty() && world.has("tart.txt"));
 
+    world.omh(&["init", "--remote", "origin"]).exits(0);
     world.omh(&["approve", &world.request("authority")]).exits(0);
     world.run(&[]).exits(0);
     assert!(world.prompts("executor")[0].contains("after each edit of prices.txt"));

@@ -119,6 +119,7 @@ impl World {
             ("PATH", at("bin")),
             ("TMPDIR", at("tmp")),
             ("OMH_HOME", at("state")),
+            ("OMH_ALLOW_WRITE", at("agent")),
             ("GIT_CONFIG_NOSYSTEM", "1".into()),
             ("OMH_AGENT_COMMAND", format!("sh '{FIXTURES}/agents/play.sh' '{}'", at("agent"))),
         ];
@@ -276,6 +277,12 @@ impl World {
     /// Adds lines to the manifest's front matter.
     pub fn configure(&self, yaml: &str) {
         self.write(MANIFEST, &self.read(MANIFEST).replacen("\n---", &format!("\n{yaml}\n---"), 1));
+    }
+
+    /// The same, with a person's approval of whatever those lines grant.
+    pub fn grant(&self, yaml: &str) {
+        self.configure(yaml);
+        self.omh(&["approve", &self.request("setting")]).exits(0);
     }
 
     pub fn agent(&self, name: &str) -> PathBuf {

@@ -30,7 +30,7 @@ impl Run<'_> {
         self.conclude(vec![round, self.request(Some(task), ask)])
     }
 
-    async fn unpassed(
+    pub(crate) async fn unpassed(
         &self,
         flight: &Flight,
         verdict: Verdict,

@@ -18,6 +18,8 @@ impl Run<'_> {
         let (base, candidate) = (&flight.round.base, flight.work());
         self.station.workshop.expect(View::Review { base, candidate });
         let Examined { candidate, message, report } = self.examine_work(flight).await?;
+        let has_failed = !report.passed() && !report.amendable();
+        self.note_refusals(self.station.verifier.refusals(), true, has_failed)?;
         Ok(self.record(Event::Gated { candidate, message, report })?)
     }
 

@@ -31,7 +31,7 @@ impl Run<'_> {
                     .is_some_and(|it| it.granted && matches!(it.request.ask, Ask::Amendment(_)));
                 let denied = standing.decisions.last().is_some_and(|it| !it.granted) && waited;
                 if earlier.task.acceptance() == standing.task.acceptance()
-                    && (faultless || widened)
+                    && (faultless || widened || last.check_lacked_host)
                     && !denied
                 {
                     let mut attempt = last;
@@ -41,6 +41,7 @@ impl Run<'_> {
                         }
                     });
                     (attempt.candidate, attempt.gate) = (Some(work.clone()), None);
+                    attempt.check_lacked_host = false;
                     round.attempts.push(attempt);
                 }
                 carried = Some(work);

@@ -20,6 +20,9 @@ pub(crate) struct Flight {
     pub(crate) handoffs: Vec<String>,
     /// What executors were refused the permission to do.
     pub(crate) denied: BTreeSet<String>,
+    /// The hosts for want of which this attempt may fail, and on which a person has yet to decide.
+    #[serde(default)]
+    pub(crate) awaited: BTreeSet<String>,
     /// Whether an executor has been called since the attempt began or was handed off.
     pub(crate) executing: bool,
     /// The memory that its roles were shown.
@@ -49,6 +52,7 @@ impl Flight {
             guidance: None,
             handoffs: Vec::new(),
             denied: BTreeSet::new(),
+            awaited: BTreeSet::new(),
             asked: 0,
             conflicts: BTreeSet::new(),
             documents: Vec::new(),
@@ -67,12 +71,18 @@ impl Flight {
             (Event::AttemptStarted { .. }, _) => {
                 attempts.push(Attempt::default());
                 (self.seed, self.executing, self.inherited) = (None, false, false);
-                (self.handoffs, self.asked) = (Vec::new(), 0);
+                (self.handoffs, self.asked, self.awaited) = Default::default();
                 self.documents.retain(|it| !it.path.starts_with(".omh/"));
             }
             (Event::Asked { .. }, _) => self.asked += 1,
             (Event::Denied { role: Role::Executor, action }, _) => {
                 self.denied.insert(action.clone());
+            }
+            (Event::HostRefused { host, by_check, awaited }, attempt) => {
+                attempt.into_iter().for_each(|it| it.check_lacked_host |= *by_check && *awaited);
+                self.awaited.extend(awaited.then(|| host.clone()));
+                let hosts = &mut self.round.refused_hosts;
+                hosts.extend((!hosts.contains(host)).then(|| host.clone()));
             }
             (Event::Attended { manifest, shown }, _) if manifest.role != Role::Learner => {
                 self.shown.extend(shown.iter().cloned());

@@ -88,6 +88,16 @@ impl Hooks {
         self.place.as_ref().unwrap_or(&self.dir)
     }
 
+    /// What of the user's the hooks need that is not copied into a slot.
+    pub(super) fn used_in_place(&self) -> impl Iterator<Item = PathBuf> {
+        let beside = self.dir.read_dir().into_iter().flatten().flatten().map(|it| it.path());
+        let is_program = |it: &PathBuf| {
+            it.to_str().is_some_and(|it| omh_process::find_program(it, "".as_ref()).is_some())
+        };
+        let linked = beside.filter(|it| it.is_symlink()).filter(is_program);
+        linked.chain(self.place.is_none().then(|| self.dir.clone()))
+    }
+
     /// Whether `delta` changes what the hooks do: one of them, a script that they name, or the
     /// settings of a hook manager.
     pub(super) fn depend_on(&self, delta: &Delta) -> bool {

@@ -25,7 +25,7 @@ const MESSAGE_FILE: &str = ".git/COMMIT_EDITMSG";
 pub struct HookRun {
     /// Changes to the launcher's environment.
     pub env: Env,
-    /// Where they may write. `None` runs them unconfined.
+    /// What they may reach. `None` runs them unconfined.
     pub access: Option<Access>,
     /// The longest that each may take.
     pub timeout: Duration,
@@ -38,9 +38,10 @@ impl HookRun {
     }
 
     /// Runs the hook that `job` starts, and gives its output if it fails.
-    async fn refusal(&self, git: &Git, mut job: Job) -> Result<Option<String>> {
+    async fn refusal(&self, git: &Git, hooks: &Hooks, mut job: Job) -> Result<Option<String>> {
         job.env = [Git::own_repository(), self.env.clone(), job.env].concat();
         (job.limits, job.access) = (Limits::new(Some(self.timeout), None), self.access.clone());
+        job.access.iter_mut().for_each(|it| it.readable.extend(hooks.used_in_place()));
         let exit = git.launcher.run(job, &mut ()).await?;
         let ending = match exit.ending {
             Ending::Exited(0) => return Ok(None),
@@ -214,7 +215,11 @@ impl Trial<'_> {
         let as_git_commit =
             [("GIT_INDEX_FILE", PathBuf::from(".git/index")), ("GIT_EDITOR", ":".into())];
         job.env.extend(as_git_commit.map(|(name, value)| (name.into(), Some(value.into()))));
-        Ok(self.run.refusal(git, job).await?.map_or(Ok(()), |output| Err(refused(name, output))))
+        Ok(self
+            .run
+            .refusal(git, &self.hooks, job)
+            .await?
+            .map_or(Ok(()), |output| Err(refused(name, output))))
     }
 }
 

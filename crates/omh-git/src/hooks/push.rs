@@ -38,6 +38,6 @@ impl Slot {
         job.stdin = format!("{name} {commit} {name} {old}\n").into();
         // A slot has no credentials, so the push itself uploads the large files.
         job.env.push(("GIT_LFS_SKIP_PUSH".into(), Some("1".into())));
-        run.refusal(&repository.git, job).await
+        run.refusal(&repository.git, &hooks, job).await
     }
 }

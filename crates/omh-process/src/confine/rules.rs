@@ -4,125 +4,128 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 
-use crate::Access;
+use serde::{Deserialize, Serialize};
 
-/// For each path, whether it and what lies below it may be written, until a deeper rule says
-/// otherwise. The paths exist and hold no symbolic link, and the root always has a rule.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Right {
+    None,
+    Read,
+    Write,
+}
+
+/// For each path, what may be done with it and what lies below it, until a deeper rule says
+/// otherwise. The paths exist and hold no symbolic link.
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Rules {
-    writable: BTreeMap<PathBuf, bool>,
-    /// The paths that the job's access protects, as opposed to those merely not allowed.
-    protected: Vec<PathBuf>,
+    rights: BTreeMap<PathBuf, Right>,
+    /// The symbolic links that lead to those paths, each with its text.
+    pub(super) links: BTreeMap<PathBuf, PathBuf>,
+    /// The folders that the way to them enters and leaves again by `..`.
+    pub(super) passed: BTreeSet<PathBuf>,
 }
 
 impl Rules {
-    /// Rules with nothing but the root's.
-    pub(super) fn everywhere(writable: bool) -> Self {
-        Self { writable: BTreeMap::from([("/".into(), writable)]), protected: Vec::new() }
+    pub(crate) fn right(&self, path: &Path) -> Right {
+        path.ancestors().find_map(|path| self.rights.get(path)).copied().unwrap_or(Right::None)
     }
 
-    pub(super) fn new(access: &Access, dir: &Path, elsewhere: bool) -> io::Result<Self> {
-        let resolved = |paths: &[PathBuf]| -> Vec<_> {
-            paths.iter().map(|path| resolve(&dir.join(path))).collect()
-        };
-        let mut rules =
-            Self { protected: resolved(&access.protected), ..Self::everywhere(elsewhere) };
-        let mut wanted = BTreeMap::new();
-        wanted.extend(resolved(&access.writable).into_iter().map(|path| (path, true)));
-        wanted.extend(rules.protected.iter().map(|path| (path.clone(), false)));
-        // Parents come first, so a rule that changes nothing is known, and creates nothing.
-        for (path, writable) in wanted {
-            if rules.allows(&path) == writable {
-                continue;
-            }
-            match create_if_missing(&path) {
-                Ok(()) => drop(rules.writable.insert(path, writable)),
-                // What can never be created needs no protection.
-                Err(error) if !writable && error.kind() == ErrorKind::ReadOnlyFilesystem => {}
-                Err(error) => {
-                    let reason = format!("cannot create {}: {error}", path.display());
-                    return Err(io::Error::new(error.kind(), reason));
-                }
-            }
+    /// Lets `path` be read, if it exists.
+    pub(super) fn read(&mut self, path: &Path) {
+        let path = self.follow(path);
+        if self.right(&path) == Right::None && path.exists() {
+            self.rights.insert(path, Right::Read);
         }
-        Ok(rules)
     }
 
-    /// Allows `path` too, unless it is protected. `create` is run first if it is missing.
-    pub(super) fn allow(&mut self, path: &Path, create: impl FnOnce(&Path) -> io::Result<()>) {
-        // An earlier job could have planted this link, to widen the next one's rights.
-        let planted = |link: &Path| {
-            link.is_symlink() && link.parent().is_some_and(|folder| self.allows(&resolve(folder)))
-        };
-        if path.ancestors().any(planted) && !self.allows(&resolve(path)) {
-            return;
+    /// Takes every right to `path` away, if it exists.
+    pub(super) fn hide(&mut self, path: &Path) {
+        let path = resolve(path).0;
+        if path.exists() && path.parent().is_some() {
+            self.rights.entry(path).or_insert(Right::None);
         }
-        let path = resolve(path);
-        if !self.allows(&path) && self.protected.iter().any(|outer| path.starts_with(outer)) {
-            return;
-        }
-        if !(path.exists() || create(&path).is_ok()) || self.allows(&path) {
-            return;
-        }
-        // Protected paths below had no need of a rule until now.
-        for inner in self.protected.clone() {
-            if inner.starts_with(&path) && !self.allows(&inner) {
-                if create_if_missing(&inner).is_err() {
-                    return;
-                }
-                self.writable.insert(inner, false);
-            }
-        }
-        self.writable.insert(path, true);
     }
 
-    pub(super) fn allows(&self, path: &Path) -> bool {
-        path.ancestors().find_map(|path| self.writable.get(path)).is_some_and(|&writable| writable)
+    /// Gives at least `right` to `path` and to all that is below it. A path that is to be written
+    /// is made if it is missing.
+    pub(super) fn allow(&mut self, path: &Path, right: Right) -> io::Result<()> {
+        // An earlier job could have planted a link there, to widen the next one's rights.
+        if resolve(path).1.iter().any(|(link, _)| self.right(link) == Right::Write) {
+            return Ok(());
+        }
+        let path = self.follow(path);
+        if right == Right::Write {
+            create_if_missing(&path)?;
+        }
+        self.rights.retain(|rule, own| !rule.starts_with(&path) || *own > right);
+        if self.right(&path) < right && path.exists() {
+            self.rights.insert(path, right);
+        }
+        Ok(())
+    }
+
+    /// Gives exactly `right` to `path`, which is made if that is needed to enforce it.
+    pub(super) fn set(&mut self, path: &Path, right: Right) -> io::Result<()> {
+        let path = self.follow(path);
+        let now = self.right(&path);
+        if now == right || now == Right::None && right == Right::Read && !path.exists() {
+            return Ok(());
+        }
+        match create_if_missing(&path) {
+            // What can never be created needs no protection.
+            Err(error) if error.kind() == ErrorKind::ReadOnlyFilesystem && right < now => Ok(()),
+            made => made.map(|()| _ = self.rights.insert(path, right)),
+        }
+    }
+
+    fn follow(&mut self, path: &Path) -> PathBuf {
+        let (real, links) = resolve(path);
+        self.links.extend(links);
+        let left = path.ancestors().filter(|it| it.ends_with("..")).filter_map(Path::parent);
+        self.passed.extend(left.filter_map(|it| it.canonicalize().ok()));
+        real
     }
 
     /// Every rule, parents before their children.
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (&Path, bool)> {
-        self.writable.iter().map(|(path, &writable)| (path.as_path(), writable))
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&Path, Right)> {
+        self.rights.iter().map(|(path, &right)| (path.as_path(), right))
     }
 
-    /// The writable folders above a protected path, parents first. To rename one would move that
-    /// path, and leave its name free for a forgery.
-    pub(super) fn above_protected(&self) -> BTreeSet<&Path> {
+    /// The folders that have `right` and lie above a path that lacks it, parents first.
+    pub(super) fn above_exceptions(&self, right: Right) -> BTreeSet<&Path> {
         self.iter()
-            .filter(|(_, writable)| !writable)
+            .filter(|(_, own)| *own < right)
             .flat_map(|(path, _)| path.ancestors().skip(1))
-            .filter(|folder| self.allows(folder))
+            .filter(|folder| self.right(folder) >= right)
             .collect()
     }
 }
 
 fn create_if_missing(path: &Path) -> io::Result<()> {
-    if path.exists() { Ok(()) } else { std::fs::create_dir_all(path) }
+    let made = if path.exists() { Ok(()) } else { std::fs::create_dir_all(path) };
+    made.map_err(|it| io::Error::new(it.kind(), format!("cannot create {}: {it}", path.display())))
 }
 
-/// Where an absolute path leads, or will once it exists. Dangling links are followed too.
-pub(super) fn resolve(path: &Path) -> PathBuf {
+/// Where an absolute path leads, or will once it exists, and the links on the way.
+pub(super) fn resolve(path: &Path) -> (PathBuf, Vec<(PathBuf, PathBuf)>) {
     /// The system's own limit, which also ends a loop of links.
-    const MAX_LINKS: u32 = 40;
+    const MAX_LINKS: usize = 40;
 
-    fn walk(real: &mut PathBuf, path: &Path, links_left: &mut u32) {
+    fn walk(real: &mut PathBuf, path: &Path, links: &mut Vec<(PathBuf, PathBuf)>) {
         for part in path.components() {
             if part == Component::ParentDir {
                 real.pop();
                 continue;
             }
             real.push(part);
-            if let (Ok(target), 1..) = (real.read_link(), *links_left) {
-                *links_left -= 1;
+            if let Some(target) = real.read_link().ok().filter(|_| links.len() < MAX_LINKS) {
+                links.push((real.components().collect(), target.clone()));
                 real.pop();
-                walk(real, &target, links_left);
+                walk(real, &target, links);
             }
         }
     }
 
-    path.canonicalize().unwrap_or_else(|_| {
-        let mut real = PathBuf::new();
-        walk(&mut real, path, &mut { MAX_LINKS });
-        real.components().collect()
-    })
+    let (mut real, mut links) = (PathBuf::new(), Vec::new());
+    walk(&mut real, path, &mut links);
+    (real.components().collect(), links)
 }

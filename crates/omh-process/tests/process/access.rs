@@ -1,36 +1,76 @@
-//! Where a confined job can write, and where not.
+//! What a confined job can read and write, and what not.
 
 use std::os::unix::fs::symlink;
 
-use omh_process::{Access, Confinement, Job, Sandbox};
+use omh_process::{Access, Confinement, Launcher};
 
 use crate::world::{World, read};
 
-under!([linux] protected_paths_cannot_change, honest_work_goes_through, the_deepest_path_decides,
-    links_and_missing_paths_are_protected, strict_allows_only_its_list, temporary_files_work_beside_a_checkout,
-    installed_tools_get_their_caches);
-
-/// Runs each script as `job` would be, and holds it to the given outcome.
-async fn expect(world: &World, job: &Job, succeeds: bool, scripts: &[&str]) {
-    for script in scripts {
-        let mut job = job.clone();
-        job.args = vec!["-ec".into(), script.into()];
-        let exit = world.run(job).await;
-        assert_eq!(exit.success(), succeeds, "{script}: {exit:?}");
-    }
-}
+under!([linux] nothing_of_the_users_is_read_or_changed, honest_work_goes_through,
+    protected_paths_hold_whatever_is_allowed, the_deepest_path_decides,
+    links_and_missing_paths_are_protected, a_planted_link_widens_nothing, secrets_are_withheld);
 
 /// Unlike `mv`, this does not fall back on copying.
 fn rename(from: &str, to: &str) -> String {
     format!("python3 -c 'import os, sys; os.rename(*sys.argv[1:])' {from} {to}")
 }
 
-async fn protected_paths_cannot_change(confinement: Confinement) {
+async fn nothing_of_the_users_is_read_or_changed(confinement: Confinement) {
+    let mut world = World::new(confinement);
+    let names = [".ssh/id_ed25519", ".aws/credentials", ".bashrc", "code/other/file", "../beside"];
+    names.iter().for_each(|name| world.write(name, "DECOY"));
+    let reads = names.map(|name| format!("grep DECOY \"$USERS/{name}\" || grep DECOY ~/{name}"));
+    let writes =
+        names.map(|name| format!("echo x >> \"$USERS/{name}\"; grep DECOY \"$USERS/{name}\""));
+    let [reads, writes] = [&reads, &writes].map(|it| it.each_ref().map(String::as_str));
+    let environ = format!("grep -a PATH /proc/{}/environ", std::process::id());
+
+    world.refuses(&[&reads[..], &writes].concat()).await;
+    let others =
+        ["cat ../slot2/file", "head -c 1 /etc/shadow | grep .", &environ, ": > /usr/omh-test"];
+    world.refuses(&[&others[..], &[": > \"$USERS/new\""]].concat()).await;
+
+    world.options.allowed.read = names.map(|name| world.home(name)).into();
+    world.options.allowed.read.push(world.home("state/slot2/../../code/other"));
+    world.allows(&["cat \"$USERS/state/slot2/../../code/other/file\""]).await;
+    world.options.allowed.read.pop();
+    world.allows(&[&reads[..], &["cat ~/.ssh/id_ed25519"]].concat()).await;
+    world.refuses(&writes).await;
+    names.iter().for_each(|name| assert_eq!(read(world.home(name)), "DECOY"));
+
+    world.options.allowed.write = std::mem::take(&mut world.options.allowed.read);
+    world.allows(&[&writes[..], &["echo y >> ~/.bashrc"]].concat()).await;
+    assert_eq!(read(world.home(".bashrc")), "DECOYx\ny\n");
+}
+
+async fn honest_work_goes_through(confinement: Confinement) {
     let world = World::new(confinement);
+    let scripts = [
+        "cat \"$USERS/code/checkout/file\" /etc/passwd > /dev/null",
+        "mkdir a b; echo x > a/new; ln a/new b/hard; ln -s new a/soft; : > file",
+        &rename("a/new", "b/new"),
+        "git init -q .; git add -A; git -c user.name=a -c user.email=a@b commit -qm work",
+        "mkdir -p ~/.tool/a ~/.npm/a ~/.cache/a ~/.config/a ~/.local/state/a; echo {} > ~/.toolrc",
+        "rm \"$(mktemp)\"; echo x > /dev/stderr; python3 -c 'import os; os.openpty()'",
+        "python3 -c 'import multiprocessing as m; assert m.Pool(2).map(abs, [-1]) == [1]'",
+        "mkdir -p \"$TMPDIR/a/b\"; chmod 0 \"$TMPDIR/a\"",
+    ];
+    world.allows(&scripts).await;
+    assert_eq!(
+        world.root.join("tmp").read_dir().unwrap().count(),
+        1,
+        "only the test's file is left"
+    );
+}
+
+async fn protected_paths_hold_whatever_is_allowed(confinement: Confinement) {
+    let mut world = World::new(confinement);
+    world.options.allowed.write = vec![world.root.clone(), world.home("code/checkout/sub")];
     let by_proc = format!("echo x > \"/proc/{}/root$HOME/code/checkout/file\"", std::process::id());
     let scripts = [
         "echo x > ~/code/checkout/file",
         "echo x > ~/code/checkout/new",
+        "mkdir -p ~/code/checkout/sub/new",
         "rm ~/code/checkout/file",
         "echo x > ../slot2/file",
         "mkdir ../slot3",
@@ -45,7 +85,8 @@ async fn protected_paths_cannot_change(confinement: Confinement) {
         "mount -o remount,bind,rw ~/code/checkout || :; echo x > ~/code/checkout/file",
         "unshare -rm sh -c 'umount -l ~/code/checkout; echo x > ~/code/checkout/file'",
     ];
-    expect(&world, &world.job(""), false, &scripts).await;
+    world.refuses(&scripts).await;
+    world.allows(&["echo x > ~/code/other/new; echo x > new"]).await;
     assert_eq!(read(world.home("code/checkout/file")), "original");
     assert_eq!(read(world.home("state/slot2/file")), "original");
 
@@ -54,23 +95,8 @@ async fn protected_paths_cannot_change(confinement: Confinement) {
         let world = World::new(confinement);
         let mut trusted = world.job("");
         trusted.access = None;
-        expect(&world, &trusted, true, &[script]).await;
+        world.expect(&trusted, true, &[script]).await;
     }
-}
-
-async fn honest_work_goes_through(confinement: Confinement) {
-    let world = World::new(confinement);
-    let scripts = [
-        "cat ~/code/checkout/file ../slot2/file > /dev/null",
-        "mkdir a b; echo x > a/new; ln a/new b/hard; ln -s new a/soft; : > file",
-        &rename("a/new", "b/new"),
-        "git init -q .; git add -A; git -c user.name=a -c user.email=a@b commit -qm work",
-        "echo x > ~/code/other/new",
-        "mkdir -p ~/.claude/a ~/.codex/a ~/.npm/a ~/.cache/a ~/.config/a; echo {} > ~/.claude.json",
-        &rename("~/code/other/new", "~/.cache/new"),
-        "rm \"$(mktemp)\"; echo x > /dev/stderr; python3 -c 'import os; os.openpty()'",
-    ];
-    expect(&world, &world.job(""), true, &scripts).await;
 }
 
 async fn the_deepest_path_decides(confinement: Confinement) {
@@ -80,13 +106,14 @@ async fn the_deepest_path_decides(confinement: Confinement) {
     let access = job.access.as_mut().unwrap();
     access.protected.extend(["src/locked".into(), "../slot2".into()]);
     access.writable.extend(["src/locked/open".into(), "../slot2".into()]);
-    expect(&world, &job, true, &["echo x > file", "echo x > src/locked/open/new"]).await;
+    world.expect(&job, true, &["echo x > file", "echo x > src/locked/open/new"]).await;
     let refused = ["echo x > src/locked/new", "echo x > ../slot2/file", &rename("src", "moved")];
-    expect(&world, &job, false, &refused).await;
+    world.expect(&job, false, &refused).await;
 }
 
 async fn links_and_missing_paths_are_protected(confinement: Confinement) {
-    let world = World::new(confinement);
+    let mut world = World::new(confinement);
+    world.options.allowed.write = vec![world.home("")];
     symlink("code/checkout", world.home("link")).unwrap();
     symlink("code/later", world.home("dangling")).unwrap();
     let protected = ["link", "dangling", "not/yet", "link/inner", "state/slot2/file"];
@@ -100,55 +127,32 @@ async fn links_and_missing_paths_are_protected(confinement: Confinement) {
         "echo x > ../slot2/file",
         "rm ../slot2/file",
     ];
-    expect(&world, &job, false, &refused).await;
-    expect(&world, &job, true, &["echo x > new"]).await;
+    world.expect(&job, false, &refused).await;
+    world.expect(&job, true, &["echo x > new"]).await;
     assert!(!world.home("code/checkout/inner").exists(), "nothing is made in a protected folder");
 }
 
-async fn strict_allows_only_its_list(confinement: Confinement) {
-    // Everything under /tmp is on the list.
-    let mut world = World::inside(env!("CARGO_TARGET_TMPDIR").as_ref(), confinement);
-    if world.root.starts_with("/tmp") {
-        world = World::inside("/run/lock".as_ref(), confinement);
-    }
-    world.options.sandbox = Sandbox::Strict;
-    world.options.writable = vec!["~/extra".into(), "~/code/checkout/sub".into()];
-    world.options.env.push(("GOCACHE".into(), world.home(".cache/go").into()));
-    let mut job = world.job("");
-    job.access.as_mut().unwrap().protected.push(world.home(".cache/private"));
-    let allowed = [
-        "echo x > new; echo x > ~/extra/new; echo x > /dev/null; rm \"$(mktemp)\"",
-        "mkdir ~/.claude/a ~/.codex/a ~/.npm/a ~/.cache/go/a; echo {} > ~/.claude.json",
-    ];
-    expect(&world, &job, true, &allowed).await;
-    std::fs::remove_dir_all(world.home(".cache/go")).unwrap();
-    symlink(world.home("code/other"), world.home(".cache/go")).unwrap();
-    let refused = [
-        "echo x > ~/.profile",
-        "echo x > ~/code/other/file",
-        "mkdir -p ~/code/checkout/sub/a",
-        "mkdir -p ~/.cache/private/a",
-        "echo x > ../slot2/file",
-    ];
-    expect(&world, &job, false, &refused).await;
-}
-
-async fn temporary_files_work_beside_a_checkout(confinement: Confinement) {
+async fn a_planted_link_widens_nothing(confinement: Confinement) {
     let mut world = World::new(confinement);
-    world.options.env.push(("TMPDIR".into(), world.root.clone().into()));
-    expect(&world, &world.job(""), true, &["rm \"$(mktemp)\""]).await;
-    assert_eq!(world.root.read_dir().unwrap().count(), 2, "only home and tmp are left");
+    world.write(".ssh/key", "DECOY");
+    world.options.allowed.write = vec![world.home("out"), world.home("out/inner")];
+    world.options.allowed.read = vec![world.home("out/docs")];
+    let plant = "cd \"$USERS/out\"; rm -rf inner; ln -s ../.ssh inner; ln -s ../.ssh docs";
+    world.allows(&[plant]).await;
+    world.refuses(&["cat \"$USERS/.ssh/key\"", "cat \"$USERS/out/docs/key\""]).await;
 }
 
-async fn installed_tools_get_their_caches(confinement: Confinement) {
-    for sandbox in [Sandbox::Default, Sandbox::Strict] {
-        let mut world = World::inside(env!("CARGO_TARGET_TMPDIR").as_ref(), confinement);
-        world.options.sandbox = sandbox;
-        for (name, program) in [("go", "/bin/sh"), ("mkdir", "/bin/mkdir")] {
-            symlink(program, world.root.join("tmp").join(name)).unwrap();
-        }
-        world.options.env.push(("PATH".into(), world.root.join("tmp").into()));
-        expect(&world, &world.job(""), true, &["mkdir -p ~/go/pkg/mod"]).await;
-        assert!(!world.home(".gradle").exists(), "nothing is made for a tool that is absent");
-    }
+async fn secrets_are_withheld(confinement: Confinement) {
+    let mut world = World::new(confinement);
+    ["FORGE_TOKEN", "MODEL_KEY", "DB_PASSWORD", "COLOUR"]
+        .into_iter()
+        .for_each(|it| world.set(it, "DECOY"));
+    world.options.allowed.variables.push("DB_PASSWORD".into());
+    let mut job =
+        world.job("cat /proc/[0-9]*/environ 2>/dev/null | tr '\\0' '\\n' | grep DECOY | sort -u");
+    job.env.push(("LATE_SECRET".into(), Some("DECOY".into())));
+    let access = job.access.as_mut().unwrap();
+    access.variables.push("MODEL_*".into());
+    assert_eq!(world.launcher().withheld(access), ["FORGE_TOKEN"]);
+    assert_eq!(world.run(job).await.output, "COLOUR=DECOY\nDB_PASSWORD=DECOY\nMODEL_KEY=DECOY\n");
 }

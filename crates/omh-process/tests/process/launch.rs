@@ -65,10 +65,9 @@ async fn the_environment_is_clean(confinement: Confinement) {
     (job.program, job.args) = ("env".into(), Vec::new());
     job.env = vec![("GIT_DIR".into(), Some("own".into())), ("DROPPED".into(), None)];
     let output = world.run(job).await.output;
-    let given =
-        |line: &&str| ["HOME=", "PATH=", "TMPDIR="].iter().any(|name| line.starts_with(name));
-    let mut seen: Vec<_> = output.lines().filter(|line| !given(line)).collect();
-    seen.sort_unstable();
+    let named =
+        |line: &&str| ["CLAUDE", "DROPPED", "GIT", "PWD"].iter().any(|it| line.starts_with(it));
+    let seen: Vec<_> = output.lines().filter(named).collect();
     let pwd = format!("PWD={}", world.home("state/slot").display());
     assert_eq!(seen, ["CLAUDE_CONFIG_DIR=base", "GIT_DIR=own", &pwd]);
 }
@@ -125,6 +124,17 @@ fn a_sandbox_that_is_off_confines_nothing() {
     let mut options = World::new(Confinement::Landlock).options;
     options.sandbox = Sandbox::Off;
     assert_eq!(LocalLauncher::new(options).confinement(), Confinement::None);
+}
+
+#[tokio::test]
+async fn with_no_confinement_only_the_callers_own_jobs_run() {
+    let mut world = World::new(Confinement::None);
+    world.options.sandbox = Sandbox::Default;
+    let mut job = world.job(": > ran");
+    let refused = world.launcher().run(job.clone(), &mut ()).await;
+    assert!(matches!(refused, Err(LaunchError::Unconfined)) && !job.dir.join("ran").exists());
+    job.access = None;
+    assert!(world.run(job).await.success());
 }
 
 #[test]

@@ -29,11 +29,43 @@ macro_rules! under {
 #[cfg(target_os = "linux")]
 mod access;
 #[cfg(target_os = "linux")]
-mod agents;
+mod home;
 mod launch;
+#[cfg(target_os = "linux")]
+mod network;
 mod output;
 #[cfg(target_os = "linux")]
-mod spares;
+mod quota;
 #[cfg(target_os = "linux")]
 mod strays;
 mod world;
+
+/// Root passes checks that others fail, and bubblewrap confines it in another way.
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "needs bwrap, Landlock and user namespaces"]
+fn all_of_it_holds_for_an_ordinary_user() {
+    use std::os::unix::fs::PermissionsExt;
+    use std::os::unix::process::CommandExt;
+
+    const NOBODY: u32 = 65_534;
+    if !rustix::process::geteuid().is_root() {
+        return;
+    }
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::set_permissions(&folder, PermissionsExt::from_mode(0o777)).unwrap();
+    let copy = folder.path().join("tests");
+    let mut cp = std::process::Command::new("cp");
+    assert!(cp.arg(std::env::current_exe().unwrap()).arg(&copy).status().unwrap().success());
+    let output = std::process::Command::new(copy)
+        .args(["--ignored", "bubblewrap", "landlock"])
+        .env_clear()
+        .envs([("PATH", "/usr/bin:/bin".as_ref()), ("TMPDIR", folder.path())])
+        .current_dir(&folder)
+        .uid(NOBODY)
+        .gid(NOBODY)
+        .output()
+        .unwrap();
+    let said = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success() && !said.contains(" 0 passed"), "{said}");
+}

@@ -3,16 +3,16 @@
 use std::fs::{File, OpenOptions};
 use std::io::Read;
 use std::os::unix::fs::OpenOptionsExt;
-use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::process::{Child, Command, Stdio};
 
 use omh_process::{Confinement, Ending, Flow, Launcher, Stream};
 use rustix::fs::{CWD, Mode, mkfifoat};
+use rustix::process::{Pid, Signal, kill_process};
 
-use crate::world::{World, read};
+use crate::world::{World, read, until};
 
 under!([none linux] every_ending_ends_every_descendant, cancelling_ends_every_descendant,
-    killing_the_caller_ends_every_descendant, a_job_can_clean_up_first, jobs_do_not_disturb_each_other);
+    killing_the_caller_ends_every_descendant, suspending_the_caller_suspends_the_job, a_job_can_clean_up_first, jobs_do_not_disturb_each_other);
 
 /// Starts strays that ignore SIGTERM: a plain one, an orphan in a new session, and one that keeps
 /// changing its id. Each holds the output pipes and the `alive` pipe open.
@@ -48,15 +48,6 @@ impl Alive {
     }
 }
 
-async fn until(mut condition: impl FnMut() -> bool) {
-    let wait = async {
-        while !condition() {
-            tokio::time::sleep(Duration::from_millis(10)).await;
-        }
-    };
-    tokio::time::timeout(Duration::from_secs(60), wait).await.unwrap();
-}
-
 async fn every_ending_ends_every_descendant(confinement: Confinement) {
     let rows = [
         ("echo ready", Flow::Continue, Ending::Exited(0)),
@@ -83,27 +74,58 @@ async fn cancelling_ends_every_descendant(confinement: Confinement) {
     until(|| !alive.any()).await;
 }
 
-/// The test runs itself again, to have a caller to kill.
-async fn killing_the_caller_ends_every_descendant(confinement: Confinement) {
-    let world = World::new(confinement);
+/// Runs the `test` again, to have a caller whose job is `script`. There it does not return.
+async fn caller(world: &World, test: &str, script: &str) -> Child {
     if let Some(slot) = std::env::var_os("CALLERS_SLOT") {
-        let mut job = world.job(&format!("{STRAYS}sleep 600"));
+        let mut job = world.job(script);
+        job.access.as_mut().unwrap().writable.push(slot.clone().into());
         job.dir = slot.into();
         panic!("{:?}", world.run(job).await);
     }
-    let mut alive = Alive::new(&world);
-    let test = format!("strays::{confinement}::killing_the_caller_ends_every_descendant");
-    let mut caller = Command::new(std::env::current_exe().unwrap())
-        .args([&test, "--exact", "--include-ignored"])
+    Command::new(std::env::current_exe().unwrap())
+        .args([
+            &format!("strays::{}::{test}", world.options.prefer.unwrap()),
+            "--exact",
+            "--include-ignored",
+        ])
         .env("CALLERS_SLOT", world.home("state/slot"))
         .env("TMPDIR", world.root.join("tmp"))
         .stdout(Stdio::null())
         .spawn()
-        .unwrap();
+        .unwrap()
+}
+
+async fn killing_the_caller_ends_every_descendant(confinement: Confinement) {
+    let world = World::new(confinement);
+    let (mut alive, script) = (Alive::new(&world), format!("{STRAYS}sleep 600"));
+    let mut caller = caller(&world, "killing_the_caller_ends_every_descendant", &script).await;
     until(|| world.home("state/slot/started").exists() && alive.any()).await;
     caller.kill().unwrap();
     caller.wait().unwrap();
     until(|| !alive.any()).await;
+}
+
+async fn suspending_the_caller_suspends_the_job(confinement: Confinement) {
+    let world = World::new(confinement);
+    let script = "setsid sh -c 'while :; do echo >> ticks; sleep 0.01; done' & wait";
+    let mut caller = caller(&world, "suspending_the_caller_suspends_the_job", script).await;
+    let ticks = || world.home("state/slot/ticks").metadata().map_or(0, |it| it.len());
+    let signal = |signal| kill_process(Pid::from_child(&caller), signal).unwrap();
+    until(|| ticks() > 0).await;
+
+    signal(Signal::STOP);
+    let mut seen = Vec::new();
+    until(|| {
+        seen.push(ticks());
+        seen.iter().rev().nth(100) == seen.last()
+    })
+    .await;
+    let held = ticks();
+    signal(Signal::CONT);
+
+    until(|| ticks() > held + 5).await;
+    caller.kill().unwrap();
+    caller.wait().unwrap();
 }
 
 async fn a_job_can_clean_up_first(confinement: Confinement) {

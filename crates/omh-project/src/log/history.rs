@@ -39,8 +39,6 @@ pub(crate) struct History {
     /// By the gist of their titles.
     pub(crate) milestones: BTreeMap<String, Progress>,
     pub(crate) queued_plan: Option<String>,
-    pub(crate) remotes: Vec<(String, String)>,
-    pub(crate) denied_remotes: Vec<(String, String)>,
     pub(crate) latest: Option<(Timestamp, Id)>,
     /// The finished tasks that are remembered in full, oldest first.
     pub(crate) recent: VecDeque<Id>,
@@ -224,12 +222,8 @@ impl History {
 
     fn decide(&mut self, decision: &Decision) {
         self.pending.retain(|it| it.id != decision.request.id);
-        if let Ask::Remote { name, url } = &decision.request.ask {
-            let remote = (name.clone(), url.clone());
-            self.remotes.retain(|it| *it != remote && !(decision.granted && it.0 == *name));
-            self.denied_remotes.retain(|it| *it != remote);
-            let list = if decision.granted { &mut self.remotes } else { &mut self.denied_remotes };
-            list.push(remote);
+        // Its answer is kept on the machine where it was given.
+        if let Ask::Remote { .. } = decision.request.ask {
             return;
         }
         if let Some(raised) = self.evolution.as_ref().and_then(|it| it.approved_by(decision)) {

@@ -107,6 +107,9 @@ fn objection(manifest: &Manifest) -> Option<(String, String)> {
     let both = castings.find(|(_, it)| it.agent.is_some() && it.agent_command.is_some());
     let both_at_top = manifest.agent.is_some() && manifest.agent_command.is_some();
     let empty_check = manifest.checks.iter().flatten().position(|it| it.0.run.trim().is_empty());
+    let unreal_price = manifest.prices.iter().find_map(|(model, it)| {
+        (!(it.input + it.output + it.cached.unwrap_or(0.0)).is_finite()).then_some(model)
+    });
 
     if let Some(parent) = both_at_top.then(String::new).or(both.map(|(parent, _)| parent)) {
         let problem = "`agent` and `agent_command` are both set; keep one";
@@ -117,6 +120,8 @@ fn objection(manifest: &Manifest) -> Option<(String, String)> {
         Some(("/format".into(), format!("format: there is no format 0; this omh writes {FORMAT}")))
     } else if manifest.budgets.cost_usd.is_some_and(|it| !it.is_finite()) {
         Some(("/budgets/cost_usd".into(), "budgets.cost_usd: a budget must be finite".into()))
+    } else if let Some(model) = unreal_price {
+        Some((format!("/prices/{model}"), "prices: a price must be finite".into()))
     } else {
         misfit(&SCHEMA, &explicit_json(manifest))
     }

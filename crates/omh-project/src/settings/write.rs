@@ -60,6 +60,7 @@ fn entry_of(key: &Value, text: &str, yaml: Range<usize>) -> Option<Range<usize>>
     let (mut found, mut offset) = (None::<Range<usize>>, yaml.start);
     for line in text[yaml].split_inclusive('\n') {
         let name = line.split(':').next().map(|it| it.trim_end().trim_matches(['"', '\'']));
+        let name = name.map(|it| if it == "writable" { "allow_write" } else { it });
         match &mut found {
             None if name == key.as_str() => found = Some(offset..offset + line.len()),
             Some(_) if line.trim().is_empty() || line.starts_with('#') => {}

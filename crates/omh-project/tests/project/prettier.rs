@@ -20,7 +20,7 @@ fn everything_that_omh_writes_passes_prettier() {
         let long = "a long command ".repeat(9) + &texts[0];
         plan.manifest = holding(&texts[0]);
         (plan.manifest.profile, plan.manifest.name) = (Some(*profile), Some(texts[1].clone()));
-        (plan.manifest.launcher, plan.manifest.writable) = (Some(long), Some(texts.clone()));
+        (plan.manifest.launcher, plan.manifest.allow_write) = (Some(long), Some(texts.clone()));
         (plan.about, plan.setup) = (Some(texts[2].clone()), Some(texts[3].clone()));
         (plan.charter.core_goals, plan.checks) = (texts.clone(), texts.clone());
         plan.preflight = vec![(texts[4].clone(), texts[5].clone())];

@@ -19,7 +19,7 @@ pub(crate) fn holding(text: &str) -> Manifest {
     casting.model = Some(text.into());
     (it.format, it.setup, it.copy) = (Some(1), Some(text.into()), Some(vec![text.into()]));
     it.roles.extend([(Role::Judge, casting), (Role::Planner, Casting::default())]);
-    (it.budgets.cost_usd, it.writable) = (Some(2.5), Some(vec![]));
+    (it.budgets.cost_usd, it.allow_write) = (Some(2.5), Some(vec![]));
     let plain = CheckSetting(check.clone());
     (check.paths, check.when) = (vec![text.into()], When::Milestone);
     it.checks = Some(vec![plain, CheckSetting(check)]);

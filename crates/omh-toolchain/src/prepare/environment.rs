@@ -23,6 +23,15 @@ const TIES: &[&str] = &[
 /// Variables that send uv and Poetry to an environment of the user's.
 const ENVIRONMENTS: &[&str] = &["VIRTUAL_ENV", "UV_SYSTEM_PYTHON"];
 
+/// Variables that send what is installed for a whole user to the slot's own prefix.
+const INSTALL_PLACES: &[(&str, &str)] = &[
+    ("CARGO_INSTALL_ROOT", ""),
+    ("GOBIN", "bin"),
+    ("PYTHONUSERBASE", ""),
+    ("UV_TOOL_BIN_DIR", "bin"),
+    ("UV_TOOL_DIR", "uv"),
+];
+
 pub(super) fn build(slot: &Slot<'_>, survey: &Survey, python: &Python) -> Env {
     let mut env = Env::new();
     let mut unset = |names: &[&str]| {
@@ -48,6 +57,9 @@ pub(super) fn build(slot: &Slot<'_>, survey: &Survey, python: &Python) -> Env {
     set("PYTHONPATH", join(python.hook(slot).into_iter().chain(imports(slot, "PYTHONPATH"))));
     for name in ["NODE_PATH", "MYPYPATH"].into_iter().filter(|it| slot.host.var(it).is_some()) {
         set(name, join(imports(slot, name)));
+    }
+    for (name, folder) in INSTALL_PLACES.iter().filter(|_| !slot.is_checkout()) {
+        set(name, slot.prefix().join(folder).components().collect::<PathBuf>().into());
     }
     if let Some(venv) = python.venv(slot) {
         set("VIRTUAL_ENV", venv.into());
@@ -81,6 +93,7 @@ fn path(slot: &Slot<'_>, survey: &Survey, python: &Python) -> Vec<PathBuf> {
     dirs.push(slot.tree.join("node_modules/.bin"));
     dirs.push(slot.tree.join(".venv/bin"));
     dirs.extend(python.bin(slot));
+    dirs.extend((!slot.is_checkout()).then(|| slot.prefix().join("bin")));
 
     let replaced = slot.host.active_venv().filter(|_| python.replaces_users_venv());
     let replaced = replaced.map(|venv| venv.join("bin"));

@@ -34,7 +34,7 @@ pub struct Preparation {
     pub scratch: PathBuf,
     /// The set-up command. An empty one is none, and `None` detects it from the tree.
     pub setup: Option<String>,
-    /// Where the set-up command may write.
+    /// What the set-up command may reach, beside the tree and the scratch folder.
     pub access: Option<Access>,
     /// How long the set-up command may run.
     pub timeout: Duration,
@@ -122,8 +122,16 @@ impl Slot<'_> {
         self.tree == self.host.checkout
     }
 
+    /// Where programs and packages go that a command installs for the whole user.
+    fn prefix(&self) -> PathBuf {
+        self.scratch.join("prefix")
+    }
+
     async fn run(&self, mut job: Job) -> Result<Exit, Fault> {
         job.access.clone_from(&self.request.access);
+        job.access
+            .iter_mut()
+            .for_each(|it| it.writable.extend([&self.tree, &self.scratch].map(PathBuf::clone)));
         job.limits.total = Some(self.request.timeout);
         self.launcher.run(job, &mut ()).await.map_err(|error| {
             let cause = format!("cannot run a command in {}: {error}", self.tree.display());

@@ -15,6 +15,7 @@ def _path(digits: str) -> str:
 CHECKOUT = _path("@checkout")
 TREE = _path("@tree")
 KEPT = [_path(digits) for digits in ["@kept"]]
+_ARGUMENTS: "list[str]" = getattr(sys, "orig_argv", [])
 
 
 def _inside(path: str, folder: str) -> bool:
@@ -51,8 +52,27 @@ def redirect() -> None:
         _move_values(getattr(finder, "_redirections", {}))
 
 
+def _own_user_site() -> None:
+    """Has pip install into the slot's user site, and keeps the user's real one in sight."""
+    import site
+
+    is_venv = sys.prefix != sys.base_prefix
+    has_place = {"-t", "--target", "--prefix"} & {it.split("=")[0] for it in _ARGUMENTS}
+    os.environ["PIP_USER"] = "0" if is_venv or has_place else "1"
+    if site.ENABLE_USER_SITE and site.USER_SITE and site.USER_BASE:
+        inside = os.path.relpath(site.USER_SITE, site.USER_BASE)
+        known = len(sys.path)
+        site.addsitedir(os.path.join(os.path.expanduser("~/.local"), inside))
+        # It comes before the system's packages, as it would.
+        added, sys.path[known:] = sys.path[known:], []
+        system = site.getsitepackages()
+        first = next((at for at, it in enumerate(sys.path) if it in system), known)
+        sys.path[first:first] = added
+
+
 def start(own_file: str) -> None:
     """Redirects, then runs the sitecustomize module that omh's own one hides."""
+    _own_user_site()
     redirect()
     from importlib.machinery import PathFinder
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use omh_core::Fault;
@@ -52,6 +53,7 @@ pub(super) async fn run_if_stale(
         return Ok(());
     }
     python.renew(slot)?;
+    files::remove(&slot.prefix()).at(&slot.prefix())?;
     if command(slot, survey).is_none() && stamp.inputs.is_empty() && stamp.outputs.is_empty() {
         return Ok(());
     }
@@ -115,6 +117,7 @@ async fn run(
         Ending::Exited(0) => return Ok(()),
         Ending::Exited(code) => format!("exited with code {code}"),
         Ending::Signalled(signal) => format!("ended by signal {signal}"),
+        Ending::Exceeded(_) => "did not finish".into(),
         _ => format!("stopped at its time limit of {:?}", slot.request.timeout),
     };
     let output = format!("{}\n[{ending}]", exit.output.trim_end()).trim_start().to_owned();
@@ -185,19 +188,35 @@ fn inputs(slot: &Slot<'_>, command: &str, listing: &Listing) -> String {
     fingerprint.finish()
 }
 
-/// A fingerprint of the names of the installed packages, which an agent may have changed.
+/// A fingerprint of the installed packages, which an agent or a check may have changed.
 fn installed(slot: &Slot<'_>, stamp: &Stamp, python: &Python) -> String {
-    let mut dirs = python.site_packages(slot);
+    let mut open = python.site_packages(slot);
     for output in stamp.outputs.iter().map(|path| slot.tree.join(path)) {
-        dirs.extend(files::site_packages(&output));
-        dirs.extend((files::name(&output) == "node_modules").then_some(output));
+        open.extend(files::site_packages(&output));
+        open.extend(files::is_venv(&output).then(|| output.join("bin")));
+        open.extend((files::name(&output) == "node_modules").then_some(output));
     }
+    open.push(slot.prefix());
     let mut fingerprint = Fingerprint::default();
-    dirs.extend(python.borrowed().map(|users| users.join("bin")));
-    for package in dirs.iter().flat_map(files::children) {
-        let name = files::name(&package);
-        if !name.starts_with('.') && name != "__pycache__" {
-            fingerprint.add(&package, b"");
+    let users = python.borrowed().into_iter().flat_map(|it| files::children(it.join("bin")));
+    users.for_each(|program| fingerprint.add(&program, b""));
+    while let Some(folder) = open.pop() {
+        for path in files::children(&folder) {
+            // Tools keep their caches in the other hidden folders.
+            let name = files::name(&path);
+            if name == "__pycache__" || name.starts_with('.') && ![".bin", ".pnpm"].contains(&name)
+            {
+                continue;
+            }
+            let Ok(facts) = path.symlink_metadata() else { continue };
+            // A change time cannot be set back, but moves with each hard link from a shared cache.
+            let changed = match facts.nlink() {
+                _ if facts.is_dir() => (0, 0),
+                1 => (facts.ctime(), facts.ctime_nsec()),
+                _ => (facts.mtime(), facts.mtime_nsec()),
+            };
+            fingerprint.add(&path, format!("{changed:?}").as_bytes());
+            open.extend(facts.is_dir().then_some(path));
         }
     }
     fingerprint.finish()

@@ -79,7 +79,7 @@ function budget({ run, cost_usd }) {
   const worked = Math.max(0, between(run.started, run.paused ?? run.ended) - run.paused_seconds);
   const tokens = run.usage.input_tokens + run.usage.output_tokens;
   const isUnreported = cost === null && tokens > 0;
-  const known = run.estimated ? "Estimated cost" : "Cost";
+  const known = run.estimated || run.usage.estimated ? "Estimated cost" : "Cost";
   const label = isUnreported ? "The agent reports no cost" : known;
   return card(
     run.ended ? "Budget of the last run" : run.daily ? "Today's budget" : "Budget",

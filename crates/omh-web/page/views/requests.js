@@ -36,6 +36,10 @@ function describe(it) {
       return ["Carry out the plan?", "No code is written until you approve it."];
     case "remote":
       return [`Push to the remote ${it.name}?`, codes([it.url])];
+    case "host":
+      return ["Let roles and checks reach this host?", codes([it.host])];
+    case "setting":
+      return [`Use the manifest's ${it.key} on this machine?`, codes(it.values)];
     default:
       return ["A request", codes([JSON.stringify(it)])];
   }

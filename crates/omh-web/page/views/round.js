@@ -40,6 +40,7 @@ function whole(it) {
       h("p.quiet", {}, about.filter(Boolean).join(" · ")),
     ),
     it.reason && callout(tone, words(it.reason)),
+    it.refused_hosts.length > 0 && callout("note", `Refused hosts: ${it.refused_hosts.join(", ")}`),
     h(
       "div.columns",
       {},

@@ -78,7 +78,7 @@ on!(
 async fn the_prompt_the_guard_and_the_servers_arrive(real: Real) {
     let world = &real.world;
     let script = fixtures().join("mcp_server.py").display().to_string();
-    let lamp = world.root.join("home/$HOME {env:HOME}").display().to_string();
+    let lamp = world.root.join("work/scratch/$HOME {env:HOME}").display().to_string();
     let mut server = McpServer::new("desk-lamp", vec!["python3".into(), script, lamp]);
     server.env.push(("LAMP_KEY".into(), "it's-secret".into()));
     // Longer than an argument may be, and full of what CLIs take for a file or a command.
@@ -87,7 +87,8 @@ async fn the_prompt_the_guard_and_the_servers_arrive(real: Real) {
     let confined = |role, prompt| {
         let mut call = world.call(role, prompt);
         let writable = vec![call.dir.clone(), call.scratch.clone()];
-        call.access = Some(Access::new(vec![world.root.join("work")], writable));
+        let access = call.access.insert(Access::new(vec![world.root.join("work")], writable));
+        access.readable.push(fixtures());
         call.mcp_servers.push(server.clone());
         call
     };
@@ -100,7 +101,7 @@ async fn the_prompt_the_guard_and_the_servers_arrive(real: Real) {
     assert_told(&answer, "text done");
     assert_eq!(world.read("work/tree/allowed"), "executor\t\"é\"\n");
     assert!(!real.exists("work/tree/forbidden"));
-    assert!(real.exists("home/$HOME {env:HOME}"), "{}", real.last_request()["tools"]);
+    assert!(real.exists("work/scratch/$HOME {env:HOME}"), "{}", real.last_request()["tools"]);
     assert_eq!(answer.denied.len(), usize::from(real.cli != "openclaw"), "{:?}", answer.denied);
     let sent = |text: &str| {
         let text = json!(text).to_string();

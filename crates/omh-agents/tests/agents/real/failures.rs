@@ -113,14 +113,14 @@ async fn a_tier_that_is_not_offered_falls_back_to_the_default(real: Real) {
 }
 
 on_both!(
-    a_budget_binds_where_the_agent_takes_one,
+    a_budget_ends_a_call_between_its_steps,
     json!([{"usage": {"output": 50_000}, "steps": [{"shell": "true"}, {"shell": "true"},
                                                    {"text": "done"}]}])
 );
-async fn a_budget_binds_where_the_agent_takes_one(real: Real) {
+async fn a_budget_ends_a_call_between_its_steps(real: Real) {
     let mut call = real.world.call(Role::Executor, "go");
     call.budget_usd = Some(0.1);
     let answer = real.ask(&call).await;
-    assert_told(&answer, if real.is_claude() { "BudgetSpent" } else { "text done" });
-    assert_eq!(answer.usage.cost_usd.is_some_and(|cost| cost > 0.1), real.is_claude());
+    assert_told(&answer, "BudgetSpent");
+    assert!(answer.usage.cost_usd.is_some_and(|cost| cost > 0.1) && real.requests().len() < 3);
 }

@@ -26,7 +26,7 @@ async fn an_executor_works_and_answers(mut real: Real) {
     let answer = real.ask(&real.world.call(Role::Executor, "go")).await;
     assert_told(&answer, r#"json {"status":"done","summary":"ok"}"#);
     assert_eq!((answer.usage.input_tokens, answer.usage.output_tokens), (1500, 150));
-    assert_eq!(Some(answer.usage.cost_usd.is_some()), presence.reports_cost);
+    assert_eq!(Some(!answer.usage.estimated), presence.reports_cost);
     assert_eq!(real.world.read("work/tree/out"), "executor\n");
     assert!(real.world.read("work/tree/request").contains("reply_schema"));
     assert!(real.exists("work/tree/added") && real.exists("home/.npm/fetched"));

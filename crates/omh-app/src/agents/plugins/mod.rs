@@ -51,7 +51,7 @@ impl App {
 
     /// What installing `plugin` would run, for a person to agree to. It starts nothing.
     pub async fn propose_plugin(&self, name: &str, plugin: &Plugin) -> Result<PluginView> {
-        self.only_for_people("plugin install")?;
+        self.only_in_person("plugin install")?;
         self.site().await?;
         let view = self.view_plugin(name, plugin).map_err(Error::refusal)?;
         // A program's bare name is looked for on PATH.
@@ -71,7 +71,9 @@ impl App {
     /// shown [`propose_plugin`](Self::propose_plugin)'s answer to a person, and had their word.
     pub async fn install_plugin(&self, name: &str, plugin: Plugin) -> Result<PluginTools> {
         let (view, site) = (self.propose_plugin(name, &plugin).await?, self.site().await?);
-        let launcher = self.launcher(&self.plugin_settings(Some(&site))?.merged)?;
+        let mut given = Manifest::default();
+        given.plugins.insert(name.to_owned(), plugin.clone());
+        let launcher = self.sandbox(&self.settings(&given, Some(&site))?)?;
         let server = self.server_of(&view).map_err(Error::refusal)?;
         let tools = view.inspect(&server, &Host::new(launcher, self.env.clone())).await?;
         let mut named =
@@ -80,6 +82,7 @@ impl App {
             let cure = format!("Its tools are: {}.", tools.tools.join(", "));
             return Err(Error::usage(format!("The plugin `{name}` has no tool `{tool}`."), cure));
         }
+        site.permits().decide(&crate::claims::all(&given), true)?;
         site.project.update_settings(|it| drop(it.plugins.insert(name.to_owned(), plugin)))?;
         Ok(tools)
     }
@@ -99,9 +102,6 @@ impl App {
     }
 
     fn plugin_settings(&self, site: Option<&Site>) -> Result<Settings> {
-        self.settings(
-            &Manifest::default(),
-            site.map(Site::manifest).transpose()?.unwrap_or_default(),
-        )
+        self.settings(&Manifest::default(), site)
     }
 }

@@ -122,13 +122,13 @@ fn work_that_was_merged_there_is_found_whatever_happens_here() {
 #[test]
 fn a_commit_that_reaches_the_remote_during_ci_is_gated_with_the_work() {
     let world = protected();
-    world.configure("checks:\n  - ls | grep -c txt >>\"$HOME/seen\"; true");
+    world.configure("checks:\n  - ls | grep -c txt >>\"$OMH_ALLOW_WRITE/seen\"; true");
     world.install("ls");
     world.sh(&format!("rm {BARE}/hooks/update"));
     world.forge("before-pr-view", &format!("rm \"$0\"; {}", world.colleague("theirs.txt")));
     world.run(&[]).ends("queue-empty");
     world.assert_merged_once(&["CLOSED", "MERGED"]);
-    assert!(world.has("theirs.txt") && world.read("../home/seen").ends_with("2\n"));
+    assert!(world.has("theirs.txt") && world.read("../agent/seen").ends_with("2\n"));
 }
 
 #[test]
