@@ -72,6 +72,9 @@ impl Scratch {
         let mut command = Command::new(program);
         command.current_dir(self.at("repo")).env_clear().env("PATH", self.at("bin"));
         command.env("HOME", self.root.path()).env("OMH_HOME", self.at("state"));
+        // The scripted agent keeps its scripts and its log there.
+        let scripts = repository().join("fixtures/agents");
+        command.env("OMH_ALLOW_WRITE", self.at("agent")).env("OMH_ALLOW_READ", scripts);
         command
     }
 }
