@@ -182,8 +182,12 @@ fn interim_usage(line: &str) -> Option<Usage> {
 }
 
 fn usage_in(given: &Value) -> Usage {
-    let tokens = |key| given[key].as_f64().unwrap_or_default() as u64;
-    let usage = usage(tokens("input_tokens"), tokens("output_tokens"), given["cost_usd"].as_f64());
+    // A budget must bind though a number comes in quotes, or under OpenAI's name.
+    let number = |key| given[key].as_f64().or_else(|| given[key].as_str()?.trim().parse().ok());
+    let tokens = |key| number(key).unwrap_or_default() as u64;
+    let input = tokens("input_tokens").max(tokens("prompt_tokens"));
+    let output = tokens("output_tokens").max(tokens("completion_tokens"));
+    let usage = usage(input, output, number("cost_usd"));
     with_cached(usage, tokens("cached_tokens"))
 }
 

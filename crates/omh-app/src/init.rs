@@ -1,6 +1,6 @@
 //! `omh init`: what it is told, and what it reports.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use omh_core::{Decision, Fact, Manifest, Sha};
@@ -149,6 +149,8 @@ impl App {
     /// `path` as it holds from anywhere, and on another machine too if it is in the home folder.
     fn portable(&self, path: &str) -> String {
         let whole = self.expand(path, &self.dir);
+        let climbs = whole.components().any(|it| it == Component::ParentDir);
+        let whole = whole.canonicalize().ok().filter(|_| climbs).unwrap_or(whole);
         let in_home = self.var("HOME").and_then(|home| whole.strip_prefix(home).ok());
         let whole = in_home.map_or(whole.clone(), |it| Path::new("~").join(it));
         whole.components().as_path().to_string_lossy().into()

@@ -57,7 +57,7 @@ impl App {
         options.allowed.read =
             list(|it| &it.allow_read).map(|it| self.expand(it, &self.dir)).collect();
         options.allowed.read.extend(self.programs(settings));
-        options.allowed.variables = list(|it| &it.allow_env).cloned().collect();
+        options.allowed.variables = variables(given)?;
         options.allowed.hosts = hosts(given)?;
         options.quota.memory = given.max_memory.map(Size::bytes);
         options.quota.disk = given.max_disk.map(Size::bytes);
@@ -117,6 +117,19 @@ impl App {
             |file: &PathBuf| file.canonicalize().is_ok_and(|it| !it.starts_with(&real_home));
         let others = named(&claims::commands(&settings.merged)).into_iter().filter(is_outside);
         named(&settings.commands).into_iter().map(with_folder).chain(others).collect()
+    }
+}
+
+fn variables(settings: &Manifest) -> Result<Vec<String>> {
+    let names = settings.allow_env.clone().unwrap_or_default();
+    let is_name = |it: &&String| !it.strip_suffix('*').unwrap_or(it).contains(['*', '=', ' ']);
+    match names.iter().find(|it| !is_name(it)) {
+        None => Ok(names),
+        Some(wrong) => Err(Error::usage(
+            // What follows a `=` is likely a secret.
+            format!("allow_env: {} is no name.", wrong.split_inclusive('=').next().unwrap_or("")),
+            "Give a variable's name alone, or the start of some names and then `*`.",
+        )),
     }
 }
 

@@ -144,6 +144,7 @@ impl Run<'_> {
     }
 
     async fn wait(&self, length: Duration, why: String) -> Result<(), Halt> {
+        self.meter().allow_spending()?;
         let (clock, length) = (&self.engine.clock, length.max(Duration::from_secs(1)));
         if length > self.meter().time_left() {
             let length = Period::from(Duration::from_secs(length.as_secs()));

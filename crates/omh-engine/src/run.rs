@@ -3,7 +3,9 @@
 use std::sync::MutexGuard;
 use std::time::Duration;
 
-use omh_core::{Ask, CheckResult, Event, Fact, Fault, Goal, Id, Outcome, Pending, Sha};
+use omh_core::{
+    Ask, CheckResult, CheckStatus, Event, Fact, Fault, Goal, Id, Outcome, Pending, Sha,
+};
 use omh_project::Ledger;
 use tokio::sync::OwnedMutexGuard;
 use tokio::time::{Instant, sleep};
@@ -12,6 +14,7 @@ use crate::agenda::Tally;
 use crate::budget::Meter;
 use crate::halt::{Ending, Halt};
 use crate::journal::Journal;
+use crate::permits::for_want_of;
 use crate::retrieve::Found;
 use crate::team::Team;
 use crate::{Engine, Lane, Position, RunReport, Signal, Station, new_id};
@@ -147,8 +150,15 @@ impl<'a> Run<'a> {
         }
         let start = Instant::now();
         let results = self.interruptibly(self.station.verifier.baseline(commit)).await??;
-        for (host, _) in self.ask_for_hosts(self.station.verifier.refusals())? {
+        let mut request = None;
+        for (host, open) in self.ask_for_hosts(self.station.verifier.refusals())? {
             self.show(&Event::HostRefused { host, by_check: true, awaited: false });
+            request = request.or(open);
+        }
+        // A base that is red for want of a host would let through whatever breaks that check.
+        let red = results.iter().find(|it| it.status != CheckStatus::Passed);
+        if let Some((request, check)) = request.zip(red) {
+            return Err(for_want_of(&request, &format!("Before any work, {}.", check.line())));
         }
         self.tally().note_suite(start.elapsed());
         let earlier = self.team.board.get().baseline.replace((commit.clone(), results.clone()));

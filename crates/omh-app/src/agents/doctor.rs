@@ -123,7 +123,8 @@ impl App {
         let (place, _store) = chart.need("state", place.and_then(|it| it.apart()))?;
         let place = Arc::new(place);
         let tip = chart.need("repository", place.tip().await)?;
-        match chart.need("checks", place.verifier().baseline(&tip).await).as_deref() {
+        let verifier = place.verifier();
+        match chart.need("checks", verifier.baseline(&tip).await).as_deref() {
             Some([]) => chart.warn("checks", "none is set or detected, so only a model verifies the work", "Name one with `omh init --check CMD`."),
             results => results.into_iter().flatten().for_each(|it| match it.status {
                 CheckStatus::Passed if it.is_pass() => chart.ok("check", format!("`{}` passes in a fresh slot ({})", it.command, it.summary())),
@@ -134,6 +135,10 @@ impl App {
                     "A red base may only get greener. If it passes in your checkout, set `setup` or `copy` in the manifest.",
                 ),
             }),
+        }
+        for host in verifier.refusals().into_iter().map(|it| it.host) {
+            let cure = format!("If that is needed, `omh init --allow-host {host}` lets it out.");
+            chart.warn("network", format!("the set-up or a check was refused {host}"), &cure);
         }
         if probe {
             chart.need("probe", self.only_for_people("doctor --probe"))?;

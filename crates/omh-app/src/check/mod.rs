@@ -94,9 +94,7 @@ impl App {
         if !options.no_run && !checks.is_empty() && (found.passed() || found.amendable()) {
             bench.launcher().require()?;
             let examined = gate.examine(&range.base, &range.head, &task, &checks).await;
-            for note in unapproved.into_iter().chain(bench.refusals()) {
-                self.notice(note);
-            }
+            report.notes.extend(unapproved.into_iter().chain(bench.refusals()));
             match examined {
                 Ok(whole) => found = whole,
                 Err(fault) if found.passed() => return Err(cannot_run(fault).into()),

@@ -143,7 +143,8 @@ fn step(event: &Event, lane: Option<&Lane>, now: Timestamp) -> Vec<Told> {
             tell(Note, "omh", "the branch moved, so the work is checked again on top of it")
         }
         Event::Waiting { until, why } => {
-            tell(Note, "wait", brief(why) + &until.map(|at| wait(at, now)).unwrap_or_default())
+            let timed = |at| format!("{}.{}", brief(why).trim_end_matches('.'), wait(at, now));
+            tell(Note, "wait", until.map_or_else(|| brief(why), timed))
         }
         Event::HostRefused { host, by_check, .. } => {
             let whom = if *by_check { "a check" } else { "an agent" };

@@ -72,6 +72,19 @@ mod hosts {
     }
 
     #[test]
+    fn a_base_that_is_red_for_want_of_it_is_not_taken_for_red() {
+        let (world, _, _) =
+            project(|needs| vec!["--check".into(), format!("{needs} && test ! -e broken.txt")]);
+        world.task(&["broken"]);
+        world.task(&["sound"]);
+        world.run(&[]).ends("authority-required").says("omh approve");
+        assert!(world.calls().is_empty());
+        approve_all(&world);
+        world.run(&[]).ends("blocked");
+        assert_eq!(world.landed(), ["sound"]);
+    }
+
+    #[test]
     fn one_that_a_check_can_do_without_holds_nothing_up_and_a_denial_is_final() {
         let (world, _, needs) = project(|needs| vec!["--check".into(), format!("{needs} || true")]);
         world.task(&["work", "--check", "grep 2 work.txt"]);

@@ -16,6 +16,9 @@ use crate::home::{self, Needs};
 use crate::network::{self, Proxy, Upstream};
 use crate::{Access, Allowed, HostPattern, Provision};
 
+/// A socket's path has 108 bytes, and tests make theirs some folders deep in the temporary one.
+const LONGEST_TEMP: usize = 40;
+
 /// What all of a launcher's sandboxes share.
 pub(crate) struct Machine {
     needs: Needs,
@@ -34,7 +37,11 @@ impl Machine {
         needs.layout.home().into_iter().for_each(|it| rules.hide(it));
         let registries = [network::registries(env), needs.settings.registries.clone()].concat();
         let upstream = Arc::new(Upstream::of(env, needs.settings.proxy.as_deref()));
-        let temp = env.path("TMPDIR").filter(|it| it.is_dir()).unwrap_or_else(|| "/tmp".into());
+        let is_usable = |it: &PathBuf| {
+            it.is_dir()
+                && (it.as_os_str().len() <= LONGEST_TEMP || tempfile::tempfile_in("/tmp").is_err())
+        };
+        let temp = env.path("TMPDIR").filter(is_usable).unwrap_or_else(|| "/tmp".into());
         Self { needs, rules, registries, upstream, temp }
     }
 

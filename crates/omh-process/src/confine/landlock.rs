@@ -58,6 +58,7 @@ pub(super) fn enclose(plan: &mut Plan, rules: &Rules, ports: Option<Vec<u16>>) {
     let writable = grants.iter().filter(|it| it.1 == Right::Write).map(|it| it.0.clone());
     plan.watched = Some(seccomp::Reach { ports, folders: writable.collect() });
     plan.job.landlock = Some(grants);
+    plan.counted.push("/dev/shm".into());
 }
 
 /// `path`, or if it is one of the `mixed` folders above an exception, the rest of what it holds.

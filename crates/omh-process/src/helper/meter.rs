@@ -1,5 +1,6 @@
 //! Holding a job to its quota, by looking. That needs no cgroup, which few users can make.
 
+use std::collections::BTreeMap;
 use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -15,6 +16,8 @@ const CLOCK_LAG: Duration = Duration::from_millis(10);
 
 pub(super) struct Meter {
     memory: u64,
+    /// The machine's shared memory as the job began.
+    shared: u64,
     processes: u64,
     disks: Vec<Disk>,
     started: SystemTime,
@@ -27,6 +30,8 @@ struct Disk {
     limit: u64,
     /// While this much is free, the job cannot have passed the limit, and nothing is counted.
     mark: u64,
+    /// What was left of the limit at the last count.
+    left: u64,
 }
 
 impl Meter {
@@ -49,6 +54,7 @@ impl Meter {
                 folders: Vec::new(),
                 limit,
                 mark: free.saturating_sub(limit),
+                left: limit,
             };
             let place = disks.iter().position(|it| it.device == new.device).unwrap_or(disks.len());
             disks.extend((place == disks.len()).then_some(new));
@@ -56,6 +62,7 @@ impl Meter {
         }
         Self {
             memory: quota.memory.unwrap_or_else(Quota::usual_memory),
+            shared: shared_memory(),
             processes: quota.processes.unwrap_or_else(Quota::usual_processes),
             disks,
             started: SystemTime::now() - CLOCK_LAG,
@@ -85,17 +92,26 @@ impl Meter {
         if total(|it| it.threads) > self.processes {
             return Some(Excess::Processes(self.processes));
         }
-        if total(|it| it.resident) > self.memory && total(own_memory) > self.memory {
-            return Some(Excess::Memory(self.memory));
+        // The first sum is quick, and too large.
+        if total(|it| it.resident) + shared_memory().saturating_sub(self.shared) > self.memory {
+            let unmapped = nameless(members, |it| self.disks.iter().all(|disk| disk.device != it));
+            if total(own_memory).max(unmapped) > self.memory {
+                return Some(Excess::Memory(self.memory));
+            }
         }
         for disk in &mut self.disks {
             let free = disk.folders.first().and_then(|it| free_space(&it.0));
-            let Some(free) = free.filter(|it| *it < disk.mark) else { continue };
+            let Some(free) = free else { continue };
+            // Space that others free is not the job's.
+            disk.mark = disk.mark.max(free.saturating_sub(disk.left));
+            if free >= disk.mark {
+                continue;
+            }
             let files = disk.written(self.started).into_iter().map(|it| it.0);
-            let used = files.sum::<u64>() + members.iter().map(|it| disk.nameless(it)).sum::<u64>();
+            let used = files.sum::<u64>() + nameless(members, |it| it == disk.device);
             // Others write to the disk too.
             match disk.limit.checked_sub(used) {
-                Some(left) => disk.mark = free.saturating_sub(left),
+                Some(left) => (disk.mark, disk.left) = (free.saturating_sub(left), left),
                 None => return Some(Excess::Disk(disk.limit)),
             }
         }
@@ -142,14 +158,19 @@ impl Disk {
         }
         files
     }
+}
 
-    /// The bytes in files that `process` has open, and has deleted.
-    fn nameless(&self, process: &Process) -> u64 {
-        let open =
-            fs::read_dir(format!("/proc/{}/fd", process.pid)).into_iter().flatten().flatten();
-        let files = open.filter_map(|it| it.path().metadata().ok());
-        files.filter(|it| it.nlink() == 0 && it.dev() == self.device).map(|it| size(&it)).sum()
-    }
+/// The bytes in files that `members` have open and no folder holds, on the devices that count.
+fn nameless(members: &[Process], counts: impl Fn(u64) -> bool) -> u64 {
+    let open = members.iter().flat_map(|it| fs::read_dir(format!("/proc/{}/fd", it.pid)));
+    let files = open.flatten().flatten().filter_map(|it| it.path().metadata().ok());
+    let files = files.filter(|it| it.nlink() == 0 && counts(it.dev()));
+    files.map(|it| (it.ino(), size(&it))).collect::<BTreeMap<_, _>>().values().sum()
+}
+
+/// The bytes that the whole machine holds in files that live in memory.
+fn shared_memory() -> u64 {
+    sum_of(&fs::read_to_string("/proc/meminfo").unwrap_or_default(), &["Shmem"])
 }
 
 fn size(facts: &Metadata) -> u64 {
@@ -166,10 +187,14 @@ fn own_memory(process: &Process) -> u64 {
     let Ok(text) = fs::read_to_string(format!("/proc/{}/smaps_rollup", process.pid)) else {
         return if cfg!(target_os = "linux") { 0 } else { process.resident };
     };
+    sum_of(&text, &["Pss_Anon", "Pss_Shmem", "SwapPss"])
+}
+
+/// The bytes under `keys` in one of the kernel's lists.
+fn sum_of(text: &str, keys: &[&str]) -> u64 {
     let kilobytes = |line: &str| {
         let (key, value) = line.split_once(':')?;
-        let counts = ["Pss_Anon", "Pss_Shmem", "SwapPss"].contains(&key);
-        value.split_whitespace().next()?.parse::<u64>().ok().filter(|_| counts)
+        value.split_whitespace().next()?.parse::<u64>().ok().filter(|_| keys.contains(&key))
     };
     text.lines().filter_map(kilobytes).sum::<u64>() << 10
 }

@@ -91,7 +91,7 @@ impl Settings {
     /// Notes what `text` names, and gives it without what a job must not have. The only secrets
     /// that stay are those for a private registry, without which nothing could be installed.
     fn sift(&mut self, text: &str, names_registries: bool, layout: &Layout) -> String {
-        let mut sources = Vec::new();
+        let (text, mut sources) = (&without_unused_servers(text), Vec::new());
         for line in uncommented(text).lines().filter(|_| names_registries) {
             let key = key_of(line);
             if !is_proxy(&key)
@@ -151,6 +151,20 @@ fn included<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = String> + 
             path.strip_prefix("~/").map(str::to_owned).or_else(beside).filter(|it| it != name)
         },
     )
+}
+
+/// Maven's settings without the logins that none of their mirrors or repositories uses.
+fn without_unused_servers(text: &str) -> String {
+    let mut parts = text.split("<server>");
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |kept, part| {
+        let (server, rest) = part.split_once("</server>").unwrap_or((part, ""));
+        let id = server.split_once("<id>").and_then(|it| it.1.split_once("</id>"));
+        match id.is_some_and(|it| text.matches(&format!("<id>{}</id>", it.0)).count() > 1) {
+            true => format!("{kept}<server>{part}"),
+            false => kept + rest,
+        }
+    })
 }
 
 fn is_proxy(key: &str) -> bool {
@@ -227,6 +241,10 @@ mod tests {
             );
             assert_eq!(settings.proxy.is_some(), row.contains("proxy"));
         }
+        let maven = "<server><id>own</id>A</server><server><id>release</id>B</server>\
+                     <mirror><id>own</id></mirror>";
+        let kept = Settings::default().sift(maven, true, &layout);
+        assert_eq!(kept, maven.replace("<server><id>release</id>B</server>", ""));
         let git =
             "[url \"https://SECRET@forge.test/\"]\n\textraHeader = Bearer SECRET\n\tname = Pat\n";
         let kept = Settings::default().sift(git, false, &layout);

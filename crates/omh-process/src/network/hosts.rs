@@ -69,7 +69,10 @@ impl FromStr for HostPattern {
             };
             let name = name.trim_matches(['[', ']']).trim_end_matches('.').to_ascii_lowercase();
             let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || ".-_*".contains(c));
-            let is_name = is_plain && (1..=253).contains(&name.len());
+            let is_name = is_plain
+                && (1..=253).contains(&name.len())
+                && !name.starts_with('.')
+                && name.parse::<u32>().is_err();
             (is_name && name.matches('*').count() < 2 || name.parse::<IpAddr>().is_ok())
                 .then_some(Self { name, port })
         };
@@ -142,7 +145,9 @@ mod tests {
             assert_eq!(pattern.covers(&host.parse().unwrap()), covers, "{pattern} {host}");
             assert_eq!(pattern.to_string().parse::<HostPattern>().unwrap(), pattern);
         }
-        for text in ["", "a b", "a:0", "a:99999", "a:b", "ftp://a", "*.*", "a\u{1b}[0m"] {
+        for text in
+            ["", "a b", "a:0", "a:99999", "a:b", "ftp://a", "*.*", "5432", ".a.b", "a\u{1b}[0m"]
+        {
             assert!(text.parse::<HostPattern>().is_err(), "{text:?}");
         }
     }

@@ -35,7 +35,7 @@ pub(crate) fn shown(hosts: &[HostPattern]) -> Vec<(SocketAddr, String)> {
 
 /// Sends the tools that a job runs to the proxy at `port`.
 pub(crate) fn use_proxy(env: &mut Environment, port: u16, overrides_settings: bool) {
-    const LOCAL: &str = "localhost,127.0.0.1,::1";
+    const LOCAL: &str = "localhost,127.0.0.1,::1,0.0.0.0,.localhost";
     let url = format!("http://{}:{port}", Ipv4Addr::LOCALHOST);
     env.0.retain(|name, _| {
         let name = name.to_string_lossy().to_lowercase();

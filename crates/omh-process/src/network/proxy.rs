@@ -152,7 +152,8 @@ impl Policy {
     /// Notes a refusal, and gives the host as a person would name it.
     fn note(&self, mut host: HostPattern) -> String {
         let is_reported = !self.unreported.iter().any(|it| it.covers(&host));
-        host.port = host.port.filter(|port| host.is_local() || ![80, 443].contains(port));
+        let matters = host.is_local() || self.allowed.iter().any(|it| it.name == host.name);
+        host.port = host.port.filter(|port| matters || ![80, 443].contains(port));
         let mut refused = self.refused.lock().unwrap_or_else(PoisonError::into_inner);
         if is_reported && refused.len() < MAX_REFUSED {
             refused.insert(host.to_string());

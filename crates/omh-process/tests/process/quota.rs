@@ -15,6 +15,10 @@ async fn memory_counts_once_for_all_processes(confinement: Confinement) {
     let exit = world.run(world.job(&format!("{hog}{hog}{hog} sleep 600"))).await;
     assert_eq!(exit.ending, Ending::Exceeded(Excess::Memory(200 * MEGABYTE)));
     assert!(exit.output.contains("200M of memory"), "{exit:?}");
+    let unmapped = "import os, time; f = os.memfd_create('a'); \
+                    [os.write(f, bytes(10 << 20)) for _ in range(30)]; time.sleep(600)";
+    let exit = world.run(world.job(&format!("python3 -c \"{unmapped}\""))).await;
+    assert_eq!(exit.ending, Ending::Exceeded(Excess::Memory(200 * MEGABYTE)));
 
     let shares = "import mmap, os, time; a = b'x' * (90 << 20); b = mmap.mmap(-1, 1 << 30); \
                   os.fork(); os.fork(); time.sleep(0.5)";
@@ -44,7 +48,8 @@ async fn the_disk_is_freed(confinement: Confinement) {
         .await;
     // It is bounded all the same, in case the limit fails.
     let fill = "for i in $(seq 200); do head -c 5M /dev/zero >&3; sleep 0.01; done; sleep 1";
-    for start in ["echo work > source; exec 3> big", "exec 3> gone; rm gone"] {
+    let freed = "sleep 0.2; rm more; sleep 0.2; head -c 50M /dev/zero > big; sleep 5; exit";
+    for start in ["echo work > source; exec 3> big", "exec 3> gone; rm gone", freed] {
         let exit = world.run(world.job(&format!("{start}; {fill}"))).await;
         assert_eq!(exit.ending, Ending::Exceeded(Excess::Disk(40 * MEGABYTE)), "{start}");
     }

@@ -69,6 +69,7 @@ async fn exercise(tools: &[&str], range: &str, lock: &str, adjust: impl Fn(&Worl
             ("t.js", "console.log('from', require('two'))"),
         ]);
         if locked {
+            world.run(&env, "rm -rf node_modules");
             world.run(&env, &format!("{lock} && git commit -qam lock --allow-empty"));
             world.run(&env, "git clean -fdxq");
         }

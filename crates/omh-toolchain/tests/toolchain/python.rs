@@ -106,6 +106,7 @@ fn installed(package: &str, pyproject: &str, how: &str) -> World {
     let tools = std::env::var("OMH_TEST_PYTHON").unwrap();
     let tools =
         world.user(&format!("{tools:?} -c 'import site; print(site.getsitepackages()[0])'"));
+    world.slot.access.iter_mut().for_each(|it| it.readable.push(tools.clone().into()));
     let venv = world.root.join("venv");
     write(&make_venv(&world, &venv), &[("0-tools.pth", &tools)]);
     let main = "from pip._internal.cli.main import main\nraise SystemExit(main())";

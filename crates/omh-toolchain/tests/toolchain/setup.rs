@@ -9,13 +9,13 @@ use crate::world::{Files, World, write};
 /// A world whose set-up command counts its runs and then runs `command`.
 fn counting(command: &str, files: Files) -> World {
     let mut world = World::new(&[], files);
-    world.slot.setup = Some(format!("echo >> \"$HOME/runs\"; {command}"));
+    world.slot.setup = Some(format!("echo >> ../scratch/runs; {command}"));
     world.clone_slot();
     world
 }
 
 fn runs(world: &World) -> usize {
-    fs::read_to_string(world.root.join("home/runs")).unwrap_or_default().len()
+    fs::read_to_string(world.slot.scratch.join("runs")).unwrap_or_default().len()
 }
 
 #[tokio::test]
@@ -78,12 +78,12 @@ async fn a_lock_file_that_set_up_rewrites_is_put_back() {
 
 #[tokio::test]
 async fn a_failed_set_up_is_never_stamped() {
-    let world = counting("mkdir out; echo no luck; test -e \"$HOME/luck\"", &[("a", "")]);
+    let world = counting("mkdir out; echo no luck; test -e ../scratch/luck", &[("a", "")]);
     for _ in 0..2 {
         let Err(PrepareError::Setup { output, .. }) = world.try_round().await else { panic!() };
         assert_eq!(output, "no luck\n[exited with code 1]");
     }
-    write(&world.root, &[("home/luck", "")]);
+    write(&world.slot.scratch, &[("luck", "")]);
     world.round().await;
     world.round().await;
     assert_eq!(runs(&world), 3);

@@ -67,7 +67,8 @@ impl World {
         write(&checkout, files);
         let mut slot =
             Preparation::new(slot.join("tree"), slot.join("state"), slot.join("scratch"));
-        slot.access = Some(Access::new(vec![checkout.clone(), slot.state.clone()], Vec::new()));
+        let writable = vec![slot.tree.clone(), slot.scratch.clone()];
+        slot.access = Some(Access::new(vec![checkout.clone(), slot.state.clone()], writable));
         let mut world = Self { _temp: temp, root, checkout, slot, vars: BTreeMap::new() };
         world.set("HOME", world.root.join("home"));
         world.set("PATH", world.root.join("bin"));
@@ -161,7 +162,8 @@ impl World {
     /// Resets the slot and prepares it, as a round does.
     pub(crate) async fn try_round(&self) -> Result<Env, PrepareError> {
         self.run(&Env::new(), "git reset -q --hard && git clean -ffdq");
-        let (toolchain, slot) = (self.toolchain(), self.slot.clone());
+        let (toolchain, mut slot) = (self.toolchain(), self.slot.clone());
+        slot.access.iter_mut().for_each(|it| it.readable.extend(toolchain.borrowed()));
         let result = tokio::spawn(async move { toolchain.prepare(&slot).await }).await.unwrap();
         self.exclude();
         result
