@@ -10,7 +10,7 @@ use omh_engine::Observer;
 use omh_git::Git;
 use omh_process::{LocalLauncher, Options, Sandbox};
 
-use crate::error::{Error, Result};
+use omh_workspace::{Error, Result};
 
 /// omh, as seen from one directory with one environment.
 #[derive(Clone)]

@@ -1,14 +1,14 @@
-//! Closing a project out: `omh end` and its receipt.
+//! Closing a project out: `omh end` with its receipt, and `omh clean`.
 
-use std::sync::Arc;
-
-use omh_core::{Fault, Manifest, Sha};
+use omh_core::{Fault, Id, Manifest, Sha};
 use omh_engine::{Checkpoints, Position};
+use omh_status::Account;
+use omh_workspace::{Cleaned, Result};
 use serde::Serialize;
 
-use crate::App;
-use crate::error::Result;
-use crate::site::Site;
+use crate::app::App;
+use crate::checkout::working_branch;
+use crate::wiring::publisher;
 
 /// How safe the project's state is after `omh end`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -44,26 +44,26 @@ pub struct Closeout {
 }
 
 impl App {
-    /// Stops any run, validates omh's files, commits those that are new, and pushes to the
+    /// Stops any run, validates omh's files, saves those that are new, and pushes to the
     /// approved remote if there is one.
     pub async fn end(&self) -> Result<Closeout> {
         self.only_for_people("end")?;
-        if let Some(site) = self.find_site().await? {
-            site.stop_run().await?;
+        if let Some(checkout) = self.find_checkout().await? {
+            checkout.stop_run().await?;
         }
-        let site = self.site().await?;
-        let (receipt, remote, blockers) = match self.close_out(&site).await {
+        let account = self.account_to_change("end").await?;
+        let (receipt, remote, blockers) = match self.close_out(&account).await {
             Ok(Some(remote)) => (Receipt::VerifiedRemoteBackup, Some(remote), Vec::new()),
             Ok(None) => (Receipt::VerifiedLocalOnly, None, Vec::new()),
             Err(error) => (Receipt::CloseoutBlocked, None, vec![error.fault]),
         };
-        let branch = site.branch().await?;
-        let mut excluded = site.repo.uncommitted().await?;
+        let Account { checkout, branch, .. } = account;
+        let mut excluded = checkout.repo.uncommitted().await?;
         excluded.retain(|it| !it.starts_with(".omh/"));
         Ok(Closeout {
             receipt,
             remote,
-            checkpoint: site
+            checkpoint: checkout
                 .repo
                 .tip(branch.as_deref().unwrap_or("HEAD"))
                 .await
@@ -78,22 +78,33 @@ impl App {
         })
     }
 
-    async fn close_out(&self, site: &Site) -> Result<Option<String>> {
-        let _lock = site.lock().await?;
-        let branch = site.working_branch().await?;
-        self.refuse_findings(site, &branch).await?;
-        if Position::read_all(&site.state)?.iter().any(Position::is_concluding) {
+    async fn close_out(&self, account: &Account) -> Result<Option<String>> {
+        let checkout = &account.checkout;
+        let _lock = checkout.lock().await?;
+        let branch = working_branch(account).await?;
+        self.refuse_findings(checkout).await?;
+        if Position::read_all(&checkout.state)?.iter().any(Position::is_concluding) {
             return Err(Fault::new(
                 "The last run ended in the middle of a checkpoint or a record.",
                 "`omh run` finishes that.",
             )
             .into());
         }
-        let settings = self.settings(&Manifest::default(), Some(site))?;
-        let (launcher, settings) = (self.sandbox(&settings)?, settings.merged);
-        let place = Arc::new(self.workplace(site.clone(), branch, settings, launcher).await?);
-        let publisher = self.publisher(&place);
-        place.close("chore: close the omh session\n").await?;
-        Ok(publisher.back_up().await?)
+        let settings = self.settings(&Manifest::default(), Some(checkout))?;
+        let workspace =
+            self.workspace(checkout, &branch, &settings, self.sandbox(&settings)?, None).await?;
+        workspace.branch.save().await?;
+        Ok(publisher(&workspace).back_up().await?)
+    }
+
+    /// Frees slots, package caches, transcripts, cached results and refs. The work of open tasks stays.
+    pub async fn clean(&self) -> Result<Cleaned> {
+        self.only_for_people("clean")?;
+        let checkout = self.account().await?.checkout;
+        let _lock = checkout.lock().await?;
+        let lanes = Position::read_all(&checkout.state)?;
+        let in_flight: Vec<Id> =
+            lanes.iter().filter_map(Position::round).map(|it| it.0.clone()).collect();
+        checkout.clean(&in_flight).await
     }
 }

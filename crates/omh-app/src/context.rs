@@ -5,8 +5,8 @@ use std::path::Path;
 use omh_attention::{Embeddings, Index, Query, Retrieval, Retriever};
 use omh_core::Manifest;
 
-use crate::App;
-use crate::error::{Error, Result};
+use crate::app::App;
+use omh_workspace::{Error, Result};
 
 /// The embedding model for a person who names none.
 pub const DEFAULT_EMBEDDINGS: &str = Embeddings::DEFAULT_MODEL;

@@ -1,18 +1,20 @@
 //! `omh init`: what it is told, and what it reports.
 
 use std::path::{Component, Path, PathBuf};
-use std::sync::Arc;
 
 use omh_core::{Decision, Fact, Manifest, Sha};
 use omh_engine::Checkpoints;
+use omh_forge::{ask_for, create_remote, find_remote};
 use omh_project::SetUp;
+use omh_workspace::{Checkout, Error, Result, Workspace};
 use serde::Serialize;
 
-use crate::error::{Error, Result};
-use crate::site::Site;
+use crate::app::App;
+use crate::checkout::record;
+use crate::claims;
+use crate::permits::Permits;
 use crate::typed::typed_text;
-use crate::workplace::Workplace;
-use crate::{App, claims, remote};
+use crate::wiring::publisher;
 
 /// What `omh init` is told.
 #[derive(Clone, Debug, Default)]
@@ -77,7 +79,7 @@ impl App {
             .flatten()
             .for_each(|it| *it = self.portable(it));
         let existing = self.dir.ancestors().find(|it| it.is_dir()).unwrap_or(&self.dir);
-        let found = Self { dir: existing.to_owned(), ..self.clone() }.find_site().await?;
+        let found = Self { dir: existing.to_owned(), ..self.clone() }.find_to_read().await?;
         let settings = self.settings(&wish.manifest, found.as_ref())?;
         let launcher = self.sandbox(&settings)?;
         let company = self.company(&settings, &launcher);
@@ -91,45 +93,37 @@ impl App {
             Err(fault) => self.notice(fault.to_string()),
             Ok(_) => {}
         }
-        let site = self.adopt_or_create(found).await?;
-        let _lock = site.lock().await?;
-        let branch = site.current_branch().await.map_err(Error::refusal)?;
-        site.repo.preflight().await.map_err(Error::refusal)?;
+        let checkout = self.adopt_or_create(found).await?;
+        let _lock = checkout.lock().await?;
+        let branch = checkout.current_branch().await.map_err(Error::refusal)?;
+        checkout.repo.preflight().await.map_err(Error::refusal)?;
         let is_approval = wish.manifest.remote.is_some();
         if let Some(remote) = &wish.manifest.remote {
             if let Some(repository) = &options.create_remote {
-                self.create_remote(&site, launcher.clone(), (repository, remote)).await?;
+                create_remote(&checkout, launcher.clone(), repository, remote).await?;
             }
-            site.remote(remote).await.map_err(Error::refusal)?;
+            find_remote(&checkout, remote).await.map_err(Error::refusal)?;
         }
-        self.approve_flags(&site, &wish.manifest).await?;
-        let place =
-            Arc::new(self.workplace(site, branch, settings.merged.clone(), launcher).await?);
+        checkout.save().await?;
+        self.approve_flags(&checkout, &wish.manifest).await?;
+        let workspace = self.workspace(&checkout, &branch, &settings, launcher, None).await?;
         if is_set_up && wish.about.is_some() {
             self.notice("The project is set up already, so --about is not used. Its goals are in .omh/goals/core_goals.md.");
         }
-        if is_set_up {
-            // Brings back any page that a person has deleted.
-            let mut pages = SetUp::default();
-            pages.manifest.local = place.settings.local;
-            place.site.project.set_up(&pages)?;
-        }
-        let commit = self.set_up(&place, wish, company.as_ref().ok(), &settings).await?;
+        let commit = self.set_up(&workspace, wish, company.as_ref().ok(), &settings).await?;
         if is_approval {
-            self.publisher(&place).try_back_up().await;
+            publisher(&workspace).try_back_up().await;
         }
         let mode = if is_set_up { InitMode::Continue } else { InitMode::Setup };
         let agent = company.ok().map(|it| it.cast.default.agent.name().to_owned());
-        InitReport::of(&place, mode, commit.is_some(), agent).await
+        InitReport::of(&workspace, mode, commit.is_some(), agent).await
     }
-}
 
-impl App {
     /// Takes the settings that a person has given for their approval. An agent's wait for that.
-    async fn approve_flags(&self, site: &Site, flags: &Manifest) -> Result<()> {
+    async fn approve_flags(&self, checkout: &Checkout, flags: &Manifest) -> Result<()> {
         let mut asks = claims::all(flags);
         if let Some(name) = &flags.remote {
-            asks.push(remote::ask_for(&site.remote(name).await?));
+            asks.push(ask_for(&find_remote(checkout, name).await?));
         }
         if !asks.is_empty() && self.only_in_person("init").is_err() {
             self.notice(
@@ -137,11 +131,14 @@ impl App {
             );
             return Ok(());
         }
-        site.permits().decide(&asks, true)?;
-        let recorded =
-            if site.project.is_set_up() { site.project.ledger()?.pending } else { Vec::new() };
+        Permits::in_state(&checkout.state).decide(&asks, true)?;
+        let recorded = if checkout.project.is_set_up() {
+            checkout.project.ledger()?.pending
+        } else {
+            Vec::new()
+        };
         for request in recorded.into_iter().filter(|it| asks.contains(&it.ask)) {
-            site.record(Fact::Decision(Decision::new(request, true, None)))?;
+            record(checkout, Fact::Decision(Decision::new(request, true, None)), None)?;
         }
         Ok(())
     }
@@ -174,25 +171,25 @@ impl InitOptions {
 
 impl InitReport {
     async fn of(
-        place: &Workplace,
+        workspace: &Workspace,
         mode: InitMode,
         committed: bool,
         agent: Option<String>,
     ) -> Result<Self> {
-        let (site, tip) = (&place.site, place.tip().await?);
-        let (manifest, detected) = (site.manifest()?, place.detect(&tip).await?);
+        let (checkout, tip) = (&workspace.checkout, workspace.branch.tip().await?);
+        let (manifest, detected) = (checkout.manifest()?, workspace.checker(0).detect(&tip).await?);
         let checks = manifest.checks.map(|all| all.into_iter().map(|it| it.0.run).collect());
-        let checkpoint = site.repo.tip(&place.branch).await?;
+        let checkpoint = checkout.repo.tip(workspace.name()).await?;
         Ok(Self {
             mode,
-            path: site.repo.top().to_owned(),
-            branch: place.branch.clone(),
+            path: checkout.repo.top().to_owned(),
+            branch: workspace.name().into(),
             committed,
             checkpoint: checkpoint.filter(|_| manifest.local != Some(true)),
             agent,
             checks: checks.unwrap_or_else(|| detected.checks.into_values().collect()),
             setup: manifest.setup.or(detected.setup),
-            tasks: site.project.ledger()?.tasks.len(),
+            tasks: checkout.project.ledger()?.tasks.len(),
         })
     }
 }

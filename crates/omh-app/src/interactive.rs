@@ -3,33 +3,33 @@
 use std::path::Path;
 
 use omh_core::text::{code_span, count, one_line, shorten};
-use omh_core::{Fact, Finding, GoalMode, Objection, Role, TaskState};
+use omh_core::{Fact, Finding, Objection, Role, TaskState};
 use omh_engine::{Assignment, Lane, Position, Submission};
+use omh_status::{Account, RunState};
+use omh_workspace::{Checkout, is_gated};
 
-use crate::error::{Error, Result};
-use crate::gated::is_gated;
-use crate::site::Site;
-use crate::{App, Launch, RunOptions, RunState};
+use crate::app::App;
+use crate::checkout::record;
+use crate::options::RunOptions;
+use crate::start::Launch;
+use omh_workspace::{Error, Result};
 
 impl App {
     /// The task for a person's own agent to do in the checkout, with all that it needs to know.
     /// Until that task is settled, it gives the same one again.
     pub async fn next(&self) -> Result<Assignment> {
-        let site = self.site_for_person("next").await?;
-        // With `init --local`, every branch has the checkout's records.
-        if site.branch().await?.is_some_and(|it| is_gated(&it))
-            || site.project.ledger()?.goal.is_some_and(|it| it.mode == GoalMode::Gated)
-        {
+        let checkout = self.account_for_person("next").await?;
+        if checkout.branch.is_some_and(|it| is_gated(&it)) {
             return Err(Error::usage(
                 "The open goal is a gated one, which omh carries out itself.",
                 "`omh status` says what comes next, or give `omh run` another goal.",
             ));
         }
         let launch = self.start_interactive().await?;
-        launch.place.site.reopen_ticked()?;
-        let main = Position::read(&launch.place.site.state)?;
-        let given = main.goal.filter(|_| main.branch.as_ref() == Some(&launch.place.branch));
-        let ledger = launch.place.site.project.ledger()?;
+        reopen_ticked(&launch.workspace.checkout)?;
+        let main = Position::read(&launch.workspace.checkout.state)?;
+        let given = main.goal.filter(|_| main.branch.as_deref() == Some(launch.workspace.name()));
+        let ledger = launch.workspace.checkout.project.ledger()?;
         let known = ledger.goal.as_ref().or(ledger.proven.as_ref().map(|it| &it.0));
         let unrecorded = given.filter(|goal| known.is_none_or(|it| it.id < goal.id));
         launch.engine.next(unrecorded).await.map_err(Error::refusal)
@@ -38,31 +38,31 @@ impl App {
     /// Gates and judges what has changed in the checkout since [`next`](Self::next), and commits it
     /// if it passes. Of the paths in `include`, earlier changes are taken too.
     pub async fn submit(&self, include: &[String]) -> Result<Submission> {
-        self.site_for_person("submit").await?;
-        let Launch { engine, place, _lock, .. } = self.start_interactive().await?;
-        let position = Position::read_lane(&place.site.state, Lane::Interactive)?;
-        let Some((id, round)) = position.round() else {
+        self.account_for_person("submit").await?;
+        let Launch { engine, workspace, _lock, .. } = self.start_interactive().await?;
+        let position = Position::read_lane(&workspace.checkout.state, Lane::Interactive)?;
+        let Some(((id, round), edits)) = position.round().zip(workspace.edits.as_ref()) else {
             return Err(Error::usage("No task is being worked on.", "`omh next` gives one."));
         };
-        let top = place.site.repo.top();
+        let top = workspace.checkout.repo.top();
         let from_top = |path: &String| {
             let path = std::path::absolute(self.dir.canonicalize().ok()?.join(path)).ok()?;
             Some(path.strip_prefix(top).ok()?.to_str()?.to_owned())
         };
         let include: Option<Vec<_>> = include.iter().map(from_top).collect();
-        place
+        edits
             .include(
                 &include
                     .ok_or_else(|| Error::usage("A path is outside the project.", "Check it."))?,
             )
             .await?;
 
-        let mut findings = place.moved_rules().await?;
-        findings.extend(place.capture_checkout(&round.base).await?.err().unwrap_or_default());
+        let mut findings = edits.moved_rules().await?;
+        findings.extend(edits.capture(&round.base).await?.err().unwrap_or_default());
         if !findings.is_empty() {
             return Ok(Submission::refused(id.clone(), round.task.id.clone(), findings));
         }
-        let was_ticked = place.site.reopen_ticked()?;
+        let was_ticked = reopen_ticked(&workspace.checkout)?;
         let mut submission = engine.submit().await?;
         if was_ticked && !submission.findings.is_empty() {
             let message = "The task's tick is undone: only work that passes is done.";
@@ -75,9 +75,9 @@ impl App {
         Ok(submission)
     }
 
-    async fn site_for_person(&self, command: &str) -> Result<Site> {
+    async fn account_for_person(&self, command: &str) -> Result<Account> {
         self.only_for_people(command)?;
-        self.site().await
+        self.account().await
     }
 
     async fn start_interactive(&self) -> Result<Launch> {
@@ -124,22 +124,21 @@ impl App {
     }
 }
 
-impl Site {
-    /// Undoes a tick that the task of `next` has been given, and says whether there was one.
-    fn reopen_ticked(&self) -> Result<bool> {
-        let (position, ledger) =
-            (Position::read_lane(&self.state, Lane::Interactive)?, self.project.ledger()?);
-        let standing = position.round().and_then(|(_, round)| ledger.task(&round.task.id));
-        let Some(standing) = standing.filter(|it| it.state == TaskState::Done) else {
-            return Ok(false);
-        };
-        let has_landed = standing.last_round.iter().filter_map(|id| self.project.record(id).ok()).any(|it| {
-            matches!(it.fact, Fact::Round(round) if round.verdict == omh_core::Verdict::Pass)
-        });
-        if has_landed || position.is_concluding() {
-            return Ok(false);
-        }
-        self.record(Fact::Retry(standing.task.id.clone()))?;
-        Ok(true)
+/// Undoes a tick that the task of `next` has been given, and says whether there was one.
+fn reopen_ticked(checkout: &Checkout) -> Result<bool> {
+    let (position, ledger) =
+        (Position::read_lane(&checkout.state, Lane::Interactive)?, checkout.project.ledger()?);
+    let standing = position.round().and_then(|(_, round)| ledger.task(&round.task.id));
+    let Some(standing) = standing.filter(|it| it.state == TaskState::Done) else {
+        return Ok(false);
+    };
+    let has_landed =
+        standing.last_round.iter().filter_map(|id| checkout.project.record(id).ok()).any(
+            |it| matches!(it.fact, Fact::Round(round) if round.verdict == omh_core::Verdict::Pass),
+        );
+    if has_landed || position.is_concluding() {
+        return Ok(false);
     }
+    record(checkout, Fact::Retry(standing.task.id.clone()), None)?;
+    Ok(true)
 }

@@ -18,60 +18,53 @@ mod agents;
 mod app;
 mod banner;
 mod check;
+mod checkout;
 mod claims;
 mod closeout;
 #[cfg(feature = "search")]
 mod context;
 mod control;
 mod demo;
-mod desk;
-mod disk;
-mod error;
 mod gated;
 mod init;
 mod interactive;
-mod lock;
+mod look;
 mod memory;
 mod modes;
+mod notify;
+mod options;
 mod permits;
 mod queue;
 mod register;
-mod remote;
 mod requests;
 mod revert;
 mod sandbox;
 mod set_up;
 mod settings;
-mod ship;
-mod site;
 mod start;
 mod typed;
-mod upkeep;
 mod validate;
-mod versioned;
-mod watch;
-mod workplace;
+mod wiring;
 
 // For the hidden command of the `omh` binary that stands between a role and a plugin.
 #[doc(hidden)]
 pub use agents::relay_observing;
 pub use agents::{Diagnosis, Health, PluginList, PluginTools, PluginView};
 pub use app::App;
-pub use banner::Banner;
-pub use check::{CheckFinding, CheckOptions, CheckReport, CheckVerdict};
+pub use check::CheckOptions;
 pub use closeout::{Closeout, Receipt};
 #[cfg(feature = "search")]
 pub use context::DEFAULT_EMBEDDINGS;
-pub use error::{Error, ErrorKind};
+pub use gated::Shipped;
 pub use init::{InitMode, InitOptions, InitReport};
 pub use memory::RuleChange;
-pub use queue::TaskView;
+pub use omh_status::{
+    Banner, Follower, Lane, Line, Live, Report, RoundDetail, RoundSummary, RunState, Stage, Status,
+    TaskView, Tone, Trends, Update, Wait,
+};
+pub use omh_workspace::check::{CheckFinding, CheckReport, CheckVerdict};
+pub use omh_workspace::{Cleaned, Error, ErrorKind};
+pub use options::RunOptions;
 pub use register::Registered;
 pub use revert::Reverted;
-pub use ship::Shipped;
-pub use start::{Launch, RunOptions};
-pub use upkeep::Cleaned;
-pub use watch::{
-    Follower, Lane, Line, Live, Report, RoundDetail, RoundSummary, RunState, Stage, Status, Tone,
-    Trends, Update, Wait,
-};
+pub use start::Launch;

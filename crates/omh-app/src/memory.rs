@@ -1,16 +1,16 @@
 //! A person's say over what omh remembers.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use jiff::Timestamp;
 use omh_core::Manifest;
 use omh_memory::{Added, Consolidation, Entry, Exchanged, Memory, MemoryStore, Proof, Rule, Trust};
+use omh_workspace::Checkout;
 
-use crate::App;
-use crate::error::{Error, Result};
-use crate::site::Site;
+use crate::app::App;
+use crate::checkout::working_branch;
 use crate::typed::typed_text;
+use omh_workspace::{Error, Result};
 
 /// What to do to an operating rule.
 #[derive(Clone, Copy, Debug)]
@@ -29,13 +29,13 @@ pub enum RuleChange<'a> {
 impl App {
     /// The active entries, heaviest first, or those that have words of `query`.
     pub async fn memories(&self, query: Option<&str>) -> Result<Vec<Entry>> {
-        let memory = self.memory_of(&self.site().await?)?;
+        let memory = self.memory_of(&self.account().await?.checkout)?;
         Ok(query.map_or_else(|| memory.list(), |query| memory.search(query))?)
     }
 
     /// The important entries that have left memory.
     pub async fn archived_memories(&self) -> Result<Vec<Entry>> {
-        Ok(self.memory_of(&self.site().await?)?.archive()?)
+        Ok(self.memory_of(&self.account().await?.checkout)?.archive()?)
     }
 
     /// Offers a fact to the surprise gate.
@@ -72,7 +72,7 @@ impl App {
 
     /// The operating rules in force.
     pub async fn rules(&self) -> Result<Vec<Rule>> {
-        Ok(self.memory_of(&self.site().await?)?.rules()?)
+        Ok(self.memory_of(&self.account().await?.checkout)?.rules()?)
     }
 
     /// Adds a note about a rule, and gives the proof of it.
@@ -104,29 +104,29 @@ impl App {
     /// Has a model turn a person's `words` into a rule, and puts that to the admission gate.
     pub async fn remember(&self, words: &str) -> Result<Proof> {
         self.only_for_people("remember")?;
-        let (words, site) = (typed_text("The text", words)?, self.site().await?);
-        let settings = self.settings(&Manifest::default(), Some(&site))?;
+        let (words, account) = (typed_text("The text", words)?, self.account().await?);
+        let checkout = &account.checkout;
+        let settings = self.settings(&Manifest::default(), Some(checkout))?;
         let launcher = self.sandbox(&settings)?;
         let company = match self.company(&settings, &launcher) {
             Ok(company) => company,
             Err(fault) => return Ok(Proof::cli_unavailable(fault.to_string())),
         };
-        let branch = site.working_branch().await?;
-        let (place, _store) =
-            self.workplace(site, branch, settings.merged.clone(), launcher).await?.apart()?;
-        let draft =
-            self.engine(&Arc::new(place), company.cast, &settings)?.draft_rule(&words).await?;
+        let branch = working_branch(&account).await?;
+        let (workspace, _store) =
+            self.workspace_apart(checkout, &branch, &settings, launcher).await?;
+        let draft = self.engine(&workspace, company.cast, &settings)?.draft_rule(&words).await?;
         self.change_memory("remember", |it, _| it.add_rule(&draft, Timestamp::now())).await
     }
 
     /// How far each category of work is trusted.
     pub async fn trust(&self) -> Result<Vec<Trust>> {
-        Ok(self.memory_of(&self.site().await?)?.trust()?)
+        Ok(self.memory_of(&self.account().await?.checkout)?.trust()?)
     }
 
-    pub(crate) fn memory_of(&self, site: &Site) -> Result<Memory> {
-        let tuning = self.settings(&Manifest::default(), Some(site))?.merged.memory;
-        Ok(Memory::at(site.project.dir(), tuning)?.with_cache(site.state.join("cache")))
+    pub(crate) fn memory_of(&self, checkout: &Checkout) -> Result<Memory> {
+        let tuning = self.settings(&Manifest::default(), Some(checkout))?.merged.memory;
+        Ok(Memory::at(checkout.project.dir(), tuning)?.with_cache(checkout.state.join("cache")))
     }
 
     async fn change_memory<T>(
@@ -134,17 +134,20 @@ impl App {
         command: &str,
         change: impl FnOnce(&Memory, &Path) -> Result<T, omh_memory::Error>,
     ) -> Result<T> {
-        self.only_for_people(command)?;
-        let site = self.site().await?;
-        let memory = self.memory_of(&site)?;
-        let done = change(&memory, site.repo.top())?;
+        let checkout = self.account_to_change(command).await?.checkout;
+        let memory = self.memory_of(&checkout)?;
+        let done = change(&memory, checkout.repo.top())?;
         memory.write_views()?;
+        self.save(&checkout).await;
         Ok(done)
     }
 
     async fn shared_file(&self, named: Option<&Path>) -> Result<PathBuf> {
-        let shared =
-            self.settings(&Manifest::default(), Some(&self.site().await?))?.merged.memory.share;
+        let shared = self
+            .settings(&Manifest::default(), Some(&self.account().await?.checkout))?
+            .merged
+            .memory
+            .share;
         named.map(|it| self.dir.join(it)).or(shared.map(Into::into)).ok_or_else(|| {
             Error::usage(
                 "No lesson crosses projects until you allow it.",

@@ -1,48 +1,92 @@
-//! Which of a run's modes go together, and where each has the work done.
+//! Which branch and which goal a run goes on with, and where its work is done.
 
+use jiff::Timestamp;
 use omh_core::text::one_line;
-use omh_core::{Goal, GoalMode, Manifest};
-use omh_engine::Position;
+use omh_core::{Fact, Goal, GoalMode, Outcome, TaskState};
+use omh_engine::{Position, new_id};
 use omh_project::Ledger;
+use omh_status::Account;
+use omh_workspace::{Checkout, Editor, Error, Result, STATE_BRANCH, is_gated};
 
-use crate::error::{Error, Result};
-use crate::gated::is_gated;
-use crate::site::Site;
-use crate::workplace::Hand;
-use crate::{App, RunOptions};
+use crate::checkout::record;
+use crate::gated::gated_branch;
+use crate::options::{RunOptions, goes_on};
 
-impl RunOptions {
-    pub(crate) fn check(&self, settings: &Manifest) -> Result<()> {
-        let budgets = &settings.budgets;
-        if self.forever && budgets.cost_usd.is_none() && budgets.time.is_none() {
+/// The branch to commit to. A named one that does not exist starts where a remote has it, or else
+/// where the checkout is.
+pub(crate) async fn branch(
+    checkout: &Checkout,
+    text: &mut Option<String>,
+    options: &RunOptions,
+) -> Result<String> {
+    let repo = &checkout.repo;
+    let named = match (options.mode, &options.branch) {
+        (GoalMode::Gated, Some(branch)) if !is_gated(branch) => {
             return Err(Error::usage(
-                "--forever needs a cost or time budget.",
-                "Give --max-cost or --max-time; with --daily, it is renewed each day.",
+                "Gated work gets a branch of its own.",
+                "Leave --branch out.",
             ));
         }
-        let clash = match self.mode {
-            GoalMode::Gated if self.forever => {
-                "A gated goal ends with `omh ship`, so it cannot run --forever."
-            }
-            _ if !self.in_place => return Ok(()),
-            GoalMode::Gated => {
-                "Gated work stays on its own branch, so it cannot be done --in-place."
-            }
-            _ if self.branch.is_some() => {
-                "--in-place works on the branch that is checked out, and no other."
-            }
-            _ if self.settings.jobs.is_some_and(|it| it > 1) => {
-                "--in-place has one checkout, and so one job."
-            }
-            _ => return Ok(()),
-        };
-        Err(Error::usage(clash, "Leave one of the two out."))
+        (_, Some(branch)) => Some(branch.clone()),
+        (GoalMode::Gated, None) => Some(gated_branch(checkout, text, options.stage).await?),
+        _ if text.is_some() || options.in_place || options.interactive => None,
+        _ => unfinished_branch(checkout).await?,
+    };
+    let current = repo.branch().await?;
+    let branch = match named.filter(|it| Some(it) != current.as_ref()) {
+        Some(other) => other,
+        None => checkout.current_branch().await.map_err(Error::refusal)?,
+    };
+    if branch == STATE_BRANCH {
+        return Err(Error::usage(
+            "The branch omh-state holds only omh's state.",
+            "Work on another.",
+        ));
     }
+    if repo.tip(&branch).await?.is_none()
+        && let Some(start) = repo.fetched(&branch).await?.pop().or(repo.head().await?)
+    {
+        repo.create_branch(&branch, &start).await.map_err(Error::refusal)?;
+    }
+    if !options.interactive {
+        checkout.set_side_branch(Some(&*branch).filter(|it| Some(*it) != current.as_deref()))?;
+    }
+    Ok(branch)
 }
 
-/// Whether a run that is given `text` goes on with `goal`: it has the same words, or none.
-pub(crate) fn goes_on(goal: &Goal, text: Option<&str>) -> bool {
-    text.is_none_or(|it| one_line(it) == one_line(&goal.text))
+/// Another branch on which a run with no goal goes on: that of an unfinished `--branch` run, or,
+/// with nothing to do here, that of an open goal.
+async fn unfinished_branch(checkout: &Checkout) -> Result<Option<String>> {
+    let (account, position) =
+        (Account::of(checkout.clone()).await?, Position::read(&checkout.state)?);
+    let current = checkout.repo.branch().await?.unwrap_or_default();
+    let here = checkout.project.on_branch(&current).ledger()?;
+    let has_tasks =
+        here.tasks.iter().any(|it| it.state == TaskState::Ready && it.task.goal.is_none());
+    let is_unfinished = account.is_side_branch
+        && checkout.side_branch().is_some()
+        && !position.outcome.is_some_and(Outcome::is_done);
+    // A person's own tasks have no place on a gated branch.
+    let mut branch = account.branch.filter(|it| is_unfinished && !(has_tasks && is_gated(it)));
+    if branch.is_none() && position.clone().goal_on(&current, here.goal).is_none() {
+        let mut goals: Vec<_> = here.elsewhere.into_iter().collect();
+        goals.sort_by_key(|it| (Some(&it.0) == position.branch.as_ref(), it.1.id.clone()));
+        let Some((other, goal)) = goals.pop() else { return Ok(None) };
+        let (repo, text) = (&checkout.repo, one_line(&goal.text));
+        let is_here = repo.tip(&other).await?.is_some();
+        if is_here && !has_tasks {
+            branch = Some(other);
+        } else if is_here || is_gated(&other) || !repo.fetched(&other).await?.is_empty() {
+            checkout
+                .notice(format!("`omh run --branch {other}` goes on with the goal there: {text}"));
+        } else if !current.is_empty() {
+            checkout
+                .notice(format!("The branch {other} is gone, so its goal goes on here: {text}"));
+            record(checkout, Fact::Inherit(other), Some(&current))?;
+        }
+    }
+    let say = |it| checkout.notice(format!("Going on with the unfinished run on the branch {it}."));
+    Ok(branch.inspect(|it| say(it.clone())))
 }
 
 /// Whether this is the command that began an unfinished evolution, whose goal has other words by now.
@@ -60,79 +104,56 @@ pub(crate) fn continues_evolution(
     current.is_some_and(|it| evolution.includes(&it.id)) && goes_on(&evolution.origin, text)
 }
 
-impl App {
-    /// The gated workflow's pages are in the checkout, which must therefore be set up first.
-    pub(crate) async fn set_up_for(&self, options: &mut RunOptions) -> Result<()> {
-        if options.stage.is_some() {
-            options.mode = GoalMode::Gated;
-        }
-        if options.mode != GoalMode::Gated
-            || self.find_site().await?.is_some_and(|it| it.project.is_set_up())
-        {
-            return Ok(());
-        }
-        options.check(&options.settings)?;
-        let (settings, agent) = (options.settings.clone(), options.agent.clone());
-        Box::pin(self.start(RunOptions { settings, agent, ..RunOptions::default() }))
-            .await
-            .map(drop)
+/// Who works in the checkout, if anybody. A round in flight goes on where it began.
+pub(crate) fn editor(
+    checkout: &Checkout,
+    position: &Position,
+    options: &RunOptions,
+) -> Result<Option<Editor>> {
+    if options.interactive {
+        return Ok(Some(Editor::Person));
     }
+    let has_begun = position.round().is_some_and(|(_, round)| !round.attempts.is_empty());
+    let began_in_place = has_begun && checkout.has_edits(Editor::Executor);
+    if began_in_place && !options.in_place {
+        checkout.notice("The unfinished round was begun in place, so this run works in place.");
+    } else if has_begun && !began_in_place && options.in_place {
+        let cure = "Finish it with `omh run --max-rounds 1`, or drop its task.";
+        return Err(Error::usage("A round that was not begun in place is unfinished.", cure));
+    }
+    Ok((began_in_place || options.in_place).then_some(Editor::Executor))
+}
 
-    /// Fills in the branch of a gated goal, or of a run that was left unfinished.
-    pub(crate) async fn choose_branch(
-        &self,
-        site: &Site,
-        open: Option<&Goal>,
-        text: &mut Option<String>,
-        options: &mut RunOptions,
-    ) -> Result<()> {
-        if options.interactive {
-            return Ok(());
+/// The goal to record: a new one for new words, the open one with further checks, or none.
+pub(crate) fn goal(
+    checkout: &Checkout,
+    open: Option<&Goal>,
+    text: Option<String>,
+    checks: &[String],
+    mode: GoalMode,
+) -> Result<Option<Goal>> {
+    let mut goal = match (open, text) {
+        (Some(open), text) if goes_on(open, text.as_deref()) => open.clone(),
+        (_, Some(text)) => {
+            open.iter().for_each(|it| {
+                checkout
+                    .notice(format!("The new goal replaces the open one: {}", one_line(&it.text)))
+            });
+            Goal::new(new_id('G', Timestamp::now()), text)
         }
-        // With `init --local`, every branch has the checkout's records.
-        if open.is_some_and(|it| it.mode == GoalMode::Gated && goes_on(it, text.as_deref())) {
-            options.mode = GoalMode::Gated;
+        _ if mode == GoalMode::Plain => return Ok(None),
+        _ => {
+            return Err(Error::usage(
+                "No goal is open.",
+                "Give one, in quotes, after the command.",
+            ));
         }
-        match options.mode {
-            GoalMode::Gated if options.branch.as_deref().is_some_and(|it| !is_gated(it)) => {
-                return Err(Error::usage(
-                    "Gated work gets a branch of its own.",
-                    "Leave --branch out.",
-                ));
-            }
-            GoalMode::Gated if options.branch.is_none() => {
-                options.branch = Some(self.gated_branch(site, text, options).await?);
-            }
-            _ if options.branch.is_none() && text.is_none() && !options.in_place => {
-                options.branch = site.unfinished_branch().await?;
-                let say = |it| {
-                    self.notice(format!("Going on with the unfinished run on the branch {it}."))
-                };
-                options.branch.iter().for_each(say);
-            }
-            _ => {}
-        }
-        Ok(())
+    };
+    if mode != GoalMode::Plain {
+        goal.mode = mode;
     }
-
-    /// Who works in the checkout, if anybody. A round in flight goes on where it began.
-    pub(crate) fn hand(
-        &self,
-        site: &Site,
-        position: &Position,
-        options: &RunOptions,
-    ) -> Result<Option<Hand>> {
-        if options.interactive {
-            return Ok(Some(Hand::Person));
-        }
-        let has_begun = position.round().is_some_and(|(_, round)| !round.attempts.is_empty());
-        let began_in_place = has_begun && site.has_origin(Hand::Executor);
-        if began_in_place && !options.in_place {
-            self.notice("The unfinished round was begun in place, so this run works in place.");
-        } else if has_begun && !began_in_place && options.in_place {
-            let cure = "Finish it with `omh run --max-rounds 1`, or drop its task.";
-            return Err(Error::usage("A round that was not begun in place is unfinished.", cure));
-        }
-        Ok((began_in_place || options.in_place).then_some(Hand::Executor))
+    if !checks.is_empty() {
+        goal.checks = checks.to_vec();
     }
+    Ok(Some(goal).filter(|it| Some(it) != open))
 }

@@ -8,8 +8,9 @@ use omh_core::{Ask, Fault, Id, Manifest, Pending};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::error::at;
-use crate::{claims, versioned};
+use crate::claims;
+use omh_workspace::at;
+use omh_workspace::versioned;
 
 /// The most hosts that wait for an answer. Further ones are refused, and not asked about.
 const MAX_ASKED: usize = 50;

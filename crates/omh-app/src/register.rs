@@ -3,12 +3,12 @@
 use std::fs;
 
 use omh_core::Fault;
-use omh_disk::Writer;
+use omh_store::Writer;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::App;
-use crate::error::{Error, Result, at};
+use crate::app::App;
+use omh_workspace::{Error, Result, at};
 
 /// It does nothing on the machine of a teammate who has no omh.
 const HOOK: &str = "! command -v omh >/dev/null || omh orient";
@@ -28,7 +28,7 @@ impl App {
     /// it as it starts. Whatever else those files hold is kept.
     pub async fn register(&self, agent: &str, hook: bool) -> Result<Registered> {
         self.only_for_people("mcp register")?;
-        let top = self.site().await?.repo.top().to_owned();
+        let top = self.account().await?.checkout.repo.top().to_owned();
         let server = json!({"command": "omh", "args": ["mcp"]});
         let (file, entry, hooks) = match agent.to_lowercase().as_str() {
             "claude" => {

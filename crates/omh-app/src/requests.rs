@@ -2,12 +2,15 @@
 
 use jiff::Timestamp;
 use omh_core::{Ask, Decision, Fact, Fault, Id, Manifest, Pending, TaskState};
+use omh_status::only;
+use omh_workspace::Checkout;
 
-use crate::App;
-use crate::error::{Error, Result};
+use crate::app::App;
+use crate::checkout::record;
+use crate::gated::as_it_stands;
 use crate::permits::{Permits, request};
-use crate::site::Site;
-use crate::typed::{only, typed_text};
+use crate::typed::typed_text;
+use omh_workspace::{Error, Result};
 
 /// The requests whose answers hold on this machine alone.
 #[derive(Clone)]
@@ -35,27 +38,14 @@ impl omh_engine::Permits for Requests {
 }
 
 impl App {
-    /// Those of `site`, for a command that is given `flags`.
-    pub(crate) async fn requests(&self, site: &Site, flags: &Manifest) -> Result<Requests> {
-        let (manifest, own) = (site.manifest()?, self.own_settings(flags)?);
+    /// Those of `checkout`, for a command that is given `flags`.
+    pub(crate) async fn requests(&self, checkout: &Checkout, flags: &Manifest) -> Result<Requests> {
+        let (manifest, own) = (checkout.manifest()?, self.own_settings(flags)?);
         let remote = match manifest.remote.as_ref().or(own.remote.as_ref()) {
-            Some(name) => site.repo.remote(name).await?.as_ref().map(crate::remote::ask_for),
+            Some(name) => checkout.repo.remote(name).await?.as_ref().map(omh_forge::ask_for),
             None => None,
         };
-        Ok(Requests { permits: site.permits(), manifest, own, remote })
-    }
-
-    /// The `recorded` requests, and this machine's.
-    pub(crate) async fn pending(
-        &self,
-        site: &Site,
-        mut recorded: Vec<Pending>,
-    ) -> Result<Vec<Pending>> {
-        let mut own =
-            omh_engine::Permits::pending(&self.requests(site, &Manifest::default()).await?);
-        own.retain(|it| recorded.iter().all(|other| other.ask != it.ask));
-        recorded.extend(own);
-        Ok(recorded)
+        Ok(Requests { permits: Permits::in_state(&checkout.state), manifest, own, remote })
     }
 
     /// Approves a pending request: an action for its task only, and a host, a setting or a remote
@@ -78,9 +68,10 @@ impl App {
     }
 
     async fn decide(&self, command: &str, id: &str, text: Option<&str>) -> Result<Decision> {
-        let site = self.site().await?;
-        let ledger = site.project.ledger()?;
-        let pending = self.pending(&site, ledger.pending.clone()).await?;
+        let account = self.account_to_change(command).await?;
+        let (checkout, pending) =
+            (&account.checkout, account.pending(self.own_requests(&account).await?)?);
+        let ledger = checkout.project.ledger()?;
         let request: &Pending = only(&pending, |it| &it.id, id, "pending request", "omh status")?;
         if command == "answer" && !matches!(request.ask, Ask::Question { .. }) {
             return Err(Error::usage(
@@ -90,20 +81,23 @@ impl App {
         }
         let text = text.map(|it| typed_text("The text", it)).transpose()?;
         let mut decision = Decision::new(request.clone(), command != "deny", text);
-        decision.request.ask = site.as_it_stands(&request.ask, decision.granted)?;
-        for task in site.permits().decide(std::slice::from_ref(&request.ask), decision.granted)? {
+        decision.request.ask = as_it_stands(&checkout.project, &request.ask, decision.granted)?;
+        for task in Permits::in_state(&checkout.state)
+            .decide(std::slice::from_ref(&request.ask), decision.granted)?
+        {
             if ledger.task(&task).is_some_and(|it| it.state == TaskState::Blocked) {
-                site.record(Fact::Retry(task))?;
+                record(checkout, Fact::Retry(task), None)?;
             }
         }
-        if ledger.pending.contains(request) {
-            site.record(Fact::Decision(decision.clone()))?;
+        if account.pending(Vec::new())?.contains(request) {
+            record(checkout, Fact::Decision(decision.clone()), None)?;
         }
         if decision.granted
             && let Ask::Review { round, category } = &request.ask
         {
-            self.memory_of(&site)?.note_approval(round, *category, Timestamp::now())?;
+            self.memory_of(checkout)?.note_approval(round, *category, Timestamp::now())?;
         }
+        self.save(checkout).await;
         Ok(decision)
     }
 }

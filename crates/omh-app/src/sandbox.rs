@@ -1,50 +1,23 @@
-//! The launcher that confines a project's jobs as the settings say, and notes what it refuses them.
+//! What a project's jobs are run with, as the settings say.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use omh_core::{Manifest, SandboxPolicy, Size};
-use omh_engine::Refusal;
 use omh_git::Repository;
-use omh_process::{
-    Access, Confinement, Exit, Job, LaunchError, Launcher, LocalLauncher, Options, Watcher,
-    named_programs,
-};
+use omh_process::{Access, Options, named_programs};
 use omh_toolchain::Toolchain;
 use omh_validator::Redactor;
+use omh_workspace::{Error, Result, Sandbox, Tools};
 
-use crate::error::{Error, Result};
-use crate::permits::Permits;
-use crate::settings::Settings;
-use crate::{App, claims};
-
-const NO_CONFINEMENT: &str = "This system offers no way to confine roles and checks.";
-const HOW_TO_CONFINE: &str = "Install bubblewrap, or use Linux 5.19 or later with \
-    Landlock on. `--sandbox off` or OMH_SANDBOX=off runs them with all your rights, which is safe \
-    only in a machine or container that you can throw away.";
-
-pub(crate) struct Sandbox {
-    launcher: LocalLauncher,
-    is_off: bool,
-    /// Read for each job, so that an approval counts in a run that is under way.
-    permits: Option<Permits>,
-    refused: Mutex<Refused>,
-}
-
-#[derive(Default)]
-struct Refused {
-    /// By the folder in which the job ran, each host with whether that job may have needed it.
-    untold: BTreeMap<PathBuf, BTreeMap<String, bool>>,
-    /// The hosts without which a check has passed.
-    needless: BTreeSet<String>,
-}
+use crate::app::App;
+use crate::claims;
+use crate::settings::{Settings, hosts};
 
 impl App {
     pub(crate) fn sandbox(&self, settings: &Settings) -> Result<Arc<Sandbox>> {
         let (given, mut options) = (&settings.merged, Options::new(self.env.clone()));
-        let is_off = given.sandbox == Some(SandboxPolicy::Off);
-        if is_off {
+        if given.sandbox == Some(SandboxPolicy::Off) {
             options.sandbox = omh_process::Sandbox::Off;
         }
         let preferred = self.var("OMH_CONFINEMENT").map(|it| it.to_string_lossy().parse());
@@ -71,18 +44,29 @@ impl App {
         options.redact = Some(Arc::new(move |line| {
             redactor.lock().unwrap_or_else(PoisonError::into_inner).line(line)
         }));
-        let (launcher, permits) = (LocalLauncher::new(options), settings.permits.clone());
-        Ok(Arc::new(Sandbox { launcher, is_off, permits, refused: Mutex::default() }))
+        let permits = settings.permits.clone();
+        let approved = move || {
+            permits.iter().flat_map(|it| it.read().hosts().cloned().collect::<Vec<_>>()).collect()
+        };
+        Ok(Arc::new(Sandbox::new(options, approved)))
     }
 
-    /// What a job in a slot of `repo` has, before it is given that slot.
-    pub(crate) fn access(&self, repo: &Repository, toolchain: &Toolchain) -> Result<Access> {
+    /// What the jobs in slots of `repo` are run with.
+    pub(crate) fn tools(
+        &self,
+        repo: &Repository,
+        settings: &Settings,
+        sandbox: Arc<Sandbox>,
+    ) -> Result<Tools> {
+        let toolchain =
+            Arc::new(Toolchain::new(repo.top().into(), self.env.clone(), sandbox.clone()));
         let mut access = Access::default();
         access.hidden = [repo.git_dirs(), vec![repo.top().into(), self.home()?]].concat();
         access.hidden.extend(self.user_config()?.parent().map(PathBuf::from));
         access.readable = [repo.lent_folders(), toolchain.borrowed()].concat();
         access.readable.extend(self.program.clone());
-        Ok(access)
+        let path = self.var("PATH").cloned().unwrap_or_default();
+        Ok(Tools { settings: settings.merged.clone(), sandbox, toolchain, access, path })
     }
 
     /// `path` as people type it, with `~` for the home folder, and otherwise starting at `from`.
@@ -130,71 +114,5 @@ fn variables(settings: &Manifest) -> Result<Vec<String>> {
             format!("allow_env: {} is no name.", wrong.split_inclusive('=').next().unwrap_or("")),
             "Give a variable's name alone, or the start of some names and then `*`.",
         )),
-    }
-}
-
-pub(crate) fn hosts(settings: &Manifest) -> Result<Vec<omh_process::HostPattern>> {
-    let hosts = settings.allow_host.iter().flatten().map(|it| it.parse());
-    hosts
-        .collect::<Result<_, _>>()
-        .map_err(|error| Error::usage(format!("allow_host: {error}."), "Mend it."))
-}
-
-impl Sandbox {
-    /// Fails if jobs would be refused, for want of a confinement.
-    pub(crate) fn require(&self) -> Result<()> {
-        match self.confinement() {
-            Confinement::None if !self.is_off => Err(Error::usage(NO_CONFINEMENT, HOW_TO_CONFINE)),
-            _ => Ok(()),
-        }
-    }
-
-    /// The hosts that a person has approved since omh was told of them.
-    pub(crate) fn approved_hosts(&self) -> Vec<String> {
-        self.permits.iter().flat_map(|it| it.read().hosts().cloned().collect::<Vec<_>>()).collect()
-    }
-
-    /// Takes what the jobs in `dirs` have been refused.
-    pub(crate) fn refusals(&self, dirs: impl IntoIterator<Item = PathBuf>) -> Vec<Refusal> {
-        let Refused { untold, needless } = &mut *self.refused();
-        let hosts = dirs.into_iter().filter_map(|dir| untold.remove(&dir)).flatten();
-        hosts
-            .map(|(host, failed)| Refusal::new(host.clone(), failed && !needless.contains(&host)))
-            .collect()
-    }
-
-    fn refused(&self) -> MutexGuard<'_, Refused> {
-        self.refused.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-#[async_trait::async_trait]
-impl Launcher for Sandbox {
-    async fn run(&self, mut job: Job, watcher: &mut dyn Watcher) -> Result<Exit, LaunchError> {
-        if let Some(access) = &mut job.access {
-            access.hosts.extend(self.approved_hosts().iter().filter_map(|it| it.parse().ok()));
-        }
-        // An agent exits with 0 whatever became of its work.
-        let (dir, is_role) = (job.dir.clone(), job.env.iter().any(|it| it.0 == "OMH_ROLE"));
-        let exit = self.launcher.run(job, watcher).await?;
-        let (mut refused, passed) = (self.refused(), exit.success() && !is_role);
-        for host in &exit.refused {
-            refused.needless.extend(passed.then(|| host.clone()));
-            *refused.untold.entry(dir.clone()).or_default().entry(host.clone()).or_default() |=
-                !passed;
-        }
-        Ok(exit)
-    }
-
-    fn confinement(&self) -> Confinement {
-        self.launcher.confinement()
-    }
-
-    fn gaps(&self) -> Vec<&'static str> {
-        self.launcher.gaps()
-    }
-
-    fn withheld(&self, access: &Access) -> Vec<String> {
-        self.launcher.withheld(access)
     }
 }

@@ -1,24 +1,21 @@
 //! Setting a project up, for `omh init` or a first run: a repository, omh's files, and their commit.
 
 use std::fs;
-use std::sync::Arc;
 
 use jiff::{Timestamp, Zoned};
 use omh_core::text::count;
-use omh_core::{Check, CheckSetting, Fact, Fault, Goal, Sha};
+use omh_core::{Check, CheckSetting, Fact, Goal, Sha};
 use omh_engine::{Checkpoints, new_id, stamp};
 use omh_process::Launcher;
 use omh_project::SetUp;
+use omh_project::layout::LOGS;
+use omh_workspace::disk::remove;
+use omh_workspace::{Checkout, Error, Result, Workspace, at, versioned};
 use serde::{Deserialize, Serialize};
 
-use crate::App;
 use crate::agents::Company;
-use crate::disk::{remove, write_state};
-use crate::error::{Error, Result, at};
+use crate::app::App;
 use crate::settings::{Settings, over};
-use crate::site::Site;
-use crate::versioned;
-use crate::workplace::Workplace;
 
 const INSTRUCTIONS: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 
@@ -30,19 +27,19 @@ struct Unfinished {
 }
 
 impl App {
-    pub(crate) async fn adopt_or_create(&self, found: Option<Site>) -> Result<Site> {
+    pub(crate) async fn adopt_or_create(&self, found: Option<Checkout>) -> Result<Checkout> {
         let git = self.plain_git();
         git.version().await.map_err(Error::refusal)?;
-        if let Some(site) = found {
-            if !site.project.is_set_up()
-                && self.dir.canonicalize().ok().as_deref() != Some(site.repo.top())
+        if let Some(checkout) = found {
+            if !checkout.project.is_set_up()
+                && self.dir.canonicalize().ok().as_deref() != Some(checkout.repo.top())
             {
                 self.notice(format!(
                     "This folder is inside the repository {}, so that is the project.",
-                    site.repo.top().display()
+                    checkout.repo.top().display()
                 ));
             }
-            return Ok(site);
+            return self.checkout_of(checkout.repo);
         }
         if self.dir.parent().is_none() || self.home()?.starts_with(&self.dir) {
             let cause = format!(
@@ -55,63 +52,100 @@ impl App {
             ));
         }
         fs::create_dir_all(&self.dir).map_err(at(&self.dir))?;
-        self.site_of(git.create(&self.dir).await?)
+        self.checkout_of(git.create(&self.dir).await?)
     }
 
-    /// Brings the project's files up to date, validates them, and commits what that changed.
+    /// Writes what is missing of omh's files, validates them, and commits the settings unless they
+    /// are to stay local.
     pub(crate) async fn set_up(
         &self,
-        place: &Arc<Workplace>,
+        workspace: &Workspace,
         wish: SetUp,
         company: Option<&Company>,
         settings: &Settings,
     ) -> Result<Option<Sha>> {
-        let (site, note) = (&place.site, place.site.state.join("set-up.json"));
-        let unfinished = || versioned::read::<Unfinished>(&note);
-        let mut message = "chore: set up omh\n";
-        if !site.project.is_set_up() {
-            self.write_files(place, wish, company, settings, unfinished()).await?;
+        let Workspace { checkout, .. } = workspace;
+        let (note, is_first) =
+            (checkout.state.join("set-up.json"), !checkout.tracks_settings().await?);
+        let is_local = settings.merged.local == Some(true);
+        if checkout.project.is_set_up() {
+            checkout.project.update_settings(|it| *it = over(&wish.manifest, it))?;
+            let mut pages = SetUp::default();
+            (pages.touch_instructions, pages.ignore_settings) = (is_first, is_local);
+            write_files(checkout, &pages).await?;
+            checkout.project.upgrade()?;
         } else {
-            let changed = site.project.update_settings(|it| *it = over(&wish.manifest, it))?;
-            let upgraded = site.project.upgrade()?;
-            if unfinished().is_none() {
-                if !changed && upgraded.is_empty() {
-                    return self.refuse_findings(site, &place.branch).await.map(|()| None);
-                }
-                message = "chore: update omh's files\n";
-            }
+            self.write_first(workspace, wish, company, settings).await?;
         }
-        if place.settings.local == Some(true) {
-            write_state(
-                &site.local_mark(),
-                "omh keeps its files out of this repository's commits.\n",
-            )?;
+        self.refuse_findings(checkout).await?;
+        workspace.branch.save().await?;
+        let mut commit = None;
+        if !is_local {
+            let others = versioned::read::<Unfinished>(&note).unwrap_or_default().files;
+            let message =
+                if is_first { "chore: set up omh\n" } else { "chore: update omh's files\n" };
+            commit = self
+                .commit(workspace, message, [checkout.settings_files().await?, others].concat())
+                .await?;
         }
-        self.refuse_findings(site, &place.branch).await?;
-        place.write_views()?;
-        let commit =
-            match place.commit_own(message, &unfinished().unwrap_or_default().files).await? {
-                Ok(commit) => commit,
-                Err(refusal) => {
-                    self.notice(format!("omh's files are not committed yet. {refusal}"));
-                    None
-                }
-            };
         remove(&note)?;
         Ok(commit)
     }
 
-    async fn write_files(
+    /// The set-up of a first run, which puts nothing on the user's branch.
+    pub(crate) async fn set_up_unasked(
         &self,
-        place: &Arc<Workplace>,
+        workspace: &Workspace,
+        company: &Company,
+        settings: &Settings,
+    ) -> Result<()> {
+        let mut wish = SetUp::default();
+        wish.ignore_settings = true;
+        self.write_first(workspace, wish, Some(company), settings).await
+    }
+
+    /// Restores and upgrades omh's pages before a run, and validates them.
+    pub(crate) async fn bring_up_to_date(&self, workspace: &Workspace) -> Result<()> {
+        let (checkout, mut pages) = (&workspace.checkout, SetUp::default());
+        pages.ignore_settings = !checkout.tracks_settings().await?;
+        if !checkout.project.dir().join(LOGS).exists() {
+            checkout.project.set_up(&pages)?;
+        }
+        self.refuse_findings(checkout).await?;
+        let upgraded = checkout.project.upgrade()?;
+        workspace.branch.save().await?;
+        let is_checked_out = checkout.repo.branch().await?.as_deref() == Some(workspace.name());
+        if !upgraded.is_empty() && !pages.ignore_settings && is_checked_out {
+            self.commit(workspace, "chore: update omh's files\n", checkout.settings_files().await?)
+                .await?;
+        }
+        checkout.trim().await
+    }
+
+    async fn commit(
+        &self,
+        workspace: &Workspace,
+        message: &str,
+        files: Vec<String>,
+    ) -> Result<Option<Sha>> {
+        Ok(workspace.commit_files(message, &files).await?.unwrap_or_else(|why| {
+            self.notice(format!(
+                "omh's files are not committed yet. {why}\n`omh init` tries again."
+            ));
+            None
+        }))
+    }
+
+    async fn write_first(
+        &self,
+        workspace: &Workspace,
         mut wish: SetUp,
         company: Option<&Company>,
         settings: &Settings,
-        earlier: Option<Unfinished>,
     ) -> Result<()> {
-        let (site, repo) = (&place.site, &place.site.repo);
-        let (tip, uncommitted) = (place.tip().await?, repo.uncommitted().await?);
-        let detected = place.detect(&tip).await?;
+        let (checkout, repo) = (&workspace.checkout, &workspace.checkout.repo);
+        let (tip, uncommitted) = (workspace.branch.tip().await?, repo.uncommitted().await?);
+        let detected = workspace.checker(0).detect(&tip).await?;
         detected.notes.iter().for_each(|note| self.notice(note));
         if wish.manifest.checks.is_none()
             && settings.merged.checks.is_none()
@@ -126,19 +160,17 @@ impl App {
         wish.manifest.name =
             wish.manifest.name.or_else(|| Some(repo.top().file_name()?.to_string_lossy().into()));
         wish.manifest.local = settings.merged.local;
-        wish.new_project = uncommitted.is_empty()
-            && !site.has_private_desk()
-            && repo.tip(&place.branch).await?.is_none();
+        wish.new_project = uncommitted.is_empty() && repo.tip(workspace.name()).await?.is_none();
         wish.holder = repo.author_name().await?.or(wish.manifest.name.clone()).unwrap_or_default();
         wish.year = Zoned::now().year();
         wish.touch_instructions = true;
-        wish.preflight = self.preflight(place, company, settings).await?;
+        wish.preflight = self.preflight(workspace, company, settings).await?;
 
         let mut first = Vec::new();
         if let (Some(about), Some(company)) = (&wish.about, company) {
             let id = new_id('G', Timestamp::now());
             let (charter, tasks) =
-                self.engine(place, company.cast.clone(), settings)?.charter(about, &id).await?;
+                self.engine(workspace, company.cast.clone(), settings)?.charter(about, &id).await?;
             let mut goal = Goal::new(id, about);
             // By reference, so that a person's later edits to that page count.
             let evidence = "Every item of success evidence in the project's core goals holds";
@@ -147,29 +179,16 @@ impl App {
             (wish.charter, first) = (charter, vec![Fact::Goal(goal), Fact::Plan(tasks.into())]);
         }
 
-        let mut ours = earlier.unwrap_or_default();
-        for name in INSTRUCTIONS {
-            if site.has_private_desk() {
-                copy_committed(site, &tip, name).await?;
-            } else if uncommitted.iter().any(|it| it == name) || repo.is_ignored(name).await? {
-                continue;
-            }
-            ours.files
-                .extend((!site.project.dir().join(name).is_symlink()).then(|| name.to_owned()));
-        }
-        let note = |ours: &Unfinished| versioned::write(&site.state.join("set-up.json"), ours);
-        note(&ours)?;
-        let written = site.project.set_up(&wish)?.outside;
-        ours.files.retain(|it| site.project.dir().join(it).exists());
-        ours.files.extend(written.into_iter().filter(|it| !INSTRUCTIONS.contains(&it.as_str())));
-        note(&ours)?;
-        Ok(site.project.store(&stamp(first, None, Timestamp::now()))?)
+        write_files(checkout, &wish).await?;
+        let mut records = stamp(first, None, Timestamp::now());
+        records.iter_mut().for_each(|it| it.branch = Some(workspace.name().into()));
+        Ok(checkout.project.store(&records)?)
     }
 
     /// What the manifest records of the machine and the rules at the time of set-up.
     async fn preflight(
         &self,
-        place: &Workplace,
+        workspace: &Workspace,
         company: Option<&Company>,
         settings: &Settings,
     ) -> Result<Vec<(String, String)>> {
@@ -182,7 +201,7 @@ impl App {
                 "Capabilities",
                 format!(
                     "files, git and shell commands; confinement: {}",
-                    place.launcher.confinement()
+                    workspace.tools().sandbox.confinement()
                 ),
             ),
             (
@@ -203,19 +222,20 @@ impl App {
     }
 }
 
-/// Gives a private desk the committed file `name`, so that omh's block is added to the user's text.
-async fn copy_committed(site: &Site, tip: &Sha, name: &str) -> Result<(), Fault> {
-    let files = site.repo.list(tip).await?;
-    let Some((_, entry)) = files.into_iter().find(|it| it.0 == name) else { return Ok(()) };
-    let (path, bytes) =
-        (site.project.dir().join(name), site.repo.read(&[entry.object]).await?.concat());
-    remove(&path)?;
-    fs::create_dir_all(site.project.dir())
-        .and_then(|()| match entry.mode {
-            omh_core::Entry::SYMLINK => {
-                std::os::unix::fs::symlink(&*String::from_utf8_lossy(&bytes), &path)
-            }
-            _ => fs::write(&path, bytes),
-        })
-        .map_err(at(&path))
+/// Writes the files of `wish`, and notes those outside `.omh` that are omh's to commit.
+async fn write_files(checkout: &Checkout, wish: &SetUp) -> Result<()> {
+    let (repo, note) = (&checkout.repo, checkout.state.join("set-up.json"));
+    let (mut ours, uncommitted) =
+        (versioned::read::<Unfinished>(&note).unwrap_or_default(), repo.uncommitted().await?);
+    for name in
+        INSTRUCTIONS.into_iter().filter(|_| wish.touch_instructions && !wish.ignore_settings)
+    {
+        let is_users = uncommitted.iter().any(|it| it == name) || repo.is_ignored(name).await?;
+        ours.files.extend((!is_users && !repo.top().join(name).is_symlink()).then(|| name.into()));
+    }
+    versioned::write(&note, &ours)?;
+    let written = checkout.project.set_up(wish)?.outside;
+    ours.files.retain(|it| repo.top().join(it).exists());
+    ours.files.extend(written.into_iter().filter(|it| !INSTRUCTIONS.contains(&it.as_str())));
+    Ok(versioned::write(&note, &ours)?)
 }

@@ -6,10 +6,11 @@ use omh_core::{Casting, Manifest, Role};
 use omh_engine::{Budget, Policy};
 use serde_json::Value;
 
-use crate::error::{Error, Result};
+use crate::app::App;
+use crate::claims;
 use crate::permits::Permits;
-use crate::site::Site;
-use crate::{App, claims};
+use omh_workspace::Checkout;
+use omh_workspace::{Error, Result};
 
 const MOST_JOBS: usize = 64;
 
@@ -48,10 +49,14 @@ pub(crate) struct Settings {
 }
 
 impl App {
-    /// The settings for the project at `site`, or for none.
-    pub(crate) fn settings(&self, flags: &Manifest, site: Option<&Site>) -> Result<Settings> {
-        let manifest = site.map(Site::manifest).transpose()?.unwrap_or_default();
-        self.settings_with(flags, manifest, site.map(|it| it.repo.top()))
+    /// The settings for the project at `checkout`, or for none.
+    pub(crate) fn settings(
+        &self,
+        flags: &Manifest,
+        checkout: Option<&Checkout>,
+    ) -> Result<Settings> {
+        let manifest = checkout.map(Checkout::manifest).transpose()?.unwrap_or_default();
+        self.settings_with(flags, manifest, checkout.map(|it| it.repo.top()))
     }
 
     /// The settings for a project at `top` with this `manifest`, of which only what is approved counts.
@@ -122,7 +127,7 @@ impl Settings {
             let cure = format!("Give a number from 1 to {MOST_JOBS}.");
             return Err(Error::usage("The number of jobs is out of range.", cure));
         }
-        crate::sandbox::hosts(&merged)?;
+        hosts(&merged)?;
         Ok(Self { layers, merged, commands: Vec::new(), top: None, permits: None })
     }
 
@@ -184,6 +189,13 @@ impl Settings {
         policy.max_handoffs = given.max_handoffs.unwrap_or(policy.max_handoffs);
         policy
     }
+}
+
+pub(crate) fn hosts(settings: &Manifest) -> Result<Vec<omh_process::HostPattern>> {
+    let hosts = settings.allow_host.iter().flatten().map(|it| it.parse());
+    hosts
+        .collect::<Result<_, _>>()
+        .map_err(|error| Error::usage(format!("allow_host: {error}."), "Mend it."))
 }
 
 /// `layer`, with `below` for whatever it leaves out. Naming an agent replaces both ways to name one,

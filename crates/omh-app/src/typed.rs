@@ -1,27 +1,8 @@
-//! Taking in what a person has typed: an id, or a text.
+//! Taking in what a person has typed.
 
-use omh_core::Id;
-
-use crate::error::{Error, Result};
+use omh_workspace::{Error, Result};
 
 const LONGEST_TEXT: usize = 100 * 1024;
-
-/// The one item whose id a person means by `typed`.
-pub(crate) fn only<'a, T>(
-    items: &'a [T],
-    id: impl Fn(&T) -> &Id,
-    typed: &str,
-    noun: &str,
-    lister: &str,
-) -> Result<&'a T> {
-    let mut found = items.iter().filter(|it| id(it).answers_to(typed));
-    let cause = match (found.next(), found.next()) {
-        (Some(item), None) => return Ok(item),
-        (None, _) => format!("There is no {noun} `{typed}`."),
-        _ => format!("More than one {noun} fits `{typed}`."),
-    };
-    Err(Error::usage(cause, format!("`{lister}` shows the ids.")))
-}
 
 /// Text that a person typed, with any secret masked, or why it cannot be taken.
 pub(crate) fn typed_text(what: &str, text: &str) -> Result<String> {

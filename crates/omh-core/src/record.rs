@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// The version of everything that omh stores. A higher one comes from a newer omh.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
 /// What each role consumed.
 pub type Spending = BTreeMap<Role, Usage>;
@@ -34,6 +34,9 @@ pub struct Record {
     pub id: Id,
     /// When it was made, and always later than every record that its maker knew.
     pub at: Timestamp,
+    /// The branch that the run which made it worked on. Each branch has a goal of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
     /// What the model calls behind it consumed.
     #[serde(default)]
     pub spending: Spending,
@@ -47,7 +50,8 @@ pub struct Record {
 impl Record {
     /// A record in the current format.
     pub fn new(id: Id, at: Timestamp, fact: Fact) -> Self {
-        Self { format: FORMAT, id, at, spending: Spending::new(), contexts: Vec::new(), fact }
+        let (branch, spending, contexts) = Default::default();
+        Self { format: FORMAT, id, at, branch, spending, contexts, fact }
     }
 }
 
@@ -76,6 +80,8 @@ pub enum Fact {
     Retry(Id),
     /// This task is no longer wanted.
     Drop(Box<Task>),
+    /// The goal of this branch, which was shipped or is gone, now belongs to the record's.
+    Inherit(String),
 }
 
 /// Tasks that were planned together.
@@ -118,7 +124,7 @@ pub struct Round {
     /// The hosts that its roles and checks were refused.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub refused_hosts: Vec<String>,
-    /// Each try by an executor.
+    /// The attempts of all its tries, in the order in which they began.
     pub attempts: Vec<Attempt>,
 }
 
@@ -140,11 +146,15 @@ impl Round {
     }
 }
 
-/// One try by an executor, and what verification made of it.
+/// One piece of work by an executor, and what verification made of it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Attempt {
+    /// Which of the round's independent tries it belongs to, from 0. It revises the attempt before
+    /// it in the same try.
+    #[serde(rename = "try", skip_serializing_if = "is_first")]
+    pub try_number: u32,
     /// The commit made from the executor's slot.
     pub candidate: Option<Sha>,
     /// What the gate found.
@@ -158,6 +168,10 @@ pub struct Attempt {
     /// Whether a check was refused a host that a person has yet to decide on.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub check_lacked_host: bool,
+}
+
+fn is_first(try_number: &u32) -> bool {
+    *try_number == 0
 }
 
 impl Attempt {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use futures_util::future::BoxFuture;
 use omh_core::text::shorten;
 use omh_core::{Event, Fault, Provenance, Role, TextReply};
-use omh_disk::Writer;
+use omh_store::Writer;
 use omh_validator::{redact, visible};
 use tokio::time::{Instant, sleep};
 

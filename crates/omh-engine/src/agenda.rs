@@ -150,8 +150,8 @@ pub(crate) fn blocked(ledger: &Ledger, goal: Option<&Goal>) -> Option<(String, S
     Some((count(blocked.len(), "task"), cure))
 }
 
-/// The tasks of people and of `goal`, without those of a goal that it supersedes. A gated goal
-/// wants only its own, since they alone are in the approved plan.
+/// The tasks of people and of `goal`, without those of a goal that it supersedes or another
+/// branch has. A gated goal wants only its own, since they alone are in the approved plan.
 pub(crate) fn wanted<'a>(
     ledger: &'a Ledger,
     goal: Option<&'a Goal>,
@@ -160,7 +160,7 @@ pub(crate) fn wanted<'a>(
     let gated = goal.filter(|it| it.mode == GoalMode::Gated);
     ledger.tasks.iter().filter(move |it| {
         let is_of = |goal: &Goal| it.task.goal.as_ref() == Some(&goal.id);
-        !superseded.is_some_and(is_of) && gated.is_none_or(is_of)
+        !superseded.is_some_and(is_of) && !ledger.is_elsewhere(&it.task) && gated.is_none_or(is_of)
     })
 }
 

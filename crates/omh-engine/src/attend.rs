@@ -92,7 +92,7 @@ impl Run<'_> {
 
     fn approved_plan(&self, question: &Question<'_>) -> Result<Option<Offer>, Halt> {
         let gated = self.engine.gated.as_ref().filter(|_| question.task.is_some());
-        let plan = gated.map(|it| it.papers.paper(Paper::Plan)).transpose()?.flatten();
+        let plan = gated.map(|_| self.engine.project.paper(Paper::Plan)).transpose()?.flatten();
         let plan = plan.map(|it| brief::section("The approved plan", fenced("markdown", &it.text)));
         Ok(plan.map(|text| Offer::required("project", Provenance::Instruction, text)))
     }

@@ -9,7 +9,7 @@ use omh_core::text::{head_and_tail, shorten};
 use omh_core::{Event, Outcome, Role, Usage};
 use omh_validator::{redact, visible};
 use serde_json::{Value, json};
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
 
 use crate::advisor::take_question;
 use crate::halt::Halt;
@@ -103,6 +103,8 @@ impl Run<'_> {
         self.check(&mut seals).await?;
         let reply = answer.as_ref().ok().and_then(|it| it.result.as_ref().ok());
         let reply = reply.filter(|_| seals.broken.is_empty()).map(harmless_reply);
+        let reply =
+            reply.map(|it| team.engine.paths.hide(it, &["authority", "checks", "documents"]));
         self.record(Event::CallEnded { role, key: key.to_owned(), usage, reply })?;
         let usage = {
             let meter = self.meter();
@@ -129,10 +131,17 @@ impl Run<'_> {
         role: Role,
         seals: &mut Seals<'_>,
     ) -> Result<T, Halt> {
-        let mut work = pin!(work);
+        let (mut work, mut unwanted_since) = (pin!(work), None);
         loop {
             if let Ok(answer) = self.interruptibly(timeout(POLL, &mut work)).await? {
                 return Ok(answer);
+            }
+            // A queue that is being saved can look empty for an instant.
+            let is_unwanted =
+                self.position().flight.as_ref().is_some_and(|it| self.is_unwanted(it));
+            unwanted_since = is_unwanted.then(|| unwanted_since.unwrap_or_else(Instant::now));
+            if unwanted_since.is_some_and(|it| it.elapsed() > 3 * POLL) {
+                return Err(Halt::Unwanted);
             }
             let asked = role.writes().then(|| take_question(&seals.place.scratch)).flatten();
             let Some((question, reply_to)) = asked else { continue };

@@ -17,8 +17,8 @@ use crate::halt::Halt;
 use crate::run::Run;
 use crate::team::Team;
 use crate::{
-    Budget, Cast, Checkpoints, Clock, Controls, Gated, Herald, Lane, Observer, Permits, RunReport,
-    Station, SystemClock, Verifier, Workshop,
+    Budget, Cast, Checkpoints, Clock, Controls, Gated, Herald, Lane, Observer, Paths, Permits,
+    RunReport, Station, SystemClock, Verifier, Workshop,
 };
 
 /// How the loop behaves.
@@ -101,6 +101,8 @@ pub struct Engine {
     pub permits: Arc<dyn Permits>,
     /// What tokens cost, where an agent does not say.
     pub prices: Prices,
+    /// The folders of this machine, which no record is to name.
+    pub paths: Paths,
     /// Gives each further job a place to work.
     pub stations: Option<Arc<dyn Fn(Lane) -> Station + Send + Sync>>,
     /// Makes the run follow the gated workflow.
@@ -131,11 +133,12 @@ impl Engine {
             retriever: None,
             router: Arc::new(BudgetRouter),
             memory: Arc::new(()),
-            project,
+            project: project.on_branch(checkpoints.branch()),
             cast,
             herald: Arc::new(()),
             permits: Arc::new(()),
             prices: Prices::default(),
+            paths: Paths::default(),
             stations: None,
             gated: None,
             station: Station::new(workshop, verifier),

@@ -38,7 +38,7 @@ impl Run<'_> {
         let look = || engine.project.ledger().ok().map(|it| (it.latest, it.tasks));
         // What made the run rest may have changed already.
         let seen = self.team.board.get().seen.take();
-        self.commit_records(outcome).await;
+        self.save().await;
         self.tell_of_end(outcome, &self.with_warning(reason.clone()), &next).await;
         let (run, branch) = (self.team.id.clone(), engine.checkpoints.branch().to_owned());
         let said = self.position().said.clone();

@@ -7,6 +7,8 @@ use omh_validator::redact;
 pub(crate) enum Halt {
     /// A person paused the run. The step is taken again when they resume.
     Paused,
+    /// A person has dropped, finished or changed the task.
+    Unwanted,
     End(Ending),
 }
 
@@ -67,7 +69,9 @@ impl Halt {
     pub(crate) fn into_fault(self) -> Fault {
         match self {
             Self::End(ending) => Fault::new(ending.reason, ending.next),
-            Self::Paused => Fault::new("The command was interrupted.", "Run it again."),
+            Self::Paused | Self::Unwanted => {
+                Fault::new("The command was interrupted.", "Run it again.")
+            }
         }
     }
 }

@@ -147,16 +147,14 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// Commits what was recorded, unless a round is open, and ends the journal's run.
+    /// Saves what was recorded, and ends the journal's run.
     async fn pause_for_person(&mut self, halt: Option<&Halt>) -> Result<Ending, Fault> {
         let ending = match halt {
             Some(Halt::End(it)) => Ending::new(it.outcome, &it.reason, &it.next),
-            Some(Halt::Paused) => Ending::cancelled(),
+            Some(_) => Ending::cancelled(),
             None => Ending::new(Outcome::StepDone, "", ""),
         };
-        if self.position().flight.is_none() {
-            self.commit_records(ending.outcome).await;
-        }
+        self.save().await;
         self.record(ending.event())?;
         Ok(ending)
     }
@@ -173,7 +171,7 @@ impl Run<'_> {
             return Ok(result);
         }
         let record = self.engine.project.record(&id).ok();
-        let ended = record.as_ref().and_then(round_of);
+        let ended = record.as_ref().and_then(round_of).filter(|it| it.verdict != Verdict::Revise);
         result.verdict = ended.map_or(Verdict::Blocked, |it| it.verdict);
         result.checks = ended.map(|it| it.checks().to_vec()).unwrap_or_default();
         result.next = "`omh next` says what comes next.".into();

@@ -31,6 +31,13 @@ pub enum Lane {
 }
 
 impl Lane {
+    pub(crate) fn name(self) -> String {
+        match self {
+            Self::Job(number) => number.to_string(),
+            Self::Interactive => "interactive".into(),
+        }
+    }
+
     pub(crate) const MAIN: Self = Self::Job(0);
 
     /// Whether it plans, audits and decides that the run is over.

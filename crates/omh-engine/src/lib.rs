@@ -31,14 +31,17 @@ mod heed;
 mod herald;
 mod interactive;
 mod journal;
+mod message;
 mod orient;
 mod overlap;
+mod paths;
 mod permits;
 mod phase;
 mod ports;
 mod position;
 mod prompt;
 mod proposal;
+mod recover;
 mod report;
 mod retrieve;
 mod retry;
@@ -56,11 +59,13 @@ pub use gated::{Gated, Stage, verdict_on};
 pub use herald::{Herald, News, Occasion};
 pub use interactive::{Assignment, Submission};
 pub use journal::Lane;
-pub use permits::{Permits, Refusal};
-pub use ports::{
-    Checkpoints, Clock, Controls, Delivered, Delivery, Examined, Moved, Observer, Place, Signal,
-    Station, SystemClock, Verifier, View, Workshop,
+pub use omh_workspace::{
+    Checkpoints, Delivered, Delivery, Examined, Moved, Observer, Place, Refusal, Signal, Verifier,
+    View, Workshop,
 };
+pub use paths::Paths;
+pub use permits::Permits;
+pub use ports::{Clock, Controls, Station, SystemClock};
 pub use position::Position;
 pub use prompt::templates;
 pub use report::{RunReport, how_to_answer};

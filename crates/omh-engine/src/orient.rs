@@ -34,6 +34,14 @@ impl Run<'_> {
         self.untimed(tokio::time::timeout(LOOK_AGAIN, changed.changed())).await.map(drop)
     }
 
+    /// Takes in what people have done, and gives the tip. Nothing is paid for that cannot land.
+    async fn catch_up(&self) -> Result<Sha, Halt> {
+        let checkpoints = &self.engine.checkpoints;
+        self.untimed(checkpoints.ready()).await??;
+        checkpoints.reconcile().await?;
+        Ok(checkpoints.tip().await?)
+    }
+
     /// Starts a task beside those that are `busy`, if one can run there.
     async fn join_in(&mut self, busy: &[Task]) -> Result<bool, Halt> {
         let ledger = self.engine.project.shared_ledger()?;
@@ -44,15 +52,13 @@ impl Run<'_> {
         if !has_room || self.roadmap_is_due(&ledger)? || !self.may_write_code(&ledger)? {
             return Ok(false);
         }
-        let tip = self.engine.checkpoints.tip().await?;
-        self.engine.checkpoints.reconcile().await?;
+        let tip = self.catch_up().await?;
         self.select(standing, &tip).await.map(|()| true)
     }
 
     /// Decides for the whole run, while no round is in flight.
     async fn lead(&mut self) -> Result<(), Halt> {
-        let tip = self.engine.checkpoints.tip().await?;
-        self.engine.checkpoints.reconcile().await?;
+        let tip = self.catch_up().await?;
         let ledger = self.with_permits(self.engine.project.shared_ledger()?);
         if self.engine.policy.forever {
             self.team.board.get().seen = Some((ledger.latest, ledger.tasks.clone()));

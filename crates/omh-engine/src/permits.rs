@@ -6,26 +6,9 @@ use omh_core::{Ask, Event, Fact, Fault, Id, Outcome, Pending, TaskState, Verdict
 use omh_project::Ledger;
 
 use crate::halt::Halt;
-use crate::how_to_answer;
 use crate::position::Flight;
 use crate::run::Run;
-
-/// A host that a role, a check, a set-up command or a hook was refused.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Refusal {
-    /// The host.
-    pub host: String,
-    /// Whether the job may have needed it. A check that passes without it did not.
-    pub matters: bool,
-}
-
-impl Refusal {
-    /// A refusal of `host`.
-    pub fn new(host: String, matters: bool) -> Self {
-        Self { host, matters }
-    }
-}
+use crate::{Refusal, how_to_answer};
 
 /// The requests that are in no record, since an answer holds on one machine only. `()` has none.
 pub trait Permits: Send + Sync {
@@ -71,7 +54,7 @@ impl Run<'_> {
         refusals: Vec<Refusal>,
     ) -> Result<Vec<(String, Option<Pending>)>, Fault> {
         let mut asked = Vec::new();
-        for Refusal { host, matters } in refusals {
+        for Refusal { host, matters, .. } in refusals {
             let known = self.engine.permits.pending();
             let request = self.engine.permits.ask_for_host(&host, None)?;
             let is_new = |it: &&Pending| matters && known.iter().all(|known| known.id != it.id);

@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use omh_core::text::{gist, one_line, shorten};
 use omh_core::{Audit, Id, Objection, Plan, PlannerReply, ProposedTask, Task, TestPolicy, Verdict};
-use omh_project::Ledger;
+use omh_project::{Ledger, Project};
 
 use crate::{Verifier, new_id};
 
 const LONGEST_TITLE: usize = 300;
+const LONGEST_LIST: usize = 300;
 const MOST_FINDINGS: usize = 10;
 
 /// The proposed tasks with ids of their own, less those that are already open or blocked.
@@ -107,6 +108,11 @@ fn to_task(
     task.core_goal = label(proposal.core_goal.as_ref());
     task.prediction.clone_from(&proposal.prediction);
     task.authority.clone_from(&proposal.authority);
+    let lists = [&task.criteria, &task.checks, &task.owns, &task.reads, &task.changes_tests];
+    if lists.iter().any(|it| it.len() > LONGEST_LIST) {
+        return Err(format!("`{}` has a list of more than {LONGEST_LIST} items", task.title));
+    }
+    Project::fits_queue(&task).map_err(|error| format!("`{}`: {error}", task.title))?;
     Ok(task)
 }
 

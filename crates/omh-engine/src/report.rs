@@ -1,4 +1,4 @@
-//! The end of a run: the closing commit, and an answer from verified facts alone.
+//! The end of a run: an answer from verified facts alone.
 
 use omh_core::text::{count, one_line, shorten};
 use omh_core::{
@@ -128,14 +128,12 @@ impl Harvest {
 }
 
 impl Run<'_> {
-    pub(crate) async fn report(&mut self, ending: Ending, is_concluding: bool) -> RunReport {
+    pub(crate) async fn report(&mut self, ending: Ending) -> RunReport {
         let Ending { outcome, reason, next, .. } = ending;
         let ledger = self.engine.project.ledger().unwrap_or_default();
         let is_finished = outcome.is_done() && agenda::blocked(&ledger, None).is_none();
         let pending = self.pending(ledger.pending);
-        if !is_concluding {
-            self.commit_records(outcome).await;
-        }
+        self.save().await;
         let summary = self.with_warning(self.summary(&reason, &pending));
         // While work remains, no model gets the chance to make it sound finished.
         let worded = if is_finished { self.word(&summary).await } else { None };
@@ -154,13 +152,10 @@ impl Run<'_> {
         }
     }
 
-    pub(crate) async fn commit_records(&self, outcome: Outcome) {
-        let message = format!("chore: record the omh run ({outcome})\n");
-        // A passed round's record may be half way into its checkpoint.
-        if !self.position().is_concluding()
-            && let Ok(Err(fault)) = self.patiently(self.engine.checkpoints.close(&message)).await
-        {
-            self.notice(format!("The records under .omh/ are not committed yet. {fault}"));
+    /// The records are on the disk, so a failure here holds nothing up.
+    pub(crate) async fn save(&self) {
+        if let Ok(Err(fault)) = self.patiently(self.engine.checkpoints.save()).await {
+            self.notice(fault.to_string());
         }
     }
 

@@ -132,7 +132,9 @@ impl Run<'_> {
         let Some(flight) = self.position().flight.as_ref().filter(|_| role.writes()) else {
             return Ok(false);
         };
-        let work = self.station.workshop.capture(&flight.round.base).await?;
+        let Ok(work) = self.station.workshop.capture(&flight.round.base).await else {
+            return Ok(true);
+        };
         Ok(usage.output_tokens > 0
             || !self.engine.checkpoints.diff(flight.work(), &work).await?.is_empty())
     }

@@ -2,6 +2,7 @@
 
 use crate::Lane;
 use crate::halt::Halt;
+use crate::position::Flight;
 use crate::run::Run;
 use crate::step::{Step, next_step};
 
@@ -22,22 +23,32 @@ impl Run<'_> {
                 Step::Gate => {}
                 _ => self.turn = None,
             }
-            match step {
-                Step::Refine => self.refine(&flight).await?,
-                Step::Begin => self.begin_attempt(&flight).await?,
-                Step::Execute if self.lane == Lane::Interactive => break,
-                Step::Execute => self.execute(&flight).await?,
-                Step::Gate => self.gate(&flight).await?,
-                Step::Amend => self.amend(&flight).await?,
-                Step::Challenge => self.challenge(&flight).await?,
-                Step::Judge => self.judge(&flight).await?,
-                Step::Learn { passed } => self.learn(&flight, passed).await?,
-                Step::Integrate => self.integrate(&flight).await?,
-                Step::Block(reason) => self.block(&flight, reason).await?,
-                Step::Escalate(ask) => self.escalate(&flight, ask).await?,
-                Step::AwaitHosts => self.await_hosts(&flight).await?,
+            if step == Step::Execute && self.lane == Lane::Interactive {
+                break;
+            }
+            let is_at_gate = step == Step::Gate;
+            if let Err(halt) = self.take_step(&flight, step).await {
+                self.fail_if_broken(&flight, is_at_gate, halt).await?;
             }
         }
-        Ok(())
+        self.protect_work().await
+    }
+
+    async fn take_step(&mut self, flight: &Flight, step: Step) -> Result<(), Halt> {
+        self.protect_work().await?;
+        match step {
+            Step::Refine => self.refine(flight).await,
+            Step::Begin => self.begin_attempt(flight).await,
+            Step::Execute => self.execute(flight).await,
+            Step::Gate => self.gate(flight).await,
+            Step::Amend => self.amend(flight).await,
+            Step::Challenge => self.challenge(flight).await,
+            Step::Judge => self.judge(flight).await,
+            Step::Learn { passed } => self.learn(flight, passed).await,
+            Step::Integrate => self.integrate(flight).await,
+            Step::Block(reason) => self.block(flight, reason).await,
+            Step::Escalate(ask) => self.escalate(flight, ask).await,
+            Step::AwaitHosts => self.await_hosts(flight).await,
+        }
     }
 }

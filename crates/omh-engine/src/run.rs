@@ -31,6 +31,10 @@ pub(crate) struct Run<'a> {
     /// The team's turn, while this lane has it.
     pub(crate) turn: Option<OwnedMutexGuard<()>>,
     pub(crate) found: Option<Found>,
+    /// The work in flight that a ref protects.
+    pub(crate) protected: Option<Sha>,
+    /// Whether it has stored records that are not saved yet.
+    pub(crate) has_stored: bool,
 }
 
 impl<'a> Run<'a> {
@@ -41,7 +45,8 @@ impl<'a> Run<'a> {
             Some(station) if !lane.leads() => station(lane),
             _ => engine.station.clone(),
         };
-        let run = Self { engine, team, lane, station, journal, turn: None, found: None };
+        let (turn, found, protected, has_stored) = Default::default();
+        let run = Self { engine, team, lane, station, journal, turn, found, protected, has_stored };
         team.note(lane, run.position());
         damage.into_iter().for_each(|text| run.notice(text));
         Ok(run)
@@ -76,6 +81,9 @@ impl<'a> Run<'a> {
                 halt = overdue => Err(halt),
             };
             let advanced = advanced.map_err(|halt| self.blame_refusals(halt));
+            if std::mem::take(&mut self.has_stored) {
+                self.save().await;
+            }
             self.turn = None;
             self.tell_of_requests().await;
             let waited = match advanced {
@@ -83,7 +91,7 @@ impl<'a> Run<'a> {
                 other => other,
             };
             match waited {
-                Ok(()) => {}
+                Ok(()) | Err(Halt::Unwanted) => {}
                 Err(Halt::Paused) => self.hold().await,
                 Err(Halt::End(ending)) => return self.team.end(self.unless_stopped(ending).await),
             }
@@ -130,9 +138,8 @@ impl<'a> Run<'a> {
         self.meter().resume();
     }
 
-    /// Ends the run. While another lane `is_concluding`, no record is committed.
-    pub(crate) async fn close(mut self, ending: Ending, is_concluding: bool) -> RunReport {
-        let report = self.report(ending, is_concluding).await;
+    pub(crate) async fn close(mut self, ending: Ending) -> RunReport {
+        let report = self.report(ending).await;
         let ended = Ending::new(report.outcome, &report.reason, &report.next).event();
         if let Err(fault) = self.record(ended) {
             self.notice(fault.to_string());

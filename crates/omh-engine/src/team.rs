@@ -99,8 +99,7 @@ impl<'a> Team<'a> {
             // The leading lane's journal is the one that says how the run ended.
             let _ = other.journal.append(&ending.event());
         }
-        let is_concluding = others.iter().any(|it| it.position().is_concluding());
-        Ok(lead.close(ending, is_concluding).await)
+        Ok(lead.close(ending).await)
     }
 
     /// One for each further job, and any in which a run with more jobs left a round.

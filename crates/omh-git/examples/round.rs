@@ -1,6 +1,6 @@
 //! Takes a scratch repository through rounds of work, and prints the median time of each step.
 //!
-//! `cargo run -p omh-git --example round -- FILES RECORDS`
+//! `cargo run -p omh-git --example round -- FILES`
 #![allow(clippy::print_stdout)]
 
 use std::collections::BTreeMap;
@@ -44,7 +44,6 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let git = Git::new(env.clone(), Arc::new(LocalLauncher::new(Options::new(env))));
     let repository = git.create(dir.path().join("project")).await?;
     let slot = repository.slot(dir.path().join("slot"), SlotOptions::new("main"));
-    fill(&repository.top().join(".omh"), number(2)?)?;
 
     let (mut times, mut parent) = (Times::default(), None);
     let mut base = repository.empty_commit().await?;
@@ -59,8 +58,6 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
 
         let mut landing = Landing::new("main", parent, format!("Finish round {round}"));
         landing.code = Some(candidate);
-        landing.desk = Some(repository.top().into());
-        fs::write(repository.top().join(format!(".omh/{round}.md")), "A record.\n")?;
         base = match times.of("land", repository.land(&landing)).await? {
             Landed::At(commit) => commit,
             other => return Err(format!("round {round} did not land: {other:?}").into()),

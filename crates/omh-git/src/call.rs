@@ -11,7 +11,7 @@ use tokio::process::Command;
 
 use crate::error::At;
 use crate::turn::Turn;
-use crate::{Error, Git, Result};
+use crate::{Error, Git, Result, disk};
 
 /// Long enough for a filter to download large files.
 pub(crate) const DEADLINE: Duration = Duration::from_secs(30 * 60);
@@ -37,6 +37,7 @@ pub(crate) struct Call {
     args: Vec<OsString>,
     stdin: Vec<u8>,
     limit: u64,
+    removes_pipes: bool,
 }
 
 /// What git answered.
@@ -68,6 +69,7 @@ impl Call {
             args: Vec::new(),
             stdin: Vec::new(),
             limit: u64::MAX,
+            removes_pipes: false,
         }
     }
 
@@ -105,6 +107,12 @@ impl Call {
     /// Ends git once it has printed this many bytes.
     pub(crate) fn limit(mut self, bytes: u64) -> Self {
         self.limit = bytes;
+        self
+    }
+
+    /// For a tree that an agent has written, where a `.gitignore` may be a pipe that never ends.
+    pub(crate) fn removing_pipes(mut self) -> Self {
+        self.removes_pipes = true;
         self
     }
 
@@ -158,6 +166,16 @@ impl Call {
         };
         let finish = async {
             tokio::join!(feed, drain(stdout, self.limit), drain(stderr, u64::MAX), child.wait())
+        };
+        let mut finish = std::pin::pin!(finish);
+        let finish = async {
+            if self.removes_pipes {
+                match tokio::time::timeout(Duration::from_secs(1), &mut finish).await {
+                    Ok(done) => return done,
+                    Err(_) => disk::remove_pipes(&self.dir),
+                }
+            }
+            finish.await
         };
         let Ok(((), stdout, stderr, status)) = tokio::time::timeout(DEADLINE, finish).await else {
             return Err(Error::Command { command: name, output: "it ran for 30 minutes".into() });

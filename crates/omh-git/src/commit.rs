@@ -1,6 +1,5 @@
 //! Commits under the user's name and signature.
 
-use gix::date::Time;
 use omh_core::Sha;
 use omh_process::{Ending, Job, Limits};
 
@@ -61,29 +60,7 @@ impl Repository {
         parents: &[Sha],
         message: &str,
     ) -> Result<Sha> {
-        let message = tidy(message);
-        let Some(who) = self.plain_identity(config) else {
-            return self.as_user(config).args(arguments(tree, parents)).stdin(message).sha().await;
-        };
-        let who = format!("{who} {}", Time::now_local_or_utc());
-        self.with_store(|store| store.commit(tree, parents, &who, &message)).await
-    }
-
-    /// `NAME <EMAIL>`, if git would take just that, and the time, for author and committer alike.
-    fn plain_identity(&self, config: &Config) -> Option<String> {
-        let settings = config.settings().iter().map(|it| it.key.as_bytes());
-        let variables = self.git.env().iter().map(|(name, _)| name.as_encoded_bytes());
-        let overrides = ["author.", "committer.", "GIT_AUTHOR_", "GIT_COMMITTER_"];
-        let is_overridden = settings
-            .chain(variables)
-            .any(|it| overrides.iter().any(|o| it.starts_with(o.as_bytes())));
-        // Git trims punctuation from both ends, and drops what would break the line.
-        let is_kept = |text: &str| {
-            text.trim_matches(|it: char| !it.is_alphanumeric()) == text
-                && !text.contains(['<', '>', '\n', '\u{fffd}'])
-        };
-        let [(_, name), (_, email)] = config.identity(self);
-        (!is_overridden && is_kept(&name) && is_kept(&email)).then(|| format!("{name} <{email}>"))
+        self.as_user(config).args(arguments(tree, parents)).stdin(tidy(message)).sha().await
     }
 
     /// Git ranks `author.name` and `GIT_AUTHOR_NAME` above these settings, so they fill only gaps.

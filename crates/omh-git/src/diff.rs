@@ -5,7 +5,7 @@ use omh_core::Sha;
 use crate::call::Call;
 use crate::mirror::mirror;
 use crate::slot::private_git;
-use crate::{DESK, Repository, Result, disk};
+use crate::{FOLDER, Repository, Result, disk};
 
 const LIMIT: usize = 4 << 20;
 
@@ -26,7 +26,7 @@ impl Repository {
             .set("core.quotePath", "false")
             .args(["diff-tree", "-p", "-M", "--no-color", "--no-ext-diff", "--no-textconv"])
             .args(["--ignore-submodules=none", base.as_str(), candidate.as_str()])
-            .args(["--", &format!(":(exclude){DESK}")]);
+            .args(["--", &format!(":(exclude){FOLDER}")]);
         let answer = call.limit(LIMIT as u64 + 1).answer().await?;
         if answer.stdout.len() <= LIMIT {
             return Ok(String::from_utf8_lossy(&answer.bytes()?).into());

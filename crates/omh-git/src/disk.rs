@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, Metadata, Permissions};
 use std::io::ErrorKind;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{FileTypeExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -42,6 +42,16 @@ pub(crate) fn files_under(root: &Path, path: &Path) -> Vec<PathBuf> {
     let walk = ignore::WalkBuilder::new(root.join(path)).standard_filters(false).build();
     let files = walk.flatten().filter(|file| file.file_type().is_some_and(|kind| !kind.is_dir()));
     files.filter_map(|file| Some(file.path().strip_prefix(root).ok()?.into())).collect()
+}
+
+/// Removes the named pipes below `root`. Whoever is waiting to read one finds it empty.
+pub(crate) fn remove_pipes(root: &Path) {
+    let files = files_under(root, Path::new("")).into_iter().map(|it| root.join(it));
+    for pipe in files.filter(|it| it.symlink_metadata().is_ok_and(|it| it.file_type().is_fifo())) {
+        // Opened for both, it waits for nobody.
+        let open = File::options().read(true).write(true).open(&pipe);
+        drop((fs::remove_file(pipe), open));
+    }
 }
 
 /// Makes `dir` a real folder that its owner can use, whatever was there.

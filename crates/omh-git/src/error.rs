@@ -63,7 +63,7 @@ pub enum Error {
     },
     /// The sparse checkout leaves `.omh` out, so git would remove the records from the disk.
     #[error("this sparse checkout leaves out .omh, so git would remove omh's files from it")]
-    SparseDesk,
+    SparseFolder,
     /// A submodule could not be filled from the user's copy of it.
     #[error("cannot fill the submodule {path:?}: {reason}")]
     Submodule {
@@ -109,7 +109,7 @@ impl Error {
                 "Install Git LFS and run `git lfs install`.".into()
             }
             Self::FilterMissing { program, .. } => format!("Put `{program}` on PATH."),
-            Self::SparseDesk => "Run `git sparse-checkout add .omh`.".into(),
+            Self::SparseFolder => "Run `git sparse-checkout add .omh`.".into(),
             Self::Submodule { .. } => "Run `git submodule update --init --recursive`.".into(),
             Self::Signing(_) => "Unlock the key in gpg-agent or ssh-agent, so that `git commit` \
                                  asks for nothing, then try again."

@@ -101,10 +101,6 @@ impl Git {
             sha256: format == b"sha256",
             // Git may read files that are not watched, such as an include.
             config: Memo::new(Duration::from_secs(1)),
-            recent: Default::default(),
-            last_look: Default::default(),
-            staged: Memo::new(Duration::from_secs(1)),
-            has_conflicts: Memo::new(Duration::MAX),
         }))
     }
 

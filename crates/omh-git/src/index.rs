@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use crate::call::Call;
 use crate::error::At;
 use crate::wire::{self, Placement};
-use crate::{Repository, Result, disk};
+use crate::{Repository, Result, Turn, disk};
 
 /// Whatever the user's checkout is tuned for, a private index is whole, is one file, and notices
 /// every change.
@@ -44,15 +44,20 @@ impl Repository {
     }
 
     /// omh's own folder in the git directory, where no agent can write.
-    pub(crate) fn workshop(&self) -> Result<PathBuf> {
+    pub(crate) fn work_folder(&self) -> Result<PathBuf> {
         let dir = self.aside.as_ref().map_or(&self.git_dir, |it| &it.dir).join("omh-work");
         std::fs::create_dir_all(&dir).at(&dir)?;
         Ok(dir)
     }
 
+    /// Waits until nobody else who works in this checkout has the turn called `name`.
+    pub async fn turn(&self, name: &str) -> Result<Turn> {
+        Turn::take(&self.work_folder()?.join(name)).await
+    }
+
     /// A temporary folder for what is going to be part of a commit.
     pub(crate) fn scratch(&self) -> Result<TempDir> {
-        disk::scratch_in(&self.workshop()?)
+        disk::scratch_in(&self.work_folder()?)
     }
 
     /// An empty index over the files in `tree`.

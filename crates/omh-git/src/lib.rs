@@ -30,13 +30,13 @@
 //! ```
 
 mod aside;
-mod attributes;
 mod call;
 mod commit;
 mod config;
 mod diff;
 mod disk;
 mod error;
+mod files;
 mod git;
 mod history;
 mod hooks;
@@ -48,7 +48,6 @@ mod memo;
 mod merge;
 mod mirror;
 mod objects;
-mod plain;
 mod preflight;
 mod range;
 mod refs;
@@ -64,6 +63,7 @@ mod unfiltered;
 mod wire;
 
 pub use error::{Error, Result};
+pub use files::{Clash, Files};
 pub use git::Git;
 pub use history::Checkpoint;
 pub use hooks::{HookRun, Hooked};
@@ -74,6 +74,7 @@ pub use remote::Remote;
 pub use repository::Repository;
 pub use reverts::Revert;
 pub use slot::{Capture, Slot, SlotOptions};
+pub use turn::Turn;
 
-/// The folder in which omh keeps its records.
-const DESK: &str = ".omh";
+/// omh's folder in a project, which is no part of the code.
+const FOLDER: &str = ".omh";

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use omh_disk::stamp;
+use omh_store::stamp;
 
 use crate::Result;
 

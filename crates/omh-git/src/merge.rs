@@ -3,7 +3,7 @@
 use omh_core::Sha;
 
 use crate::call::Call;
-use crate::{DESK, Repository, Result, wire};
+use crate::{Repository, Result, wire};
 
 /// The outcome of a rebase or a merge.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,17 +50,7 @@ impl Repository {
         if self.is_ancestor(theirs, ours).await? {
             return Ok(Rebased::Clean(ours.clone()));
         }
-        // Git reads merge rules from the working tree, and the checkout may be on a branch that
-        // omh was never set up on.
-        let rules = self.scratch()?;
-        let mut call = self.call();
-        if !self.top.join(DESK).join(".gitattributes").exists() {
-            for commit in [theirs, ours] {
-                self.export_matching(commit, ":(glob)**/.gitattributes", rules.path()).await?;
-            }
-            call = self.call_in(rules.path());
-        }
-        let Merge { tree, conflicts } = merge(call, ours, theirs).await?;
+        let Merge { tree, conflicts } = merge(self.call(), ours, theirs).await?;
         if let Some(files) = conflicts {
             return Ok(Rebased::Conflict(files));
         }

@@ -46,7 +46,7 @@ fn prune(root: &Path, folder: &Path, contents: &Contents) -> Result<()> {
 }
 
 /// Not by truncating first, which makes ext4 flush the file.
-pub(crate) fn overwrite(file: &Path, bytes: &[u8]) -> std::io::Result<()> {
+fn overwrite(file: &Path, bytes: &[u8]) -> std::io::Result<()> {
     if file.metadata()?.len() == bytes.len() as u64 && fs::read(file)? == bytes {
         return Ok(());
     }

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use gix::objs::Kind;
 use omh_core::{Change, Edit, Entry, Sha};
 
-use crate::error::At;
 use crate::store::{Store, Stored, sha};
 use crate::wire::{self, Delta, Placement};
 use crate::{Error, Repository, Result, disk};
@@ -79,25 +78,6 @@ impl Repository {
         .await
     }
 
-    /// Writes `commit`'s files under `prefix` into `to`, at their paths from the top.
-    #[doc(hidden)]
-    pub async fn export(&self, commit: &Sha, prefix: &str, to: &Path) -> Result<()> {
-        self.export_matching(commit, &wire::literal(prefix), to).await
-    }
-
-    pub(crate) async fn export_matching(
-        &self,
-        commit: &Sha,
-        pathspec: &str,
-        to: &Path,
-    ) -> Result<()> {
-        std::fs::create_dir_all(to).at(to)?;
-        let index = self.index(&std::path::absolute(to).at(to)?)?;
-        index.read(commit).await?;
-        let files = index.call.git(["ls-files", "-z", "--", pathspec]).run().await?;
-        index.call.git(["checkout-index", "-f", "-z", "--stdin"]).stdin(files).run().await.map(drop)
-    }
-
     pub(crate) fn zero(&self) -> &'static str {
         if self.sha256 { ZERO } else { &ZERO[..40] }
     }
@@ -117,7 +97,16 @@ impl Repository {
     /// `commit`'s tree without `.omh`.
     pub(crate) async fn code_tree(&self, commit: &Sha) -> Result<Sha> {
         let none = self.hash().empty_tree();
-        self.with_store(|store| Ok(sha(&store.with_desk(store.tree_of(commit)?, none)?))).await
+        self.with_store(|store| Ok(sha(&store.with_folder(store.tree_of(commit)?, none)?))).await
+    }
+
+    /// The tree of `code`, with the `.omh` of `other`.
+    pub(crate) async fn with_own_folder(&self, code: &Sha, other: &Sha) -> Result<Sha> {
+        self.with_store(|store| {
+            let folder = store.folder(store.tree_of(other)?)?;
+            Ok(sha(&store.with_folder(store.tree_of(code)?, folder)?))
+        })
+        .await
     }
 
     /// The files of `commit` with `placements` made, as a tree or, with none, as `commit` itself.
@@ -159,25 +148,14 @@ impl Repository {
 
 impl Store<'_> {
     fn synthetic(&self, tree: &Sha, parent: Option<&Sha>, message: &str) -> Stored<Sha> {
-        let (parents, who) = (parent.cloned(), format!("{NAME} <{EMAIL}> {DATE}"));
-        self.commit(tree, parents.as_slice(), &who, &format!("{message}\n"))
-    }
-
-    /// A commit whose author and committer are both `who`, which ends with the time.
-    pub(crate) fn commit(
-        &self,
-        tree: &Sha,
-        parents: &[Sha],
-        who: &str,
-        message: &str,
-    ) -> Stored<Sha> {
+        let who = format!("{NAME} <{EMAIL}> {DATE}");
         let mut text = format!("tree {}\n", self.tree_of(tree)?);
-        for parent in parents {
+        if let Some(parent) = parent {
             // Reading it proves that it is there.
             self.read(parent)?;
             text += &format!("parent {parent}\n");
         }
-        text += &format!("author {who}\ncommitter {who}\n\n{message}");
+        text += &format!("author {who}\ncommitter {who}\n\n{message}\n");
         Ok(sha(&self.write(Kind::Commit, text.as_bytes())?))
     }
 }

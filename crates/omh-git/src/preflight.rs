@@ -7,7 +7,7 @@ use ignore::gitignore::GitignoreBuilder;
 use omh_core::Entry;
 
 use crate::config::Config;
-use crate::{DESK, Error, Repository, Result, wire};
+use crate::{Error, FOLDER, Repository, Result, wire};
 
 impl Repository {
     /// Notes on what is unusual about this repository, or an error for what cannot work.
@@ -15,7 +15,9 @@ impl Repository {
         let listing = self.git(["ls-files", "--stage", "-z"]).run();
         let (config, listing) = tokio::try_join!(self.config(), listing)?;
         let files = wire::entries(&listing);
-        self.check_sparse(&config)?;
+        if files.iter().any(|(path, _)| path.starts_with(FOLDER)) {
+            self.check_sparse(&config)?;
+        }
         self.check_filters(&config, &files).await?;
 
         let mut notes = Vec::new();
@@ -48,10 +50,10 @@ impl Repository {
         // The patterns read as ignore rules do, with "ignored" meaning "present".
         let mut patterns = GitignoreBuilder::new("");
         patterns.add(file);
-        let record = format!("{DESK}/logs/record.md");
+        let record = format!("{FOLDER}/logs/record.md");
         match patterns.build() {
             Ok(p) if p.matched_path_or_any_parents(record, false).is_ignore() => Ok(()),
-            _ => Err(Error::SparseDesk),
+            _ => Err(Error::SparseFolder),
         }
     }
 

@@ -54,11 +54,40 @@ impl Repository {
         Ok(call.optional().await?.is_some())
     }
 
-    /// The latest commit that is in the history of both, if there is one.
-    #[doc(hidden)]
-    pub async fn fork_point(&self, one: &Sha, other: &Sha) -> Result<Option<Sha>> {
-        let found = self.git(["merge-base", one.as_str(), other.as_str()]).optional().await?;
-        Ok(found.map(|it| Sha::new(it.trim())))
+    /// The latest commit that is in the history of `one` and of any of `others`, if there is one.
+    pub async fn fork_point(&self, one: &Sha, others: &[Sha]) -> Result<Option<Sha>> {
+        if others.is_empty() {
+            return Ok(None);
+        }
+        let call = self.git(["merge-base", one.as_str()]).args(others.iter().map(Sha::as_str));
+        Ok(call.optional().await?.map(|it| Sha::new(it.trim())))
+    }
+
+    /// Where `branch` was on each remote when that was last fetched.
+    pub async fn fetched(&self, branch: &str) -> Result<Vec<Sha>> {
+        let pattern = named("refs/remotes/*/", branch)?;
+        let tips = self.git(["for-each-ref", "--format=%(objectname)", &pattern]).text().await?;
+        Ok(tips.lines().map(Sha::new).collect())
+    }
+
+    /// Moves a branch that only omh writes, if it is still at `old`, and says whether it did.
+    pub async fn move_own_branch(
+        &self,
+        branch: &str,
+        old: Option<&Sha>,
+        new: &Sha,
+    ) -> Result<bool> {
+        let name = head(branch)?;
+        let lock = self.common_dir.join(format!("{name}.lock"));
+        // Git holds it for an instant, so one that stays was left by a kill.
+        if lock.exists() {
+            tokio::time::sleep(std::time::Duration::from_secs(2)).await;
+            crate::disk::remove(&lock)?;
+        }
+        match self.update_refs(self.swap(&name, old, new)).await {
+            Err(_) if self.resolve(&name).await?.as_ref() != old => Ok(false),
+            moved => moved.map(|()| true),
+        }
     }
 
     /// The branches whose names start with `prefix`, in order.

@@ -4,15 +4,10 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use omh_core::Sha;
-
 use crate::aside::Aside;
 use crate::call::Call;
 use crate::config::Config;
-use crate::landing::LastLook;
 use crate::memo::Memo;
-use crate::store::Recent;
-use crate::wire::Delta;
 use crate::{Git, Result, wire};
 
 /// Files in the git directory that mark an operation in progress.
@@ -30,7 +25,7 @@ const PICKS: [(&str, &str); 2] = [("CHERRY_PICK_HEAD", "cherry-pick"), ("REVERT_
 
 /// A git repository with a working tree, which is the user's checkout.
 ///
-/// Only [`land`](Self::land), [`adopt`](Self::adopt) and [`fast_forward`](Self::fast_forward) ever
+/// Only [`land`](Self::land) and [`fast_forward`](Self::fast_forward) ever
 /// write to that checkout or its index.
 #[derive(Clone)]
 pub struct Repository {
@@ -42,12 +37,6 @@ pub struct Repository {
     pub(crate) aside: Option<Arc<Aside>>,
     pub(crate) sha256: bool,
     pub(crate) config: Memo<Config>,
-    pub(crate) recent: Recent,
-    pub(crate) last_look: LastLook,
-    /// Whether the user's index holds unmerged files.
-    pub(crate) has_conflicts: Memo<bool>,
-    /// A tree, and how the user's index differs from it.
-    pub(crate) staged: Memo<(Sha, Vec<Delta>)>,
 }
 
 impl fmt::Debug for Repository {
@@ -88,9 +77,7 @@ impl Repository {
                 return Ok(Some(name.into()));
             }
         }
-        let unmerged =
-            async { Ok(!self.git(["ls-files", "--unmerged", "--sparse"]).run().await?.is_empty()) };
-        let conflicts = self.has_conflicts.get(&[self.git_dir.join("index")], unmerged).await?;
+        let conflicts = !self.git(["ls-files", "--unmerged", "--sparse"]).run().await?.is_empty();
         let name = marked.map(|(_, name)| *name).or(conflicts.then_some("conflict resolution"));
         Ok(name.map(Into::into))
     }

@@ -29,16 +29,10 @@ impl Repository {
         }
     }
 
-    /// Whether `tip` comes after `seen` by commits that revert nothing and touch none of `prefixes`.
-    #[doc(hidden)]
-    pub async fn undoes_nothing(&self, seen: &Sha, tip: &Sha, prefixes: &[&str]) -> Result<bool> {
+    /// Whether `tip` has a revert that `seen` lacks.
+    pub async fn reverts_since(&self, seen: &Sha, tip: &Sha) -> Result<bool> {
         let (range, grep) = (format!("{seen}..{tip}"), format!("--grep={WORDS}"));
-        let reverts = self.git(["rev-list", "-1", "--fixed-strings", &grep, &range, "--"]);
-        let touches = self.git(["rev-list", "-1", "--full-history", &range, "--"]);
-        let touches = touches.args(prefixes.iter().map(|it| crate::wire::literal(it)));
-        let (follows, reverts, touches) =
-            tokio::try_join!(self.is_ancestor(seen, tip), reverts.text(), touches.text())?;
-        Ok(follows && reverts.is_empty() && touches.is_empty())
+        Ok(!self.git(["rev-list", "-1", &grep, &range, "--"]).text().await?.is_empty())
     }
 
     /// The reverts of checkpoints on `branch` from about the Unix time `since` on, oldest first.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use omh_core::{Entry, Sha};
 
-use crate::{DESK, Repository, Result, wire};
+use crate::{FOLDER, Repository, Result, wire};
 
 impl Repository {
     /// The checkout's tracked and untracked files as they stand, as a child of `HEAD` on no branch.
@@ -25,7 +25,7 @@ impl Repository {
             tokio::try_join!(self.staged(&head), unstaged.run(), index.read(&head))?;
 
         let counts =
-            |path: &Path| !path.starts_with(DESK) && !self.top.join(path).join(".git").exists();
+            |path: &Path| !path.starts_with(FOLDER) && !self.top.join(path).join(".git").exists();
         let (mut removed, mut paths) = (Vec::new(), wire::paths(&unstaged));
         for delta in staged.into_values().filter(|delta| counts(&delta.path)) {
             match delta.new {

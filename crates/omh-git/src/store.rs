@@ -1,22 +1,18 @@
 //! Git's objects, read and written in this process, since starting git costs more than the work.
 
 use std::cell::{Cell, OnceCell};
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::fs::File;
-use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use gix::config::tree::Core;
 use gix::hash::{Kind as Hash, oid};
-use gix::objs::{CommitRefIter, Data, Find, FindExt, FindHeader, Kind, TagRefIter, Write};
+use gix::objs::{CommitRefIter, Data, Find, FindExt, Kind, TagRefIter, Write};
 use gix::{ObjectId, odb};
 use omh_core::Sha;
 
 use crate::config::Config;
 use crate::{Error, Repository, Result};
-
-/// How many bytes of objects are remembered.
-const REMEMBERED: usize = 2 << 20;
 
 /// The outcome of work on a [`Store`].
 pub(crate) type Stored<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
@@ -29,31 +25,6 @@ pub(crate) struct Store<'a> {
     objects: OnceCell<odb::Handle>,
     /// The last object that was looked for in vain.
     missing: Cell<Option<ObjectId>>,
-}
-
-/// The latest trees and commits, which each step of a round asks for again, and their size.
-#[derive(Clone, Default)]
-pub(crate) struct Recent(Arc<Mutex<(HashMap<ObjectId, Object>, usize)>>);
-
-type Object = (Kind, Vec<u8>);
-
-impl Recent {
-    fn get(&self, id: &oid, buffer: &mut Vec<u8>) -> Option<Kind> {
-        let recent = self.0.lock().ok()?;
-        let (kind, bytes) = recent.0.get(id)?;
-        buffer.clone_from(bytes);
-        Some(*kind)
-    }
-
-    fn add(&self, id: &oid, kind: Kind, bytes: &[u8]) {
-        let (false, Ok(mut recent)) = (kind.is_blob(), self.0.lock()) else { return };
-        if recent.1 > REMEMBERED {
-            *recent = Default::default();
-        }
-        if recent.0.insert(id.into(), (kind, bytes.into())).is_none() {
-            recent.1 += bytes.len();
-        }
-    }
 }
 
 impl Repository {
@@ -113,12 +84,6 @@ impl Store<'_> {
         Ok(self.find(&id(object)?, &mut Vec::new())?.data.to_vec())
     }
 
-    /// `None` for an object of more than `limit` bytes, which is not unpacked.
-    pub(crate) fn read_up_to(&self, object: &Sha, limit: u64) -> Stored<Option<Vec<u8>>> {
-        let header = self.objects()?.try_header(&id(object)?)?;
-        header.filter(|it| it.size <= limit).map(|_| self.read(object)).transpose()
-    }
-
     /// The tree that `name` is, or that its commit has.
     pub(crate) fn tree_of(&self, name: &Sha) -> Stored<ObjectId> {
         let (mut id, mut buffer) = (id(name)?, Vec::new());
@@ -147,7 +112,6 @@ impl Store<'_> {
                 File::open(&file)?.sync_all()?;
             }
         }
-        self.repository.recent.add(&id, kind, bytes);
         Ok(id)
     }
 }
@@ -158,14 +122,10 @@ impl Find for Store<'_> {
         if id.is_empty_tree() {
             return Ok(Some(Data { kind: Kind::Tree, object_hash: self.hash, data: &[] }));
         }
-        if let Some(kind) = self.repository.recent.get(id, buffer) {
-            return Ok(Some(Data { kind, object_hash: self.hash, data: buffer }));
-        }
         let found = match id.kind() == self.hash {
             true => self.objects()?.try_find(id, buffer)?,
             false => None,
         };
-        found.iter().for_each(|it| self.repository.recent.add(id, it.kind, it.data));
         self.missing.set(found.is_none().then(|| id.to_owned()));
         Ok(found)
     }

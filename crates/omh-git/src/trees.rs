@@ -14,7 +14,7 @@ use omh_core::{Entry, Sha};
 
 use crate::store::{Store, Stored, id, sha};
 use crate::wire::{self, Delta, Placement};
-use crate::{DESK, Error};
+use crate::{Error, FOLDER};
 
 impl Store<'_> {
     /// Whatever in `tree`, at any depth, is of a `wanted` kind. A folder comes before its files.
@@ -86,27 +86,20 @@ impl Store<'_> {
     }
 
     /// The tree of `tree`'s `.omh`, which may be empty.
-    pub(crate) fn desk(&self, tree: ObjectId) -> Stored<ObjectId> {
+    pub(crate) fn folder(&self, tree: ObjectId) -> Stored<ObjectId> {
         let top = self.tree(tree)?.entries;
-        let desk = top.iter().find(|it| it.filename == DESK && it.mode.is_tree());
-        Ok(desk.map_or(self.hash.empty_tree(), |it| it.oid))
+        let folder = top.iter().find(|it| it.filename == FOLDER && it.mode.is_tree());
+        Ok(folder.map_or(self.hash.empty_tree(), |it| it.oid))
     }
 
-    /// `tree` with `desk` for its `.omh`.
-    pub(crate) fn with_desk(&self, tree: ObjectId, desk: ObjectId) -> Stored<ObjectId> {
+    /// `tree` with `folder` for its `.omh`.
+    pub(crate) fn with_folder(&self, tree: ObjectId, folder: ObjectId) -> Stored<ObjectId> {
         let mut editor = Editor::new(self.tree(tree)?, self, self.hash);
-        match desk.is_empty_tree() {
-            true => editor.remove([DESK])?,
-            false => editor.upsert([DESK], EntryKind::Tree, desk)?,
+        match folder.is_empty_tree() {
+            true => editor.remove([FOLDER])?,
+            false => editor.upsert([FOLDER], EntryKind::Tree, folder)?,
         };
         editor.write(|tree| self.write_tree(tree))
-    }
-
-    /// `tree` with nothing at its top but `names`.
-    pub(crate) fn only(&self, tree: ObjectId, names: &[&str]) -> Stored<ObjectId> {
-        let mut top = self.tree(tree)?;
-        top.entries.retain(|it| names.iter().any(|name| it.filename == *name));
-        self.write_tree(&top)
     }
 
     pub(crate) fn tree(&self, id: ObjectId) -> Stored<Tree> {

@@ -1,4 +1,4 @@
-//! Waiting for git children that have outlived a killed omh.
+//! Taking turns with other processes, and with git children that have outlived a killed omh.
 
 use std::fs::{File, TryLockError};
 use std::path::Path;
@@ -10,7 +10,8 @@ use crate::{Error, Result};
 const PATIENCE: Duration = Duration::from_secs(120);
 
 /// A lock that the system holds for as long as any process has its file open.
-pub(crate) struct Turn(File);
+#[derive(Debug)]
+pub struct Turn(File);
 
 impl Turn {
     /// Waits until nobody else has the turn that `path` stands for.

@@ -99,7 +99,7 @@ impl Repository {
             index.call = index.call.env("GIT_OBJECT_DIRECTORY", aside.inbox());
         }
         // Where the disk keeps no modes or links, git takes them from the earlier entry.
-        if !crate::plain::trusts_the_disk(config) {
+        if !trusts_the_disk(config) {
             let earlier = self.entries(before).await?.into_iter();
             let earlier = earlier.filter(|(path, _)| paths.binary_search(path).is_ok());
             index.place(&earlier.map(placed).collect::<Vec<_>>()).await?;
@@ -120,4 +120,12 @@ fn without_filters(config: &Config, call: Call) -> Call {
     let keys = config.settings().iter().map(|it| &it.key).filter(|it| it.starts_with("filter."));
     // To git an empty value is both "no command" and "not required".
     keys.fold(call, |call, key| call.set(key, ""))
+}
+
+/// Whether git takes a file's name, kind and mode from the disk, and none from the index.
+fn trusts_the_disk(config: &Config) -> bool {
+    let is_unset = |key| !config.settings().iter().any(|it| it.key == key);
+    ["core.filemode", "core.symlinks"].into_iter().all(|key| is_unset(key) || config.is_on(key))
+        && !config.is_on("core.ignorecase")
+        && !config.is_on("core.precomposeunicode")
 }

@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use omh_core::FORMAT;
-use omh_disk::{Writer, first_link};
+use omh_store::{Writer, first_link};
 use serde::de::DeserializeOwned;
 
 use crate::Error;

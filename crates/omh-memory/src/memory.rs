@@ -188,7 +188,7 @@ impl Memory {
         fold.refresh(&self.top, &self.limits)?;
         if let Some(path) = self.cache.as_ref().filter(|_| fold.unsaved >= CACHE_LAG) {
             // A cache that cannot be written only costs time.
-            _ = omh_disk::Writer::quick()
+            _ = omh_store::Writer::quick()
                 .write(path, serde_json::to_vec(&*fold).unwrap_or_default());
             fold.unsaved = 0;
         }

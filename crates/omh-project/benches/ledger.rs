@@ -43,7 +43,6 @@ fn main() {
         let validate = fastest(|| open().validate(Validator::new()).unwrap());
         let round = fastest(|| {
             let records = [round(next.next().unwrap())];
-            project.preview(&records).unwrap();
             project.store(&records).unwrap();
             project.ledger().unwrap()
         });

@@ -3,7 +3,7 @@
 use omh_core::text::head_and_tail;
 use pulldown_cmark::{Event, Parser, Tag};
 
-use crate::files::{CORE_GOALS, MILESTONES};
+use crate::layout::{CORE_GOALS, MILESTONES};
 use crate::setup::profile;
 use crate::{Error, Project};
 

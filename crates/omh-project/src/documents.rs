@@ -3,7 +3,8 @@
 use omh_core::memory::DocumentEdit;
 use omh_validator::{ConflictMarkers, Document, Placeholders, Rule, Validator};
 
-use crate::files::{ARCHITECTURE, FOLDER, Root, line_ending, normalized};
+use crate::files::{Root, line_ending, normalized};
+use crate::layout::{ARCHITECTURE, FOLDER};
 use crate::{Error, Project};
 
 /// The documents that a learner may have omh edit, where they exist.
@@ -33,21 +34,16 @@ impl Project {
     /// The documents, with those outside `.omh/` as `tree` has them.
     #[doc(hidden)]
     pub fn documents(&self, tree: &std::path::Path) -> Documents<'_> {
-        Documents { project: self, tree: Root(tree.to_owned()) }
+        Documents { project: self, tree: Root::at(tree.to_owned()) }
     }
 
-    /// The pages under `.omh/` that `edits` change, with their new texts. An edit that no longer
-    /// fits is left out.
-    #[doc(hidden)]
-    pub fn preview_edits(&self, edits: &[DocumentEdit]) -> Vec<(String, Vec<u8>)> {
-        let own: Vec<_> = edits.iter().filter(|it| it.path.starts_with(FOLDER)).cloned().collect();
-        self.documents(self.dir()).edited(&own).0
-    }
-
-    /// Writes what [`preview_edits`](Self::preview_edits) gives. Doing it again changes nothing.
+    /// Makes those of `edits` that are of pages under `.omh/`, and still fit. Doing it again
+    /// changes nothing.
     #[doc(hidden)]
     pub fn store_edits(&self, edits: &[DocumentEdit]) -> Result<(), Error> {
-        self.preview_edits(edits).iter().try_for_each(|(path, text)| self.root.write(path, text))
+        let own: Vec<_> = edits.iter().filter(|it| it.path.starts_with(FOLDER)).cloned().collect();
+        let (pages, _) = self.documents(self.dir()).edited(&own);
+        pages.iter().try_for_each(|(path, text)| self.root.write(path, text))
     }
 }
 

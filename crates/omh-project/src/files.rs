@@ -1,39 +1,42 @@
 //! Bounded reads and atomic writes that never follow a link out of the project.
 
+use std::collections::BTreeMap;
 use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use omh_disk::{Writer, first_link};
+use omh_store::{Writer, first_link};
 use omh_validator::{ConflictMarkers, Document, Rule};
 use sha2::{Digest, Sha256};
 
 use crate::Error;
-
-pub(crate) const FOLDER: &str = ".omh";
-pub(crate) const MANIFEST: &str = ".omh/harness_manifest.md";
-pub(crate) const CORE_GOALS: &str = ".omh/goals/core_goals.md";
-pub(crate) const MILESTONES: &str = ".omh/goals/task_roadmap.md";
-pub(crate) const QUEUE: &str = ".omh/goals/todo.md";
-pub(crate) const ARCHITECTURE: &str = ".omh/architecture.md";
-pub(crate) const SETUP: &str = ".omh/setup.md";
-pub(crate) const LOGS: &str = ".omh/logs";
+use crate::layout::FOLDER;
 
 const LARGEST_MB: u64 = 32;
 
 /// The folder that holds `.omh`. Files are named from here, with `/`.
 #[derive(Clone, Debug)]
-pub(crate) struct Root(pub(crate) PathBuf);
+pub(crate) struct Root {
+    pub(crate) dir: PathBuf,
+    /// What is read in place of some files.
+    pub(crate) newer: Arc<BTreeMap<String, Vec<u8>>>,
+}
 
 impl Root {
+    pub(crate) fn at(dir: PathBuf) -> Self {
+        Self { dir, newer: Arc::default() }
+    }
+
     /// The path of `file`, provided that no part of it is a symbolic link.
     pub(crate) fn path(&self, file: &str) -> Result<PathBuf, Error> {
-        first_link(&self.0, file).map_or_else(|| Ok(self.0.join(file)), |link| Err(linked(link)))
+        first_link(&self.dir, file)
+            .map_or_else(|| Ok(self.dir.join(file)), |link| Err(linked(link)))
     }
 
     /// Whether anything is there, if only a dangling link.
     pub(crate) fn holds(&self, file: &str) -> bool {
-        self.0.join(file).symlink_metadata().is_ok()
+        self.newer.contains_key(file) || self.dir.join(file).symlink_metadata().is_ok()
     }
 
     pub(crate) fn bytes(&self, file: &str) -> Result<Option<Vec<u8>>, Error> {
@@ -41,7 +44,10 @@ impl Root {
     }
 
     pub(crate) fn text(&self, file: &str) -> Result<Option<String>, Error> {
-        read_text(&self.path(file)?, file)
+        match self.newer.get(file) {
+            Some(bytes) => Ok(Some(String::from_utf8_lossy(bytes).into())),
+            None => read_text(&self.path(file)?, file),
+        }
     }
 
     pub(crate) fn write(&self, file: &str, bytes: impl AsRef<[u8]>) -> Result<(), Error> {

@@ -1,12 +1,12 @@
 //! Where the project stands: the queue, read in the light of the records.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use jiff::Timestamp;
 use omh_core::{
-    Ask, Audit, Decision, Goal, Id, Pending, Record, Round, Sha, Spending, Task, TaskState, Usage,
-    Verdict,
+    Ask, Audit, Decision, Goal, GoalMode, Id, Pending, Record, Round, Sha, Spending, Task,
+    TaskState, Usage, Verdict,
 };
 use serde::{Deserialize, Serialize};
 
@@ -18,12 +18,16 @@ use crate::{Error, Evolution, Milestone, Strategy, roadmap};
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Ledger {
-    /// The open goal.
+    /// The branch's open goal.
     pub goal: Option<Goal>,
+    /// The open goals of other branches, by branch.
+    pub elsewhere: BTreeMap<String, Goal>,
     /// The queue's tasks in its order, then recently finished ones that have left it.
     pub tasks: Vec<Standing>,
     /// What waits for a person.
     pub pending: Vec<Pending>,
+    /// What does so for the goals of other branches.
+    pub pending_elsewhere: Vec<Pending>,
     /// The decisions that concern no task, since the latest goal began.
     pub answers: Vec<Decision>,
     /// The latest 200 rounds, oldest first. [`Project::rounds`](crate::Project::rounds) has all.
@@ -158,7 +162,23 @@ impl Ledger {
         self.tasks.iter().find(|it| it.task.id == *id)
     }
 
-    fn of(queue: &Queue, roadmap: &str, history: &History) -> Result<Self, Error> {
+    /// The gated goal that is open, or proven.
+    pub fn gated_goal(&self) -> Option<&Goal> {
+        let goal = self.goal.as_ref().or(self.proven.as_ref().map(|it| &it.0));
+        goal.filter(|it| it.mode == GoalMode::Gated)
+    }
+
+    /// Whether `task` belongs to the open goal of another branch.
+    pub fn is_elsewhere(&self, task: &Task) -> bool {
+        self.elsewhere.values().any(|it| task.goal.as_ref() == Some(&it.id))
+    }
+
+    fn of(
+        queue: &Queue,
+        roadmap: &str,
+        history: &History,
+        branch: Option<&str>,
+    ) -> Result<Self, Error> {
         let queued = queue.tasks(|id| history.mentions(id))?.into_iter().zip(&queue.entries);
         let queued = queued.map(|(task, entry)| {
             let (state, known) = (state_of(entry, history), history.known(&task.id));
@@ -206,25 +226,38 @@ impl Ledger {
             }
         }
         let still_matters = |it: &&Pending| it.task.as_ref().is_none_or(|id| open.contains_key(id));
-        Ok(Self {
-            goal: history.goal.clone(),
-            pending: history.pending.iter().filter(still_matters).cloned().collect(),
+        let mut others = history.courses.clone();
+        let own = others.remove(branch.unwrap_or(&history.latest_branch));
+        let own = own.or(others.remove("")).unwrap_or_default();
+        let goals =
+            others.iter().filter_map(|(branch, it)| Some((branch.clone(), it.goal.clone()?)));
+        let mut ledger = Self {
+            goal: own.goal,
+            elsewhere: goals.collect(),
             milestones: roadmap::milestones(roadmap, history, &tasks),
             tasks,
             spent_on_last_day: history.spent_on_last_day,
-            proven: history.proven.clone(),
+            proven: own.proven,
             strategies: history.strategies.clone(),
-            evolution: history.evolution.clone(),
-            queued_plan: history.queued_plan.clone(),
-            answers: history.answers.clone(),
+            evolution: own.evolution,
+            queued_plan: own.queued_plan,
+            answers: own.answers,
             rounds: history.rounds.iter().cloned().collect(),
             round_count: history.round_count,
             first_round: history.first_round,
-            audit: history.audit.clone(),
+            audit: own.audit,
             spending: history.spending.clone(),
-            planned: history.planned,
+            planned: own.planned,
             latest: history.latest.as_ref().map(|(at, _)| *at),
-        })
+            ..Self::default()
+        };
+        let is_elsewhere = |it: &Pending| match it.task.as_ref().and_then(|id| ledger.task(id)) {
+            Some(standing) => ledger.is_elsewhere(&standing.task),
+            None => others.values().any(|course| course.asked.contains(&it.id)),
+        };
+        (ledger.pending_elsewhere, ledger.pending) =
+            history.pending.iter().filter(still_matters).cloned().partition(is_elsewhere);
+        Ok(ledger)
     }
 }
 
@@ -245,6 +278,7 @@ impl LastLedger {
         queue: Arc<Queue>,
         roadmap: String,
         history: &History,
+        branch: Option<&str>,
     ) -> Result<Arc<Ledger>, Error> {
         let mut last = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let current = last.take().filter(|it| {
@@ -254,7 +288,7 @@ impl LastLedger {
         });
         let ledger = match current {
             Some(made) => made.ledger,
-            None => Arc::new(Ledger::of(&queue, &roadmap, history)?),
+            None => Arc::new(Ledger::of(&queue, &roadmap, history, branch)?),
         };
         let edition = history.edition.clone();
         Ok(last.insert(Made { queue, roadmap, edition, ledger }).ledger.clone())

@@ -1,5 +1,6 @@
 //! A project's folder, and the ways to read it.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -10,7 +11,8 @@ use omh_core::{Id, Manifest, Record};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::files::{self, FOLDER, LOGS, MANIFEST, QUEUE, Root, normalized, refuse_conflicts};
+use crate::files::{Root, normalized, refuse_conflicts};
+use crate::layout::{FOLDER, LOGS, MANIFEST, QUEUE};
 use crate::ledger::LastLedger;
 use crate::log::{self, Fold, History, Sum};
 use crate::queue::Queue;
@@ -18,7 +20,7 @@ use crate::setup::pages::EMPTY_QUEUE;
 use crate::{Error, Ledger, RoundLine, settings};
 
 /// Raise this with any change to what a cache holds.
-const CACHE_EDITION: u32 = 2;
+const CACHE_EDITION: u32 = 3;
 
 /// The cache is written no oftener than this. A reader folds in whatever it lacks.
 const SAVE_EVERY: Duration = Duration::from_secs(5);
@@ -34,6 +36,7 @@ type LastParsed<T> = Arc<Mutex<Option<(String, T)>>>;
 pub struct Project {
     pub(crate) root: Root,
     cache: Option<PathBuf>,
+    branch: Option<String>,
     history: Shared<History>,
     rounds: Shared<Vec<RoundLine>>,
     queue: LastParsed<Arc<Queue>>,
@@ -51,7 +54,16 @@ impl Project {
     /// The project whose `.omh/` is, or will be, in `dir`. Nothing is read yet.
     pub fn at(dir: PathBuf) -> Self {
         let (history, rounds, queue, manifest, ledger) = Default::default();
-        Self { root: Root(dir), cache: None, history, rounds, queue, manifest, ledger }
+        Self {
+            root: Root::at(dir),
+            cache: None,
+            branch: None,
+            history,
+            rounds,
+            queue,
+            manifest,
+            ledger,
+        }
     }
 
     /// Keeps the folded records and the write lock in `dir`, which lies outside the repository.
@@ -61,9 +73,24 @@ impl Project {
         Self { cache: Some(dir.into()), ..self }
     }
 
+    /// The same project, whose ledger has the goal of `branch`. By default it has that of the
+    /// branch that was last worked on.
+    #[must_use]
+    pub fn on_branch(&self, branch: &str) -> Self {
+        Self { branch: Some(branch.into()), ledger: LastLedger::default(), ..self.clone() }
+    }
+
+    /// Reads these `pages`, by their paths from the top, in place of the files. It is for reading
+    /// what is newer than the folder without changing that.
+    #[must_use]
+    pub fn with_pages(mut self, pages: BTreeMap<String, Vec<u8>>) -> Self {
+        self.root.newer = Arc::new(pages);
+        self
+    }
+
     /// The folder that holds `.omh/`.
     pub fn dir(&self) -> &Path {
-        &self.root.0
+        &self.root.dir
     }
 
     /// Whether `.omh/` holds a manifest, be it a broken one.
@@ -107,8 +134,8 @@ impl Project {
         // Records are written before the queue, so in this order no tick is seen without its record.
         let queue = self.queue()?;
         // What is wrong with the roadmap is for `validate` to say.
-        let roadmap = self.root.text(files::MILESTONES).ok().flatten().unwrap_or_default();
-        self.with_history(|history| self.ledger.of(queue, roadmap, history))
+        let roadmap = self.root.text(crate::layout::MILESTONES).ok().flatten().unwrap_or_default();
+        self.with_history(|history| self.ledger.of(queue, roadmap, history, self.branch.as_deref()))
     }
 
     /// Every round, oldest first. Unlike [`ledger`](Self::ledger), this costs more as they add up.
@@ -149,7 +176,7 @@ impl Project {
             None if log::days(&self.root)?.is_empty() => {}
             None => {
                 let cure = "Restore it with `git restore .omh/harness_manifest.md`, or delete \
-                            .omh to start afresh.";
+                            .omh and the branch omh-state to start afresh.";
                 let problem = "the manifest is missing, but .omh/logs holds records";
                 return Err(Error::at(MANIFEST, 1, problem, cure));
             }
@@ -213,7 +240,7 @@ impl Project {
             && let Ok(json) = serde_json::to_vec(&(crate::VERSION, CACHE_EDITION, value))
         {
             // Without the cache omh is slower, and no less right.
-            let _ = omh_disk::Writer::quick().write(&path, json);
+            let _ = omh_store::Writer::quick().write(&path, json);
         }
     }
 

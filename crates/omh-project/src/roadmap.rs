@@ -6,7 +6,8 @@ use omh_core::text::gist;
 use omh_core::{Fact, Record};
 use serde::Serialize;
 
-use crate::files::{MILESTONES, line_ending};
+use crate::files::line_ending;
+use crate::layout::MILESTONES;
 use crate::log::History;
 use crate::markdown::harmless;
 use crate::queue::{lines, read_prose, split_box, write_prose};

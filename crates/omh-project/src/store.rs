@@ -5,14 +5,18 @@ use std::collections::HashSet;
 use omh_core::{Fact, Record, Task, TaskState};
 use omh_validator::visible;
 
-use crate::files::QUEUE;
-use crate::log::{History, Sum, file, is_finished};
+use crate::layout::QUEUE;
+use crate::log::{History, file, is_finished};
 use crate::markdown::{harmless, refuse_unsafe, runnable};
 use crate::queue::{Edit, Mark, Queue};
+use crate::setup::pages::EMPTY_QUEUE;
 use crate::{Error, Project};
 
 /// How many of the planner's finished tasks stay in the queue.
 const FINISHED_KEPT: usize = 20;
+
+/// With five such lists, a task still fits in the queue.
+const LONGEST_LIST: usize = 350;
 
 impl Project {
     /// Puts a task at the end of the queue.
@@ -44,25 +48,13 @@ impl Project {
         self.root.write(QUEUE, edit.finish()?)
     }
 
-    /// The files that [`store`](Self::store) would write, each with its path from the top of the
-    /// project: every record, and the queue if it changes.
-    #[doc(hidden)]
-    pub fn preview(&self, records: &[Record]) -> Result<Vec<(String, Vec<u8>)>, Error> {
-        self.require_manifest()?;
-        let mut files: Vec<_> =
-            records.iter().map(|it| (file::path_of(it), file::render(it))).collect();
-        let queue = self.with_history(|history| {
-            let mut new = Vec::new();
-            for (path, text) in &files {
-                new.extend(Some(file::parse(path, text)?).filter(|_| !self.root.holds(path)));
-            }
-            new.sort_by(|a, b| (a.at, &a.id).cmp(&(b.at, &b.id)));
-            let mut history = history.clone();
-            new.iter().for_each(|it| history.apply(it));
-            in_step(&*self.queue()?, &history, records)
-        })?;
-        files.extend(queue.map(|text| (QUEUE.to_owned(), text)));
-        Ok(files.into_iter().map(|(path, text)| (path, text.into_bytes())).collect())
+    /// Whether the queue can hold `task`, and if not, why.
+    pub fn fits_queue(task: &Task) -> Result<(), Error> {
+        let empty = Queue::read(EMPTY_QUEUE.into())?;
+        let (mut edit, mut alone) = (Edit::of(&empty), task.clone());
+        alone.after.clear();
+        edit.append(&alone);
+        edit.finish().map(drop)
     }
 
     /// Writes each record and brings the queue in step: a plan adds its tasks, a passed round ticks
@@ -135,6 +127,11 @@ pub(crate) fn cleaned(task: &Task) -> Task {
     texts(&mut clean).for_each(|text| *text = harmless(text));
     let command = |it: &String| visible(&runnable(it)).into_owned();
     clean.checks = task.checks.iter().map(command).collect();
+    // The planner is refused far fewer. This is for a plan that was journalled before that.
+    let Task { criteria, checks, owns, reads, changes_tests, .. } = &mut clean;
+    [criteria, checks, owns, reads, changes_tests]
+        .into_iter()
+        .for_each(|it| it.truncate(LONGEST_LIST));
     if clean.title.trim().is_empty() {
         clean.title = "Untitled".into();
     }

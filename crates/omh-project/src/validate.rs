@@ -4,20 +4,18 @@ use std::collections::BTreeSet;
 use std::fs::Metadata;
 
 use omh_core::FORMAT;
-use omh_disk::{TEMPORARY, is_litter, stamp};
+use omh_store::{TEMPORARY, is_litter, stamp};
 use omh_validator::{
     BrokenLinks, ConflictMarkers, Document, Finding, Placeholders, Report, Rule, Validator,
 };
 
-use crate::files::{FOLDER, LOGS, MANIFEST, QUEUE};
+use crate::layout::{FOLDER, Kind, LOGS, MANIFEST, NOTES, QUEUE, VIEWS};
 use crate::log::file;
 use crate::setup::{instructions, pages};
-use crate::views::VIEWS;
 use crate::{Error, Project, settings};
 
 /// The stamps of the records in which even the strict rules found nothing.
 const CLEAN_CACHE: &str = "clean-records";
-const NOTES: &str = ".omh/memory/notes";
 const DEEPEST: usize = 16;
 
 impl Project {
@@ -53,8 +51,10 @@ impl Project {
                 }
             }
         }
-        for file in pages::required().filter(|it| !self.root.holds(it)) {
-            let message = format!("this file is missing; restore it with `git restore {file}`");
+        // A clone of a project whose state was never pushed has only the settings.
+        let is_due = |file: &&str| Kind::of(file) == Kind::Setting || self.root.holds(LOGS);
+        for file in pages::required().filter(is_due).filter(|it| !self.root.holds(it)) {
+            let message = "this file is missing; `omh init` restores it";
             findings.push(Finding::new(file, 1, 1, "missing-file", message));
         }
         let count = self.check_files(&validator, whole, &mut findings)?;
@@ -139,7 +139,7 @@ impl Project {
     ) -> Result<(), Error> {
         for (name, metadata) in self.root.list(folder)? {
             let file = format!("{folder}/{name}");
-            let is_view = VIEWS.iter().any(|(view, ..)| file[FOLDER.len() + 1..] == **view);
+            let is_view = VIEWS.contains(&&file[FOLDER.len() + 1..]);
             if metadata.is_dir() && file.matches('/').count() < DEEPEST {
                 if whole || ![LOGS, NOTES].contains(&file.as_str()) {
                     self.walk(&file, whole, files)?;

@@ -2,28 +2,27 @@
 
 use omh_core::TaskState;
 
-use crate::files::FOLDER;
+use crate::layout::{FOLDER, VIEWS};
 use crate::markdown::{Page, bullets, code_block, prose};
 use crate::project::inside;
 use crate::{Error, Ledger, Project, RoundLine, Standing};
 
 type View = fn(&Ledger, &mut Page);
 
-/// Each view's path under `.omh/`, its title and its content.
-pub(crate) const VIEWS: &[(&str, &str, View)] =
-    &[("roadmap.md", "Roadmap", roadmap), ("memory/state.md", "State", state)];
+/// The title and the content of each of the [`VIEWS`].
+const CONTENTS: [(&str, View); 2] = [("Roadmap", roadmap), ("State", state)];
 
 impl Project {
     /// Writes the git-ignored pages that show `ledger`.
     pub fn write_views(&self, ledger: &Ledger) -> Result<(), Error> {
         self.require_manifest()?;
-        for (file, title, view) in VIEWS {
+        for (file, (title, view)) in VIEWS.into_iter().zip(CONTENTS) {
             let mut page = Page::titled(title);
             page.block("omh rewrites this view of the queue and the records after each run.");
             view(ledger, &mut page);
             let (path, text) = (self.root.path(&format!("{FOLDER}/{file}"))?, page.text());
             if std::fs::read(&path).ok().as_deref() != Some(text.as_bytes()) {
-                omh_disk::Writer::quick().write(&path, text).map_err(Error::io(&path))?;
+                omh_store::Writer::quick().write(&path, text).map_err(Error::io(&path))?;
             }
         }
         Ok(())

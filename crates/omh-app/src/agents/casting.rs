@@ -7,9 +7,9 @@ use omh_core::{Casting, Fault, Role};
 use omh_engine::{Cast, Player};
 
 use super::plugins::Kit;
-use crate::App;
-use crate::sandbox::Sandbox;
+use crate::app::App;
 use crate::settings::Settings;
+use omh_workspace::Sandbox;
 
 /// The cast, and each agent in it once.
 pub(crate) struct Company {

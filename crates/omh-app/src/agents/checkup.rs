@@ -8,9 +8,9 @@ use omh_core::text::count;
 
 use super::doctor::{Chart, Health};
 use super::{Company, describe};
-use crate::App;
-use crate::sandbox::Sandbox;
+use crate::app::App;
 use crate::settings::Settings;
+use omh_workspace::Sandbox;
 
 impl App {
     pub(super) async fn diagnose_agents(

@@ -1,7 +1,6 @@
 //! Finding what would stop a run, before one is paid for.
 
 use std::fmt::Write;
-use std::sync::Arc;
 
 use jiff::Timestamp;
 use omh_core::text::{count, one_line, shorten};
@@ -10,9 +9,10 @@ use omh_engine::{Checkpoints, Verifier};
 use omh_process::{Confinement, Launcher};
 use serde::Serialize;
 
-use crate::App;
-use crate::error::Result;
-use crate::site::Site;
+use crate::app::App;
+use crate::validate::validate_project;
+use omh_workspace::Checkout;
+use omh_workspace::Result;
 
 /// How one thing is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -86,11 +86,12 @@ impl App {
     async fn diagnose(&self, chart: &mut Chart, probe: bool) -> Option<()> {
         let version = chart.need("git", self.plain_git().version().await)?;
         chart.ok("git", version);
-        let site = chart.need("repository", self.find_site().await)?;
-        let manifest = chart.need("manifest", site.as_ref().map(Site::manifest).transpose());
+        let checkout = chart.need("repository", self.find_to_read().await)?;
+        let manifest =
+            chart.need("manifest", checkout.as_ref().map(Checkout::manifest).transpose());
         let settings = chart.need(
             "settings",
-            self.settings(&Manifest::default(), site.as_ref().filter(|_| manifest.is_some())),
+            self.settings(&Manifest::default(), checkout.as_ref().filter(|_| manifest.is_some())),
         )?;
         let launcher = chart.need("confinement", self.sandbox(&settings))?;
         chart.need("confinement", launcher.require())?;
@@ -108,7 +109,7 @@ impl App {
             }
         }
         let company = self.diagnose_agents(chart, &settings, &launcher).await;
-        let Some(site) = site else {
+        let Some(checkout) = checkout else {
             chart.warn(
                 "repository",
                 "this folder is not in a git repository",
@@ -116,14 +117,13 @@ impl App {
             );
             return None;
         };
-        let branch = self.diagnose_repository(chart, &site).await?;
+        let branch = self.diagnose_repository(chart, &checkout).await?;
 
         // Slots and results of their own, so that nothing left by an earlier run can hide a fault.
-        let place = self.workplace(site, branch, settings.merged.clone(), launcher).await;
-        let (place, _store) = chart.need("state", place.and_then(|it| it.apart()))?;
-        let place = Arc::new(place);
-        let tip = chart.need("repository", place.tip().await)?;
-        let verifier = place.verifier();
+        let apart = self.workspace_apart(&checkout, &branch, &settings, launcher).await;
+        let (workspace, _store) = chart.need("state", apart)?;
+        let tip = chart.need("repository", workspace.branch.tip().await)?;
+        let verifier = workspace.checker(0);
         match chart.need("checks", verifier.baseline(&tip).await).as_deref() {
             Some([]) => chart.warn("checks", "none is set or detected, so only a model verifies the work", "Name one with `omh init --check CMD`."),
             results => results.into_iter().flatten().for_each(|it| match it.status {
@@ -142,7 +142,7 @@ impl App {
         }
         if probe {
             chart.need("probe", self.only_for_people("doctor --probe"))?;
-            let engine = chart.need("probe", self.engine(&place, company?.cast, &settings))?;
+            let engine = chart.need("probe", self.engine(&workspace, company?.cast, &settings))?;
             let mut page = format!(
                 "# Models\n\n`omh doctor --probe` tried each role's model at {:.0}.\n\n",
                 Timestamp::now()
@@ -159,29 +159,28 @@ impl App {
                     chart.ok(&format!("probe {role}"), format!("{model} gave a valid reply"));
                 }
             }
-            if place.site.project.is_set_up() {
-                chart.need("probe", place.site.project.write_page("plans/models.md", &page))?;
+            if checkout.project.is_set_up() {
+                chart.need("probe", checkout.project.write_page("plans/models.md", &page))?;
                 chart.ok("probe", "recorded in .omh/plans/models.md");
             }
         }
         Some(())
     }
 
-    async fn diagnose_repository(&self, chart: &mut Chart, site: &Site) -> Option<String> {
-        let notes = chart.need("repository", site.repo.preflight().await);
+    async fn diagnose_repository(&self, chart: &mut Chart, checkout: &Checkout) -> Option<String> {
+        let notes = chart.need("repository", checkout.repo.preflight().await);
         notes.into_iter().flatten().for_each(|note| chart.ok("repository", note));
-        if let Some(signer) = chart.need("signing", site.repo.check_signing().await) {
+        if let Some(signer) = chart.need("signing", checkout.repo.check_signing().await) {
             chart.ok(
                 "signing",
                 signer.map_or("off".into(), |it| format!("works without a prompt ({it})")),
             );
         }
-        let branch = chart.need("repository", site.current_branch().await)?;
+        let branch = chart.need("repository", checkout.current_branch().await)?;
         chart.ok("repository", format!("checkpoints go to the branch {branch}"));
-        if !site.project.is_set_up() {
+        if !checkout.project.is_set_up() {
             chart.warn("project", "omh is not set up here", "`omh init` or `omh run` does that.");
-        } else if let Some(report) =
-            chart.need("project", site.validate(Some(&branch), false).await)
+        } else if let Some(report) = chart.need("project", validate_project(checkout, false).await)
         {
             match report.findings.first() {
                 None => chart.ok("project", "omh's files are valid"),

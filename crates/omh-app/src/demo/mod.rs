@@ -9,9 +9,12 @@ use std::sync::Arc;
 use omh_core::{Check, CheckSetting, Manifest};
 use omh_git::Landing;
 
-use crate::disk::entries;
-use crate::error::{Error, Result, at};
-use crate::{App, InitOptions, Launch, RunOptions};
+use crate::app::App;
+use crate::init::InitOptions;
+use crate::options::RunOptions;
+use crate::start::Launch;
+use omh_workspace::disk::entries;
+use omh_workspace::{Error, Result, at};
 
 /// The project uses nothing but the shell's built-in commands.
 const FILES: [(&str, &str); 2] =

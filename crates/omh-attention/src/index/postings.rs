@@ -222,7 +222,7 @@ fn seal(folder: &Path) -> Result<(PathBuf, [u8; 8]), Fault> {
         let name = entry.file_name();
         if !name.as_encoded_bytes().starts_with(b".") {
             state ^=
-                xxh3_64(name.as_encoded_bytes()).wrapping_mul(omh_disk::stamp(&entry.metadata()?));
+                xxh3_64(name.as_encoded_bytes()).wrapping_mul(omh_store::stamp(&entry.metadata()?));
         }
     }
     Ok((folder.with_extension("seal"), state.to_le_bytes()))

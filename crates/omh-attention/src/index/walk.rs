@@ -8,7 +8,7 @@ use std::time::SystemTime;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use ignore::{DirEntry, WalkBuilder, WalkState};
-use omh_disk::settled_stamp;
+use omh_store::settled_stamp;
 
 use super::{admit, parallel};
 use crate::Error;

@@ -134,7 +134,7 @@ fn what_a_newer_omh_wrote_is_refused_by_name_and_left_alone() {
         let newer = ["format: ", "\"format\": ", "\"format\":"]
             .iter()
             .fold(text.to_owned(), |text, key| {
-                text.replacen(&format!("{key}1"), &format!("{key}2"), 1)
+                text.replacen(&format!("{key}1"), &format!("{key}3"), 1)
             });
         world.write(file, &newer);
         let before = world.snapshot();

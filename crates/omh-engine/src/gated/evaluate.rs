@@ -70,7 +70,11 @@ impl Run<'_> {
             audit.judgment = Some(judgment);
             hold_to_marks(&mut audit);
         }
-        gated.papers.write_evaluation(goal, &audit, &criteria)?;
+        self.engine.project.write_evaluation(
+            goal,
+            &self.engine.paths.hide(audit.clone(), &[]),
+            &criteria,
+        )?;
         self.tally().audit_failed = !audit.proven();
         self.conclude(vec![Fact::Audit(Box::new(audit))])
     }

@@ -4,7 +4,7 @@ mod evaluate;
 mod papers;
 
 use omh_core::{Ask, Event, Goal, Outcome, Sha};
-use omh_project::{Draft, Ledger, Paper, Project};
+use omh_project::{Draft, Ledger, Paper};
 use serde::Serialize;
 
 use crate::agenda::{self, Next};
@@ -31,8 +31,6 @@ pub enum Stage {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Gated {
-    /// The project in which the person reads and edits the pages.
-    pub papers: Project,
     /// The commit from which the work's branch sets out.
     pub base: Sha,
     /// The one step to take. With none, all are walked.
@@ -41,12 +39,8 @@ pub struct Gated {
 
 impl Gated {
     /// All the steps, for work that sets out from `base`.
-    pub fn new(papers: Project, base: Sha) -> Self {
-        Self { papers, base, stage: None }
-    }
-
-    fn paper(&self, paper: Paper, goal: &Goal) -> Result<Option<Draft>, omh_project::Error> {
-        Ok(self.papers.paper(paper)?.filter(|it| it.is_for(&goal.id)))
+    pub fn new(base: Sha) -> Self {
+        Self { base, stage: None }
     }
 }
 
@@ -62,6 +56,10 @@ fn done(reason: impl Into<String>, next: &str) -> Halt {
 }
 
 impl Run<'_> {
+    fn paper(&self, paper: Paper, goal: &Goal) -> Result<Option<Draft>, omh_project::Error> {
+        Ok(self.engine.project.paper(paper)?.filter(|it| it.is_for(&goal.id)))
+    }
+
     /// Takes the next step of the workflow.
     pub(crate) async fn walk(
         &mut self,
@@ -69,7 +67,6 @@ impl Run<'_> {
         ledger: &Ledger,
         tip: &Sha,
     ) -> Result<(), Halt> {
-        self.engine.project.copy_papers(&gated.papers)?;
         let Some(goal) = self.goal(ledger) else {
             return self.await_shipping(gated, ledger, tip).await;
         };
@@ -78,7 +75,7 @@ impl Run<'_> {
             return self.conclude(Vec::new());
         }
         let (research, plan) =
-            (gated.paper(Paper::Research, &goal)?, gated.paper(Paper::Plan, &goal)?);
+            (self.paper(Paper::Research, &goal)?, self.paper(Paper::Plan, &goal)?);
         let verdict = plan.as_ref().and_then(|it| verdict_on(it, ledger));
         let has_notes =
             |draft: &Option<Draft>| draft.as_ref().is_some_and(|it| !it.notes.is_empty());
@@ -90,10 +87,8 @@ impl Run<'_> {
                 format!("The research is in {}.", Paper::Research.path()),
                 "Write `> NOTE:` lines into it and run `omh research` again, or go on with `omh plan`.",
             )),
-            (Some(Stage::Research), _) => self.research(gated, &goal, tip).await,
-            (Some(Stage::Plan), _) if needs_planner => {
-                self.draft_plan(gated, ledger, &goal, tip).await
-            }
+            (Some(Stage::Research), _) => self.research(&goal, tip).await,
+            (Some(Stage::Plan), _) if needs_planner => self.draft_plan(ledger, &goal, tip).await,
             (Some(Stage::Plan), _) if verdict == Some(true) => {
                 Err(done("The plan is approved.", "`omh implement` carries it out."))
             }
@@ -101,9 +96,9 @@ impl Run<'_> {
                 self.carry_out(gated, ledger, &goal, plan, tip).await
             }
             (None, _) if has_notes(&research) || research.is_none() && plan.is_none() => {
-                self.research(gated, &goal, tip).await
+                self.research(&goal, tip).await
             }
-            (None, _) if needs_planner => self.draft_plan(gated, ledger, &goal, tip).await,
+            (None, _) if needs_planner => self.draft_plan(ledger, &goal, tip).await,
             (_, Some(plan)) => self.await_approval(gated, ledger, plan),
             (_, None) => {
                 Err(Halt::end(Outcome::Blocked, "There is no plan yet.", "`omh plan` writes one."))
@@ -186,8 +181,8 @@ impl Run<'_> {
                 "Give one with `omh research \"…\"`.",
             ));
         };
-        let is_approved = gated.paper(Paper::Plan, &goal)?.and_then(|it| verdict_on(&it, ledger));
-        let has_notes = gated.paper(Paper::Research, &goal)?.is_some_and(|it| !it.notes.is_empty());
+        let is_approved = self.paper(Paper::Plan, &goal)?.and_then(|it| verdict_on(&it, ledger));
+        let has_notes = self.paper(Paper::Research, &goal)?.is_some_and(|it| !it.notes.is_empty());
         let researches = has_notes && gated.stage == Some(Stage::Research);
         if researches || is_approved != Some(true) || self.has_changed(&commit, tip).await {
             return Ok(self.record(Event::GoalGiven { goal })?);
@@ -201,8 +196,10 @@ impl Run<'_> {
 
     /// False while a gated goal's plan, as it stands now, is not approved and queued.
     pub(crate) fn may_write_code(&self, ledger: &Ledger) -> Result<bool, Halt> {
-        let Some(gated) = &self.engine.gated else { return Ok(true) };
-        Ok(gated.papers.paper(Paper::Plan)?.is_some_and(|plan| {
+        if self.engine.gated.is_none() {
+            return Ok(true);
+        }
+        Ok(self.engine.project.paper(Paper::Plan)?.is_some_and(|plan| {
             verdict_on(&plan, ledger) == Some(true) && ledger.queued_plan == Some(plan.digest)
         }))
     }

@@ -9,7 +9,6 @@ use omh_core::{
 };
 use omh_project::{Draft, Ledger, Paper};
 
-use super::Gated;
 use crate::ask::Question;
 use crate::halt::Halt;
 use crate::phase::occasion;
@@ -18,35 +17,33 @@ use crate::run::Run;
 use crate::{View, agenda, brief, new_id};
 
 impl Run<'_> {
-    pub(super) async fn research(
-        &mut self,
-        gated: &Gated,
-        goal: &Goal,
-        tip: &Sha,
-    ) -> Result<(), Halt> {
-        let earlier = self.keep_draft(gated, Paper::Research).await?;
+    pub(super) async fn research(&mut self, goal: &Goal, tip: &Sha) -> Result<(), Halt> {
+        let earlier = self.keep_draft(Paper::Research).await?;
         let occasion =
             format!("{}-{}", goal.id.tail(), earlier.as_ref().map_or("new", |it| &it.digest));
         let question = Question::new(Role::Researcher, View::Read(tip), occasion).on_goal(goal);
         let reply = self.ask::<ResearchReply>(revising(question, earlier.as_ref(), goal)).await?;
         let reply = reply.map_err(|miss| miss.fault(Role::Researcher))?;
         // What the person has written meanwhile must not be lost, so the role is asked again.
-        if gated.papers.paper(Paper::Research)? == earlier {
-            gated.papers.write_research(goal, &reply.text, earlier.as_ref(), &reply.answers)?;
+        if self.engine.project.paper(Paper::Research)? == earlier {
+            self.engine.project.write_research(
+                goal,
+                &reply.text,
+                earlier.as_ref(),
+                &reply.answers,
+            )?;
         }
         self.conclude(vec![Fact::Consultation(vec![shorten(&reply.text, 1000)])])
     }
 
     pub(super) async fn draft_plan(
         &mut self,
-        gated: &Gated,
         ledger: &Ledger,
         goal: &Goal,
         tip: &Sha,
     ) -> Result<(), Halt> {
-        let (earlier, checks) =
-            (self.keep_draft(gated, Paper::Plan).await?, self.baseline(tip).await?);
-        let research = gated.paper(Paper::Research, goal)?.map(|it| fenced("markdown", &it.text));
+        let (earlier, checks) = (self.keep_draft(Paper::Plan).await?, self.baseline(tip).await?);
+        let research = self.paper(Paper::Research, goal)?.map(|it| fenced("markdown", &it.text));
         let occasion = occasion(ledger, goal) + earlier.as_ref().map_or("", |it| &it.digest);
         let mut question = Question::new(Role::Planner, View::Read(tip), occasion)
             .on_goal(goal)
@@ -71,25 +68,24 @@ impl Run<'_> {
         };
         let asked = self.ask_for(revising(question, earlier.as_ref(), goal), accept).await?;
         let (tasks, reply) = asked.map_err(|miss| miss.fault(Role::Planner))?;
-        if gated.papers.paper(Paper::Plan)? != earlier {
+        if self.engine.project.paper(Paper::Plan)? != earlier {
             return Ok(());
         }
         let mut plan = Plan::from(tasks);
         let questions = reply.questions.iter().map(|it| format!("Open question: {it}"));
         plan.strategy =
             Some(reply.strategy.into_iter().chain(questions).collect::<Vec<_>>().join("\n\n"));
-        gated.papers.write_plan(goal, &plan, earlier.as_ref(), &reply.answers)?;
-        let digest = gated.papers.paper(Paper::Plan)?.map(|it| it.digest).unwrap_or_default();
+        self.engine.project.write_plan(goal, &plan, earlier.as_ref(), &reply.answers)?;
+        let digest =
+            self.engine.project.paper(Paper::Plan)?.map(|it| it.digest).unwrap_or_default();
         self.conclude(vec![self.request(None, Ask::Plan { digest })])
     }
 
-    /// The page that is about to be replaced, once the branch's history holds it.
-    async fn keep_draft(&self, gated: &Gated, paper: Paper) -> Result<Option<Draft>, Halt> {
-        let draft = gated.papers.paper(paper)?;
+    /// The page that is about to be replaced, once the state's history holds it.
+    async fn keep_draft(&self, paper: Paper) -> Result<Option<Draft>, Halt> {
+        let draft = self.engine.project.paper(paper)?;
         if draft.is_some() {
-            self.engine.project.copy_papers(&gated.papers)?;
-            self.patiently(self.engine.checkpoints.close("chore: record the annotated page\n"))
-                .await??;
+            self.patiently(self.engine.checkpoints.save()).await??;
         }
         Ok(draft)
     }

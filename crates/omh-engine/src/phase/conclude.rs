@@ -8,6 +8,9 @@ use crate::report::round_of;
 use crate::run::Run;
 use crate::{new_id, stamp};
 
+/// The parts of a record that are run, or compared with the queue or with what a person types.
+const EXACT: [&str; 7] = ["decision", "drop", "goal", "next", "request", "task", "tasks"];
+
 impl Run<'_> {
     pub(crate) async fn block(&mut self, flight: &Flight, reason: String) -> Result<(), Halt> {
         self.take_turn().await?;
@@ -37,8 +40,14 @@ impl Run<'_> {
         reason: String,
     ) -> Result<Fact, Halt> {
         let mut round = flight.round.clone();
-        (round.verdict, round.reason) = (verdict, Some(reason + &self.keep_work(flight).await?));
+        (round.verdict, round.reason) = (verdict, Some(reason + &self.try_to_keep(flight).await));
         Ok(Fact::Round(Box::new(round)))
+    }
+
+    /// For a round that must end whatever has become of its work.
+    pub(crate) async fn try_to_keep(&self, flight: &Flight) -> String {
+        let lost = |halt: Halt| format!(" The work cannot be kept: {}", halt.into_fault().cause);
+        self.keep_work(flight).await.unwrap_or_else(lost)
     }
 
     /// Puts the last attempt's work under a ref, unless it holds a secret, and says where it is.
@@ -70,12 +79,14 @@ impl Run<'_> {
 
     fn journal_records(&mut self, mut facts: Vec<Fact>) -> Result<(), Halt> {
         facts.splice(..0, self.position().goal.clone().map(Fact::Goal));
+        let facts = self.engine.paths.hide(facts, &EXACT);
         let mut records =
             stamp(facts, self.engine.project.shared_ledger()?.latest, self.engine.clock.now());
         if let Some(round) = records.iter_mut().find(|it| round_of(it).is_some()) {
             let in_flight = self.position().flight.as_ref().map(|it| it.id.clone());
             round.id = in_flight.unwrap_or_else(|| new_id('R', round.at));
         }
+        records.iter_mut().for_each(|it| it.branch = Some(self.engine.checkpoints.branch().into()));
         let main = records.iter().position(|it| !matches!(it.fact, Fact::Goal(_)));
         if let Some(main) = records.get_mut(main.unwrap_or(0)) {
             main.spending.clone_from(&self.position().spending);
@@ -114,6 +125,7 @@ impl Run<'_> {
             self.team.harvest.get().add(record, checkpoint.as_ref());
         }
         self.engine.project.store(&records)?;
+        self.has_stored = true;
         if let Some(flight) = self.position().flight.as_ref().filter(|_| checkpoint.is_some()) {
             self.engine.project.store_edits(&flight.documents)?;
         }

@@ -30,7 +30,8 @@ impl Run<'_> {
             let work = self.station.workshop.rewrite(flight.work(), &others).await?;
             let mut with_edits = Flight { documents: edits.clone(), ..flight.clone() };
             with_edits.round.attempts.iter_mut().for_each(|it| it.candidate = Some(work.clone()));
-            let Examined { candidate, message, report } = self.examine_work(&with_edits).await?;
+            let Examined { candidate, message, report, .. } =
+                self.examine_work(&with_edits).await?;
             if report.passed() {
                 gated = Some(Event::Gated { candidate, message, report });
             } else {

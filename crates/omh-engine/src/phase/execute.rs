@@ -21,7 +21,6 @@ impl Run<'_> {
             brief::failures(&flight.round),
         );
         question.attempt = flight.attempt() + 1;
-        self.station.workshop.expect(next_attempt(flight));
         let guidance = self.ask::<RefinerReply>(question).await?.unwrap_or_default().guidance;
         Ok(self.record(Event::Refined { guidance })?)
     }
@@ -68,7 +67,16 @@ impl Run<'_> {
                 cut_short = Some(format!("The executor's reply was invalid: {why}"))
             }
         }
-        let candidate = self.station.workshop.capture(base).await?;
+        let candidate = match self.station.workshop.capture(base).await {
+            Ok(candidate) => candidate,
+            // The files stay in the slot, where the next attempt can mend them.
+            Err(fault) if self.station.workshop.open(View::Read(base)).await.is_ok() => {
+                cut_short = Some(format!("Git cannot take the executor's files: {}", fault.cause));
+                reply = ExecutorReply::default();
+                flight.work().clone()
+            }
+            Err(fault) => return Err(fault.into()),
+        };
         if reply.status == ExecutorStatus::Handoff
             && flight.handoffs.len() < self.engine.policy.max_handoffs as usize
         {

@@ -1,30 +1,27 @@
 //! Mechanical verification, and the planner's say when only the task's bounds object.
 
 use omh_core::globs::Declared;
-use omh_core::text::{one_line, shorten};
-use omh_core::{AmendReply, Category, Event, Objection, Provenance, Role, TestPolicy};
-use omh_validator::{redact, visible};
+use omh_core::{AmendReply, Event, Objection, Provenance, Role, TestPolicy};
 
 use crate::halt::Halt;
+use crate::message::subjects;
 use crate::position::{Flight, conflict};
 use crate::run::Run;
-use crate::{Examined, View, brief};
+use crate::{Examined, brief};
 
 /// How many tests the planner is given by name.
 const NAMES_SHOWN: usize = 100;
 
 impl Run<'_> {
     pub(crate) async fn gate(&mut self, flight: &Flight) -> Result<(), Halt> {
-        let (base, candidate) = (&flight.round.base, flight.work());
-        self.station.workshop.expect(View::Review { base, candidate });
-        let Examined { candidate, message, report } = self.examine_work(flight).await?;
+        let Examined { candidate, message, report, .. } = self.examine_work(flight).await?;
         let has_failed = !report.passed() && !report.amendable();
         self.note_refusals(self.station.verifier.refusals(), true, has_failed)?;
         Ok(self.record(Event::Gated { candidate, message, report })?)
     }
 
     pub(super) async fn examine_work(&self, flight: &Flight) -> Result<Examined, Halt> {
-        let (base, messages) = (&flight.round.base, messages(flight));
+        let (base, messages) = (&flight.round.base, subjects(flight));
         let goal = self.goal(&*self.engine.project.shared_ledger()?);
         let mut task = flight.round.task.clone();
         if !task.owns.is_empty() {
@@ -82,23 +79,4 @@ fn adds_markers(diff: &str, file: &str) -> bool {
         (header.contains(file) || header.ends_with('"'))
             && ["\n+<<<<<<< ", "\n+>>>>>>> "].iter().any(|marker| part.contains(marker))
     })
-}
-
-/// Commit messages to offer the hooks, best first: the title, then the conventional form of it.
-fn messages(flight: &Flight) -> Vec<String> {
-    let task = &flight.round.task;
-    let title = one_line(&task.title);
-    let kind = match task.category {
-        Category::Docs | Category::Research => "docs",
-        Category::Test => "test",
-        Category::Infra | Category::Operations => "chore",
-        _ if title.to_lowercase().starts_with("fix") => "fix",
-        _ => "feat",
-    };
-    let conventional = format!("{kind}: {}", title.trim_end_matches('.').to_lowercase());
-    let subjects = [Some(title), Some(conventional), flight.reply.commit_subject.clone()];
-    let trailers = format!("Omh-Task: {}\nOmh-Round: {}\n", task.id, flight.id);
-    let subjects =
-        subjects.into_iter().flatten().map(|it| shorten(&one_line(&visible(&redact(&it))), 100));
-    subjects.map(|subject| format!("{subject}\n\n{trailers}")).collect()
 }

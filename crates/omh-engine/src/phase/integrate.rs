@@ -3,19 +3,23 @@
 use omh_core::{Ask, Event, Fact, Fault, Round, Verdict};
 
 use crate::halt::Halt;
+use crate::message::with_evidence;
 use crate::position::Flight;
 use crate::run::Run;
 use crate::{Delivered, Delivery, Moved, brief};
 
+/// The cure for work that only the state of the checkout keeps from landing.
+pub(super) const CLEAR_THE_WAY: &str = "Clear the way, and `omh run` lands it.";
+
 impl Run<'_> {
     pub(crate) async fn integrate(&mut self, flight: &Flight) -> Result<(), Halt> {
         let (checkpoints, base) = (&self.engine.checkpoints, &flight.round.base);
-        let tip = match checkpoints.tip().await {
-            Ok(tip) => tip,
-            Err(fault) => return Err(self.set_aside(flight, fault).await),
-        };
+        if let Err(fault) = self.untimed(checkpoints.ready()).await? {
+            return Err(self.set_aside(flight, fault).await);
+        }
+        let tip = checkpoints.tip().await?;
         if !self.position().is_concluding() && self.needs_review(flight)? {
-            if let Some(place) = self.patiently(checkpoints.offer(&delivery(flight))).await?? {
+            if let Some(place) = self.patiently(checkpoints.offer(&self.delivery(flight))).await?? {
                 self.notice(format!("The work waits for your review at {place}"));
             }
             let (round, category) = (flight.id.clone(), flight.round.task.category);
@@ -53,6 +57,15 @@ impl Run<'_> {
         }
     }
 
+    fn delivery(&self, flight: &Flight) -> Delivery {
+        let round = self.engine.paths.hide(flight.round.clone(), &[]);
+        let (task, base) = (round.task.id.clone(), round.base.clone());
+        let mut delivery = Delivery::new(task, base, flight.work().clone());
+        delivery.message = with_evidence(&flight.message, &round);
+        delivery.evidence = brief::proof(&round);
+        delivery
+    }
+
     /// Whether the category is supervised, and no person has approved just this work.
     fn needs_review(&self, flight: &Flight) -> Result<bool, Halt> {
         let task = &flight.round.task;
@@ -67,20 +80,14 @@ impl Run<'_> {
 
     async fn land(&mut self, flight: &Flight) -> Result<(), Halt> {
         self.seal(passed(flight))?;
-        let mut files = self.engine.project.preview(&self.position().concluded)?;
-        files.extend(self.engine.project.preview_edits(&flight.documents));
-        let delivery = Delivery { files, ..delivery(flight) };
+        let delivery = self.delivery(flight);
         match self.patiently(self.engine.checkpoints.land(&delivery)).await? {
             Ok(Delivered::At(checkpoint)) => self.store(Some(checkpoint)),
+            Ok(Delivered::Empty) => self.store(None),
             Ok(Delivered::Overtaken) => Ok(()),
             Ok(Delivered::Refused(findings)) => Ok(self.record(Event::Refused { findings })?),
             Ok(Delivered::Obstructed(why)) => {
-                self.park(
-                    flight,
-                    why.trim_end_matches('.'),
-                    "Clear the way, and `omh run` lands it.",
-                )
-                .await
+                self.park(flight, why.trim_end_matches('.'), CLEAR_THE_WAY).await
             }
             Err(fault) => {
                 let kept = self.keep_work(flight).await?;
@@ -91,7 +98,7 @@ impl Run<'_> {
 
     /// Ends the round with its work on a side branch, so that other tasks can go on.
     async fn park(&mut self, flight: &Flight, why: &str, cure: &str) -> Result<(), Halt> {
-        let branch = self.engine.checkpoints.park(&delivery(flight)).await?;
+        let branch = self.engine.checkpoints.park(&self.delivery(flight)).await?;
         let mut round = flight.round.clone();
         round.verdict = Verdict::Blocked;
         round.reason = Some(format!("Verified, and waiting on the branch {branch}: {why}. {cure}"));
@@ -102,9 +109,9 @@ impl Run<'_> {
         self.conclude(vec![Fact::Round(Box::new(round))])
     }
 
-    /// Yields with the round still in flight, while the checkout is not in a state to take records.
+    /// Yields with the round still in flight, while nothing can land.
     async fn set_aside(&self, flight: &Flight, fault: Fault) -> Halt {
-        match self.engine.checkpoints.park(&delivery(flight)).await {
+        match self.engine.checkpoints.park(&self.delivery(flight)).await {
             Ok(branch) => Fault::new(
                 format!("{} Verified work waits on the branch {branch}.", fault.cause),
                 fault.cure,
@@ -119,15 +126,4 @@ fn passed(flight: &Flight) -> Vec<Fact> {
     let mut round: Round = flight.round.clone();
     round.verdict = Verdict::Pass;
     vec![Fact::Round(Box::new(round))]
-}
-
-fn delivery(flight: &Flight) -> Delivery {
-    Delivery {
-        task: flight.round.task.id.clone(),
-        base: flight.round.base.clone(),
-        candidate: flight.work().clone(),
-        files: Vec::new(),
-        message: flight.message.clone(),
-        evidence: brief::proof(&flight.round),
-    }
 }

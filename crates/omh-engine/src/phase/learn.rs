@@ -23,7 +23,8 @@ impl Run<'_> {
         let mut episode =
             Episode::new(flight.id.clone(), self.engine.clock.now(), round.task.clone(), passed);
         let gate = round.attempts.iter().rev().find_map(|it| it.gate.as_ref());
-        (episode.attempts, episode.failures) = (round.attempts.len(), failures);
+        (episode.attempts, episode.failures) =
+            (round.attempts.len(), self.engine.paths.hide(failures, &[]));
         episode.files = gate.map(|it| it.files.clone()).unwrap_or_default();
         episode.shown = flight.shown.iter().cloned().collect();
         let tree = self.station.workshop.open(view).await?.dir;

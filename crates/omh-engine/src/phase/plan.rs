@@ -32,7 +32,6 @@ impl Run<'_> {
         if ledger.goal.as_ref() != Some(goal) {
             self.try_checks(goal, tip).await?;
         }
-        self.station.workshop.expect(View::Work { base: tip, files: tip, keep: false });
         let review = self.roadmap_is_due(ledger)?;
         let place = if self.engine.policy.in_place { brief::PLAN_IN_PLACE } else { "" };
         let question = Question::new(Role::Planner, View::Read(tip), occasion(ledger, goal))

@@ -1,13 +1,13 @@
 //! Starting a round, from scratch or from work that an earlier one left.
 
-use omh_core::{Ask, Event, Fact, Round, Sha, Task, TaskState, Verdict};
+use omh_core::{Ask, Attempt, Event, Fact, Round, Sha, TaskState, Verdict};
 use omh_project::{Ledger, Standing};
 
+use super::integrate::CLEAR_THE_WAY;
 use crate::halt::Halt;
-use crate::position::Flight;
 use crate::report::round_of;
 use crate::run::Run;
-use crate::{Moved, agenda, new_id};
+use crate::{Moved, new_id};
 
 impl Run<'_> {
     pub(crate) async fn select(&mut self, standing: &Standing, tip: &Sha) -> Result<(), Halt> {
@@ -76,6 +76,12 @@ impl Run<'_> {
                     round.reason = Some(format!("A person merged the work of round {id}."));
                     self.conclude(vec![Fact::Round(Box::new(round))])?;
                 }
+                // What was in its way has since been committed. An executor joins the two.
+                Some(Moved::Conflict(conflicts))
+                    if round.reason.as_ref().is_some_and(|it| it.ends_with(CLEAR_THE_WAY)) =>
+                {
+                    self.take_up_conflict(standing, &round, tip, conflicts).await?
+                }
                 _ => continue,
             }
             return Ok(true);
@@ -83,40 +89,24 @@ impl Run<'_> {
         Ok(false)
     }
 
-    /// Gives the round up if a person has dropped, ticked or rewritten its task meanwhile.
-    pub(crate) async fn leave_if_unwanted(&mut self, flight: &Flight) -> Result<bool, Halt> {
-        // A concluded round may have landed, and on another branch the queue is another queue.
-        if !self.position().concluded.is_empty() {
-            return Ok(false);
-        }
-        let task = &flight.round.task;
-        let wanted = self.engine.project.shared_ledger().map_err(Halt::from).and_then(|ledger| {
-            let goal = self.goal(&ledger);
-            let is_listed = agenda::wanted(&ledger, goal.as_ref()).any(|it| {
-                it.task.id == task.id
-                    && it.state.is_open()
-                    && has_same_terms(it.task.clone(), &flight.round)
-            });
-            Ok(is_listed && self.may_write_code(&ledger)?)
-        });
-        if matches!(wanted, Ok(true)) || self.engine.checkpoints.tip().await.is_err() || wanted? {
-            return Ok(false);
-        }
-        let mut flight = flight.clone();
-        if let Some(attempt) = flight.round.attempts.last_mut().filter(|it| it.candidate.is_none())
-        {
-            attempt.candidate = Some(self.station.workshop.capture(&flight.round.base).await?);
-        }
-        let kept = self.keep_work(&flight).await?;
-        self.notice(format!(
-            "\"{}\" was dropped, finished or changed meanwhile.{kept}",
-            task.title
-        ));
-        self.record(Event::RoundAbandoned)?;
-        Ok(true)
+    async fn take_up_conflict(
+        &mut self,
+        standing: &Standing,
+        earlier: &Round,
+        tip: &Sha,
+        conflicts: Vec<String>,
+    ) -> Result<(), Halt> {
+        self.meter().allow_round(0)?;
+        let (now, work) = (self.engine.clock.now(), earlier.candidate().unwrap_or(&earlier.base));
+        let candidate = self.station.workshop.entangle(&earlier.base, work, tip).await?;
+        let mut round = Box::new(Round::new(standing.task.clone(), tip.clone(), now));
+        round.attempts.push(Attempt::default());
+        let (id, carried) = (new_id('R', now), Some(candidate.clone()));
+        self.record(Event::RoundStarted { id, round, carried })?;
+        Ok(self.record(Event::Rebased { base: tip.clone(), candidate, conflicts })?)
     }
 
-    fn last_round(&self, standing: &Standing) -> Result<Option<Round>, Halt> {
+    pub(crate) fn last_round(&self, standing: &Standing) -> Result<Option<Round>, Halt> {
         let record =
             standing.last_round.as_ref().map(|id| self.engine.project.record(id)).transpose()?;
         Ok(record.as_ref().and_then(round_of).cloned())
@@ -126,19 +116,4 @@ impl Run<'_> {
     async fn move_work(&self, earlier: &Round, tip: &Sha) -> Option<Moved> {
         self.engine.checkpoints.rebase(&earlier.base, earlier.candidate()?, tip).await.ok()
     }
-}
-
-/// Whether the queue's `task` still asks, allows and forbids what `round` is being verified by.
-fn has_same_terms(mut task: Task, round: &Round) -> bool {
-    let amendments = round.attempts.iter().flat_map(|it| &it.amendment);
-    amendments.filter(|it| !it.is_empty()).for_each(|it| task.amend(it));
-    let terms = |it: &Task| {
-        (
-            it.acceptance(),
-            [&it.checks, &it.owns, &it.changes_tests].map(Vec::clone),
-            it.stakes,
-            it.authority.clone(),
-        )
-    };
-    terms(&task) == terms(&round.task)
 }

@@ -104,7 +104,7 @@ impl Repository {
                     disk::remove(&dir.join("index.omh"))?;
                     disk::remove(&dir.join("index.omh.lock"))?;
                     let _ = std::fs::hard_link(dir.join("index"), dir.join("index.omh"));
-                    let entries = self.workshop()?.join("entries");
+                    let entries = self.work_folder()?.join("entries");
                     let info = wire::index_info(&update.entries, self.zero());
                     disk::remove(&entries)?;
                     std::fs::write(&entries, info).at(&entries)?;

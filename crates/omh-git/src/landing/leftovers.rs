@@ -7,7 +7,7 @@ use crate::{Repository, Result, disk};
 /// Removes its locks; only the holder of the landing's turn may call this. Its lock on the index
 /// reads `omh COMMIT REF`, so the locks of the user's own git are never taken for these.
 pub(super) fn clear(repository: &Repository) -> Result<()> {
-    disk::sweep_scratch(&repository.workshop()?);
+    disk::sweep_scratch(&repository.work_folder()?);
     let index_lock = repository.git_dir.join("index.lock");
     let text = fs::read_to_string(&index_lock).unwrap_or_default();
     let ["omh", commit, name] = text.split_whitespace().collect::<Vec<_>>()[..] else {

@@ -3,23 +3,19 @@
 mod checkout;
 mod held;
 mod leftovers;
-mod look;
 mod obstacles;
 mod parking;
-mod records;
-mod tree;
 mod worktrees;
 
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
+use std::path::Path;
 
 use omh_core::Sha;
 
 use self::checkout::Updater;
-pub(crate) use self::look::LastLook;
 use crate::config::Config;
-use crate::turn::Turn;
 use crate::wire::Delta;
-use crate::{DESK, Repository, Result, commit, refs};
+use crate::{FOLDER, Repository, Result, commit, disk, refs};
 
 /// A commit to make, and the branch on which it belongs.
 #[derive(Clone, Debug)]
@@ -31,16 +27,10 @@ pub struct Landing {
     pub parent: Option<Sha>,
     /// The commit that supplies everything outside `.omh`. `None` keeps the parent's.
     pub code: Option<Sha>,
-    /// The folder whose `.omh` is committed as it stands, less what `.omh/.gitignore` names.
-    /// `None` keeps the parent's.
-    pub desk: Option<PathBuf>,
-    /// Files laid over all that, in the commit and the user's index. The caller writes them to the
-    /// desk once they have landed.
-    pub files: Vec<(String, Vec<u8>)>,
-    /// Paths outside `.omh` that are taken from the desk as well, whole.
+    /// Paths that are taken as the checkout has them, whole.
     pub also: Vec<String>,
-    /// Files of the desk that stay as the parent has them, whatever the desk and `files` hold.
-    pub withheld: Vec<String>,
+    /// Paths that leave the commit and the index, and stay on the disk.
+    pub untracked: Vec<String>,
     /// The candidate whose change the checkout already holds as uncommitted edits.
     ///
     /// Its paths are no obstacle, and the index gets their landed version. A file that is exactly
@@ -54,8 +44,8 @@ impl Landing {
     /// A landing that changes nothing yet.
     pub fn new(branch: impl Into<String>, parent: Option<Sha>, message: impl Into<String>) -> Self {
         let (branch, message) = (branch.into(), message.into());
-        let (files, also, withheld) = Default::default();
-        Self { branch, parent, code: None, desk: None, files, also, withheld, held: None, message }
+        let (also, untracked) = Default::default();
+        Self { branch, parent, code: None, also, untracked, held: None, message }
     }
 }
 
@@ -90,21 +80,12 @@ impl Repository {
     /// Once the checkout starts to change, the landing finishes even if this process is killed. A
     /// landing that is repeated returns the commit that it made the first time.
     pub async fn land(&self, landing: &Landing) -> Result<Landed> {
-        self.land_telling(landing, |_| {}).await
-    }
-
-    /// Like [`land`](Self::land), and tells `made` of the commit before the branch moves to it.
-    #[doc(hidden)]
-    pub async fn land_telling(&self, landing: &Landing, made: impl FnOnce(&Sha)) -> Result<Landed> {
         let name = refs::head(&landing.branch)?;
-        let turn = Turn::take(&self.workshop()?.join("turn")).await?;
+        let turn = self.turn("turn").await?;
         leftovers::clear(self)?;
         let (tip, config) = tokio::try_join!(self.resolve(&name), self.config())?;
         let updater = self.updater(&config, landing, turn)?;
-        // What is staged is asked ahead, and remembered for as long as the index stays.
-        let before = self.before(landing);
-        let (_, tree) = tokio::join!(self.staged(&before), self.landing_tree(landing));
-        let tree = tree?;
+        let (before, tree) = (self.before(landing), self.landing_tree(landing).await?);
         if tip != landing.parent {
             return self.landed_before(landing, tip, &tree).await;
         }
@@ -114,8 +95,9 @@ impl Repository {
         }
         // A signer may take its time, so the checkout is looked at only afterwards.
         let commit = self.commit(&config, &tree, tip.as_slice(), &landing.message).await?;
-        made(&commit);
-        let deltas = deltas.into_iter().partition(|delta| self.is_in_place(landing, &delta.path));
+        let listed: BTreeSet<_> =
+            landing.also.iter().chain(&landing.untracked).map(Path::new).collect();
+        let deltas = deltas.into_iter().partition(|delta| listed.contains(&*delta.path));
         self.move_to(&config, landing, &commit, deltas, updater).await
     }
 
@@ -127,28 +109,13 @@ impl Repository {
         self.commit(&config, &tree, &parents, &landing.message).await
     }
 
-    /// Lands `commit`, which [`propose`](Self::propose) made of `landing`. What has changed on the
-    /// desk since then stays uncommitted.
-    #[doc(hidden)]
-    pub async fn adopt(&self, landing: &Landing, commit: &Sha) -> Result<Landed> {
-        self.forward(landing, commit, |path| self.is_in_place(landing, path)).await
-    }
-
     /// Moves `branch` forward to `to`, with the checkout if it is on that branch, `.omh` included.
     ///
     /// It guards uncommitted work and survives a kill as [`land`](Self::land) does.
     pub async fn fast_forward(&self, branch: &str, from: &Sha, to: &Sha) -> Result<Landed> {
-        self.forward(&Landing::new(branch, Some(from.clone()), "fast-forward"), to, |_| false).await
-    }
-
-    async fn forward(
-        &self,
-        landing: &Landing,
-        to: &Sha,
-        is_in_place: impl Fn(&Path) -> bool,
-    ) -> Result<Landed> {
-        let Landing { branch, parent, .. } = landing;
-        let turn = Turn::take(&self.workshop()?.join("turn")).await?;
+        let landing = &Landing::new(branch, Some(from.clone()), "fast-forward");
+        let parent = &landing.parent;
+        let turn = self.turn("turn").await?;
         leftovers::clear(self)?;
         match self.tip(branch).await? {
             Some(tip) if tip == *to && parent.as_ref() == Some(to) => return Ok(Landed::Nothing),
@@ -161,19 +128,40 @@ impl Repository {
         }
         let (config, deltas) =
             (self.config().await?, self.deltas(&self.before(landing), to).await?);
-        let deltas = deltas.into_iter().partition(|delta| is_in_place(&delta.path));
-        self.move_to(&config, landing, to, deltas, self.updater(&config, landing, turn)?).await
+        let updater = self.updater(&config, landing, turn)?;
+        self.move_to(&config, landing, to, (Vec::new(), deltas), updater).await
     }
 
-    /// Whether the landing takes `path` from the checkout, or its caller writes it there.
-    fn is_in_place(&self, landing: &Landing, path: &Path) -> bool {
-        let listed = landing.also.iter().chain(landing.files.iter().map(|(path, _)| path));
-        (path.starts_with(DESK) || listed.into_iter().any(|listed| path == listed))
-            && landing.desk.as_deref().is_none_or(|desk| self.is_checkout(desk))
+    /// Why no commit can reach `branch` now, whatever it changes.
+    pub async fn obstacle(&self, branch: &str) -> Result<Option<String>> {
+        let name = refs::head(branch)?;
+        let _turn = self.turn("turn").await?;
+        leftovers::clear(self)?;
+        let mut locks = vec![self.common_dir.join(format!("{name}.lock"))];
+        if self.head_name().await? == Some(name) {
+            if let Some(operation) = self.operation().await? {
+                return Ok(Some(format!("a {operation} is in progress in the checkout")));
+            }
+            locks.extend(["index.lock", "HEAD.lock"].map(|it| self.git_dir.join(it)));
+        }
+        let held = locks.into_iter().find(|it| it.exists());
+        let held = held.map(|it| format!("git holds {}", it.display()));
+        Ok(self.other_use(branch).await?.or(held))
     }
 
-    fn is_checkout(&self, dir: &Path) -> bool {
-        dir == self.top || dir.canonicalize().is_ok_and(|dir| dir == self.top)
+    async fn landing_tree(&self, landing: &Landing) -> Result<Sha> {
+        landing.also.iter().try_for_each(|path| disk::check_relative(Path::new(path)))?;
+        let before = self.before(landing);
+        let tree = self.with_own_folder(landing.code.as_ref().unwrap_or(&before), &before).await?;
+        let gone: Vec<_> = landing.untracked.iter().map(|path| (path.into(), None)).collect();
+        let tree = self.tree_with(&tree, &gone).await?;
+        if landing.also.is_empty() {
+            return Ok(tree);
+        }
+        let index = self.index(&self.top)?;
+        index.read(&tree).await?;
+        index.take(&self.top, landing.also.iter().map(Into::into).collect()).await?;
+        index.write().await
     }
 
     /// Moves the branch and the checkout. The files of `own` are in place; git writes `code`'s.
@@ -191,7 +179,7 @@ impl Repository {
         }
         let mut update = None;
         if current.as_ref() == Some(&landing.branch) {
-            if own.iter().chain(&code).any(|delta| delta.path.starts_with(DESK)) {
+            if own.iter().any(|it| it.path.starts_with(FOLDER) && it.new.is_some()) {
                 self.check_sparse(config)?;
             }
             match self.plan_update(landing, commit, &own, code).await? {
@@ -199,13 +187,8 @@ impl Repository {
                 Err(reason) => return self.refused(landing, reason).await,
             }
         }
-        let writes_index = update.is_some();
         if let Err(reason) = self.advance(landing, commit, update, updater).await? {
             return self.refused(landing, reason).await;
-        }
-        if writes_index {
-            // That index had no conflict a moment ago, so git need not be asked of the new one.
-            self.has_conflicts.get(&[self.git_dir.join("index")], async { Ok(false) }).await?;
         }
         Ok(Landed::At(commit.clone()))
     }
@@ -234,7 +217,7 @@ impl Repository {
         let parents = head.lines().filter_map(|line| line.strip_prefix("parent "));
         let same = parents.eq(landing.parent.iter().map(Sha::as_str))
             && commit::tidy(message) == commit::tidy(&landing.message)
-            && self.deltas(&tip, tree).await?.iter().all(|delta| delta.path.starts_with(DESK));
+            && self.deltas(&tip, tree).await?.is_empty();
         Ok(if same { Landed::At(tip) } else { Landed::Moved })
     }
 }

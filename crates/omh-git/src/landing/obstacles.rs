@@ -9,7 +9,7 @@ use omh_core::{Entry, Sha};
 
 use super::Landing;
 use crate::wire::{self, Delta, Placement};
-use crate::{DESK, Repository, Result, disk};
+use crate::{FOLDER, Repository, Result, disk};
 
 const NAMED: usize = 10;
 
@@ -39,14 +39,9 @@ impl Repository {
         }
         let staged = staged?;
 
-        // The desk is committed as it is on the disk, whatever was staged for it.
-        let desk = staged.values().filter(|delta| delta.path.starts_with(DESK));
-        let desk = desk.filter(|delta| landing.withheld.iter().all(|path| delta.path != *path));
-        let desk = desk.filter(|_| landing.desk.as_ref().is_some_and(|it| self.is_checkout(it)));
-        let mut entries: Vec<_> = desk.map(Delta::undone).collect();
-        let mut spared = Vec::new();
+        let (mut entries, mut spared) = (Vec::new(), Vec::new());
         for delta in own {
-            let users = staged.contains_key(&delta.path) && !delta.path.starts_with(DESK);
+            let users = staged.contains_key(&delta.path) && !delta.path.starts_with(FOLDER);
             entries.extend((!users).then(|| delta.applied()));
             spared.extend((users || delta.new.is_none()).then(|| delta.undone()));
         }
@@ -66,27 +61,9 @@ impl Repository {
 
     /// How the user's index differs from `tree`.
     pub(crate) async fn staged(&self, tree: &Sha) -> Result<BTreeMap<PathBuf, Delta>> {
-        if self.index_says_it_holds(tree).await {
-            return Ok(BTreeMap::new());
-        }
-        let ask = async || {
-            let call = self.git(["diff-index", "--cached", "-z", "--ignore-submodules=none"]);
-            Ok((tree.clone(), wire::deltas(&call.args([tree.as_str(), "--"]).run().await?)))
-        };
-        let deltas = match self.staged.get(&[self.git_dir.join("index")], ask()).await? {
-            (of, deltas) if of == *tree => deltas,
-            _ => ask().await?.1,
-        };
+        let call = self.git(["diff-index", "--cached", "-z", "--ignore-submodules=none"]);
+        let deltas = wire::deltas(&call.args([tree.as_str(), "--"]).run().await?);
         Ok(deltas.into_iter().map(|delta| (delta.path.clone(), delta)).collect())
-    }
-
-    /// Git notes in an index which tree it holds, and strikes that out when anything is staged.
-    async fn index_says_it_holds(&self, tree: &Sha) -> bool {
-        let holds = self.with_store(|store| {
-            let (index, id) = (self.open_index(&self.git_dir.join("index"))?, store.tree_of(tree)?);
-            Ok(index.tree().is_some_and(|noted| noted.num_entries.is_some() && noted.id == id))
-        });
-        holds.await.unwrap_or(false)
     }
 
     /// The user's files that `code` would harm. One that already is what `code` would make it goes

@@ -48,31 +48,18 @@ impl Slot {
     }
 
     async fn read_files(&self, config: &Config, state: &State, base: &Sha) -> Result<Capture> {
-        let holds_base = state.files.as_ref() == Some(base) && self.index_file().exists();
-        let (tree, nested) = if holds_base {
-            let Survey { files, nested } = self.survey(&self.call(config), state).await?;
-            let tree = match self.repository.store_plain(config, &self.tree, &files).await? {
-                Some(placements) => self.repository.tree_with(base, &placements).await?,
-                None => self.write_with(&self.scratch_index(config)?, files).await?,
-            };
-            (tree, nested)
-        } else {
-            let index = self.scratch_index(config)?;
-            if index.read(base).await.is_err() {
-                // The slot's index only saves reading files again.
-                disk::remove(&index.file)?;
-                index.read(base).await?;
-            }
-            let Survey { files, nested } = self.survey(&index.call, state).await?;
-            (self.write_with(&index, files).await?, nested)
-        };
+        let index = self.scratch_index(config)?;
+        let holds_base = state.files.as_ref() == Some(base) && index.file.exists();
+        if !holds_base && index.read(base).await.is_err() {
+            // The slot's index only saves reading files again.
+            disk::remove(&index.file)?;
+            index.read(base).await?;
+        }
+        let Survey { files, nested } = self.survey(&index.call, state).await?;
+        index.take(&self.tree, files).await?;
+        let tree = index.write().await?;
         let commit = self.repository.synthetic(&tree, Some(base), "Candidate").await?;
         Ok(Capture { commit, nested })
-    }
-
-    async fn write_with(&self, index: &Index, files: Vec<PathBuf>) -> Result<Sha> {
-        index.take(&self.tree, files).await?;
-        index.write().await
     }
 
     /// Whether the slot was last reset to `commit`, and no file has changed, come or gone since.

@@ -7,7 +7,6 @@ mod blind;
 mod capture;
 mod copies;
 mod edits;
-mod follow;
 mod ignored;
 pub(crate) mod private_git;
 mod state;
@@ -21,7 +20,6 @@ pub use capture::Capture;
 use private_git::View;
 use state::State;
 
-use crate::attributes::ATTRIBUTES;
 use crate::call::Call;
 use crate::config::Config;
 use crate::error::At;
@@ -41,9 +39,6 @@ pub struct SlotOptions {
     pub excludes: Vec<String>,
     /// The branch that git shows inside the slot.
     pub branch: String,
-    /// Whether nothing can have written to the tree since its last reset, so that the next one
-    /// need only make the difference.
-    pub untouched: bool,
 }
 
 impl SlotOptions {
@@ -97,11 +92,8 @@ impl Slot {
             self.originals(view.files),
         )?;
         let turn = self.turn().await?;
-        let has_followed = match self.forget()?.filter(|_| self.options.untouched) {
-            Some(held) => self.follow(&config, &held, view.files, &turn).await.unwrap_or(false),
-            None => false,
-        };
-        if !has_followed && let Err(error) = self.restore(&config, &view, &folders, &turn).await {
+        self.forget()?;
+        if let Err(error) = self.restore(&config, &view, &folders, &turn).await {
             tracing::debug!(%error, "making the slot anew");
             disk::remove(&self.index_file())?;
             disk::remove(&self.tree)?;
@@ -127,18 +119,15 @@ impl Slot {
         Turn::take(&self.dir.join("turn")).await
     }
 
-    /// Removes the last reset's copies and its claim that the slot holds a commit. Gives what it
-    /// held, if its index accounts for all of that.
-    fn forget(&self) -> Result<Option<Sha>> {
-        let had_tree = self.has_tree() && self.index_file().exists();
+    /// Removes the last reset's copies and its claim that the slot holds a commit.
+    fn forget(&self) -> Result<()> {
         disk::make_folder(&self.tree)?;
         let state = State::disclaim(&self.dir)?;
         for path in state.copied.iter().filter(|path| disk::stat(&self.tree, path).is_some()) {
             // What cannot be removed here is replaced by the next copy, or fails there.
             let _ = disk::remove(&self.tree.join(path));
         }
-        // Git leaves the files of a submodule that goes.
-        Ok(state.commit.and(state.files).filter(|_| had_tree && state.submodules.is_empty()))
+        Ok(())
     }
 
     async fn restore(
@@ -158,7 +147,7 @@ impl Slot {
                 disk::remove(&folder.join(name))?;
             }
         }
-        self.check_out(config, view.files, "--reset", turn).await?;
+        self.check_out(config, view.files, turn).await?;
         let clean = self.call(config).args(["clean", "-ffd"]).args(self.excludes());
         for _ in 0..CLEANING_PASSES {
             let answer = clean.clone().during(turn).await?;
@@ -173,10 +162,10 @@ impl Slot {
         Ok(())
     }
 
-    /// Brings the tracked files to `commit`: with `--reset` all, with `-m` those that it changes.
-    async fn check_out(&self, config: &Config, commit: &Sha, how: &str, turn: &Turn) -> Result<()> {
+    /// Brings the tracked files to `commit`.
+    async fn check_out(&self, config: &Config, commit: &Sha, turn: &Turn) -> Result<()> {
         disk::remove(&self.dir.join("index.lock"))?;
-        let call = self.call(config).args(["read-tree", how, "-u", commit.as_str()]);
+        let call = self.call(config).args(["read-tree", "--reset", "-u", commit.as_str()]);
         let before = self.attribute_files();
         call.clone().during(turn).await?.bytes()?;
         // Git would leave the other files as the old rules made them, unlike those of a new clone.
@@ -191,7 +180,7 @@ impl Slot {
     fn attribute_files(&self) -> Option<Vec<(Vec<u8>, gix::ObjectId)>> {
         let index = self.repository.open_index(&self.index_file()).ok()?;
         let entries = index.entries().iter().map(|it| (it.path(&index), it.id));
-        let rules = entries.filter(|(path, _)| path.ends_with(ATTRIBUTES.as_bytes()));
+        let rules = entries.filter(|(path, _)| path.ends_with(b".gitattributes"));
         Some(rules.map(|(path, object)| (path.to_vec(), object)).collect())
     }
 
@@ -207,7 +196,7 @@ impl Slot {
     /// Git starts a filter in the working tree, where `./filter.sh` would be an agent's version
     /// and run unconfined. This starts it in the user's checkout.
     fn with_users_filters(&self, config: &Config, call: Call) -> Call {
-        let mut call = call.env("OMH_CHECKOUT", &self.repository.top);
+        let mut call = call.env("OMH_CHECKOUT", &self.repository.top).removing_pipes();
         for setting in config.settings() {
             if let Some((name, "clean" | "smudge" | "process")) = setting.key.rsplit_once('.')
                 && name.starts_with("filter.")

@@ -122,10 +122,8 @@ impl Slot {
         let turn = self.turn().await?;
         let state = State::disclaim(&self.dir)?;
         disk::make_folder(&self.tree)?;
-        let ((), tags) = tokio::try_join!(
-            self.check_out(config, files, "--reset", &turn),
-            view.tags(&self.repository)
-        )?;
+        let ((), tags) =
+            tokio::try_join!(self.check_out(config, files, &turn), view.tags(&self.repository))?;
         self.write_git(config, &view, &tags, &state.copied)
     }
 

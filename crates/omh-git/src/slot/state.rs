@@ -56,7 +56,7 @@ impl State {
         let claim =
             fields(names.filter_map(|(kind, it)| Some((kind, it.as_ref()?.as_str().as_bytes()))));
         if fs::read(&file).ok().as_ref() != Some(&lists) {
-            omh_disk::Writer::quick().write(&file, lists).at(&file)?;
+            omh_store::Writer::quick().write(&file, lists).at(&file)?;
         }
         File::options().append(true).open(&file).and_then(|mut it| it.write_all(&claim)).at(file)
     }

@@ -18,9 +18,9 @@ mkdir ../calls"#;
 
 const WORK: &str = "put b.txt staged; git add b.txt; put b.txt unstaged; put mine.txt m";
 
-fn landing(top: &Path, base: &str, code: &str) -> Landing {
+fn landing(base: &str, code: &str) -> Landing {
     let mut landing = Landing::new("trunk", Some(Sha::new(base)), MESSAGE);
-    (landing.code, landing.desk) = (Some(Sha::new(code)), Some(top.into()));
+    landing.code = Some(Sha::new(code));
     landing
 }
 
@@ -32,7 +32,7 @@ async fn victim(root: &Path, orders: &str) {
     env.push(("KILL_AT".into(), kill_at.into()));
     env.push(("VICTIM".into(), std::process::id().to_string().into()));
     let repo = world::git(env).discover(root.join("my project")).await.unwrap().unwrap();
-    repo.land(&landing(repo.top(), base, code)).await.unwrap();
+    repo.land(&landing(base, code)).await.unwrap();
 }
 
 fn assert_landed_once(world: &World) {
@@ -49,7 +49,7 @@ async fn killed_at_any_invocation_of_git() {
     }
     for kill_at in 1.. {
         let world = World::new(&format!("{WORK}\n{SABOTEUR}")).await;
-        let landing = world.checkpoint("put a.txt new; rm src/c.txt").await;
+        let landing = world.landing("put a.txt new; rm src/c.txt").await;
         let status = Command::new(std::env::current_exe().unwrap())
             .args(["--exact", "crash::killed_at_any_invocation_of_git"])
             .env("VICTIM_ROOT", &world.root)
@@ -73,7 +73,7 @@ async fn killed_at_any_invocation_of_git() {
 #[tokio::test]
 async fn cut_off_with_all_its_children_half_way_through_the_files() {
     let world = World::new(WORK).await;
-    let landing = world.checkpoint("put a.txt new; rm src/c.txt").await;
+    let landing = world.landing("put a.txt new; rm src/c.txt").await;
     let commit = world.repo.draft(&landing).await.unwrap().unwrap();
     world.sh(&format!(
         "put a.txt new; put .git/index.lock 'omh {commit} refs/heads/trunk'; put .git/index.omh torn

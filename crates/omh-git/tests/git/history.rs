@@ -23,37 +23,17 @@ async fn checkpoints_are_found_by_their_trailers_after_a_rebase() {
 }
 
 #[tokio::test]
-async fn edited_and_deleted_records_are_told_from_untouched_ones() {
-    let world = World::unborn(
-        r"git config core.autocrlf true; git config log.showRoot false; git config log.follow true
-        for name in committed uncommitted restored readded deleted crlf; do put logs/$name 1; done
-        put todo 1; save; put logs/committed 2; put logs/restored 2; put todo 2; rm logs/readded; save
-        put logs/restored 1; put logs/readded 2; rm logs/deleted; put logs/later 1; save
-        put logs/uncommitted 2; put logs/new 1; printf '1\r\n' >logs/crlf",
-    )
-    .await;
-    let (repo, top) = (&world.repo, world.repo.top());
-    let rewritten = repo.rewritten("trunk", &["logs"], top).await.unwrap();
-    assert_eq!(rewritten, ["logs/committed", "logs/readded", "logs/uncommitted"]);
-    let lost = repo.lost("trunk", &["logs/", "notes"], top, "no-anchor").await.unwrap();
-    assert_eq!(lost, [("logs/deleted".into(), b"1\n".into())]);
-    assert_eq!(repo.rewritten("absent", &["logs"], top).await.unwrap(), [""; 0]);
-}
-
-#[tokio::test]
-async fn ordinary_commits_are_told_from_those_that_may_undo_a_record() {
+async fn ordinary_commits_are_told_from_those_that_revert() {
     for (change, is_ordinary) in [
         ("put code 2; save; put other 1; save", true),
-        ("rm logs/one; save; put code 2; save", false),
-        ("put logs/two 1; save; rm logs/two; save", false),
         ("git commit -q --allow-empty -m 'Undo' -m 'This reverts commit 1234567.'", false),
-        ("git commit -q --amend -m reworded", false),
+        ("git commit -q --amend -m reworded", true),
     ] {
         let world = World::unborn("put logs/one 1; save; put code 1; save").await;
         let seen = world.repo.tip("trunk").await.unwrap().unwrap();
         world.sh(change);
         let tip = world.repo.tip("trunk").await.unwrap().unwrap();
-        let found = world.repo.undoes_nothing(&seen, &tip, &["logs"]).await.unwrap();
+        let found = !world.repo.reverts_since(&seen, &tip).await.unwrap();
         assert_eq!(found, is_ordinary, "{change}");
     }
 }

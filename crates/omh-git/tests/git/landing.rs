@@ -8,7 +8,7 @@ use crate::world::{MESSAGE, World};
 async fn staged_unstaged_and_untracked_work_survives_and_is_not_swept_in() {
     let world = World::new("put gone.txt g; save").await;
     let landing = world
-        .checkpoint(
+        .landing(
             "put a.txt new; put d/new.txt new; git reset -q --hard; git clean -qfd
         put a.txt new; put d/new.txt new",
         )
@@ -24,7 +24,7 @@ async fn staged_unstaged_and_untracked_work_survives_and_is_not_swept_in() {
 
     assert_eq!(world.sh(work), before);
     assert_eq!(world.head(), commit);
-    assert_eq!(world.changed(&commit), "A .omh/logs/1.md, M a.txt, A d/new.txt");
+    assert_eq!(world.changed(&commit), "M a.txt, A d/new.txt");
     assert_eq!(world.sh("cat a.txt d/new.txt; git status --porcelain .omh"), "new\nnew");
     assert_eq!(world.sh("git log -1 --format=%B"), MESSAGE.trim());
     assert_eq!(world.sh("git reflog -1 --format=%gs"), "omh: Do the task");
@@ -121,36 +121,7 @@ async fn a_commit_made_meanwhile_is_kept_even_while_omh_signs() {
 }
 
 #[tokio::test]
-async fn the_desk_is_committed_as_it_stands_whatever_the_user_ignores() {
-    let world = World::new(
-        "put .omh/old.md o; put .omh/view.md v; put .omh/same.md s; save
-        put .gitignore '*.md
-logs'; git commit -qam ignore; put \"$HOME/.config/git/ignore\" '.omh'",
-    )
-    .await;
-    let mut landing = world.checkpoint("put a.txt new; put .omh/same.md forged").await;
-    world.sh("rm .omh/old.md; put .omh/.gitignore /view.md; put .omh/.todo.md.swp x
-        put .omh/same.md staged; git add -u .omh/same.md; put .omh/same.md s");
-    landing.files = vec![(".omh/logs/2.md".into(), b"two\n".into())];
-
-    let draft = world.repo.draft(&landing).await.unwrap().unwrap();
-    let commit = world.land(&landing).await;
-
-    let expected = "A .omh/.gitignore, A .omh/logs/1.md, A .omh/logs/2.md, D .omh/old.md, D .omh/view.md, M a.txt";
-    assert_eq!([world.changed(&commit), world.changed(&draft)], [expected; 2]);
-    assert_eq!(world.sh("git status --porcelain; cat .omh/view.md"), " D .omh/logs/2.md\nv");
-    assert_eq!(world.sh("put .omh/logs/2.md two; git status --porcelain"), "");
-
-    let mut again = Landing::new("trunk", Some(commit), "Again");
-    again.desk = landing.desk;
-    assert_eq!(world.repo.draft(&again).await.unwrap(), None);
-    assert_eq!(world.repo.land(&again).await.unwrap(), Landed::Nothing);
-    world.sh("rm -r .omh");
-    assert!(matches!(world.repo.land(&again).await, Err(Error::Io { .. })));
-}
-
-#[tokio::test]
-async fn without_a_desk_the_parents_records_stay() {
+async fn omhs_folder_stays_as_the_parent_has_it() {
     let world = World::new("put .omh/old.md o; save; put .omh/local.md l").await;
     let commit =
         world.land(&world.landing("put a.txt new; rm -r .omh; put .omh/x.md x").await).await;
@@ -165,8 +136,8 @@ async fn the_first_commit_holds_only_what_is_named() {
     )
     .await;
     let mut landing = Landing::new("trunk", None, "Set up");
-    landing.desk = Some(world.repo.top().into());
-    landing.also = vec!["AGENTS.md".into(), "CLAUDE.md".into(), "absent.md".into()];
+    landing.also =
+        vec![".omh/goal.md".into(), "AGENTS.md".into(), "CLAUDE.md".into(), "absent.md".into()];
     let commit = world.land(&landing).await;
     assert_eq!(world.changed(&commit), "A .omh/goal.md, A AGENTS.md, A CLAUDE.md");
     assert_eq!(world.sh("git status --porcelain"), "A  mine.txt\n?? loose.txt");
@@ -175,7 +146,7 @@ async fn the_first_commit_holds_only_what_is_named() {
 #[tokio::test]
 async fn a_version_that_only_the_index_holds_is_kept() {
     let world = World::new("put AGENTS.md staged; git add AGENTS.md; put AGENTS.md block").await;
-    let mut landing = world.checkpoint("put a.txt new").await;
+    let mut landing = world.landing("put a.txt new").await;
     landing.also = vec!["AGENTS.md".into()];
     world.land(&landing).await;
     assert_eq!(world.sh("git show HEAD:AGENTS.md :AGENTS.md; cat a.txt"), "block\nstaged\nnew");
@@ -184,24 +155,25 @@ async fn a_version_that_only_the_index_holds_is_kept() {
 #[tokio::test]
 async fn on_another_branch_only_the_ref_moves() {
     let world = World::new("put a.txt mine").await;
-    let (base, desk) = (world.head(), world.root.join("desk"));
+    let base = world.head();
     world.repo.create_branch("feature/x", &base).await.unwrap();
-    world.sh("put ../desk/.omh/goal.md g");
     let mut landing = world.landing("put a.txt new").await;
-    (landing.branch, landing.desk) = ("feature/x".into(), Some(desk.clone()));
+    landing.branch = "feature/x".into();
     let before = world.state();
 
     let commit = world.land(&landing).await;
 
-    assert_eq!(world.changed(&commit), "A .omh/goal.md, M a.txt");
+    assert_eq!(world.changed(&commit), "M a.txt");
     assert_eq!(world.state().replacen(commit.as_str(), base.as_str(), 1), before);
+}
 
-    // Once the user is on that branch, the private desk's files must reach the checkout too.
-    world.sh("git switch -qf feature/x; put ../desk/.omh/goal.md h");
-    let mut landing = Landing::new("feature/x", Some(commit), "More");
-    landing.desk = Some(desk);
-    world.land(&landing).await;
-    assert_eq!(world.sh("git status --porcelain; cat .omh/goal.md"), "h");
+#[tokio::test]
+async fn an_untracked_path_leaves_the_commit_and_stays_on_the_disk() {
+    let world = World::new("put .omh/todo.md old; save; put .omh/todo.md edited").await;
+    let mut landing = Landing::new("trunk", Some(world.head()), "Untrack");
+    landing.untracked.push(".omh/todo.md".into());
+    assert_eq!(world.changed(&world.land(&landing).await), "D .omh/todo.md");
+    assert_eq!(world.sh("git status --porcelain; cat .omh/todo.md"), "?? .omh/\nedited");
 }
 
 #[tokio::test]
@@ -228,57 +200,6 @@ async fn parked_work_is_replaced_and_removed_only_while_it_is_omhs_own() {
 }
 
 #[tokio::test]
-async fn nothing_of_an_earlier_draft_reaches_a_later_one() {
-    for meanwhile in ["true", "git gc -q --prune=now", "put .git/omh-work/desk-index torn"] {
-        let world =
-            World::new("put .omh/todo.md '- [ ] x'; put .omh/dropped.md d; put AGENTS.md a").await;
-        let mut first = world.checkpoint("put new.txt n; rm b.txt; put .omh.txt x").await;
-        (first.also, first.files) =
-            (vec!["AGENTS.md".into()], vec![(".omh/logs/1.md".into(), b"two\n".into())]);
-        world.repo.draft(&first).await.unwrap();
-        world.sh(&format!("put .omh/todo.md '- [x] x'; rm .omh/dropped.md; {meanwhile}"));
-
-        let mut second = Landing::new("trunk", first.parent, "Close");
-        second.desk = first.desk;
-        let commit = world.land(&second).await;
-        assert_eq!(world.changed(&commit), "A .omh/logs/1.md, A .omh/todo.md", "{meanwhile}");
-        assert_eq!(world.sh("git show HEAD:.omh/todo.md HEAD:.omh/logs/1.md"), "- [x] x\none");
-    }
-}
-
-#[tokio::test]
-async fn each_change_to_the_desk_is_seen_by_the_next_landing() {
-    let world = World::new("put .gitattributes '* text=auto'; put .omh/a.md a; save").await;
-    for (edit, expected) in [
-        ("put .omh/b.md b", "A .omh/b.md"),
-        ("cp -p .omh/a.md ../old; put .omh/a.md z; touch -r ../old .omh/a.md", "M .omh/a.md"),
-        ("put .omh/a.md y", "M .omh/a.md"),
-        ("chmod +x .omh/b.md", "M .omh/b.md"),
-        ("printf 'y\\r\\n' > .omh/a.md; put .omh/c.md c", "A .omh/c.md"),
-        ("put .omh/a.md y; rm .omh/c.md", "D .omh/c.md"),
-        ("git reset -q HEAD~1; put .omh/c.md c; ln -s a.md .omh/d.md", "A .omh/d.md"),
-        (
-            "git reset -q HEAD~1; git reflog expire --expire=all --all; git gc -q --prune=now",
-            "A .omh/d.md",
-        ),
-        ("rm .omh/d.md", "D .omh/d.md"),
-        ("git rm -q --cached .omh/a.md; git commit -qm less", "A .omh/a.md"),
-        ("put .omh/e.md e; save; rm .omh/e.md", "D .omh/e.md"),
-        (
-            "git update-index --cacheinfo 100644,$(git rev-parse :a.txt),.omh/a.md; git commit -qm x",
-            "M .omh/a.md",
-        ),
-    ] {
-        // Long enough for the files' times to be trusted.
-        world.sh(&format!("{edit}; sleep 0.1"));
-        let mut landing = Landing::new("trunk", Some(world.head()), "Record");
-        landing.desk = Some(world.repo.top().into());
-        assert_eq!(world.changed(&world.land(&landing).await), expected, "{edit}");
-        assert_eq!(world.sh("git fsck --no-dangling; git diff HEAD"), "", "{edit}");
-    }
-}
-
-#[tokio::test]
 async fn a_user_who_commits_all_the_while_loses_nothing() {
     let world = World::new("").await;
     let user = "n=0; until [ -e ../done ]; do n=$((n + 1)); put mine/$n $n
@@ -297,15 +218,4 @@ async fn a_user_who_commits_all_the_while_loses_nothing() {
         world.sh("git log --format=%s -- omh; git status --porcelain omh"),
         ["Do the task"; 4].join("\n")
     );
-}
-
-#[tokio::test]
-async fn a_withheld_page_stays_as_it_was_in_the_commit_and_the_index() {
-    let world = World::new("put .omh/page.md old; put .omh/other.md old; save").await;
-    world.sh("put .omh/page.md staged; git add .omh; put .omh/page.md bad; put .omh/other.md new");
-    let mut landing = world.checkpoint("put a.txt new").await;
-    landing.withheld.push(".omh/page.md".into());
-    let commit = world.land(&landing).await;
-    assert_eq!(world.changed(&commit), "A .omh/logs/1.md, M .omh/other.md, M a.txt");
-    assert_eq!(world.sh("git show :.omh/page.md; cat .omh/page.md"), "staged\nbad");
 }

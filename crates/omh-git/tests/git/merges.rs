@@ -13,24 +13,19 @@ async fn side(world: &World) -> Sha {
 }
 
 #[tokio::test]
-async fn a_merge_has_two_parents_and_joins_the_queues_wherever_the_checkout_is() {
+async fn a_merge_has_two_parents_and_changes_no_checkout() {
     let rules = "put .omh/.gitattributes 'todo.md merge=union'";
-    for ours in [rules, "true"] {
-        let world = World::new(&format!("{SIDE}; {ours}; put .omh/todo.md trunk; save")).await;
-        let (ours, theirs, before) = (world.head(), side(&world).await, world.state());
+    let world = World::new(&format!("{SIDE}; {rules}; put .omh/todo.md trunk; save")).await;
+    let (ours, theirs, before) = (world.head(), side(&world).await, world.state());
 
-        let merged = world.repo.merged(&ours, &theirs, "Ship it").await.unwrap();
+    let merged = world.repo.merged(&ours, &theirs, "Ship it").await.unwrap();
 
-        let Rebased::Clean(merge) = merged else { panic!("{merged:?}") };
-        let made = world.sh(&format!("git log -1 --format='%P %an %s' {merge}"));
-        assert_eq!(made, format!("{ours} {theirs} Ada Ship it"));
-        assert_eq!(world.show(&merge, ".omh/todo.md"), "trunk\nside");
-        assert_eq!(world.state(), before);
-        assert_eq!(
-            world.repo.merged(&merge, &theirs, "Again").await.unwrap(),
-            Rebased::Clean(merge)
-        );
-    }
+    let Rebased::Clean(merge) = merged else { panic!("{merged:?}") };
+    let made = world.sh(&format!("git log -1 --format='%P %an %s' {merge}"));
+    assert_eq!(made, format!("{ours} {theirs} Ada Ship it"));
+    assert_eq!(world.show(&merge, ".omh/todo.md"), "trunk\nside");
+    assert_eq!(world.state(), before);
+    assert_eq!(world.repo.merged(&merge, &theirs, "Again").await.unwrap(), Rebased::Clean(merge));
 }
 
 #[tokio::test]

@@ -102,14 +102,6 @@ async fn a_rebase_carries_the_change_or_names_the_conflict() {
 }
 
 #[tokio::test]
-async fn an_export_writes_one_folder() {
-    let world = World::new("put .omh/logs/1.md one; put .omh2 other; save").await;
-    world.repo.export(&world.head(), ".omh", &world.root.join("desk")).await.unwrap();
-    world.repo.export(&world.head(), "absent", &world.root.join("desk")).await.unwrap();
-    assert_eq!(world.sh("cd ../desk; find . -type f; cat .omh/logs/*"), "./.omh/logs/1.md\none");
-}
-
-#[tokio::test]
 async fn kept_work_outlives_garbage_collection_until_it_is_released() {
     let world = World::new("").await;
     let commit = world.candidate("put a.txt failed").await;

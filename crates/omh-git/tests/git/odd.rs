@@ -20,16 +20,13 @@ async fn round(world: &World, agent: &str) -> String {
     world.slot().reset_blind(&base, &candidate).await.unwrap();
     assert!(world.slot().is_intact(&candidate).await.unwrap());
 
-    let commit = world.land(&world.checkpoint(&agent).await).await;
-    assert_eq!(
-        world.sh("git status --porcelain; git fsck --no-dangling; cat .omh/logs/1.md"),
-        "one"
-    );
+    let commit = world.land(&world.landing(&agent).await).await;
+    assert_eq!(world.sh("git status --porcelain; git fsck --no-dangling"), "");
     assert_eq!(
         repo.checkpoints(&world.sh("git branch --show-current"), 9).await.unwrap()[0].commit,
         commit
     );
-    world.changed(&commit).replace("A .omh/logs/1.md, ", "")
+    world.changed(&commit)
 }
 
 #[tokio::test]
@@ -79,11 +76,11 @@ async fn a_round_works_with_reftable() {
 }
 
 #[tokio::test]
-async fn a_sparse_checkout_that_would_drop_the_records_is_named() {
+async fn a_sparse_checkout_that_would_drop_the_settings_is_named() {
     let world = World::new("git sparse-checkout set src").await;
-    assert!(matches!(world.repo.preflight().await, Err(Error::SparseDesk)));
-    let landing = world.checkpoint("put a.txt new").await;
-    assert!(matches!(world.repo.land(&landing).await, Err(Error::SparseDesk)));
+    world.repo.preflight().await.unwrap();
+    world.sh("put .omh/page.md p; git add --sparse .omh");
+    assert!(matches!(world.repo.preflight().await, Err(Error::SparseFolder)));
 }
 
 #[tokio::test]
@@ -215,34 +212,4 @@ async fn large_files_are_real_in_slots_and_pointers_in_commits() {
     assert_eq!(round(&world, agent).await, "M x.bin, A y.bin");
     assert_eq!(world.sh("cat x.bin y.bin"), "large\nmore\nlarge\nlarge");
     assert!(world.show(&world.head(), "y.bin").contains("oid sha256:"));
-}
-
-#[tokio::test]
-async fn a_filter_applies_wherever_an_attribute_names_it_and_nowhere_else() {
-    const RULE: &str = "'*.md filter=up'";
-    for (rules, agents, expected) in [
-        (String::new(), String::new(), "code desk new"),
-        (format!("put .gitattributes {RULE}; save"), String::new(), "CODE DESK NEW"),
-        (format!("put .git/info/attributes {RULE}"), String::new(), "CODE DESK NEW"),
-        (format!("put ~/.config/git/attributes {RULE}"), String::new(), "CODE DESK NEW"),
-        (
-            format!("put ~/r {RULE}; git config core.attributesFile ~/r"),
-            String::new(),
-            "CODE DESK NEW",
-        ),
-        (format!("put .omh/logs/.gitattributes {RULE}"), String::new(), "code DESK NEW"),
-        (String::new(), format!("put src/.gitattributes {RULE}"), "CODE desk new"),
-        (String::new(), format!("put .gitattributes {RULE}"), "CODE DESK NEW"),
-    ] {
-        let world = World::new(&format!("git config filter.up.clean 'tr a-z A-Z'\n{rules}")).await;
-        // Only a landing after the first can do without git.
-        world.land(&world.checkpoint("put a.txt first").await).await;
-        let mut landing = world.checkpoint(&format!("put src/x.md code\n{agents}")).await;
-        world.sh("put .omh/logs/2.md desk");
-        landing.files.push((".omh/logs/3.md".into(), b"new\n".into()));
-        let commit = world.land(&landing).await;
-        let stored =
-            ["src/x.md", ".omh/logs/2.md", ".omh/logs/3.md"].map(|it| world.show(&commit, it));
-        assert_eq!(stored.join(" "), expected, "{rules}{agents}");
-    }
 }

@@ -124,9 +124,7 @@ fn the_futures_can_move_between_threads(git: Git, slot: Slot, landing: Landing, 
         let _ =
             tokio::join!(repo.unpark(""), repo.preflight(), repo.check_signing(), git.version());
         let _ = tokio::join!(repo.overlay(&commit, &[]), repo.rebase(&commit, &commit, &commit));
-        let _ =
-            tokio::join!(repo.rewritten("", &[], slot.tree()), repo.lost("", &[], slot.tree(), ""));
-        let _ = tokio::join!(repo.export(&commit, "", slot.tree()), repo.diff(&commit, &commit));
+        let _ = tokio::join!(repo.own_files(&commit), repo.diff(&commit, &commit));
         let _ = tokio::join!(repo.release(&[]), repo.checkpoints("", 0), repo.uncommitted());
         let _ = tokio::join!(repo.changes(&commit, &commit), repo.list(&commit), repo.has_hooks());
         let _ = tokio::join!(slot.reset(&commit), slot.reset_blind(&commit, &commit));

@@ -1,6 +1,6 @@
 //! Slots hold what they should, whatever an agent does there.
 
-use omh_git::{Error, Slot, SlotOptions};
+use omh_git::{Error, SlotOptions};
 
 use crate::world::World;
 
@@ -245,79 +245,6 @@ async fn earlier_work_comes_back_as_unstaged_edits() {
     let seen = world.agent(&slot, "git log --format=%s; git status --porcelain");
     assert_eq!(seen, "first\n M a.txt\n D b.txt\n?? n");
     assert_eq!(slot.capture(&base).await.unwrap().commit, earlier);
-}
-
-#[tokio::test]
-async fn an_untouched_slot_follows_commits_as_a_new_one_does() {
-    let world = World::new("").await;
-    let mut options = SlotOptions::new("trunk");
-    options.untouched = true;
-    let (kept, new) = (world.repo.slot(world.root.join("slots/read"), options), world.slot());
-    for change in [
-        "put a.txt next; put CLAUDE.md tracked; save",
-        "rm b.txt; put b.txt/inner x; chmod +x a.txt; save",
-        "rm -r b.txt; ln -s a.txt b.txt; git rm -q --cached CLAUDE.md; git commit -qam link",
-        "git rm -q --ignore-unmatch b.txt; rm -f CLAUDE.md; put d.txt d; save",
-        "git init -q ../lib; (cd ../lib; put old.c x; save); git submodule add -q ../lib lib; save",
-        "git rm -q lib; put lib/new.c vendored; save",
-    ] {
-        world.sh(change);
-        world.sh("rm -rf ../slots/work");
-        for slot in [&kept, &new] {
-            slot.reset(&world.head()).await.unwrap();
-        }
-        assert_eq!(world.agent(&kept, FILES), world.agent(&new, FILES), "{change}");
-    }
-}
-
-#[tokio::test]
-async fn an_untouched_slot_gets_its_text_as_git_would_write_it() {
-    for rules in [
-        "true",
-        "git config index.version 4",
-        "git config core.autocrlf true",
-        "git config core.eol crlf; put .gitattributes '* text'; save",
-        "put src/.gitattributes '*.txt eol=crlf'; save",
-        "put .git/info/attributes 'c.txt ident'",
-        "put ~/.config/git/attributes '*.txt eol=crlf'",
-        "put ~/rules '*.txt eol=crlf'; git config core.attributesFile ~/rules",
-        "git config filter.up.smudge 'tr a-z A-Z'; put .gitattributes '*.txt filter=up'; save",
-    ] {
-        let world = World::new(rules).await;
-        let mut options = SlotOptions::new("trunk");
-        options.untouched = true;
-        let (kept, new) = (world.repo.slot(world.root.join("slots/read"), options), world.slot());
-        kept.reset(&world.head()).await.unwrap();
-        for change in [
-            "put src/c.txt next; put src-b/é.txt x; script src/run.txt true; save",
-            "put src/c.txt '$Id$'; save",
-            "put src/.gitattributes 'new.txt eol=crlf'; put src/new.txt x; save",
-        ] {
-            world.sh(&format!("{change}; rm -rf ../slots/work"));
-            for slot in [&kept, &new] {
-                slot.reset(&world.head()).await.unwrap();
-            }
-            let seen = "git ls-files --stage; git fsck; cksum src*/*; find src -perm -100 | sort";
-            assert_eq!(world.agent(&kept, seen), world.agent(&new, seen), "{rules}: {change}");
-            let is_intact = async |slot: &Slot| slot.is_intact(&world.head()).await.unwrap();
-            assert_eq!(is_intact(&kept).await, is_intact(&new).await, "{rules}: {change}");
-        }
-    }
-}
-
-#[tokio::test]
-async fn an_edit_of_the_same_size_right_after_following_is_seen() {
-    let world = World::new("").await;
-    let mut options = SlotOptions::new("trunk");
-    options.untouched = true;
-    let slot = world.slot_with(options);
-    slot.reset(&world.head()).await.unwrap();
-    world.sh("put a.txt one; save");
-    let base = world.head();
-    slot.reset(&base).await.unwrap();
-    assert!(slot.is_intact(&base).await.unwrap());
-    std::fs::write(slot.tree().join("a.txt"), "two\n").unwrap();
-    assert_eq!(world.show(&slot.capture(&base).await.unwrap().commit, "a.txt"), "two");
 }
 
 #[tokio::test]

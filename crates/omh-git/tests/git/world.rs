@@ -142,14 +142,6 @@ impl World {
         landing
     }
 
-    /// Like [`landing`](Self::landing), with a record on the checkout's desk.
-    pub(crate) async fn checkpoint(&self, script: &str) -> Landing {
-        self.sh("put .omh/logs/1.md one");
-        let mut landing = self.landing(script).await;
-        landing.desk = Some(self.repo.top().into());
-        landing
-    }
-
     pub(crate) async fn land(&self, landing: &Landing) -> Sha {
         match self.repo.land(landing).await.unwrap() {
             Landed::At(commit) => commit,

@@ -9,7 +9,7 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use omh_core::note::Note;
-use omh_disk::{Additions, settled_folder_stamp, stamp};
+use omh_store::{Additions, settled_folder_stamp, stamp};
 use serde::{Deserialize, Serialize};
 
 use crate::gate::Limits;

@@ -1,11 +1,32 @@
 //! What the records say of the course that the work takes: approaches tried, and goals raised.
 
+use jiff::Timestamp;
 use omh_core::text::{one_line, shorten};
-use omh_core::{Decision, Goal, Id, Plan, Round, Scoring, Verdict};
+use omh_core::{Audit, Decision, Goal, Id, Plan, Round, Scoring, Sha, Verdict};
 use serde::{Deserialize, Serialize};
 
 const STRATEGIES_KEPT: usize = 12;
 const SCORES_KEPT: usize = 200;
+
+/// One branch's goal, and how far it has come. [`Ledger`](crate::Ledger) describes the fields.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Course {
+    pub(crate) goal: Option<Goal>,
+    pub(crate) audit: Option<Audit>,
+    pub(crate) planned: Option<Timestamp>,
+    pub(crate) proven: Option<(Goal, Sha)>,
+    pub(crate) evolution: Option<Evolution>,
+    pub(crate) queued_plan: Option<String>,
+    pub(crate) answers: Vec<Decision>,
+    /// The requests that concern the goal, and no task.
+    pub(crate) asked: Vec<Id>,
+}
+
+impl Course {
+    pub(super) fn latest_goal(&self) -> Option<&Goal> {
+        self.goal.as_ref().or(self.proven.as_ref().map(|it| &it.0))
+    }
+}
 
 /// An approach that the planner took, and how it went.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -8,7 +8,8 @@ use serde_json::Value;
 
 use super::summary::summary;
 use crate::Error;
-use crate::files::{LOGS, normalized};
+use crate::files::normalized;
+use crate::layout::LOGS;
 use crate::markdown::{ascii, is_suspect, runnable};
 use crate::settings::{Schema, check_format, compile, explicit_json, misfit};
 
@@ -78,7 +79,6 @@ fn read(file: &str, text: &str) -> Result<(Record, Value, usize), Error> {
 }
 
 fn damaged(file: &str, line: usize, why: &str) -> Error {
-    let cure =
-        format!("Restore it with `git restore {file}`; if it was never committed, delete it.");
-    Error::at(file, line, format!("this record is damaged: {why}"), &cure)
+    let cure = "Delete it. If omh has saved it before, `omh end` then restores it.";
+    Error::at(file, line, format!("this record is damaged: {why}"), cure)
 }

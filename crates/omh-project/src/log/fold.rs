@@ -7,12 +7,13 @@ use std::time::{Duration, SystemTime};
 
 use jiff::Timestamp;
 use omh_core::{Id, Record};
-use omh_disk::{Additions, settled_folder_stamp, stamp};
+use omh_store::{Additions, settled_folder_stamp, stamp};
 use serde::{Deserialize, Serialize};
 
 use super::{days, file};
-use crate::Error;
-use crate::files::{LOGS, Root};
+use crate::files::{Root, digest};
+use crate::layout::{LOGS, MIGRATED};
+use crate::{Error, Migrated};
 
 /// Files that changed more recently than this are remembered by name.
 const FRESH: Duration = Duration::from_millis(50);
@@ -28,6 +29,8 @@ pub(crate) struct Fold<T> {
     pub(crate) sum: T,
     latest: Option<(Timestamp, Id)>,
     days: BTreeMap<String, Day>,
+    /// The digest of what said to which branches the records of format 1 belong.
+    migrated: String,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -58,13 +61,21 @@ impl<T: Sum> Fold<T> {
     pub(crate) fn refresh(&mut self, root: &Root) -> Result<bool, Error> {
         // Half a scan is of no use, so an error leaves an empty fold.
         let mut fold = std::mem::take(self);
+        let migrated = root.text(MIGRATED)?.unwrap_or_default();
         let mut scan = fold.scan(root)?;
+        let mark = digest(&migrated).to_string();
+        scan.is_stale |= fold.latest.is_some() && fold.migrated != mark;
         let oldest = scan.new.first().map(|it| (it.at, it.id.clone()));
         if scan.is_stale || (oldest.is_some() && oldest <= fold.latest) {
             fold = Self::default();
             scan.new = fold.scan(root)?.new;
         }
-        scan.new.iter().for_each(|it| fold.sum.apply(it));
+        fold.migrated = mark;
+        let migrated = Migrated::read(&migrated);
+        for record in &mut scan.new {
+            record.branch = record.branch.take().or_else(|| migrated.branch_of(record));
+            fold.sum.apply(record);
+        }
         fold.latest = scan.new.pop().map(|it| (it.at, it.id)).or(fold.latest);
         *self = fold;
         Ok(scan.has_changed || scan.is_stale)

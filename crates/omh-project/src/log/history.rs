@@ -7,14 +7,14 @@ use jiff::Timestamp;
 use omh_core::day::day;
 use omh_core::text::gist;
 use omh_core::{
-    Ask, Audit, Decision, Fact, Goal, GoalMode, Id, Pending, Plan, Record, Round, Scoring, Sha,
+    Ask, Audit, Decision, Fact, Goal, GoalMode, Id, Pending, Plan, Record, Round, Scoring,
     Spending, Task, TaskState, Usage, Verdict,
 };
 use serde::{Deserialize, Serialize};
 
 use super::Sum;
 use super::archive::Archive;
-use super::course::{self, Evolution, Progress, Strategy};
+use super::course::{self, Course, Evolution, Progress, Strategy};
 use crate::RoundLine;
 
 /// How many finished tasks, rounds and answers are remembered in full.
@@ -23,22 +23,19 @@ const RECENT: usize = 200;
 /// The fold of all records, in the order of their times and then their ids.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct History {
-    pub(crate) goal: Option<Goal>,
-    pub(crate) audit: Option<Audit>,
+    /// By branch. Records that name none are under the empty name.
+    pub(crate) courses: BTreeMap<String, Course>,
+    /// The branch of the latest record that has one.
+    pub(crate) latest_branch: String,
     pub(crate) pending: Vec<Pending>,
-    pub(crate) answers: Vec<Decision>,
     pub(crate) rounds: VecDeque<RoundLine>,
     pub(crate) round_count: usize,
     pub(crate) first_round: Option<Timestamp>,
-    pub(crate) planned: Option<Timestamp>,
     pub(crate) spending: Spending,
     pub(crate) spent_on_last_day: Usage,
-    pub(crate) proven: Option<(Goal, Sha)>,
-    pub(crate) evolution: Option<Evolution>,
     pub(crate) strategies: Vec<Strategy>,
     /// By the gist of their titles.
     pub(crate) milestones: BTreeMap<String, Progress>,
-    pub(crate) queued_plan: Option<String>,
     pub(crate) latest: Option<(Timestamp, Id)>,
     /// The finished tasks that are remembered in full, oldest first.
     pub(crate) recent: VecDeque<Id>,
@@ -92,13 +89,18 @@ impl Sum for History {
             *self.spending.entry(*role).or_default() += *usage;
             self.spent_on_last_day += *usage;
         }
+        if let Some(branch) = self.branch_of(record) {
+            let unnamed = self.courses.remove("").unwrap_or_default();
+            self.courses.entry(branch.clone()).or_insert(unnamed);
+            self.latest_branch = branch;
+        }
         match &record.fact {
             Fact::Goal(goal) => self.open(goal),
             Fact::Consultation(advice) => {
-                self.evolution.iter_mut().for_each(|it| it.advice = Some(advice.clone()));
+                self.course().evolution.iter_mut().for_each(|it| it.advice = Some(advice.clone()));
             }
             Fact::Plan(plan) => {
-                self.planned = Some(record.at);
+                self.course().planned = Some(record.at);
                 self.plan(plan);
             }
             Fact::Score(scoring) => self.score(scoring),
@@ -111,50 +113,84 @@ impl Sum for History {
                 self.entry(&task.id).task = Some((**task).clone());
                 self.abandon(&task.id, "dropped");
             }
+            Fact::Inherit(branch) => self.inherit(branch),
             _ => {}
         }
     }
 }
 
 impl History {
+    /// The branch whose goal `record` bears on. A decision belongs where it was asked for.
+    fn branch_of(&self, record: &Record) -> Option<String> {
+        let Fact::Decision(decision) = &record.fact else { return record.branch.clone() };
+        let mut courses = self.courses.iter();
+        let asked = courses.find(|it| it.1.asked.contains(&decision.request.id));
+        asked.map(|it| it.0.clone()).or(record.branch.clone())
+    }
+
+    fn course(&mut self) -> &mut Course {
+        self.courses.entry(self.latest_branch.clone()).or_default()
+    }
+
     fn open(&mut self, goal: &Goal) {
-        if self.goal.as_ref().is_none_or(|it| it.id != goal.id) {
-            let is_reopened = self.proven.as_ref().is_some_and(|it| it.0.id == goal.id);
+        if self.course().goal.as_ref().is_none_or(|it| it.id != goal.id) {
+            let is_gated = |it: &Goal| it.mode == GoalMode::Gated;
+            // A project has one plan.md, and so one gated goal.
+            let is_replaced = |branch: &String, it: &mut Course| {
+                is_gated(goal)
+                    && *branch != self.latest_branch
+                    && it.latest_goal().is_some_and(is_gated)
+            };
+            let replaced: Vec<_> = self.courses.extract_if(.., is_replaced).collect();
+            self.pending.retain(|it| replaced.iter().all(|old| !old.1.asked.contains(&it.id)));
             self.close();
+            let course = self.course();
             // A raised goal that waits for approval is superseded too.
-            let raised = self.evolution.as_ref().and_then(|it| it.scores.last()?.request.clone());
-            self.pending.retain(|it| Some(&it.id) != raised.as_ref());
-            if !is_reopened {
-                (self.answers, self.queued_plan) = Default::default();
+            let raised = course.evolution.as_ref().and_then(|it| it.scores.last()?.request.clone());
+            if course.proven.as_ref().is_none_or(|it| it.0.id != goal.id) {
+                (course.answers, course.queued_plan) = Default::default();
             }
-            for id in self.ids(|task, _| task.goal.as_ref().is_some_and(|it| *it != goal.id)) {
+            course.goal = Some(goal.clone());
+            self.pending.retain(|it| Some(&it.id) != raised.as_ref());
+            let is_open =
+                |id: &Id| self.courses.values().flat_map(|it| &it.goal).any(|it| it.id == *id);
+            for id in self.ids(|task, _| task.goal.as_ref().is_some_and(|it| !is_open(it))) {
                 self.abandon(&id, "its goal was superseded");
             }
         }
+        let course = self.course();
         if goal.mode != GoalMode::Evolve {
-            self.evolution = None;
-        } else if self.evolution.as_ref().is_none_or(|it| !it.includes(&goal.id)) {
-            self.evolution = Some(Evolution::new(goal.clone()));
+            course.evolution = None;
+        } else if course.evolution.as_ref().is_none_or(|it| !it.includes(&goal.id)) {
+            course.evolution = Some(Evolution::new(goal.clone()));
         }
-        (self.goal, self.proven) = (Some(goal.clone()), None);
+        (course.goal, course.proven) = (Some(goal.clone()), None);
+    }
+
+    fn inherit(&mut self, branch: &str) {
+        if let Some(course) = self.courses.remove(branch).filter(|_| self.course().goal.is_none()) {
+            *self.course() = course;
+        }
     }
 
     fn score(&mut self, scoring: &Scoring) {
-        self.evolution.iter_mut().for_each(|it| it.score(scoring));
+        self.course().evolution.iter_mut().for_each(|it| it.score(scoring));
         scoring.next.iter().filter(|_| scoring.request.is_none()).for_each(|it| self.open(it));
     }
 
     fn close(&mut self) {
-        (self.audit, self.planned) = (None, None);
-        if self.goal.take().is_some() {
+        let course = self.course();
+        (course.audit, course.planned) = (None, None);
+        if course.goal.take().is_some() {
             // These were the planner's questions about that goal.
-            self.pending.retain(|it| it.task.is_some() || matches!(it.ask, Ask::Remote { .. }));
+            let asked = std::mem::take(&mut course.asked);
+            self.pending.retain(|it| !asked.contains(&it.id));
         }
     }
 
     fn plan(&mut self, plan: &Plan) {
         course::note_plan(&mut self.strategies, plan);
-        self.queued_plan = plan.approved.clone().or(self.queued_plan.take());
+        self.course().queued_plan = plan.approved.clone().or(self.course().queued_plan.take());
         let tasks = &plan.tasks;
         for task in tasks {
             if self.archive.get(&task.id).is_none() {
@@ -189,15 +225,16 @@ impl History {
     }
 
     fn audit(&mut self, audit: &Audit) {
-        if self.goal.as_ref().is_none_or(|it| it.id != audit.goal) {
+        if self.course().goal.as_ref().is_none_or(|it| it.id != audit.goal) {
             return;
         }
-        self.audit = Some(audit.clone());
+        self.course().audit = Some(audit.clone());
         if let Some(title) = &audit.milestone {
             let progress = self.milestones.entry(gist(title)).or_default();
             (progress.audited, progress.is_proven) = (progress.landed, audit.proven());
         } else if audit.proven() {
-            self.proven = self.goal.clone().map(|goal| (goal, audit.commit.clone()));
+            self.course().proven =
+                self.course().goal.clone().map(|goal| (goal, audit.commit.clone()));
             self.close();
             let goal = Some(&audit.goal);
             for id in
@@ -214,6 +251,8 @@ impl History {
                 return;
             }
             self.block(task, Some("waits for a person".into()));
+        } else if !matches!(request.ask, Ask::Remote { .. }) {
+            self.course().asked.push(request.id.clone());
         }
         let is_plan = |it: &Pending| matches!(it.ask, Ask::Plan { .. });
         self.pending.retain(|it| it.id != request.id && !(is_plan(it) && is_plan(request)));
@@ -226,12 +265,16 @@ impl History {
         if let Ask::Remote { .. } = decision.request.ask {
             return;
         }
-        if let Some(raised) = self.evolution.as_ref().and_then(|it| it.approved_by(decision)) {
+        if let Some(raised) =
+            self.course().evolution.as_ref().and_then(|it| it.approved_by(decision))
+        {
             self.open(&raised);
         }
         let Some(task) = &decision.request.task else {
-            self.answers.push(decision.clone());
-            self.answers.drain(..self.answers.len().saturating_sub(RECENT));
+            let Course { answers, asked, .. } = self.course();
+            asked.retain(|it| *it != decision.request.id);
+            answers.push(decision.clone());
+            answers.drain(..answers.len().saturating_sub(RECENT));
             return;
         };
         if is_finished(self.state(task)) {

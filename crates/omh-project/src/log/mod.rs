@@ -15,7 +15,8 @@ pub(crate) use fold::{Fold, Sum};
 pub(crate) use history::{History, Known, is_finished};
 
 use crate::Error;
-use crate::files::{LOGS, Root, linked};
+use crate::files::{Root, linked};
+use crate::layout::LOGS;
 
 /// The folders that hold records.
 pub(crate) fn days(root: &Root) -> Result<Vec<(String, Metadata)>, Error> {

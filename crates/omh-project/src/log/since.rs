@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use omh_core::Record;
 
 use super::{days, file};
-use crate::files::LOGS;
+use crate::layout::LOGS;
 use crate::{Error, Project};
 
 impl Project {

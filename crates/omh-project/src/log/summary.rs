@@ -22,6 +22,7 @@ pub(super) fn summary(record: &Record) -> String {
         Fact::Decision(it) => format!("Denied: {}", it.request.id),
         Fact::Retry(task) => format!("Reopened: {task}"),
         Fact::Drop(task) => format!("Dropped: {}", task.id),
+        Fact::Inherit(branch) => format!("The goal of {} has moved", code(branch)),
         _ => format!("Record {}", record.id),
     };
     let mut page = Page::titled(&title);

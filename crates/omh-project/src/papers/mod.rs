@@ -127,19 +127,6 @@ impl Project {
         }
         Ok(())
     }
-
-    /// Makes this project's pages the same as those of `other`.
-    #[doc(hidden)]
-    pub fn copy_papers(&self, other: &Self) -> Result<(), Error> {
-        for path in [Paper::Research, Paper::Plan, Paper::Evaluation].map(Paper::path) {
-            if let Some(text) = other.root.text(path)?
-                && self.root.text(path)?.as_ref() != Some(&text)
-            {
-                self.root.write(path, text)?;
-            }
-        }
-        Ok(())
-    }
 }
 
 #[cfg(test)]

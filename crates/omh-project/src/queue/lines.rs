@@ -5,7 +5,7 @@ use std::ops::Range;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
 use crate::Error;
-use crate::files::QUEUE;
+use crate::layout::QUEUE;
 
 const MOST_WRAPPED_LINES: usize = 500;
 

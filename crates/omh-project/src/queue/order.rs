@@ -7,7 +7,7 @@ use omh_core::{Id, Task};
 use super::field::add;
 use super::{Entry, Queue};
 use crate::Error;
-use crate::files::QUEUE;
+use crate::layout::QUEUE;
 
 /// The tasks of each title, in lower case.
 type Titles<'a> = HashMap<String, Vec<&'a Entry>>;

@@ -9,7 +9,8 @@ use super::lines::{self, Item};
 use super::value::{read_list, read_prose, write_code};
 use super::{Entry, Head, Mark, Queue, Reference};
 use crate::Error;
-use crate::files::{QUEUE, digest, refuse_conflicts};
+use crate::files::{digest, refuse_conflicts};
+use crate::layout::QUEUE;
 
 const DEEPEST: usize = 32;
 const MOST_SUB_BULLETS: usize = 2000;

@@ -14,13 +14,14 @@ pub(crate) use write::{check_change, front_matter, rewrite};
 use yaml::Source;
 
 use crate::Error;
-use crate::files::{self, MANIFEST, normalized, refuse_conflicts};
+use crate::files::{normalized, refuse_conflicts};
+use crate::layout::MANIFEST;
 
 /// Reads a YAML file of the manifest's keys, such as the user's own config. A missing file sets
 /// nothing.
 pub fn read_settings(path: &Path) -> Result<Manifest, Error> {
     let file = path.display().to_string();
-    let text = normalized(&files::read_text(path, &file)?.unwrap_or_default());
+    let text = normalized(&crate::files::read_text(path, &file)?.unwrap_or_default());
     refuse_newer(&file, &text)?;
     refuse_conflicts(&file, &text)?;
     parse(&Source { file: &file, skipped: 0, text: &text })
@@ -70,13 +71,19 @@ pub(crate) fn locate(text: &str) -> Result<Range<usize>, Error> {
     })
 }
 
-/// Looks at single lines, since the rest of a newer file may be in a syntax that is unknown here.
-fn refuse_newer(file: &str, yaml: &str) -> Result<(), Error> {
+/// The format that a manifest's text names.
+///
+/// It looks at single lines, since the rest of a newer file may be in a syntax that is unknown here.
+pub fn format_of(yaml: &str) -> Option<u64> {
     let declared = yaml.lines().filter_map(|line| {
         let value = line.strip_prefix("format:")?.split('#').next()?;
         value.trim().trim_matches(['"', '\'']).parse::<u64>().ok()
     });
-    check_format(file, declared.max().unwrap_or_default())
+    declared.max()
+}
+
+fn refuse_newer(file: &str, yaml: &str) -> Result<(), Error> {
+    check_format(file, format_of(yaml).unwrap_or_default())
 }
 
 pub(crate) fn check_format(file: &str, format: u64) -> Result<(), Error> {

@@ -7,7 +7,8 @@ use serde_yaml::{Mapping, Value};
 
 use super::{from_manifest, locate, objection};
 use crate::Error;
-use crate::files::{MANIFEST, line_ending};
+use crate::files::line_ending;
+use crate::layout::MANIFEST;
 use crate::markdown::{is_suspect, refuse_unsafe};
 
 /// The front matter that holds the explicit settings of `manifest`.

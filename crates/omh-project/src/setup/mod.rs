@@ -7,7 +7,8 @@ pub(crate) mod profile;
 
 use omh_core::{Charter, Check, CheckSetting, FORMAT, Manifest, Profile};
 
-use crate::files::{MANIFEST, normalized};
+use crate::files::normalized;
+use crate::layout::{IGNORE, IGNORE_ALL, MANIFEST};
 use crate::markdown::refuse_unsafe;
 use crate::{Error, Project, settings};
 
@@ -35,6 +36,8 @@ pub struct SetUp {
     pub setup: Option<String>,
     /// Whether to put the managed block in `AGENTS.md` and `CLAUDE.md`.
     pub touch_instructions: bool,
+    /// Whether git is to ignore the settings too, though the manifest does not say `local`.
+    pub ignore_settings: bool,
 }
 
 /// What set-up did beyond `.omh/`.
@@ -68,7 +71,7 @@ impl Project {
         let is_first = stored.is_none();
         let (mut plan, mut written) = (set_up.clone(), Written::default());
         plan.manifest = stored.unwrap_or(plan.manifest);
-        let is_local = plan.manifest.local == Some(true);
+        let is_local = plan.ignore_settings || plan.manifest.local == Some(true);
         let documents = if is_first { self.settle(&mut plan, &mut written)? } else { Vec::new() };
         let blocks = if plan.touch_instructions && !is_local {
             instructions::with_block(&self.root)?
@@ -77,7 +80,9 @@ impl Project {
         };
 
         for (file, text) in pages::generated(is_local).into_iter().chain(pages::editable(&plan)) {
-            if !self.root.holds(file) {
+            let ignores_all =
+                file == IGNORE && self.root.text(file)?.is_some_and(|it| it == IGNORE_ALL);
+            if !self.root.holds(file) || ignores_all && !is_local {
                 self.root.write(file, text)?;
             }
         }
@@ -119,7 +124,7 @@ impl Project {
         let folder = self.dir().file_name().unwrap_or_default().to_string_lossy();
         let name = plan.manifest.name.clone().unwrap_or_else(|| folder.into_owned());
         let kind = plan.manifest.profile.unwrap_or_default();
-        if plan.manifest.local == Some(true) {
+        if plan.ignore_settings || plan.manifest.local == Some(true) {
             return Ok(Vec::new());
         }
         if !plan.new_project {
@@ -140,8 +145,8 @@ impl Project {
         Ok(files)
     }
 
-    /// Regenerates the pages that an older omh generated, restores missing ones, and records that
-    /// in the manifest. It gives the files that it wrote, the manifest aside.
+    /// Brings the manifest to this format, regenerates the pages that an older omh generated,
+    /// restores missing ones, and records that in the manifest. It gives the files that it changed.
     pub fn upgrade(&self) -> Result<Vec<String>, Error> {
         let mut stale = Vec::new();
         for (file, text) in pages::generated(self.manifest()?.local == Some(true)) {
@@ -149,7 +154,7 @@ impl Project {
                 stale.push((file, text));
             }
         }
-        let files: Vec<_> = stale.iter().map(|(file, _)| (*file).to_owned()).collect();
+        let mut files: Vec<_> = stale.iter().map(|(file, _)| (*file).to_owned()).collect();
         if !files.is_empty() {
             // Recorded first: if the pages are not written after all, the next call writes them.
             let migration = format!("omh {} regenerated {}", crate::VERSION, files.join(", "));
@@ -160,6 +165,15 @@ impl Project {
             })?;
         }
         stale.into_iter().try_for_each(|(file, text)| self.root.write(file, text))?;
+        // It made git merge the queue, which is on no branch of the user's any more.
+        let attributes = ".omh/.gitattributes";
+        if self.root.text(attributes)?.is_some_and(|it| pages::is_outdated(&normalized(&it))) {
+            let path = self.root.path(attributes)?;
+            std::fs::remove_file(&path).map_err(Error::io(&path))?;
+            files.push(attributes.into());
+        }
+        let is_raised = self.update_settings(|it| it.format = it.format.and(Some(FORMAT)))?;
+        files.extend((is_raised || !files.is_empty()).then(|| MANIFEST.into()));
         Ok(files)
     }
 }

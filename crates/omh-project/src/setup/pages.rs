@@ -1,15 +1,17 @@
 //! The pages that set-up puts under `.omh/`.
 
-use omh_disk::TEMPORARY;
+use std::collections::BTreeSet;
 
 use super::{SetUp, profile};
-use crate::files::{ARCHITECTURE, CORE_GOALS, MANIFEST, MILESTONES, QUEUE, SETUP};
+use crate::layout::{
+    ARCHITECTURE, CORE_GOALS, FOLDER, IGNORE, IGNORE_ALL, MANIFEST, MILESTONES, QUEUE, SETTINGS,
+    SETUP,
+};
 use crate::markdown::{Page, bullets, code, code_block, prose, prose_list};
 use crate::settings;
-use crate::views::VIEWS;
 
 /// Raise this with any change to what [`generated`] gives, so that projects are upgraded.
-const EDITION: u32 = 1;
+const EDITION: u32 = 2;
 const EDITION_MARK: &str = "omh:generated edition ";
 
 pub(crate) const EMPTY_QUEUE: &str = include_str!("../../templates/todo.md");
@@ -31,16 +33,20 @@ pub(crate) fn required() -> impl Iterator<Item = &'static str> {
 /// The files that are omh's alone, and that an upgrade may replace.
 pub(super) fn generated(is_local: bool) -> profile::Files {
     let mark = format!("{EDITION_MARK}{EDITION}. An upgrade of omh replaces this file.");
-    let views = VIEWS.iter().map(|it| it.0).chain(omh_core::note::VIEWS);
-    let views: String = views.map(|file| format!("/{file}\n")).collect();
-    let ignored = if is_local { "*\n".into() } else { format!("# {mark}\n{views}{TEMPORARY}*\n") };
-    let merged = ["goals/todo.md", "goals/task_roadmap.md", "plans/*.md"];
-    let merged: String = merged.iter().map(|it| format!("{it} merge=union\n")).collect();
-    // The ignore file comes first, so that git never sees the files of a local set-up.
-    let mut files =
-        vec![(".omh/.gitignore", ignored), (".omh/.gitattributes", format!("# {mark}\n{merged}"))];
+    // The ignore file comes first, so that git never sees what it must not.
+    let mut files = vec![(IGNORE, if is_local { IGNORE_ALL.into() } else { ignore_file(&mark) })];
     files.extend(RULES.map(|(file, text)| (file, format!("<!-- {mark} -->\n\n{text}"))));
     files
+}
+
+/// What ignores all but the settings.
+fn ignore_file(mark: &str) -> String {
+    let mut lines = BTreeSet::new();
+    for path in SETTINGS.map(|it| &it[FOLDER.len()..]) {
+        lines.extend(path.rfind('/').filter(|at| *at > 0).map(|at| format!("!{}\n", &path[..=at])));
+        lines.insert(format!("!{path}{}\n", if path.ends_with('/') { "*.md" } else { "" }));
+    }
+    format!("# {mark}\n# All else is on the branch omh-state.\n*\n{}", String::from_iter(lines))
 }
 
 /// Whether an older omh generated `text`. Without the mark, a page is a person's.
@@ -102,11 +108,8 @@ fn milestones(set_up: &SetUp) -> String {
 
 fn architecture(set_up: &SetUp) -> String {
     let profile = set_up.manifest.profile.unwrap_or_default();
-    let history = if set_up.manifest.local == Some(true) {
-        "omh's own files stay out of every commit; a checkpoint holds the verified change alone."
-    } else {
-        "A checkpoint is one commit that holds a verified change and its record."
-    };
+    let history =
+        "A checkpoint holds a verified change alone. Its record is on the branch `omh-state`.";
     Page::titled("Architecture")
         .block(profile::summary(set_up))
         .section("Boundary", format!("The project is the folder that holds `.omh/`. Its profile is `{profile}`."))

@@ -85,16 +85,12 @@ impl Fixture {
         files
     }
 
-    /// Stores each fact an hour after the last, and checks that the preview was true.
+    /// Stores each fact an hour after the last.
     pub(crate) fn happen(&self, facts: impl IntoIterator<Item = Fact>) {
         for fact in facts {
             let latest = self.ledger().unwrap().latest.unwrap_or(hour(0));
             let records = [record(latest + jiff::SignedDuration::from_hours(1), fact)];
-            let preview = self.preview(&records).unwrap();
             self.store(&records).unwrap();
-            for (file, bytes) in preview {
-                assert_eq!(self.read(&file).into_bytes(), bytes);
-            }
         }
     }
 

@@ -82,11 +82,9 @@ fn storing_again_finishes_an_interrupted_store_and_then_changes_nothing() {
     let plan = record(hour(1), Fact::Plan(vec![task("a"), task("b")].into()));
     let records =
         [plan, failure(2, task("b"), "x"), record(hour(3), round(task("a"), Verdict::Pass))];
-    let preview = project.preview(&records).unwrap();
-    assert_eq!(project.files(), before);
     project.store(&records).unwrap();
     let stored = project.files();
-    assert!(preview.len() == 4 && preview.iter().all(|(file, bytes)| stored[file] == *bytes));
+    assert_eq!(stored.len(), before.len() + records.len());
 
     project.write(QUEUE, &before[QUEUE]);
     project.write(&file_of(&project, &records[1]), "");

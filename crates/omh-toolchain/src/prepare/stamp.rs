@@ -33,7 +33,7 @@ impl Stamp {
 
     pub(super) fn save(&self, state: &Path) -> Result<(), Fault> {
         let (file, json) = (state.join(FILE), serde_json::to_vec(self).map_err(Into::into));
-        json.and_then(|json| omh_disk::Writer::quick().write(&file, json)).at(&file)
+        json.and_then(|json| omh_store::Writer::quick().write(&file, json)).at(&file)
     }
 }
 

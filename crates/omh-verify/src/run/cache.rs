@@ -82,7 +82,7 @@ impl Cache {
 
 fn write(dir: &Path, key: &str, run: &Run) -> io::Result<()> {
     make_room(dir, "json", ON_DISK)?;
-    let writer = omh_disk::Writer::quick().private();
+    let writer = omh_store::Writer::quick().private();
     writer.write(&dir.join(format!("{key}.json")), serde_json::to_vec(run)?)
 }
 

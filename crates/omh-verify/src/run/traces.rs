@@ -105,7 +105,7 @@ impl Leftovers {
             }
         }
         let list = serde_json::to_vec(&self).unwrap_or_default();
-        if let Err(error) = omh_disk::Writer::quick().write(&site.scratch.join(Self::LIST), list) {
+        if let Err(error) = omh_store::Writer::quick().write(&site.scratch.join(Self::LIST), list) {
             tracing::warn!(%error, "cannot note what a check left behind");
         }
     }

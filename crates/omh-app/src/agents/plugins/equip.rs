@@ -9,8 +9,8 @@ use omh_agents::{
 use omh_core::{Fault, Manifest, Role, Tier};
 
 use super::{PluginTools, PluginView};
-use crate::App;
-use crate::error::at;
+use crate::app::App;
+use omh_workspace::at;
 
 /// The plugins in force.
 pub(crate) struct Kit {

@@ -11,11 +11,11 @@ use omh_agents::Host;
 use omh_core::{Manifest, Plugin, Preset};
 use serde::Serialize;
 
-use crate::App;
-use crate::error::{Error, Result};
+use crate::app::App;
 use crate::settings::Settings;
-use crate::site::Site;
 pub(crate) use equip::Kit;
+use omh_workspace::Checkout;
+use omh_workspace::{Error, Result};
 pub use relay::relay_observing;
 pub use view::{PluginTools, PluginView};
 
@@ -34,12 +34,9 @@ pub struct PluginList {
 impl App {
     /// The plugins in the settings, and the presets. It starts nothing.
     pub async fn plugins(&self) -> Result<PluginList> {
-        let site = match self.find_site().await? {
-            Some(site) => Some(site.of_last_run().await?),
-            None => None,
-        };
+        let checkout = self.find_to_read().await?;
         let mut list = PluginList::default();
-        for (name, plugin) in &self.plugin_settings(site.as_ref())?.merged.plugins {
+        for (name, plugin) in &self.plugin_settings(checkout.as_ref())?.merged.plugins {
             match self.view_plugin(name, plugin) {
                 Ok(view) => list.plugins.push(view),
                 Err(fault) => list.problems.push(fault.to_string()),
@@ -52,7 +49,7 @@ impl App {
     /// What installing `plugin` would run, for a person to agree to. It starts nothing.
     pub async fn propose_plugin(&self, name: &str, plugin: &Plugin) -> Result<PluginView> {
         self.only_in_person("plugin install")?;
-        self.site().await?;
+        self.account().await?;
         let view = self.view_plugin(name, plugin).map_err(Error::refusal)?;
         // A program's bare name is looked for on PATH.
         let paths =
@@ -70,10 +67,13 @@ impl App {
     /// Starts `plugin` once to see its tools, and records it in the manifest. The caller must have
     /// shown [`propose_plugin`](Self::propose_plugin)'s answer to a person, and had their word.
     pub async fn install_plugin(&self, name: &str, plugin: Plugin) -> Result<PluginTools> {
-        let (view, site) = (self.propose_plugin(name, &plugin).await?, self.site().await?);
+        let (view, checkout) = (
+            self.propose_plugin(name, &plugin).await?,
+            self.account_to_change("plugin install").await?.checkout,
+        );
         let mut given = Manifest::default();
         given.plugins.insert(name.to_owned(), plugin.clone());
-        let launcher = self.sandbox(&self.settings(&given, Some(&site))?)?;
+        let launcher = self.sandbox(&self.settings(&given, Some(&checkout))?)?;
         let server = self.server_of(&view).map_err(Error::refusal)?;
         let tools = view.inspect(&server, &Host::new(launcher, self.env.clone())).await?;
         let mut named =
@@ -82,26 +82,28 @@ impl App {
             let cure = format!("Its tools are: {}.", tools.tools.join(", "));
             return Err(Error::usage(format!("The plugin `{name}` has no tool `{tool}`."), cure));
         }
-        site.permits().decide(&crate::claims::all(&given), true)?;
-        site.project.update_settings(|it| drop(it.plugins.insert(name.to_owned(), plugin)))?;
+        crate::permits::Permits::in_state(&checkout.state)
+            .decide(&crate::claims::all(&given), true)?;
+        checkout.project.update_settings(|it| drop(it.plugins.insert(name.to_owned(), plugin)))?;
+        self.save(&checkout).await;
         Ok(tools)
     }
 
     /// Takes a plugin out of the manifest.
     pub async fn remove_plugin(&self, name: &str) -> Result<()> {
-        self.only_for_people("plugin remove")?;
-        let site = self.site().await?;
-        if site.project.update_settings(|it| drop(it.plugins.remove(name)))? {
+        let checkout = self.account_to_change("plugin remove").await?.checkout;
+        if checkout.project.update_settings(|it| drop(it.plugins.remove(name)))? {
+            self.save(&checkout).await;
             return Ok(());
         }
-        let cure = match self.plugin_settings(Some(&site))?.merged.plugins.contains_key(name) {
+        let cure = match self.plugin_settings(Some(&checkout))?.merged.plugins.contains_key(name) {
             true => format!("It is in {}: delete it there.", self.user_config()?.display()),
             false => "`omh plugin list` names them.".to_owned(),
         };
         Err(Error::usage(format!("The manifest has no plugin called `{name}`."), cure))
     }
 
-    fn plugin_settings(&self, site: Option<&Site>) -> Result<Settings> {
-        self.settings(&Manifest::default(), site)
+    fn plugin_settings(&self, checkout: Option<&Checkout>) -> Result<Settings> {
+        self.settings(&Manifest::default(), checkout)
     }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use omh_core::{Fault, Preset};
 
-use crate::App;
+use crate::app::App;
 
 const BROWSERS: &[&str] = &[
     "chromium",

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use omh_agents::{Route, ToolFilter};
 
-use crate::error::{Error, Result};
+use omh_workspace::{Error, Result};
 
 /// The longest message, in bytes. A screenshot is one.
 const LONGEST_LINE: u64 = 64 << 20;

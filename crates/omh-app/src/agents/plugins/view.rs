@@ -5,7 +5,7 @@ use omh_core::{Fault, Plugin, Preset, Role};
 use serde::Serialize;
 
 use super::presets;
-use crate::App;
+use crate::app::App;
 
 const USUAL_ROLES: [Role; 4] = [Role::Executor, Role::Challenger, Role::Judge, Role::Auditor];
 /// Agents put a server's name before each tool's, and providers limit the whole to 64 characters.

@@ -1,0 +1,69 @@
+//! What a run is told, and which of that goes together.
+
+use std::sync::Arc;
+
+use omh_agents::Agent;
+use omh_core::text::one_line;
+use omh_core::{Goal, GoalMode, Manifest};
+use omh_engine::Stage;
+use omh_workspace::{Error, Result};
+
+/// What `omh run` is told.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct RunOptions {
+    /// The goal. With none, the open goal or the queue is worked on.
+    pub goal: Option<String>,
+    /// Commands that must pass before the goal counts as complete.
+    pub checks: Vec<String>,
+    /// The branch for the checkpoints, leaving the checkout alone.
+    pub branch: Option<String>,
+    /// Settings for this run, above the environment's and the manifest's.
+    pub settings: Manifest,
+    /// An agent of the caller's own, which then plays every role.
+    pub agent: Option<Arc<dyn Agent>>,
+    /// How the goal is pursued. An open goal keeps its mode, unless this names another.
+    pub mode: GoalMode,
+    /// The one step of the gated workflow to take.
+    pub stage: Option<Stage>,
+    /// Whether to wait, and not end, when there is nothing to do. It needs a cost or time budget.
+    pub forever: bool,
+    /// Whether the executor works in the checkout itself, and on whatever it reaches from there.
+    pub in_place: bool,
+    /// Whether the executor is a person's own agent.
+    pub(crate) interactive: bool,
+}
+
+impl RunOptions {
+    pub(crate) fn check(&self, settings: &Manifest) -> Result<()> {
+        let budgets = &settings.budgets;
+        if self.forever && budgets.cost_usd.is_none() && budgets.time.is_none() {
+            return Err(Error::usage(
+                "--forever needs a cost or time budget.",
+                "Give --max-cost or --max-time; with --daily, it is renewed each day.",
+            ));
+        }
+        let clash = match self.mode {
+            GoalMode::Gated if self.forever => {
+                "A gated goal ends with `omh ship`, so it cannot run --forever."
+            }
+            _ if !self.in_place => return Ok(()),
+            GoalMode::Gated => {
+                "Gated work stays on its own branch, so it cannot be done --in-place."
+            }
+            _ if self.branch.is_some() => {
+                "--in-place works on the branch that is checked out, and no other."
+            }
+            _ if self.settings.jobs.is_some_and(|it| it > 1) => {
+                "--in-place has one checkout, and so one job."
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::usage(clash, "Leave one of the two out."))
+    }
+}
+
+/// Whether a run that is given `text` goes on with `goal`: it has the same words, or none.
+pub(crate) fn goes_on(goal: &Goal, text: Option<&str>) -> bool {
+    text.is_none_or(|it| one_line(it) == one_line(&goal.text))
+}

@@ -1,0 +1,140 @@
+//! Putting the default parts together.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use omh_engine::{Cast, Checkpoints, Engine, Lane, Paths, Station, how_to_answer};
+use omh_forge::{Approval, Publisher};
+use omh_git::Git;
+use omh_workspace::{Checkout, Editor, Error, Result, Sandbox, Workspace, at};
+use tempfile::TempDir;
+
+use crate::app::App;
+use crate::control::Signals;
+use crate::notify::Notify;
+use crate::permits::{Permits, request};
+use crate::settings::Settings;
+
+impl App {
+    /// The work on `branch`, for whoever holds the checkout's lock.
+    pub(crate) async fn workspace(
+        &self,
+        checkout: &Checkout,
+        branch: &str,
+        settings: &Settings,
+        sandbox: Arc<Sandbox>,
+        editor: Option<Editor>,
+    ) -> Result<Workspace> {
+        self.workspace_in(checkout.state.clone(), checkout, branch, (settings, sandbox), editor)
+            .await
+    }
+
+    /// The same with slots of its own, which are new, disturb no run and last as long as the guard.
+    pub(crate) async fn workspace_apart(
+        &self,
+        checkout: &Checkout,
+        branch: &str,
+        settings: &Settings,
+        sandbox: Arc<Sandbox>,
+    ) -> Result<(Workspace, TempDir)> {
+        let state = &checkout.state;
+        let store = std::fs::create_dir_all(state).and_then(|()| tempfile::tempdir_in(state));
+        let store = store.map_err(at(state))?;
+        let workspace =
+            self.workspace_in(store.path().into(), checkout, branch, (settings, sandbox), None);
+        Ok((workspace.await?, store))
+    }
+
+    async fn workspace_in(
+        &self,
+        store: PathBuf,
+        checkout: &Checkout,
+        branch: &str,
+        (settings, sandbox): (&Settings, Arc<Sandbox>),
+        editor: Option<Editor>,
+    ) -> Result<Workspace> {
+        // The same repository, with a launcher that can confine its hooks.
+        let found =
+            Git::new(self.env.clone(), sandbox.clone()).discover(checkout.repo.top()).await?;
+        let mut checkout = checkout.clone();
+        checkout.repo = found
+            .ok_or_else(|| Error::failure("The repository has vanished.", "Run omh again."))?;
+        let tools = self.tools(&checkout.repo, settings, sandbox)?;
+        Workspace::open(checkout, branch, tools, store, editor).await
+    }
+
+    pub(crate) fn engine(
+        &self,
+        workspace: &Workspace,
+        cast: Cast,
+        settings: &Settings,
+    ) -> Result<Engine> {
+        let (checkout, verifier) = (&workspace.checkout, workspace.verifier(0));
+        let mut engine = Engine::new(
+            checkout.project.clone(),
+            cast,
+            Arc::new(workspace.slots(0)),
+            verifier.clone(),
+            checkpoints(workspace),
+            workspace.store().into(),
+        );
+        #[cfg(feature = "search")]
+        {
+            engine.retriever = Some(Arc::new(self.index(checkout.repo.top(), &settings.merged)?));
+        }
+        engine.memory = workspace.memory.clone();
+        engine.prices = settings.merged.prices.clone().into();
+        (engine.policy, engine.budget) = (settings.policy(), settings.budget());
+        engine.paths = self.paths(workspace, engine.policy.jobs)?;
+        let program = self.program.as_ref().and_then(|it| shlex::try_quote(it.to_str()?).ok());
+        engine.policy.guard_command = program.as_ref().map(|program| format!("{program} screen"));
+        engine.policy.ask_command = program.map(|program| format!("{program} ask"));
+        engine.herald = Arc::new(Notify(workspace.clone()));
+        if workspace.edits.is_none() {
+            let (workspace, is_parallel) =
+                (workspace.clone(), settings.merged.parallel_checks == Some(true));
+            engine.stations = Some(Arc::new(move |lane| {
+                let job = if let Lane::Job(number) = lane { number } else { 0 };
+                let verifier = if is_parallel { workspace.verifier(job) } else { verifier.clone() };
+                Station::new(Arc::new(workspace.slots(job)), verifier)
+            }));
+        }
+        engine.observer = self.observer.clone();
+        if workspace.store() == checkout.state {
+            let (checkout, interrupt) = (checkout.clone(), self.interrupt.clone());
+            engine.controls = Arc::new(Signals { checkout, interrupt });
+        }
+        Ok(engine)
+    }
+
+    fn paths(&self, workspace: &Workspace, jobs: usize) -> Result<Paths> {
+        let mut paths = Paths::default();
+        (0..jobs).flat_map(|job| workspace.trees(job)).for_each(|it| paths.add(&it, "."));
+        paths.add(workspace.checkout.repo.top(), ".");
+        paths.add(&workspace.checkout.state, "$OMH_STATE");
+        paths.add(&self.home()?, "$OMH_HOME");
+        for (variable, name) in [("HOME", "~"), ("TMPDIR", "$TMPDIR")] {
+            self.var(variable).into_iter().for_each(|it| paths.add(Path::new(it), name));
+        }
+        Ok(paths)
+    }
+}
+
+/// The workspace's branch, for whoever lands or saves work on it.
+pub(crate) fn checkpoints(workspace: &Workspace) -> Arc<dyn Checkpoints> {
+    let publisher = publisher(workspace);
+    if workspace.tools().settings.remote.is_some() || publisher.uses_pull_requests() {
+        Arc::new(publisher)
+    } else {
+        workspace.branch.clone()
+    }
+}
+
+pub(crate) fn publisher(workspace: &Workspace) -> Publisher {
+    let permits = Permits::in_state(&workspace.checkout.state);
+    Publisher::new(workspace.clone(), move |ask| match permits.read().word_on_all(&ask) {
+        Some(true) => Approval::Given,
+        Some(false) => Approval::Lacking("Approve one with `omh init --remote NAME`.".into()),
+        None => Approval::Lacking(how_to_answer(&request(ask, None))),
+    })
+}

@@ -1,0 +1,194 @@
+//! A branch whose commits also reach a remote.
+
+use std::sync::Mutex;
+
+use async_trait::async_trait;
+use omh_core::{Ask, Fault, Id, Integration, Sha};
+use omh_git::Remote;
+use omh_workspace::{Checkpoints, Delivered, Delivery, Moved, STATE_BRANCH, Workspace};
+use tokio::sync::OnceCell;
+
+use crate::gh::{Gh, Method};
+use crate::remotes::{ask_for, find_remote};
+
+/// A person's word on a remote.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(clippy::exhaustive_enums, reason = "a caller only names one")]
+pub enum Approval {
+    /// omh may push there.
+    Given,
+    /// It may not. The text says how a person can change that.
+    Lacking(String),
+}
+
+/// A workspace's branch, whose commits also reach the remote that the settings name.
+pub struct Publisher {
+    pub(crate) workspace: Workspace,
+    approval: Box<dyn Fn(Ask) -> Approval + Send + Sync>,
+    /// The latest complaint, which is not made again at every checkpoint.
+    said: Mutex<String>,
+    /// The tips of the branch and the state when both were last pushed.
+    pushed: Mutex<[Option<Sha>; 2]>,
+    /// How often in a row the remote's branch has moved under a pull request.
+    pub(crate) overtaken: Mutex<u32>,
+    method: OnceCell<Method>,
+}
+
+fn not_pushed(fault: &Fault) -> String {
+    format!("The work is committed here, but not pushed. {fault}")
+}
+
+impl Publisher {
+    /// A publisher that asks for the `approval` each time, so that a new one counts at once.
+    pub fn new(
+        workspace: Workspace,
+        approval: impl Fn(Ask) -> Approval + Send + Sync + 'static,
+    ) -> Self {
+        let (said, pushed, overtaken, method) = Default::default();
+        Self { workspace, approval: Box::new(approval), said, pushed, overtaken, method }
+    }
+
+    /// Whether work lands by way of pull requests.
+    pub fn uses_pull_requests(&self) -> bool {
+        self.workspace.tools().settings.integration == Some(Integration::PullRequest)
+    }
+
+    /// Backs the branch up. A failure loses nothing, so it is said and holds nothing up.
+    pub async fn try_back_up(&self) {
+        match self.back_up().await {
+            Ok(None) => {}
+            Ok(Some(_)) => self.complain(String::new()),
+            Err(fault) => self.complain(not_pushed(&fault)),
+        }
+    }
+
+    /// Brings the branch's tip and the state to the approved remote, if there is one, and says
+    /// where that holds the tip, as read back from there. A failure is kept until a push works.
+    pub async fn back_up(&self) -> Result<Option<String>, Fault> {
+        let pushed = self.push_both().await;
+        // The note must not hide how the push went.
+        let _ =
+            self.workspace.checkout.set_unpushed(pushed.as_ref().err().map(not_pushed).as_deref());
+        if let (Ok(Some(_)), Ok(tips)) = (&pushed, self.tips().await) {
+            self.pushed.lock().into_iter().for_each(|mut it| it.clone_from(&tips));
+        }
+        pushed
+    }
+
+    pub(crate) async fn method(&self, gh: &Gh) -> Result<Method, Fault> {
+        self.method.get_or_try_init(|| gh.merge_method()).await.copied()
+    }
+
+    /// The remote if one is named and approved, and otherwise how to get one.
+    pub(crate) async fn approved(&self) -> Result<Result<Remote, String>, Fault> {
+        let Some(name) = &self.workspace.tools().settings.remote else {
+            return Ok(Err("Approve one with `omh init --remote NAME`.".into()));
+        };
+        let remote = find_remote(&self.workspace.checkout, name).await?;
+        Ok(match (self.approval)(ask_for(&remote)) {
+            Approval::Given => Ok(remote),
+            Approval::Lacking(cure) => Err(cure),
+        })
+    }
+
+    /// The remote and its forge, without which no pull request can be made.
+    pub(crate) async fn forge(&self) -> Result<(Remote, Gh), Fault> {
+        let cause = "`integration: pull-request` needs a remote that you have approved.";
+        let remote = self.approved().await?.map_err(|cure| Fault::new(cause, cure))?;
+        let gh =
+            Gh::new(self.workspace.tools().sandbox.clone(), self.workspace.checkout.repo.top());
+        Ok((remote.clone(), gh.at(&remote)))
+    }
+
+    async fn tips(&self) -> Result<[Option<Sha>; 2], Fault> {
+        let repo = &self.workspace.checkout.repo;
+        Ok([repo.tip(self.workspace.name()).await?, repo.tip(STATE_BRANCH).await?])
+    }
+
+    fn complain(&self, text: String) {
+        if let Ok(mut said) = self.said.lock()
+            && std::mem::replace(&mut *said, text.clone()) != text
+            && !text.is_empty()
+        {
+            self.workspace.checkout.notice(text);
+        }
+    }
+}
+
+#[async_trait]
+impl Checkpoints for Publisher {
+    fn branch(&self) -> &str {
+        self.workspace.name()
+    }
+
+    async fn tip(&self) -> Result<Sha, Fault> {
+        self.workspace.branch.tip().await
+    }
+
+    async fn ready(&self) -> Result<(), Fault> {
+        self.workspace.branch.ready().await
+    }
+
+    async fn reconcile(&self) -> Result<(), Fault> {
+        if self.uses_pull_requests() {
+            // Work that could not be merged is not worth paying for.
+            let (remote, gh) = self.forge().await?;
+            self.method(&gh).await?;
+            // If this fails, the next landing says why.
+            let _ = self.catch_up(&remote).await;
+        } else if let Err(fault) = self.approved().await {
+            self.complain(fault.to_string());
+        }
+        self.workspace.branch.reconcile().await
+    }
+
+    async fn diff(&self, base: &Sha, candidate: &Sha) -> Result<String, Fault> {
+        self.workspace.branch.diff(base, candidate).await
+    }
+
+    async fn rebase(&self, base: &Sha, candidate: &Sha, onto: &Sha) -> Result<Moved, Fault> {
+        self.workspace.branch.rebase(base, candidate, onto).await
+    }
+
+    async fn find(&self, round: &Id) -> Result<Option<Sha>, Fault> {
+        if self.uses_pull_requests() {
+            self.follow(&self.forge().await?.0).await?;
+        }
+        self.workspace.branch.find(round).await
+    }
+
+    async fn land(&self, delivery: &Delivery) -> Result<Delivered, Fault> {
+        if self.uses_pull_requests() {
+            return self.land_through_pull_request(delivery).await;
+        }
+        self.workspace.branch.land(delivery).await
+    }
+
+    async fn offer(&self, delivery: &Delivery) -> Result<Option<String>, Fault> {
+        if self.uses_pull_requests() { self.offer_for_review(delivery).await } else { Ok(None) }
+    }
+
+    fn warning(&self) -> Option<String> {
+        self.workspace.checkout.unpushed()
+    }
+
+    async fn park(&self, delivery: &Delivery) -> Result<String, Fault> {
+        self.workspace.branch.park(delivery).await
+    }
+
+    async fn keep(&self, name: &str, work: &Sha) -> Result<String, Fault> {
+        self.workspace.branch.keep(name, work).await
+    }
+
+    async fn protect(&self, job: &str, work: Option<&Sha>) -> Result<(), Fault> {
+        self.workspace.branch.protect(job, work).await
+    }
+
+    async fn save(&self) -> Result<(), Fault> {
+        let (saved, tips) = (self.workspace.branch.save().await, self.tips().await?);
+        if self.pushed.lock().is_ok_and(|it| *it != tips) {
+            self.try_back_up().await;
+        }
+        saved
+    }
+}

@@ -1,0 +1,37 @@
+//! One read-only account of a project's records and its run, for the terminal, the report and the page.
+//!
+//! An [`Account`] reads a checkout. A run writes to a [`Feed`], from which a [`Follower`] in any
+//! process reads its lines.
+//!
+//! ```no_run
+//! # async fn example(checkout: omh_workspace::Checkout) -> Result<(), omh_workspace::Error> {
+//! let account = omh_status::Account::of(checkout).await?;
+//! println!("{}", account.status(Vec::new()).await?.next);
+//! # Ok(())
+//! # }
+//! ```
+
+mod account;
+mod banner;
+mod feed;
+mod follow;
+mod live;
+mod markdown;
+mod narration;
+mod report;
+mod rounds;
+mod status;
+mod tasks;
+mod trends;
+
+pub use account::{Account, only};
+pub use banner::Banner;
+pub use feed::Feed;
+pub use follow::{Follower, Update};
+pub use live::{Lane, Live, Stage, Wait};
+pub use narration::{Line, Tone};
+pub use report::Report;
+pub use rounds::{RoundDetail, RoundSummary};
+pub use status::{RunState, Status};
+pub use tasks::TaskView;
+pub use trends::Trends;

@@ -1,0 +1,112 @@
+//! The morning summary, from the records alone.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use omh_core::{
+    Assessment, CheckResult, Criterion, Fact, Finding, Pending, Period, Record, Round, Spending,
+    Verdict,
+};
+use serde::Serialize;
+
+use crate::account::Account;
+use crate::rounds::RoundSummary;
+use crate::rounds::summary;
+use crate::status::Status;
+use crate::status::add;
+use omh_workspace::Result;
+
+const DAY: Duration = Duration::from_secs(24 * 3600);
+const ROUNDS_LISTED: usize = 200;
+
+/// What happened since some time. [`markdown`](Self::markdown) puts it into words, and it
+/// serialises as `omh report --json` prints it.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// The time from which it counts.
+    pub(crate) since: Timestamp,
+    /// The rounds that landed, oldest first.
+    pub(crate) landed: Vec<ReportedRound>,
+    /// The rounds that did not.
+    pub(crate) not_landed: Vec<ReportedRound>,
+    /// How many earlier rounds in that time are in neither list, which hold the latest 200.
+    pub(crate) unlisted: usize,
+    /// What each role consumed in that time.
+    pub(crate) spending: Spending,
+    /// What that cost, as far as the agents report it.
+    pub(crate) cost_usd: f64,
+    /// Where the project stands now, with what waits for a person.
+    pub(crate) status: Status,
+}
+
+/// A round with the evidence on its last attempt.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct ReportedRound {
+    /// The round in brief.
+    #[serde(flatten)]
+    pub(crate) summary: RoundSummary,
+    /// The files that it changed.
+    pub(crate) files: Vec<String>,
+    /// The checks that omh ran, without their output.
+    pub(crate) checks: Vec<CheckResult>,
+    /// What had to be true.
+    pub(crate) criteria: Vec<Criterion>,
+    /// What the judge said of each. Empty if none was asked.
+    pub(crate) assessments: Vec<Assessment>,
+    /// Why its attempts were refused.
+    pub(crate) objections: Vec<Finding>,
+}
+
+impl Account {
+    /// What happened in the last `period`, or else in the day that ends with the latest record.
+    pub async fn report(&self, period: Option<Period>, own: Vec<Pending>) -> Result<Report> {
+        let status = self.status(own).await?;
+        let (end, length) = match period {
+            Some(period) => (None, period.into()),
+            None => (self.checkout.project.ledger()?.latest, DAY),
+        };
+        let since = end.unwrap_or_else(Timestamp::now).checked_sub(length).unwrap_or_default();
+        let (mut rounds, mut unlisted, mut spending) = (VecDeque::new(), 0, self.unrecorded()?);
+        self.checkout.project.records_since(since, |record| {
+            add(&mut spending, &record.spending);
+            if let Fact::Round(round) = &record.fact {
+                rounds.push_back(ReportedRound::of(&record, round));
+            }
+            if rounds.len() > ROUNDS_LISTED {
+                rounds.pop_front();
+                unlisted += 1;
+            }
+        })?;
+        let (mut landed, not_landed): (Vec<_>, _) =
+            rounds.into_iter().partition(|it| it.summary.verdict == Verdict::Pass);
+        let mut found =
+            self.checkpoints_of(landed.iter().map(|it| &it.summary.id).collect()).await?;
+        landed.iter_mut().for_each(|it| it.summary.checkpoint = found.remove(&it.summary.id));
+        let cost_usd = omh_core::cost(&spending).unwrap_or(0.0);
+        Ok(Report { since, landed, not_landed, unlisted, spending, cost_usd, status })
+    }
+}
+
+impl ReportedRound {
+    fn of(record: &Record, round: &Round) -> Self {
+        let last = round.attempts.last().cloned().unwrap_or_default();
+        let mut gate = last.gate.unwrap_or_default();
+        gate.checks.iter_mut().for_each(|it| it.output = String::new());
+        let mut objections = Vec::new();
+        for finding in round.attempts.iter().flat_map(|it| it.objections(&round.task)) {
+            objections
+                .retain(|it: &Finding| (it.rule, &it.subject) != (finding.rule, &finding.subject));
+            objections.push(finding);
+        }
+        Self {
+            summary: summary(record, round, None),
+            files: gate.files,
+            checks: gate.checks,
+            criteria: round.task.acceptance(),
+            assessments: last.judgment.map(|it| it.criteria).unwrap_or_default(),
+            objections,
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! Slots, the checker and the branches of one checkout.
+//!
+//! A [`Checkout`] is a repository with omh's folder in it, whose state it keeps on a branch of its
+//! own. A [`Workspace`] is the work on one branch: its [`Slots`] give roles their trees, its
+//! [`Checker`] verifies a candidate, and its [`Branch`] lands one. Those are the default parts
+//! behind [`Workshop`], [`Verifier`] and [`Checkpoints`]. [`check`] runs the gate with none of them.
+//!
+//! ```
+//! use std::sync::Arc;
+//! use omh_process::{LocalLauncher, Options};
+//! use omh_workspace::{Checkout, STATE_BRANCH};
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let dir = tempfile::tempdir()?;
+//! let env: Vec<_> = std::env::vars_os().filter(|(name, _)| name == "PATH").collect();
+//! let git = omh_git::Git::new(env.clone(), Arc::new(LocalLauncher::new(Options::new(env))));
+//! let repo = git.create(dir.path().join("project")).await?;
+//! let checkout = Checkout::new(repo, dir.path().join("state"), Arc::new(|_, _| {}));
+//!
+//! checkout.project.set_up(&Default::default())?;
+//! checkout.save().await?;
+//! assert!(checkout.repo.tip(STATE_BRANCH).await?.is_some());
+//! # Ok(())
+//! # }
+//! ```
+
+mod branch;
+pub mod check;
+mod checker;
+mod checkout;
+#[doc(hidden)]
+pub mod disk;
+mod edits;
+mod error;
+mod live;
+mod lock;
+mod pool;
+mod ports;
+mod reverts;
+mod rules;
+mod sandbox;
+mod ship;
+mod slots;
+mod state;
+mod surroundings;
+mod trees;
+mod upkeep;
+#[doc(hidden)]
+pub mod versioned;
+mod workspace;
+
+pub use branch::Branch;
+pub use checker::Checker;
+pub use checkout::Checkout;
+pub use edits::{Editor, Edits};
+pub use error::{Error, ErrorKind};
+#[doc(hidden)]
+pub use error::{Result, at};
+pub use lock::{Lock, Signal};
+pub use pool::Tools;
+pub use ports::{
+    Checkpoints, Delivered, Delivery, Examined, Moved, Observer, Place, Refusal, Verifier, View,
+    Workshop,
+};
+pub use sandbox::Sandbox;
+pub use ship::{GATED_BRANCHES, Shipment, is_gated, not_shipped};
+pub use slots::Slots;
+pub use state::STATE_BRANCH;
+pub use upkeep::Cleaned;
+pub use workspace::Workspace;

@@ -1,0 +1,104 @@
+//! The project's instructions, skills and settings for agents, as verified work has left them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{Component, Path, PathBuf};
+
+use omh_core::{Entry, Fault, Sha};
+use omh_git::Repository;
+
+use crate::disk::remove;
+use crate::error::at;
+
+/// Files at any depth.
+const INSTRUCTIONS: &[&str] = &["AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "GEMINI.md"];
+/// Files and folders at the top.
+const SETTINGS: &[&str] =
+    &[".agents", ".claude", ".codex", ".gemini", ".opencode", "opencode.json", "opencode.jsonc"];
+/// A person's own, which no commit has.
+const PERSONAL: &[&str] = &[".claude/settings.local.json", "CLAUDE.local.md"];
+/// How far links and `@path` imports are followed, as in Claude Code.
+const MAX_DEPTH: usize = 5;
+const MAX_FILES: usize = 5000;
+
+/// Fills `folder` with those of `commit`, and with what they bring in.
+pub(crate) async fn export(
+    repo: &Repository,
+    commit: &Sha,
+    folder: &Path,
+    is_in_checkout: bool,
+) -> Result<(), Fault> {
+    let files = repo.list(commit).await?.into_iter().filter(|it| it.1.mode != Entry::GITLINK);
+    let files = files.filter_map(|(path, entry)| Some((inside(Path::new(""), &path)?, entry)));
+    let mut left: BTreeMap<_, _> = files.collect();
+    let instructs = |path: &Path| INSTRUCTIONS.iter().any(|it| path.ends_with(it));
+    let mut wanted: BTreeSet<PathBuf> = SETTINGS.iter().map(Into::into).collect();
+    wanted.extend(left.keys().filter(|it| instructs(it)).cloned());
+
+    remove(folder)?;
+    fs::create_dir_all(folder).map_err(at(folder))?;
+    let mut links = Vec::new();
+    for _ in 0..=MAX_DEPTH {
+        let is_wanted =
+            |path: &PathBuf, _: &mut Entry| path.ancestors().any(|it| wanted.contains(it));
+        let batch: Vec<_> = left.extract_if(.., is_wanted).take(MAX_FILES).collect();
+        if batch.is_empty() {
+            break;
+        }
+        let objects: Vec<_> = batch.iter().map(|it| it.1.object.clone()).collect();
+        for ((path, entry), bytes) in batch.iter().zip(repo.read(&objects).await?) {
+            let (text, from) = (String::from_utf8_lossy(&bytes), path.parent().unwrap_or(path));
+            if entry.mode == Entry::SYMLINK {
+                let target = inside(from, &text).filter(|it| *it != Path::new(""));
+                wanted.extend(target.clone());
+                links.extend(target.map(|it| (folder.join(path), folder.join(it))));
+                continue;
+            }
+            let imports =
+                text.split_whitespace().filter_map(|it| inside(from, it.strip_prefix('@')?));
+            wanted.extend(imports.filter(|it| {
+                path.extension().is_some_and(|it| it == "md") && left.contains_key(it)
+            }));
+            write(
+                &folder.join(path),
+                &bytes,
+                if entry.mode == Entry::FILE { 0o644 } else { 0o755 },
+            )?;
+        }
+    }
+    // An agent that works in the checkout could have written those.
+    for name in PERSONAL
+        .iter()
+        .filter(|it| !is_in_checkout || it.ends_with("json"))
+        .filter(|it| !folder.join(it).exists())
+    {
+        let own = Some(repo.top().join(name))
+            .filter(|it| it.canonicalize().is_ok_and(|real| real == *it) && it.is_file());
+        own.and_then(|it| fs::read(it).ok())
+            .map(|it| write(&folder.join(name), &it, 0o644))
+            .transpose()?;
+    }
+    // Last, so that nothing is written through one.
+    for (link, target) in links {
+        let _ = fs::create_dir_all(link.parent().unwrap_or(folder))
+            .and_then(|()| symlink(target, link));
+    }
+    Ok(())
+}
+
+/// Where `path` leads from the folder `from`, unless that is out of the project.
+fn inside(from: &Path, path: &str) -> Option<PathBuf> {
+    Path::new(path).components().try_fold(from.to_owned(), |mut whole, part| match part {
+        Component::Normal(name) => Some(whole.join(name)),
+        Component::CurDir => Some(whole),
+        Component::ParentDir => whole.pop().then_some(whole),
+        _ => None,
+    })
+}
+
+fn write(file: &Path, bytes: &[u8], mode: u32) -> Result<(), Fault> {
+    let made =
+        fs::create_dir_all(file.parent().unwrap_or(file)).and_then(|()| fs::write(file, bytes));
+    made.and_then(|()| fs::set_permissions(file, PermissionsExt::from_mode(mode))).map_err(at(file))
+}
