@@ -48,7 +48,10 @@ mod mcp;
 mod needs;
 mod openclaw;
 mod opencode;
+#[doc(hidden)]
+pub mod plugins;
 mod providers;
+mod register;
 mod reply;
 mod screen;
 mod session;
@@ -61,6 +64,8 @@ pub use agent::{Agent, Answer, Billing, Call, Failure, Presence, Progress};
 pub use capability::{Capability, Support};
 pub use host::Host;
 pub use mcp::{McpServer, Route, ToolFilter};
+#[doc(hidden)]
+pub use register::register;
 pub use reply::Reply;
 pub use screen::screen;
 

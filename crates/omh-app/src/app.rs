@@ -97,8 +97,12 @@ impl App {
 
     /// A git that confines nothing, and so starts nothing to find out how: for reading.
     pub(crate) fn plain_git(&self) -> Git {
+        Git::new(self.env.clone(), self.plain_launcher())
+    }
+
+    pub(crate) fn plain_launcher(&self) -> Arc<LocalLauncher> {
         let mut options = Options::new(self.env.clone());
         options.sandbox = Sandbox::Off;
-        Git::new(self.env.clone(), Arc::new(LocalLauncher::new(options)))
+        Arc::new(LocalLauncher::new(options))
     }
 }

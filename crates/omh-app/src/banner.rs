@@ -2,7 +2,7 @@
 
 use omh_agents::{Billing, Presence};
 use omh_core::{Goal, Role};
-use omh_engine::{Cast, Checkpoints, Engine};
+use omh_engine::{Checkpoints, Engine, Roles};
 use omh_process::{Access, Confinement, Launcher};
 use omh_status::Banner;
 use omh_workspace::{Result, Tools, Workspace};
@@ -13,15 +13,15 @@ pub(crate) async fn banner(
     engine: &Engine,
     workspace: &Workspace,
     goal: Option<Goal>,
-    cast: &Cast,
-    presences: &[(String, Presence)],
+    roles: &Roles,
+    found_agents: &[(String, Presence)],
 ) -> Result<Banner> {
     let (Tools { settings, sandbox, .. }, mut banner) = (workspace.tools(), Banner::default());
     (banner.goal, banner.branch, banner.budget) = (goal, workspace.name().into(), engine.budget);
-    banner.models = Role::ALL.iter().map(|&role| (role, cast.describe(role))).collect();
-    banner.agents = presences.iter().map(|(name, presence)| describe(name, presence)).collect();
-    banner.estimated =
-        !presences.is_empty() && presences.iter().all(|it| it.1.billing == Billing::Subscription);
+    banner.models = Role::ALL.iter().map(|&role| (role, roles.describe(role))).collect();
+    banner.agents = found_agents.iter().map(|(name, presence)| describe(name, presence)).collect();
+    banner.estimated = !found_agents.is_empty()
+        && found_agents.iter().all(|it| it.1.billing == Billing::Subscription);
     let checks = workspace.checker(0).checks(&workspace.branch.tip().await?).await?;
     banner.checks = checks.into_iter().map(|it| it.run).collect();
     let confinement = Some(sandbox.confinement()).filter(|it| *it != Confinement::None);

@@ -7,10 +7,10 @@ use omh_workspace::check::{CheckReport, Comparison};
 use omh_workspace::{Error, Result, at};
 
 use crate::app::App;
-use crate::claims;
-use crate::permits::Permits;
 use crate::settings::Settings;
 use crate::typed::typed_text;
+use omh_workspace::approvals::Permits;
+use omh_workspace::approvals::claims;
 
 /// What `omh check` is told.
 #[derive(Clone, Debug, Default)]

@@ -102,9 +102,9 @@ impl App {
         self.only_for_people("clean")?;
         let checkout = self.account().await?.checkout;
         let _lock = checkout.lock().await?;
-        let lanes = Position::read_all(&checkout.state)?;
+        let jobs = Position::read_all(&checkout.state)?;
         let in_flight: Vec<Id> =
-            lanes.iter().filter_map(Position::round).map(|it| it.0.clone()).collect();
+            jobs.iter().filter_map(Position::round).map(|it| it.0.clone()).collect();
         checkout.clean(&in_flight).await
     }
 }

@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use omh_attention::{Embeddings, Index, Query, Retrieval, Retriever};
+use omh_attention::{Index, Query, Retrieval, Retriever};
 use omh_core::Manifest;
 
 use crate::app::App;
 use omh_workspace::{Error, Result};
 
 /// The embedding model for a person who names none.
-pub const DEFAULT_EMBEDDINGS: &str = Embeddings::DEFAULT_MODEL;
+pub const DEFAULT_EMBEDDINGS: &str = "sentence-transformers/all-MiniLM-L6-v2";
 
 impl App {
     /// The spans of the project that bear most on `query`, within `budget` tokens.
@@ -59,6 +59,21 @@ impl App {
         let Some(model) = settings.context.embeddings.clone().filter(|it| !it.is_empty()) else {
             return Ok(index);
         };
+        self.with_embeddings(index, top, model)
+    }
+
+    #[cfg(not(feature = "embeddings"))]
+    fn with_embeddings(&self, index: Index, _: &Path, _: String) -> Result<Index> {
+        self.notice(
+            "This omh is built without embeddings, so it searches by words alone. \
+             `cargo install --features embeddings` builds one with them.",
+        );
+        Ok(index)
+    }
+
+    #[cfg(feature = "embeddings")]
+    fn with_embeddings(&self, index: Index, top: &Path, model: String) -> Result<Index> {
+        use omh_attention::Embeddings;
         Ok(index.with_embeddings(match top.join(&model) {
             folder if folder.is_dir() || model.starts_with(['/', '.']) => {
                 Embeddings::Folder(folder)

@@ -11,10 +11,10 @@ use serde::Serialize;
 
 use crate::app::App;
 use crate::checkout::record;
-use crate::claims;
-use crate::permits::Permits;
 use crate::typed::typed_text;
 use crate::wiring::publisher;
+use omh_workspace::approvals::Permits;
+use omh_workspace::approvals::claims;
 
 /// What `omh init` is told.
 #[derive(Clone, Debug, Default)]
@@ -82,11 +82,11 @@ impl App {
         let found = Self { dir: existing.to_owned(), ..self.clone() }.find_to_read().await?;
         let settings = self.settings(&wish.manifest, found.as_ref())?;
         let launcher = self.sandbox(&settings)?;
-        let company = self.company(&settings, &launcher);
+        let agents = self.agents(&settings, &launcher);
         let is_set_up = found.as_ref().is_some_and(|it| it.project.is_set_up());
         let consult = wish.about.is_some() && !is_set_up;
-        match &company {
-            Ok(company) if consult => drop(company.preflight().await.map_err(Error::refusal)?),
+        match &agents {
+            Ok(agents) if consult => drop(agents.preflight().await.map_err(Error::refusal)?),
             Err(fault) if consult || settings.merged.agent.is_some() => {
                 return Err(Error::refusal(fault.clone()));
             }
@@ -97,6 +97,9 @@ impl App {
         let _lock = checkout.lock().await?;
         let branch = checkout.current_branch().await.map_err(Error::refusal)?;
         checkout.repo.preflight().await.map_err(Error::refusal)?;
+        if settings.merged.local != Some(true) {
+            checkout.repo.require_folder().await.map_err(Error::refusal)?;
+        }
         let is_approval = wish.manifest.remote.is_some();
         if let Some(remote) = &wish.manifest.remote {
             if let Some(repository) = &options.create_remote {
@@ -110,12 +113,12 @@ impl App {
         if is_set_up && wish.about.is_some() {
             self.notice("The project is set up already, so --about is not used. Its goals are in .omh/goals/core_goals.md.");
         }
-        let commit = self.set_up(&workspace, wish, company.as_ref().ok(), &settings).await?;
+        let commit = self.set_up(&workspace, wish, agents.as_ref().ok(), &settings).await?;
         if is_approval {
             publisher(&workspace).try_back_up().await;
         }
         let mode = if is_set_up { InitMode::Continue } else { InitMode::Setup };
-        let agent = company.ok().map(|it| it.cast.default.agent.name().to_owned());
+        let agent = agents.ok().map(|it| it.roles.default.agent.name().to_owned());
         InitReport::of(&workspace, mode, commit.is_some(), agent).await
     }
 

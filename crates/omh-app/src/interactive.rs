@@ -4,7 +4,7 @@ use std::path::Path;
 
 use omh_core::text::{code_span, count, one_line, shorten};
 use omh_core::{Fact, Finding, Objection, Role, TaskState};
-use omh_engine::{Assignment, Lane, Position, Submission};
+use omh_engine::{Assignment, JobId, Position, Submission};
 use omh_status::{Account, RunState};
 use omh_workspace::{Checkout, is_gated};
 
@@ -40,7 +40,7 @@ impl App {
     pub async fn submit(&self, include: &[String]) -> Result<Submission> {
         self.account_for_person("submit").await?;
         let Launch { engine, workspace, _lock, .. } = self.start_interactive().await?;
-        let position = Position::read_lane(&workspace.checkout.state, Lane::Interactive)?;
+        let position = Position::read_job(&workspace.checkout.state, JobId::Interactive)?;
         let Some(((id, round), edits)) = position.round().zip(workspace.edits.as_ref()) else {
             return Err(Error::usage("No task is being worked on.", "`omh next` gives one."));
         };
@@ -127,7 +127,7 @@ impl App {
 /// Undoes a tick that the task of `next` has been given, and says whether there was one.
 fn reopen_ticked(checkout: &Checkout) -> Result<bool> {
     let (position, ledger) =
-        (Position::read_lane(&checkout.state, Lane::Interactive)?, checkout.project.ledger()?);
+        (Position::read_job(&checkout.state, JobId::Interactive)?, checkout.project.ledger()?);
     let standing = position.round().and_then(|(_, round)| ledger.task(&round.task.id));
     let Some(standing) = standing.filter(|it| it.state == TaskState::Done) else {
         return Ok(false);

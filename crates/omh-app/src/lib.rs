@@ -19,7 +19,6 @@ mod app;
 mod banner;
 mod check;
 mod checkout;
-mod claims;
 mod closeout;
 #[cfg(feature = "search")]
 mod context;
@@ -33,7 +32,6 @@ mod memory;
 mod modes;
 mod notify;
 mod options;
-mod permits;
 mod queue;
 mod register;
 mod requests;
@@ -46,10 +44,7 @@ mod typed;
 mod validate;
 mod wiring;
 
-// For the hidden command of the `omh` binary that stands between a role and a plugin.
-#[doc(hidden)]
-pub use agents::relay_observing;
-pub use agents::{Diagnosis, Health, PluginList, PluginTools, PluginView};
+pub use agents::{Diagnosis, Health, PluginList};
 pub use app::App;
 pub use check::CheckOptions;
 pub use closeout::{Closeout, Receipt};
@@ -58,9 +53,10 @@ pub use context::DEFAULT_EMBEDDINGS;
 pub use gated::Shipped;
 pub use init::{InitMode, InitOptions, InitReport};
 pub use memory::RuleChange;
+pub use omh_agents::plugins::{PluginTools, PluginView};
 pub use omh_status::{
-    Banner, Follower, Lane, Line, Live, Report, RoundDetail, RoundSummary, RunState, Stage, Status,
-    TaskView, Tone, Trends, Update, Wait,
+    Banner, Follower, JobStatus, Line, Live, Report, RoundDetail, RoundSummary, RunState, Stage,
+    Status, TaskView, Tone, Trends, Update, Wait,
 };
 pub use omh_workspace::check::{CheckFinding, CheckReport, CheckVerdict};
 pub use omh_workspace::{Cleaned, Error, ErrorKind};

@@ -108,14 +108,14 @@ impl App {
         let checkout = &account.checkout;
         let settings = self.settings(&Manifest::default(), Some(checkout))?;
         let launcher = self.sandbox(&settings)?;
-        let company = match self.company(&settings, &launcher) {
-            Ok(company) => company,
+        let agents = match self.agents(&settings, &launcher) {
+            Ok(agents) => agents,
             Err(fault) => return Ok(Proof::cli_unavailable(fault.to_string())),
         };
         let branch = working_branch(&account).await?;
         let (workspace, _store) =
             self.workspace_apart(checkout, &branch, &settings, launcher).await?;
-        let draft = self.engine(&workspace, company.cast, &settings)?.draft_rule(&words).await?;
+        let draft = self.engine(&workspace, agents.roles, &settings)?.draft_rule(&words).await?;
         self.change_memory("remember", |it, _| it.add_rule(&draft, Timestamp::now())).await
     }
 

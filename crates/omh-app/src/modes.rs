@@ -6,7 +6,7 @@ use omh_core::{Fact, Goal, GoalMode, Outcome, TaskState};
 use omh_engine::{Position, new_id};
 use omh_project::Ledger;
 use omh_status::Account;
-use omh_workspace::{Checkout, Editor, Error, Result, STATE_BRANCH, is_gated};
+use omh_workspace::{Checkout, Editor, Error, GATED_BRANCHES, Result, STATE_BRANCH, is_gated};
 
 use crate::checkout::record;
 use crate::gated::gated_branch;
@@ -29,7 +29,8 @@ pub(crate) async fn branch(
         }
         (_, Some(branch)) => Some(branch.clone()),
         (GoalMode::Gated, None) => Some(gated_branch(checkout, text, options.stage).await?),
-        _ if text.is_some() || options.in_place || options.interactive => None,
+        _ if options.in_place || options.interactive => None,
+        _ if text.is_some() => same_gated_goal(checkout, text.as_deref()).await?,
         _ => unfinished_branch(checkout).await?,
     };
     let current = repo.branch().await?;
@@ -52,6 +53,13 @@ pub(crate) async fn branch(
         checkout.set_side_branch(Some(&*branch).filter(|it| Some(*it) != current.as_deref()))?;
     }
     Ok(branch)
+}
+
+/// The gated branch whose goal has these words. Saying them again must not get round its approval.
+async fn same_gated_goal(checkout: &Checkout, text: Option<&str>) -> Result<Option<String>> {
+    let Some(branch) = checkout.repo.branches(GATED_BRANCHES).await?.pop() else { return Ok(None) };
+    let ledger = checkout.project.on_branch(&branch).ledger()?;
+    Ok(ledger.gated_goal().is_some_and(|it| goes_on(it, text)).then_some(branch))
 }
 
 /// Another branch on which a run with no goal goes on: that of an unfinished `--branch` run, or,

@@ -5,7 +5,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use omh_core::Fault;
 use omh_core::text::{one_line, shorten};
-use omh_engine::{Herald, News};
+use omh_engine::{Notification, Notifier};
 use omh_process::{Job, Launcher};
 
 use omh_workspace::{Tools, Workspace, at};
@@ -15,14 +15,14 @@ const TIMEOUT: Duration = Duration::from_secs(30);
 pub(crate) struct Notify(pub(crate) Workspace);
 
 #[async_trait]
-impl Herald for Notify {
-    async fn tell(&self, news: &News) -> Result<(), Fault> {
+impl Notifier for Notify {
+    async fn notify(&self, notification: &Notification) -> Result<(), Fault> {
         let (Tools { settings, sandbox, access, .. }, checkout) =
             (self.0.tools(), &self.0.checkout);
         let Some(command) = settings.notify.as_ref().filter(|it| !it.trim().is_empty()) else {
             return Ok(());
         };
-        let (top, mut event) = (checkout.repo.top(), serde_json::json!(news));
+        let (top, mut event) = (checkout.repo.top(), serde_json::json!(notification));
         event["project"] = top.to_string_lossy().into();
         let empty = tempfile::tempdir_in(&checkout.state).map_err(at(&checkout.state))?;
         let mut job = Job::shell(command, empty.path());

@@ -8,8 +8,8 @@ use omh_workspace::Checkout;
 use crate::app::App;
 use crate::checkout::record;
 use crate::gated::as_it_stands;
-use crate::permits::{Permits, request};
 use crate::typed::typed_text;
+use omh_workspace::approvals::{Permits, claims, request};
 use omh_workspace::{Error, Result};
 
 /// The requests whose answers hold on this machine alone.
@@ -28,7 +28,12 @@ impl omh_engine::Permits for Requests {
         remote
             .map(|it| request(it, None))
             .into_iter()
-            .chain(book.pending(&self.manifest, &self.own))
+            .chain(
+                claims::open(&self.manifest, &self.own, &book)
+                    .into_iter()
+                    .map(|it| request(it, None)),
+            )
+            .chain(book.asked_hosts())
             .collect()
     }
 

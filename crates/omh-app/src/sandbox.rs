@@ -11,8 +11,8 @@ use omh_validator::Redactor;
 use omh_workspace::{Error, Result, Sandbox, Tools};
 
 use crate::app::App;
-use crate::claims;
 use crate::settings::{Settings, hosts};
+use omh_workspace::approvals::claims;
 
 impl App {
     pub(crate) fn sandbox(&self, settings: &Settings) -> Result<Arc<Sandbox>> {

@@ -13,9 +13,9 @@ use omh_workspace::disk::remove;
 use omh_workspace::{Checkout, Error, Result, Workspace, at, versioned};
 use serde::{Deserialize, Serialize};
 
-use crate::agents::Company;
+use crate::agents::Agents;
 use crate::app::App;
-use crate::settings::{Settings, over};
+use crate::settings::Settings;
 
 const INSTRUCTIONS: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 
@@ -61,7 +61,7 @@ impl App {
         &self,
         workspace: &Workspace,
         wish: SetUp,
-        company: Option<&Company>,
+        agents: Option<&Agents>,
         settings: &Settings,
     ) -> Result<Option<Sha>> {
         let Workspace { checkout, .. } = workspace;
@@ -69,13 +69,13 @@ impl App {
             (checkout.state.join("set-up.json"), !checkout.tracks_settings().await?);
         let is_local = settings.merged.local == Some(true);
         if checkout.project.is_set_up() {
-            checkout.project.update_settings(|it| *it = over(&wish.manifest, it))?;
+            checkout.project.update_settings(|it| *it = wish.manifest.over(it))?;
             let mut pages = SetUp::default();
             (pages.touch_instructions, pages.ignore_settings) = (is_first, is_local);
             write_files(checkout, &pages).await?;
             checkout.project.upgrade()?;
         } else {
-            self.write_first(workspace, wish, company, settings).await?;
+            self.write_first(workspace, wish, agents, settings).await?;
         }
         self.refuse_findings(checkout).await?;
         workspace.branch.save().await?;
@@ -96,12 +96,12 @@ impl App {
     pub(crate) async fn set_up_unasked(
         &self,
         workspace: &Workspace,
-        company: &Company,
+        agents: &Agents,
         settings: &Settings,
     ) -> Result<()> {
         let mut wish = SetUp::default();
         wish.ignore_settings = true;
-        self.write_first(workspace, wish, Some(company), settings).await
+        self.write_first(workspace, wish, Some(agents), settings).await
     }
 
     /// Restores and upgrades omh's pages before a run, and validates them.
@@ -140,7 +140,7 @@ impl App {
         &self,
         workspace: &Workspace,
         mut wish: SetUp,
-        company: Option<&Company>,
+        agents: Option<&Agents>,
         settings: &Settings,
     ) -> Result<()> {
         let (checkout, repo) = (&workspace.checkout, &workspace.checkout.repo);
@@ -164,13 +164,13 @@ impl App {
         wish.holder = repo.author_name().await?.or(wish.manifest.name.clone()).unwrap_or_default();
         wish.year = Zoned::now().year();
         wish.touch_instructions = true;
-        wish.preflight = self.preflight(workspace, company, settings).await?;
+        wish.preflight = self.preflight(workspace, agents, settings).await?;
 
         let mut first = Vec::new();
-        if let (Some(about), Some(company)) = (&wish.about, company) {
+        if let (Some(about), Some(agents)) = (&wish.about, agents) {
             let id = new_id('G', Timestamp::now());
             let (charter, tasks) =
-                self.engine(workspace, company.cast.clone(), settings)?.charter(about, &id).await?;
+                self.engine(workspace, agents.roles.clone(), settings)?.charter(about, &id).await?;
             let mut goal = Goal::new(id, about);
             // By reference, so that a person's later edits to that page count.
             let evidence = "Every item of success evidence in the project's core goals holds";
@@ -189,14 +189,14 @@ impl App {
     async fn preflight(
         &self,
         workspace: &Workspace,
-        company: Option<&Company>,
+        agents: Option<&Agents>,
         settings: &Settings,
     ) -> Result<Vec<(String, String)>> {
         let budget = settings.budget();
-        let agents: Vec<_> = company.iter().flat_map(|it| &it.agents).map(|it| it.name()).collect();
+        let names: Vec<_> = agents.iter().flat_map(|it| &it.all).map(|it| it.name()).collect();
         let facts = [
             ("Tools", format!("git {}", self.plain_git().version().await?)),
-            ("Agents", if agents.is_empty() { "none found".into() } else { agents.join(", ") }),
+            ("Agents", if names.is_empty() { "none found".into() } else { names.join(", ") }),
             (
                 "Capabilities",
                 format!(

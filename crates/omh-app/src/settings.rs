@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use omh_core::{Casting, Manifest, Role};
+use omh_core::{AgentChoice, Manifest, Role};
 use omh_engine::{Budget, Policy};
 use serde_json::Value;
 
 use crate::app::App;
-use crate::claims;
-use crate::permits::Permits;
 use omh_workspace::Checkout;
+use omh_workspace::approvals::Permits;
+use omh_workspace::approvals::claims;
 use omh_workspace::{Error, Result};
 
 const MOST_JOBS: usize = 64;
@@ -68,7 +68,7 @@ impl App {
     ) -> Result<Settings> {
         let (environment, config) =
             (self.environment()?, omh_project::read_settings(&self.user_config()?)?);
-        let own = over(flags, &over(&environment, &config));
+        let own = flags.over(&environment.over(&config));
         // `omh check` works even where omh's state could not be kept.
         let permits = top.and_then(|it| self.state_of(it).ok()).map(|it| Permits::in_state(&it));
         let book = permits.as_ref().map(Permits::read).unwrap_or_default();
@@ -116,7 +116,7 @@ impl App {
 impl Settings {
     pub(crate) fn new(layers: Vec<Manifest>) -> Result<Self> {
         let merged =
-            layers.iter().rev().fold(Manifest::default(), |below, layer| over(layer, &below));
+            layers.iter().rev().fold(Manifest::default(), |below, layer| layer.over(&below));
         if merged.budgets.cost_usd.is_some_and(|cost| cost < 0.0) {
             return Err(Error::usage(
                 "The cost budget is below zero.",
@@ -132,9 +132,9 @@ impl Settings {
     }
 
     /// Who plays `role`. A model goes only to the agent that it was chosen for.
-    pub(crate) fn casting(&self, role: Role) -> Casting {
+    pub(crate) fn choice(&self, role: Role) -> AgentChoice {
         let choices = self.layers.iter().flat_map(|layer| {
-            let mut general = Casting::default();
+            let mut general = AgentChoice::default();
             general.agent.clone_from(&layer.agent);
             general.agent_command.clone_from(&layer.agent_command);
             general.model.clone_from(&layer.model);
@@ -146,12 +146,12 @@ impl Settings {
                 choices[place..].iter().find(|it| it.agent.is_some() || it.agent_command.is_some());
             named.map(|it| (it.agent.clone(), it.agent_command.clone()))
         };
-        let (mut casting, agent) = (Casting::default(), agent_from(0));
+        let (mut choice, agent) = (AgentChoice::default(), agent_from(0));
         let fits = |place: &usize| agent_from(*place).is_none_or(|it| Some(it) == agent);
-        casting.model =
+        choice.model =
             (0..choices.len()).filter(fits).find_map(|place| choices[place].model.clone());
-        (casting.agent, casting.agent_command) = agent.unwrap_or_default();
-        casting
+        (choice.agent, choice.agent_command) = agent.unwrap_or_default();
+        choice
     }
 
     /// What a subscription's plan covers counts only against a limit that a person has set.
@@ -198,45 +198,6 @@ pub(crate) fn hosts(settings: &Manifest) -> Result<Vec<omh_process::HostPattern>
         .map_err(|error| Error::usage(format!("allow_host: {error}."), "Mend it."))
 }
 
-/// `layer`, with `below` for whatever it leaves out. Naming an agent replaces both ways to name one,
-/// and what either allows is allowed.
-pub(crate) fn over(layer: &Manifest, below: &Manifest) -> Manifest {
-    fn fill(value: &mut Value, below: &Value) {
-        match (value, below) {
-            (Value::Object(fields), Value::Object(others)) => {
-                others
-                    .iter()
-                    .for_each(|(key, it)| fill(fields.entry(key).or_insert(Value::Null), it));
-            }
-            (unset @ Value::Null, _) => *unset = below.clone(),
-            _ => {}
-        }
-    }
-    let mut value = serde_json::json!(layer);
-    fill(&mut value, &serde_json::json!(below));
-    let mut merged: Manifest = serde_json::from_value(value).unwrap_or_else(|_| layer.clone());
-    if layer.agent.is_some() || layer.agent_command.is_some() {
-        (merged.agent, merged.agent_command) = (layer.agent.clone(), layer.agent_command.clone());
-    }
-    merged.fallback = layer.fallback.clone().or_else(|| below.fallback.clone());
-    merged.plugins.extend(layer.plugins.clone());
-    let lists = [
-        (&mut merged.allow_read, &below.allow_read),
-        (&mut merged.allow_write, &below.allow_write),
-        (&mut merged.allow_env, &below.allow_env),
-        (&mut merged.allow_host, &below.allow_host),
-    ];
-    for (list, below) in lists {
-        let Some(list) = list else { continue };
-        let others: Vec<_> =
-            below.iter().flatten().filter(|it| !list.contains(it)).cloned().collect();
-        list.splice(..0, others);
-    }
-    merged.prices.extend(layer.prices.clone());
-    merged.migrations = [below.migrations.as_slice(), &layer.migrations].concat();
-    merged
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -265,9 +226,9 @@ mod tests {
             ),
         ];
         for (flags, role, agent, model) in cases {
-            let casting = settings(json!([flags, manifest])).casting(role);
+            let choice = settings(json!([flags, manifest])).choice(role);
             assert_eq!(
-                (casting.agent.as_deref(), casting.model.as_deref()),
+                (choice.agent.as_deref(), choice.model.as_deref()),
                 (Some(agent), model),
                 "{flags}"
             );

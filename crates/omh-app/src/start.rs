@@ -9,7 +9,7 @@ use omh_process::{Confinement, Launcher};
 use omh_status::{Banner, Feed};
 use omh_workspace::{Checkout, Editor, Error, Lock, Result, Workspace, is_gated};
 
-use crate::agents::Company;
+use crate::agents::Agents;
 use crate::app::App;
 use crate::banner::banner;
 use crate::gated::gated;
@@ -74,15 +74,15 @@ impl App {
         let launcher = self.sandbox(&settings)?;
         launcher.require()?;
         let time = settings.budget().time;
-        let company = match options.agent.take() {
-            Some(agent) => Company::of_one(agent),
-            None => self.company(&settings, &launcher).map_err(Error::refusal)?,
+        let agents = match options.agent.take() {
+            Some(agent) => Agents::of_one(agent),
+            None => self.agents(&settings, &launcher).map_err(Error::refusal)?,
         };
         // Getting a task may need no agent at all, and a call that fails says why.
-        let presences = if options.interactive {
+        let found_agents = if options.interactive {
             Vec::new()
         } else {
-            within(time, company.preflight()).await?.map_err(Error::refusal)?
+            within(time, agents.preflight()).await?.map_err(Error::refusal)?
         };
 
         let checkout = self.adopt_or_create(found).await?;
@@ -110,14 +110,14 @@ impl App {
                 .try_for_each(|it| Position::give_goal(&checkout.state, &branch, it.clone()))?;
             let workspace =
                 self.workspace(&checkout, &branch, &settings, launcher.clone(), None).await?;
-            within(time, self.set_up_unasked(&workspace, &company, &settings)).await??;
+            within(time, self.set_up_unasked(&workspace, &agents, &settings)).await??;
             // The set-up has just chosen the checks.
             settings = self.settings(&options.settings, Some(&checkout))?;
         }
         let workspace = self.workspace(&checkout, &branch, &settings, launcher, editor).await?;
         within(time, self.bring_up_to_date(&workspace)).await??;
 
-        let mut engine = self.engine(&workspace, company.billed_cast(&presences), &settings)?;
+        let mut engine = self.engine(&workspace, agents.billed_roles(&found_agents), &settings)?;
         engine.permits = Arc::new(self.requests(&checkout, &options.settings).await?);
         if options.forever {
             engine.budget = settings.endless_budget();
@@ -132,7 +132,8 @@ impl App {
             engine.gated = Some(gated(&workspace, options.stage).await?);
         }
         let banner =
-            banner(&engine, &workspace, goal.clone().or(open), &company.cast, &presences).await?;
+            banner(&engine, &workspace, goal.clone().or(open), &agents.roles, &found_agents)
+                .await?;
         feed.open(&checkout.state, &banner);
         Ok(Launch { banner, engine, workspace, goal, _lock: lock, scratch: None })
     }

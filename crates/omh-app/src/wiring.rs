@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use omh_engine::{Cast, Checkpoints, Engine, Lane, Paths, Station, how_to_answer};
+use omh_engine::{Checkpoints, Engine, JobId, JobParts, Paths, Roles, how_to_answer};
 use omh_forge::{Approval, Publisher};
 use omh_git::Git;
 use omh_workspace::{Checkout, Editor, Error, Result, Sandbox, Workspace, at};
@@ -12,8 +12,8 @@ use tempfile::TempDir;
 use crate::app::App;
 use crate::control::Signals;
 use crate::notify::Notify;
-use crate::permits::{Permits, request};
 use crate::settings::Settings;
+use omh_workspace::approvals::{Permits, request};
 
 impl App {
     /// The work on `branch`, for whoever holds the checkout's lock.
@@ -66,13 +66,13 @@ impl App {
     pub(crate) fn engine(
         &self,
         workspace: &Workspace,
-        cast: Cast,
+        roles: Roles,
         settings: &Settings,
     ) -> Result<Engine> {
         let (checkout, verifier) = (&workspace.checkout, workspace.verifier(0));
         let mut engine = Engine::new(
             checkout.project.clone(),
-            cast,
+            roles,
             Arc::new(workspace.slots(0)),
             verifier.clone(),
             checkpoints(workspace),
@@ -89,14 +89,14 @@ impl App {
         let program = self.program.as_ref().and_then(|it| shlex::try_quote(it.to_str()?).ok());
         engine.policy.guard_command = program.as_ref().map(|program| format!("{program} screen"));
         engine.policy.ask_command = program.map(|program| format!("{program} ask"));
-        engine.herald = Arc::new(Notify(workspace.clone()));
+        engine.notifier = Arc::new(Notify(workspace.clone()));
         if workspace.edits.is_none() {
             let (workspace, is_parallel) =
                 (workspace.clone(), settings.merged.parallel_checks == Some(true));
-            engine.stations = Some(Arc::new(move |lane| {
-                let job = if let Lane::Job(number) = lane { number } else { 0 };
+            engine.job_parts = Some(Arc::new(move |job| {
+                let job = if let JobId::Number(number) = job { number } else { 0 };
                 let verifier = if is_parallel { workspace.verifier(job) } else { verifier.clone() };
-                Station::new(Arc::new(workspace.slots(job)), verifier)
+                JobParts::new(Arc::new(workspace.slots(job)), verifier)
             }));
         }
         engine.observer = self.observer.clone();

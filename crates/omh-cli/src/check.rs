@@ -11,9 +11,9 @@ use omh_validator::{Annotation, Format, visible};
 use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::args::filled;
 use crate::output::{FAILURE, Output};
 use crate::sandbox::SandboxArgs;
+use crate::values::filled;
 
 const OUTPUT_SHOWN: usize = 1000;
 /// Past this many tests, their files are suggested in their place.

@@ -1,5 +1,6 @@
 //! Each command: one call of the library, and one rendering of what it returns.
 
+use clap::CommandFactory;
 use omh_app::{App, Error, InitOptions, Receipt};
 use omh_core::{Decision, Manifest, schema};
 use omh_validator::Format;
@@ -97,7 +98,7 @@ pub(crate) async fn dispatch(cli: Cli) -> Result<Output, Error> {
             let (name, text) = found.ok_or_else(|| unknown("prompt", &name))?;
             Output::verbatim(json!({"name": name, "text": text}), text)
         }
-        Command::Manual(command) => manual::dispatch(&dir, command)?,
+        Command::Manual(command) => manual::dispatch(&dir, command, &Cli::command())?,
         Command::Agents(command) => agents::dispatch(&app, command).await?,
     })
 }

@@ -5,9 +5,9 @@ use omh_app::{App, Error};
 use omh_core::Outcome;
 use omh_engine::Stage;
 
-use crate::args::WorkArgs;
 use crate::output::{Output, YIELDED};
 use crate::progress::Progress;
+use crate::work::WorkArgs;
 use crate::{render, running};
 
 #[derive(Subcommand)]

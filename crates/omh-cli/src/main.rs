@@ -15,7 +15,9 @@ mod render;
 mod running;
 mod sandbox;
 mod task;
+mod values;
 mod watch;
+mod work;
 
 use std::process::ExitCode;
 

@@ -2,13 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::{CommandFactory, Subcommand};
+use clap::Subcommand;
 use clap_complete::Shell;
 use omh_app::Error;
 use omh_core::Fault;
 use serde_json::json;
 
-use crate::args::Cli;
 use crate::output::Output;
 
 #[derive(Subcommand)]
@@ -26,18 +25,22 @@ pub(crate) enum ManualCommand {
     },
 }
 
-pub(crate) fn dispatch(from: &Path, command: ManualCommand) -> Result<Output, Error> {
+pub(crate) fn dispatch(
+    from: &Path,
+    command: ManualCommand,
+    whole: &clap::Command,
+) -> Result<Output, Error> {
     Ok(match command {
         ManualCommand::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut offered(), "omh", &mut script);
+            clap_complete::generate(shell, &mut offered(whole), "omh", &mut script);
             let script = String::from_utf8_lossy(&script);
             Output::verbatim(json!({"shell": shell.to_string(), "script": script}), script)
         }
         ManualCommand::Man { dir } => {
             let dir = from.join(dir);
             std::fs::create_dir_all(&dir)
-                .and_then(|()| clap_mangen::generate_to(offered(), &dir))
+                .and_then(|()| clap_mangen::generate_to(offered(whole), &dir))
                 .map_err(|error| {
                     let cause = format!("Cannot write to {}: {error}.", dir.display());
                     Fault::new(cause, "Name another folder.")
@@ -49,8 +52,7 @@ pub(crate) fn dispatch(from: &Path, command: ManualCommand) -> Result<Output, Er
 }
 
 /// The command line without its hidden commands, which completions would offer too.
-fn offered() -> clap::Command {
-    let whole = Cli::command();
+fn offered(whole: &clap::Command) -> clap::Command {
     let top = clap::Command::new("omh").version(env!("CARGO_PKG_VERSION"));
     top.about(whole.get_about().cloned().unwrap_or_default())
         .after_help(whole.get_after_help().cloned().unwrap_or_default())
@@ -61,7 +63,11 @@ fn offered() -> clap::Command {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use clap::CommandFactory;
+
+    fn offered() -> clap::Command {
+        super::offered(&crate::args::Cli::command())
+    }
 
     fn section(command: &clap::Command) -> String {
         let name = command.get_bin_name().unwrap_or("omh");

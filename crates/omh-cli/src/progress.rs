@@ -75,7 +75,7 @@ impl Progress {
 impl Screen {
     fn show(&mut self, event: &Event, round: Option<&Id>) {
         let lines = self.run.hear(event, round);
-        self.is_parallel |= self.run.lanes.iter().filter(|it| it.round.is_some()).count() > 1;
+        self.is_parallel |= self.run.jobs.iter().filter(|it| it.round.is_some()).count() > 1;
         let is_worth_a_line = match event {
             // The banner and the report say as much.
             Event::RunStarted { .. } | Event::RunEnded { .. } => false,
@@ -100,8 +100,8 @@ impl Screen {
     /// Draws the live lines, and says whether there still are any.
     fn redraw(&self) -> bool {
         let Some(bar) = &self.bar else { return false };
-        let lanes = self.run.lanes.iter().map(|it| visible(&lane_line(it)).into_owned()).collect();
-        let mut lines = render::some_of(lanes, LANES_SHOWN);
+        let jobs = self.run.jobs.iter().map(|it| visible(&lane_line(it)).into_owned()).collect();
+        let mut lines = render::some_of(jobs, LANES_SHOWN);
         let meter = self.meter() + if self.run.paused.is_some() { " waiting" } else { "" };
         match &mut lines[..] {
             [only] => *only = format!("{meter} {only}"),

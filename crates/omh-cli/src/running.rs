@@ -1,19 +1,64 @@
 //! The commands that run the loop, and the signals that stop it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
 
-use omh_app::{App, Error, Launch};
-use omh_core::Outcome;
+use clap::Args;
+use omh_app::{App, Error, Launch, RunOptions};
+use omh_core::{GoalMode, Outcome};
 use omh_engine::RunReport;
 use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::args::RunArgs;
 use crate::output::{Output, YIELDED};
 use crate::progress::Progress;
 use crate::render;
-use crate::watch::Announce;
+use crate::watch::{Announce, WatchArgs};
+use crate::work::WorkArgs;
+
+#[derive(Args)]
+pub(crate) struct RunArgs {
+    /// What you want [default: the open goal, or else the queue]
+    goal: Option<String>,
+    /// Read the goal from a file
+    #[arg(long, value_name = "F", conflicts_with = "goal")]
+    goal_file: Option<PathBuf>,
+    /// Put the work on this branch, and leave the checkout alone
+    #[arg(long, value_name = "NAME")]
+    branch: Option<String>,
+    /// Work in the checkout itself, on a desktop or a server; an empty diff can pass
+    #[arg(long)]
+    in_place: bool,
+    /// Research, plan, wait for your approval, implement and evaluate, on a branch of its own
+    #[arg(long, conflicts_with = "evolve")]
+    gated: bool,
+    /// Once the goal is met, score it and raise it, until the score stops rising
+    #[arg(long)]
+    evolve: bool,
+    /// Have no round limit, and wait for new tasks; needs --max-cost or --max-time
+    #[arg(long)]
+    forever: bool,
+    #[command(flatten)]
+    pub(crate) watch: WatchArgs,
+    #[command(flatten)]
+    work: WorkArgs,
+}
+
+impl RunArgs {
+    pub(crate) fn options(&self, dir: &Path) -> Result<RunOptions, Error> {
+        let mut options = self.work.options();
+        let from_file = self.goal_file.as_ref().map(|file| crate::input::read(dir, file));
+        options.goal = from_file.transpose()?.or_else(|| self.goal.clone());
+        options.branch.clone_from(&self.branch);
+        (options.forever, options.in_place) = (self.forever, self.in_place);
+        options.mode = match (self.gated, self.evolve) {
+            (true, _) => GoalMode::Gated,
+            (_, true) => GoalMode::Evolve,
+            _ => GoalMode::Plain,
+        };
+        Ok(options)
+    }
+}
 
 pub(crate) async fn run(
     app: &App,

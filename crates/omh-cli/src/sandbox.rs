@@ -2,7 +2,7 @@
 
 use omh_core::{Manifest, SandboxPolicy, Size};
 
-use crate::args::{filled, word};
+use crate::values::{filled, word};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Confinement")]

@@ -5,9 +5,9 @@ use omh_app::{App, Error, TaskView};
 use omh_core::{Authority, Category, Priority, Stakes, Task};
 use serde_json::json;
 
-use crate::args::{filled, word};
 use crate::output::Output;
 use crate::render;
+use crate::values::{filled, word};
 
 #[derive(Subcommand)]
 pub(crate) enum TaskCommand {

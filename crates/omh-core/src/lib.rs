@@ -13,7 +13,9 @@
 //! # Ok::<(), serde_json::Error>(())
 //! ```
 
+mod attempt;
 mod authority;
+mod category;
 mod context;
 #[doc(hidden)]
 pub mod day;
@@ -24,6 +26,7 @@ mod gate;
 pub mod globs;
 mod id;
 mod judgment;
+mod layers;
 mod manifest;
 pub mod memory;
 #[doc(hidden)]
@@ -43,7 +46,9 @@ pub mod text;
 mod tree;
 mod words;
 
+pub use attempt::{AttemptInput, AttemptOutput, Packet};
 pub use authority::{Amendment, Ask, Authority, AuthorityClass, Decision, Pending};
+pub use category::Category;
 pub use context::{ContextItem, ContextManifest, ContextSettings, Provenance};
 pub use event::{Event, Outcome};
 pub use evolution::{ScorerReply, Scores, Scoring};
@@ -54,7 +59,7 @@ pub use gate::{
 pub use id::{Id, InvalidId, Sha};
 pub use judgment::{Assessment, Evaluation, Judgment, Marks, Proof, Verdict};
 pub use manifest::{
-    Budgets, Casting, CheckSetting, Integration, JudgePolicy, Manifest, Profile, SandboxPolicy,
+    AgentChoice, Budgets, CheckSetting, Integration, JudgePolicy, Manifest, Profile, SandboxPolicy,
     TestPolicy, Timeouts,
 };
 pub use period::{InvalidPeriod, Period};
@@ -68,6 +73,6 @@ pub use reply::{
 pub use request::{Request, Subject};
 pub use role::{Role, Tier, Usage};
 pub use size::{InvalidSize, Size};
-pub use task::{Category, Criterion, Goal, GoalMode, Priority, Stakes, Task, TaskState};
+pub use task::{Criterion, Goal, GoalMode, Priority, Stakes, Task, TaskState};
 pub use tree::{Change, Edit, Entry};
 pub use words::UnknownWord;

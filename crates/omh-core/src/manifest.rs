@@ -38,9 +38,9 @@ pub struct Manifest {
     /// The model for every role.
     pub model: Option<String>,
     /// The agent and model of single roles.
-    pub roles: BTreeMap<Role, Casting>,
+    pub roles: BTreeMap<Role, AgentChoice>,
     /// The agent that takes over while another is rate-limited or down.
-    pub fallback: Option<Casting>,
+    pub fallback: Option<AgentChoice>,
     /// The MCP servers that roles get, by name.
     pub plugins: BTreeMap<String, Plugin>,
     /// The project's checks. Left out, they are detected.
@@ -106,7 +106,7 @@ pub struct Manifest {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
-pub struct Casting {
+pub struct AgentChoice {
     /// An agent's name, as in the manifest's `agent`.
     pub agent: Option<String>,
     /// A shell command that acts as the agent.
@@ -266,4 +266,12 @@ impl<'de> Deserialize<'de> for CheckSetting {
         }
         deserializer.deserialize_any(Forms).map(Self)
     }
+}
+
+#[doc(hidden)]
+impl Budgets {
+    pub const USUAL_ROUNDS: u32 = 30;
+    pub const USUAL_COST_USD: f64 = 25.0;
+    pub const USUAL_TIME: std::time::Duration = std::time::Duration::from_hours(8);
+    pub const USUAL_TOKENS: u64 = 500_000_000;
 }

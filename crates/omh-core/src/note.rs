@@ -1,6 +1,7 @@
 //! How memory is stored. These types change only with [`FORMAT`](crate::FORMAT).
 
 #![expect(clippy::exhaustive_structs, reason = "only omh-memory makes them")]
+#![allow(clippy::exhaustive_enums, clippy::exhaustive_structs, reason = "only omh reads notes")]
 
 use std::collections::BTreeMap;
 
@@ -28,7 +29,6 @@ pub struct Note {
 /// What a note records.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Happening {
     /// A round was judged.
     Round(Box<Experience>),

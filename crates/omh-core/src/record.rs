@@ -53,6 +53,11 @@ impl Record {
         let (branch, spending, contexts) = Default::default();
         Self { format: FORMAT, id, at, branch, spending, contexts, fact }
     }
+
+    /// The round that it tells of, if any.
+    pub fn round(&self) -> Option<&Round> {
+        if let Fact::Round(round) = &self.fact { Some(round) } else { None }
+    }
 }
 
 /// Something that happened.

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::words::words;
-use crate::{Amendment, Authority, Id};
+use crate::{Amendment, Authority, Category, Id};
 
 /// What the user wants.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -214,31 +214,5 @@ words! {
         Normal = "normal",
         /// Touches security, money, real data or production.
         High = "high",
-    }
-}
-
-words! {
-    /// The kind of work.
-    #[derive(Default)]
-    Category {
-        /// User interface.
-        Ui = "ui",
-        /// Application logic.
-        Backend = "backend",
-        /// Build, CI and deployment.
-        Infra = "infra",
-        /// Data and schemas.
-        Data = "data",
-        /// Documentation.
-        Docs = "docs",
-        /// Investigation.
-        Research = "research",
-        /// Runbooks and procedures.
-        Operations = "operations",
-        /// Tests.
-        Test = "test",
-        /// Anything else.
-        #[default]
-        Other = "other",
     }
 }

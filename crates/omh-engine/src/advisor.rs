@@ -14,10 +14,10 @@ use tokio::time::{Instant, sleep};
 
 use crate::ask::Question;
 use crate::halt::Halt;
+use crate::policy::MOST_QUESTIONS;
 use crate::run::{POLL, Run};
 use crate::{View, brief};
 
-pub(crate) const MOST_QUESTIONS: u32 = 3;
 const LONGEST_QUESTION: u64 = 16 * 1024;
 /// A running engine takes a question at once, unless it is answering another.
 const PATIENCE: Duration = Duration::from_secs(15 * 60);
@@ -77,22 +77,22 @@ impl Run<'_> {
     }
 
     async fn consult_advisor(&mut self, text: &str) -> Result<String, Halt> {
-        let Some(flight) = self.position().flight.clone().filter(|it| it.asked < MOST_QUESTIONS)
+        let Some(active) = self.position().active.clone().filter(|it| it.asked < MOST_QUESTIONS)
         else {
             let cause =
                 format!("The advisor answers at most {MOST_QUESTIONS} questions an attempt.");
             return Err(Fault::new(cause, GO_ON).into());
         };
         self.record(Event::Asked { question: shorten(&visible(&redact(text)), 300) })?;
-        let base = &flight.round.base;
-        let work = self.station.workshop.capture(base).await?;
+        let base = &active.round.base;
+        let work = self.parts.workshop.capture(base).await?;
         let mut question =
-            Question::about(&flight, Role::Advisor, View::Review { base, candidate: &work }).with(
+            Question::about(&active, Role::Advisor, View::Review { base, candidate: &work }).with(
                 "question",
                 Provenance::Untrusted,
                 brief::section("The executor's question", brief::data(text)),
             );
-        question.occasion += &format!("-{}", flight.asked);
+        question.occasion += &format!("-{}", active.asked);
         Ok(self.ask::<TextReply>(question).await?.map_err(|miss| miss.fault(Role::Advisor))?.text)
     }
 }

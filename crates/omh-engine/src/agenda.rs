@@ -6,11 +6,11 @@ use omh_project::{Ledger, Milestone, Standing};
 
 use crate::halt::Halt;
 use crate::overlap::overlap;
-use crate::report::how_to_answer;
+use crate::pending::how_to_answer;
 
 /// Plans in a row from which nothing landed, after which planning again is taken as futile.
 const BARREN_PLANS: u32 = 3;
-/// How far down the queue a free lane looks for a task.
+/// How far down the queue a free job looks for a task.
 const LOOK_AHEAD: usize = 200;
 
 /// What this run has seen so far.

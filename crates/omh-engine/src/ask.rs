@@ -5,15 +5,15 @@ use std::path::Path;
 use omh_agents::Call;
 use omh_attention::Offer;
 use omh_core::text::{one_line, shorten};
-use omh_core::{Goal, Id, Provenance, Request, Role, Subject, Task, Tier};
-use serde_json::{Value, json};
+use omh_core::{Goal, Id, Packet, Provenance, Request, Role, Subject, Task, Tier};
+use serde_json::json;
 
 use crate::halt::Halt;
-use crate::position::Flight;
+use crate::position::ActiveRound;
 use crate::retry::Miss;
 use crate::run::Run;
 use crate::shape::{Reply, Shape, read};
-use crate::{Place, View, brief};
+use crate::{View, WorkDir, brief};
 
 pub(crate) struct Question<'a> {
     pub(crate) role: Role,
@@ -50,11 +50,11 @@ impl<'a> Question<'a> {
     }
 
     /// A question about the round's task and its current attempt.
-    pub(crate) fn about(flight: &'a Flight, role: Role, view: View<'a>) -> Self {
-        let (task, attempt) = (&flight.round.task, flight.attempt());
-        let occasion = format!("{}-{attempt}-{}", flight.id.tail(), flight.handoffs.len());
+    pub(crate) fn about(active: &'a ActiveRound, role: Role, view: View<'a>) -> Self {
+        let (task, attempt) = (&active.round.task, active.attempt());
+        let occasion = format!("{}-{attempt}-{}", active.id.tail(), active.handoffs.len());
         let question = Self {
-            round: Some(&flight.id),
+            round: Some(&active.id),
             attempt: attempt.max(1),
             task: Some(task),
             subject: Some(task.into()),
@@ -70,6 +70,10 @@ impl<'a> Question<'a> {
             Provenance::Instruction,
             brief::goal(goal),
         )
+    }
+
+    fn key(&self) -> String {
+        format!("{}-{}", self.template, self.occasion)
     }
 
     /// Adds a section that is never dropped.
@@ -98,58 +102,81 @@ impl Run<'_> {
         question: Question<'_>,
         accept: impl Fn(T, &Path) -> Result<U, String>,
     ) -> Result<Result<U, Miss>, Halt> {
-        let schema = &Shape::of::<T>().schema;
+        let place = self.interruptibly(self.parts.workshop.open(question.view)).await??;
+        let packet = self.packet::<T>(question, &place.dir).await?;
+        self.send(&packet, &place, accept).await
+    }
+
+    /// What is sent for `question`, to which the reply is a `T`. `dir` holds the files that it is about.
+    pub(crate) async fn packet<T: Reply>(
+        &mut self,
+        question: Question<'_>,
+        dir: &Path,
+    ) -> Result<Packet, Halt> {
+        let schema = Shape::of::<T>().schema.clone();
         let question = question.with("schema", Provenance::Instruction, schema.to_string());
-        let place = self.interruptibly(self.station.workshop.open(question.view)).await??;
-        let mut fault: Option<String> = None;
+        if !self.is_answered(&question) {
+            self.meter().allow_call()?;
+        }
+        let (prompt, approved) = self.attend(&question, dir).await?;
+        let (policy, round) = (&self.engine.policy, question.round.unwrap_or(&self.team.id));
+        let mut request = Request::new(question.role, round.clone(), schema);
+        (request.attempt, request.task) = (question.attempt, question.subject.clone());
+        let mut packet = Packet::new(question.key(), request, prompt);
+        // An executor runs the suite too, several times, and perhaps in silence.
+        let suite = if question.role.writes() { self.tally().suite } else { Default::default() };
+        packet.timeout = Some(policy.call_timeout + 5 * suite);
+        packet.idle_timeout = Some(policy.idle_timeout + 2 * suite);
+        packet.rotate_at = question.role.writes().then_some(policy.rotate_at);
+        (packet.tier, packet.approved) = (question.tier, approved);
+        Ok(packet)
+    }
+
+    /// Whether the journal has a reply to `question` from before a crash.
+    pub(crate) fn is_answered(&self, question: &Question<'_>) -> bool {
+        self.position().replies.contains_key(&format!("{}-1", question.key()))
+    }
+
+    /// Has the role answer `packet` at `place`.
+    pub(crate) async fn send<T: Reply, U>(
+        &mut self,
+        packet: &Packet,
+        place: &WorkDir,
+        accept: impl Fn(T, &Path) -> Result<U, String>,
+    ) -> Result<Result<U, Miss>, Halt> {
+        let (role, mut fault) = (packet.request.role, None::<String>);
         for turn in 1..=2 {
-            let key = format!("{}-{}-{turn}", question.template, question.occasion);
-            let reply = match self.position().replies.get(&key) {
-                Some(paid_for) => paid_for.clone(),
-                None => {
-                    self.meter().allow_call()?;
-                    let mut call = self.draft_call(&question, &place, schema).await?;
-                    call.prompt.extend(fault.as_deref().map(retry));
-                    match self.call(call, &place, &key).await? {
-                        Ok(reply) => reply,
-                        Err(miss) => return Ok(Err(miss)),
-                    }
-                }
+            let mut call = self.call_at(packet, place);
+            call.prompt.extend(fault.as_deref().map(retry));
+            let reply = match self.call(call, place, &format!("{}-{turn}", packet.key)).await? {
+                Ok(reply) => reply,
+                Err(miss) => return Ok(Err(miss)),
             };
-            match read(question.role, reply).and_then(|it| accept(it, &place.dir)) {
+            match read(role, reply).and_then(|it| accept(it, &place.dir)) {
                 Ok(reply) => return Ok(Ok(reply)),
                 Err(error) => {
                     let fault = fault.insert(shorten(&one_line(&error), 600));
-                    self.notice(format!("The {}'s reply cannot be used: {fault}", question.role));
+                    self.notice(format!("The {role}'s reply cannot be used: {fault}"));
                 }
             }
         }
         Ok(Err(Miss::Unreadable(fault.unwrap_or_default())))
     }
 
-    async fn draft_call(
-        &mut self,
-        question: &Question<'_>,
-        place: &Place,
-        schema: &Value,
-    ) -> Result<Call, Halt> {
-        let (prompt, approved) = self.attend(question, &place.dir).await?;
-        let (policy, round) = (&self.engine.policy, question.round.unwrap_or(&self.team.id));
-        let mut request = Request::new(question.role, round.clone(), schema.clone());
-        (request.attempt, request.task) = (question.attempt, question.subject.clone());
+    /// `packet`, with the folders and programs of this machine.
+    fn call_at(&self, packet: &Packet, place: &WorkDir) -> Call {
+        let policy = &self.engine.policy;
+        let ask = policy.ask_command.as_deref().unwrap_or(brief::ASK);
+        let (request, prompt) = (packet.request.clone(), packet.prompt.replace(brief::ASK, ask));
         let mut call = Call::new(request, prompt, place.dir.clone(), place.scratch.clone());
-        (call.env, call.access, call.tier) =
-            (place.env.clone(), place.access.clone(), question.tier);
+        (call.env, call.access, call.tier) = (place.env.clone(), place.access.clone(), packet.tier);
         (call.rules, call.prices) = (place.rules.clone(), self.engine.prices.clone());
-        // An executor runs the suite too, several times, and perhaps in silence.
-        let suite = if question.role.writes() { self.tally().suite } else { Default::default() };
-        call.limits.total = Some(policy.call_timeout + 5 * suite);
-        call.limits.idle = Some(policy.idle_timeout + 2 * suite);
-        call.rotate_at = question.role.writes().then_some(policy.rotate_at);
-        let approved = json!(approved).to_string();
+        (call.limits.total, call.limits.idle) = (packet.timeout, packet.idle_timeout);
+        call.rotate_at = packet.rotate_at;
+        let approved = json!(packet.approved).to_string();
         let approved = shlex::try_quote(&approved).unwrap_or("'[]'".into());
         call.guard = policy.guard_command.as_ref().map(|guard| format!("{guard} {approved}"));
-        Ok(call)
+        call
     }
 }
 

@@ -10,7 +10,6 @@ use omh_project::{Paper, Standing};
 
 use crate::ask::Question;
 use crate::halt::Halt;
-use crate::report::round_of;
 use crate::run::Run;
 use crate::step::digest;
 use crate::{agenda, brief};
@@ -33,7 +32,9 @@ impl Run<'_> {
         let (engine, mut offers) = (self.engine, question.offers.clone());
         let mut approved = Vec::new();
         if self.team.prompts.has(question.template, "person") {
-            engine.controls.drain(&mut |text| self.record(Event::Said { text }))?;
+            if !self.is_answered(question) {
+                engine.controls.drain(&mut |text| self.record(Event::Said { text }))?;
+            }
             let ledger = engine.project.shared_ledger()?;
             let standing = question.task.and_then(|it| ledger.task(&it.id));
             let decisions =
@@ -62,6 +63,9 @@ impl Run<'_> {
             );
         }
         offers.retain(|it| self.team.prompts.has(question.template, it.section));
+        for offer in offers.iter_mut().filter(|it| it.provenance == Provenance::Evidence) {
+            offer.text = engine.paths.hide_in_text(&offer.text);
+        }
         let rules = self.team.prompts.render(question.template, &[]);
         offers.insert(0, Offer::required("invariants", Provenance::Instruction, rules));
 
@@ -101,7 +105,7 @@ impl Run<'_> {
     fn last_failure(&self, standing: &Standing, role: Role) -> Result<Option<Offer>, Halt> {
         let Some(id) = &standing.last_round else { return Ok(None) };
         let record = self.engine.project.record(id)?;
-        let Some(round) = round_of(&record) else { return Ok(None) };
+        let Some(round) = record.round() else { return Ok(None) };
         let objections: Vec<_> =
             round.attempts.iter().rev().flat_map(|it| it.objections(&round.task)).collect();
         let (provenance, why) = match &round.reason {
@@ -125,9 +129,9 @@ impl Run<'_> {
     fn recall(&self, question: &Question<'_>, dir: &Path) -> Result<Vec<Offer>, Halt> {
         // Not the retrieved files: that a file ranks is no ground to call a rule or lesson related.
         let changed =
-            self.position().flight.iter().flat_map(|it| &it.round.attempts).flat_map(|it| &it.gate);
+            self.position().active.iter().flat_map(|it| &it.round.attempts).flat_map(|it| &it.gate);
         let paths: Vec<_> = changed.flat_map(|it| it.files.clone()).collect();
-        let (agent, files) = (self.engine.cast.player(question.role).agent.name(), dir.to_owned());
+        let (agent, files) = (self.engine.roles.agent(question.role).agent.name(), dir.to_owned());
         let mut scope = Scope::new(question.role, question.task, &files);
         (scope.text, scope.paths, scope.agent) = (&question.topic, &paths, agent);
         let offers = self.engine.memory.recall(&scope)?.into_iter().map(|it| {

@@ -9,7 +9,7 @@ use omh_project::{Briefing, Evolution, Ledger, Standing};
 use omh_validator::{redact, visible};
 
 use crate::Policy;
-use crate::advisor::MOST_QUESTIONS;
+use crate::policy::MOST_QUESTIONS;
 
 const LONGEST_DATA: usize = 12 * 1024;
 const LONGEST_LIST: usize = 20;
@@ -276,10 +276,13 @@ change no file. Give each one `checks` that look at that system, where a command
 pub(crate) const IN_PLACE: &str = "\nThe work is done in place, on a live system, so the files may not \
 show it. Inspect that system with your tools, and change nothing there.\n";
 
+/// Stands in a packet for the command that reaches the advisor, which each machine has elsewhere.
+pub(crate) const ASK: &str = "{{omh ask}}";
+
 /// What an executor has beyond its working directory.
 pub(crate) fn means(policy: &Policy) -> String {
-    let ask = policy.ask_command.iter().map(|ask| {
-        format!("For a hard question, `{ask} \"…\"` reaches a stronger model, at most {MOST_QUESTIONS} times. Allow it minutes.\n")
+    let ask = policy.ask_command.iter().map(|_| {
+        format!("For a hard question, `{ASK} \"…\"` reaches a stronger model, at most {MOST_QUESTIONS} times. Allow it minutes.\n")
     });
     let in_place = "This time the directory is the person's own checkout, and the work may lie in a \
         live system. Touch only what the task needs, and run no git command that changes anything.\n";

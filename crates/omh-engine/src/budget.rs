@@ -6,13 +6,13 @@ use std::time::Duration;
 use jiff::Timestamp;
 use omh_core::day::{day, end_of};
 use omh_core::text::count;
-use omh_core::{Outcome, Period, Role, Usage};
+use omh_core::{Budgets, Outcome, Period, Role, Usage};
 use omh_project::Ledger;
 use serde::Serialize;
 use tokio::time::Instant;
 
 use crate::halt::Halt;
-use crate::{Lane, Position};
+use crate::{JobId, Position};
 
 /// The limits of one run.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -36,8 +36,9 @@ pub struct Budget {
 
 impl Default for Budget {
     fn default() -> Self {
-        let time = Duration::from_secs(8 * 3600).into();
-        let (rounds, cost_usd, tokens) = (Some(30), Some(25.0), 500_000_000);
+        let time = Budgets::USUAL_TIME.into();
+        let (rounds, cost_usd, tokens) =
+            (Some(Budgets::USUAL_ROUNDS), Some(Budgets::USUAL_COST_USD), Budgets::USUAL_TOKENS);
         Self { rounds, cost_usd, time, tokens, counts_plan: false, daily: false, open_ended: false }
     }
 }
@@ -56,7 +57,7 @@ pub(crate) struct Meter {
     /// Whether the command is one that takes the budget's flags.
     pub(crate) has_flags: bool,
     /// What each call that is under way has consumed so far.
-    pub(crate) calls: BTreeMap<(Lane, Role), Usage>,
+    pub(crate) calls: BTreeMap<(JobId, Role), Usage>,
     /// The most that a call of each role has counted for.
     dearest: BTreeMap<Role, f64>,
     /// The agents whose subscription is billing beyond its plan.
@@ -157,11 +158,11 @@ impl Meter {
         self.budget.cost_usd.map(|limit| limit - self.counts_for(&self.with_calls(self.counted.0)))
     }
 
-    /// Whether other lanes' calls may yet use up the money, if each costs what its role's have. An
+    /// Whether other jobs' calls may yet use up the money, if each costs what its role's have. An
     /// agent that tells its usage only at the end could not be stopped in time.
-    pub(crate) fn is_spoken_for(&self, lane: Lane) -> bool {
-        let others = self.calls.iter().filter(|it| it.0.0 != lane);
-        let to_come = |((_, role), so_far): (&(Lane, Role), &Usage)| {
+    pub(crate) fn is_spoken_for(&self, job: JobId) -> bool {
+        let others = self.calls.iter().filter(|it| it.0.0 != job);
+        let to_come = |((_, role), so_far): (&(JobId, Role), &Usage)| {
             (self.dearest.get(role).unwrap_or(&0.0) - self.counts_for(so_far)).max(0.0)
         };
         let expected: f64 = others.map(to_come).sum();

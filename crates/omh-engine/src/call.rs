@@ -14,13 +14,13 @@ use tokio::time::{Instant, sleep, timeout};
 use crate::advisor::take_question;
 use crate::halt::Halt;
 use crate::run::{POLL, Run};
-use crate::{Place, Player};
+use crate::{RoleAgent, WorkDir};
 
 const LONGEST_TEXT: usize = 32 * 1024;
 
 /// What a role must not change, where nothing keeps it from doing so.
-struct Seals<'a> {
-    place: &'a Place,
+struct Digests<'a> {
+    place: &'a WorkDir,
     made: BTreeMap<String, String>,
     broken: Vec<String>,
 }
@@ -28,25 +28,25 @@ struct Seals<'a> {
 impl Run<'_> {
     pub(crate) async fn call_once(
         &mut self,
-        player: &Player,
+        chosen: &RoleAgent,
         call: &Call,
-        place: &Place,
+        place: &WorkDir,
         key: &str,
     ) -> Result<Answer, Halt> {
         let (team, role) = (self.team, call.request.role);
-        let (agent, model) = (player.agent.name().to_owned(), player.model_at(call.tier));
-        self.heed()?;
+        let (agent, model) = (chosen.agent.name().to_owned(), chosen.model_at(call.tier));
+        self.check_signal()?;
         self.record(Event::CallStarted { role, agent, model })?;
-        let mut seals = Seals { place, made: BTreeMap::new(), broken: Vec::new() };
+        let mut digests = Digests { place, made: BTreeMap::new(), broken: Vec::new() };
         // While the advisor answers, the executor goes on writing its slot.
         if role != Role::Advisor {
-            seals.made = self.station.workshop.seals(place).await?;
+            digests.made = self.parts.workshop.digests(place).await?;
         }
-        let (id, round) = ((self.lane, role), self.position().round().map(|it| it.0.clone()));
+        let (id, round) = ((self.job, role), self.position().round().map(|it| it.0.clone()));
         let show = |event| (team.engine.observer)(&event, round.as_ref());
-        let (name, model) = (player.agent.name(), player.model_at(call.tier));
+        let (name, model) = (chosen.agent.name(), chosen.model_at(call.tier));
         // A call that meets the end of a plan counts in full.
-        let is_billed = AtomicBool::new(player.billing != Billing::Subscription);
+        let is_billed = AtomicBool::new(chosen.billing != Billing::Subscription);
         let priced = |usage| {
             let mut usage = call.prices.estimate(usage, &model, false);
             let is_billed =
@@ -91,18 +91,18 @@ impl Run<'_> {
         let work = async {
             tokio::select! {
                 biased;
-                answer = player.agent.call(call, &progress) => Ok(answer),
+                answer = chosen.agent.call(call, &progress) => Ok(answer),
                 halt = overspent => Err(halt),
             }
         };
         self.meter().calls.insert(id, Usage::default());
-        let answer = self.attend_to(work, role, &mut seals).await.flatten();
+        let answer = self.attend_to(work, role, &mut digests).await.flatten();
         let so_far = self.meter().calls.remove(&id).unwrap_or_default();
         let usage = answer.as_ref().map_or(so_far, |it| priced(it.usage));
         self.meter().add_call(role, usage);
-        self.check(&mut seals).await?;
+        self.check(&mut digests).await?;
         let reply = answer.as_ref().ok().and_then(|it| it.result.as_ref().ok());
-        let reply = reply.filter(|_| seals.broken.is_empty()).map(harmless_reply);
+        let reply = reply.filter(|_| digests.broken.is_empty()).map(harmless_reply);
         let reply =
             reply.map(|it| team.engine.paths.hide(it, &["authority", "checks", "documents"]));
         self.record(Event::CallEnded { role, key: key.to_owned(), usage, reply })?;
@@ -111,9 +111,9 @@ impl Run<'_> {
             meter.with_calls(meter.usage)
         };
         self.show(&Event::Spent { usage });
-        if !seals.broken.is_empty() {
+        if !digests.broken.is_empty() {
             let reason =
-                format!("The {role} changed what it must not: {}.", seals.broken.join(", "));
+                format!("The {role} changed what it must not: {}.", digests.broken.join(", "));
             let next = "Its reply was discarded. See what the agent does before you run again.";
             return Err(Halt::end(Outcome::Unsafe, reason, next));
         }
@@ -129,7 +129,7 @@ impl Run<'_> {
         &mut self,
         work: impl Future<Output = T>,
         role: Role,
-        seals: &mut Seals<'_>,
+        digests: &mut Digests<'_>,
     ) -> Result<T, Halt> {
         let (mut work, mut unwanted_since) = (pin!(work), None);
         loop {
@@ -138,14 +138,14 @@ impl Run<'_> {
             }
             // A queue that is being saved can look empty for an instant.
             let is_unwanted =
-                self.position().flight.as_ref().is_some_and(|it| self.is_unwanted(it));
+                self.position().active.as_ref().is_some_and(|it| self.is_unwanted(it));
             unwanted_since = is_unwanted.then(|| unwanted_since.unwrap_or_else(Instant::now));
             if unwanted_since.is_some_and(|it| it.elapsed() > 3 * POLL) {
                 return Err(Halt::Unwanted);
             }
-            let asked = role.writes().then(|| take_question(&seals.place.scratch)).flatten();
+            let asked = role.writes().then(|| take_question(&digests.place.scratch)).flatten();
             let Some((question, reply_to)) = asked else { continue };
-            self.check(seals).await?;
+            self.check(digests).await?;
             let mut answer = None;
             {
                 let mut advice = self.advise(&question, &reply_to);
@@ -157,19 +157,20 @@ impl Run<'_> {
                     }
                 }
             }
-            seals.made = self.station.workshop.seals(seals.place).await?;
+            digests.made = self.parts.workshop.digests(digests.place).await?;
             if let Some(answer) = answer {
                 return Ok(answer);
             }
         }
     }
 
-    async fn check(&mut self, seals: &mut Seals<'_>) -> Result<(), Halt> {
-        if !seals.made.is_empty() {
-            let now = self.station.workshop.seals(seals.place).await?;
-            let changed = seals.made.iter().filter(|(name, seal)| now.get(*name) != Some(seal));
-            seals.broken.extend(changed.map(|it| it.0.clone()));
-            seals.broken.extend((!self.journal.verify()).then(|| "the journal".into()));
+    async fn check(&mut self, digests: &mut Digests<'_>) -> Result<(), Halt> {
+        if !digests.made.is_empty() {
+            let now = self.parts.workshop.digests(digests.place).await?;
+            let changed =
+                digests.made.iter().filter(|(name, digest)| now.get(*name) != Some(digest));
+            digests.broken.extend(changed.map(|it| it.0.clone()));
+            digests.broken.extend((!self.journal.verify()).then(|| "the journal".into()));
         }
         Ok(())
     }

@@ -18,7 +18,7 @@ impl Run<'_> {
         match renewal {
             _ if ending.at_rest => self.rest(ending).await,
             Some(until) if ending.outcome == Outcome::BudgetExhausted => {
-                if self.lane.leads() {
+                if self.job.leads() {
                     let next = "The run goes on by itself after midnight, UTC.";
                     self.tell_of_end(ending.outcome, &ending.reason, next).await;
                 }

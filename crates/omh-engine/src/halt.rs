@@ -87,9 +87,3 @@ impl From<omh_project::Error> for Halt {
         Fault::from(error).into()
     }
 }
-
-impl From<omh_memory::Error> for Halt {
-    fn from(error: omh_memory::Error) -> Self {
-        Fault::from(error).into()
-    }
-}

@@ -7,12 +7,11 @@ use omh_core::{
 use serde::Serialize;
 
 use crate::halt::{Ending, Halt};
-use crate::position::Flight;
-use crate::report::round_of;
+use crate::position::ActiveRound;
 use crate::run::Run;
 use crate::step::{Step, next_step};
 use crate::team::Team;
-use crate::{Engine, Lane, View};
+use crate::{Engine, JobId, View};
 
 /// What a person's agent should do now.
 #[derive(Clone, Debug, Serialize)]
@@ -75,17 +74,17 @@ impl Engine {
     /// the person's checkout.
     pub async fn next(&self, goal: Option<Goal>) -> Result<Assignment, Fault> {
         let team = Team::new(self)?;
-        let mut run = Run::open(&team, Lane::Interactive)?;
+        let mut run = Run::open(&team, JobId::Interactive)?;
         run.start(goal)?;
         let found = run.assign().await;
         let ending = run.pause_for_person(found.as_ref().err()).await?;
         Ok(match found {
-            Ok((flight, packet)) => Assignment {
-                position: format!("Attempt {} at {}.", flight.attempt(), flight.round.task.id),
+            Ok((active, packet)) => Assignment {
+                position: format!("Attempt {} at {}.", active.attempt(), active.round.task.id),
                 next: "Do the task in this checkout, then run `omh submit`.".into(),
-                task: Some(flight.round.task),
+                task: Some(active.round.task),
                 packet: Some(packet),
-                round: Some(flight.id),
+                round: Some(active.id),
                 outcome: None,
             },
             Err(_) => {
@@ -98,45 +97,45 @@ impl Engine {
     /// Gates and judges the work on the task that [`next`](Self::next) gave, and lands it if it passes.
     pub async fn submit(&self) -> Result<Submission, Fault> {
         let team = Team::new(self)?;
-        let mut run = Run::open(&team, Lane::Interactive)?;
-        let Some(flight) = run.position().flight.clone() else {
+        let mut run = Run::open(&team, JobId::Interactive)?;
+        let Some(active) = run.position().active.clone() else {
             return Err(Fault::new("No task is being worked on.", "`omh next` gives one."));
         };
         run.start(None)?;
-        let examined = run.examine(&flight).await;
+        let examined = run.examine(&active).await;
         run.pause_for_person(examined.as_ref().err()).await?;
         examined.map_err(Halt::into_fault)?;
-        run.submission(flight)
+        run.submission(active)
     }
 }
 
 impl Run<'_> {
-    fn awaits_work(&self) -> Option<Flight> {
-        let step = |it: &Flight| next_step(it, &self.engine.policy, self.lane);
-        self.position().flight.clone().filter(|it| step(it) == Step::Execute)
+    fn awaits_work(&self) -> Option<ActiveRound> {
+        let step = |it: &ActiveRound| next_step(it, &self.engine.policy, self.job);
+        self.position().active.clone().filter(|it| step(it) == Step::Execute)
     }
 
-    async fn assign(&mut self) -> Result<(Flight, String), Halt> {
+    async fn assign(&mut self) -> Result<(ActiveRound, String), Halt> {
         loop {
             self.advance().await?;
-            if let Some(flight) = self.awaits_work()
-                && !self.leave_if_unwanted(&flight).await?
+            if let Some(active) = self.awaits_work()
+                && !self.leave_if_unwanted(&active).await?
             {
-                let mut question = self.briefing(&flight).await?;
+                let mut question = self.briefing(&active).await?;
                 question.template = "packet";
-                let dir = self.station.workshop.open(View::Read(&flight.round.base)).await?.dir;
+                let dir = self.parts.workshop.open(View::Read(&active.round.base)).await?.dir;
                 let packet = self.attend(&question, &dir).await?.0;
-                return Ok((flight.clone(), packet));
+                return Ok((active.clone(), packet));
             }
         }
     }
 
-    async fn examine(&mut self, flight: &Flight) -> Result<(), Halt> {
+    async fn examine(&mut self, active: &ActiveRound) -> Result<(), Halt> {
         self.store_leftovers()?;
         // What an interrupted submission left is finished first.
         self.finish_round().await?;
         if self.awaits_work().is_some() {
-            let candidate = self.station.workshop.capture(&flight.round.base).await?;
+            let candidate = self.parts.workshop.capture(&active.round.base).await?;
             self.record(Event::Executed {
                 reply: ExecutorReply::default(),
                 candidate,
@@ -159,7 +158,7 @@ impl Run<'_> {
         Ok(ending)
     }
 
-    fn submission(&self, Flight { id, round, .. }: Flight) -> Result<Submission, Fault> {
+    fn submission(&self, ActiveRound { id, round, .. }: ActiveRound) -> Result<Submission, Fault> {
         let objections = |round: &omh_core::Round, back: usize| {
             let last = round.attempts.iter().rev().nth(back);
             last.map(|it| it.objections(&round.task)).unwrap_or_default()
@@ -171,11 +170,12 @@ impl Run<'_> {
             return Ok(result);
         }
         let record = self.engine.project.record(&id).ok();
-        let ended = record.as_ref().and_then(round_of).filter(|it| it.verdict != Verdict::Revise);
+        let ended =
+            record.as_ref().and_then(|it| it.round()).filter(|it| it.verdict != Verdict::Revise);
         result.verdict = ended.map_or(Verdict::Blocked, |it| it.verdict);
         result.checks = ended.map(|it| it.checks().to_vec()).unwrap_or_default();
         result.next = "`omh next` says what comes next.".into();
-        result.checkpoint = self.team.harvest.get().checkpoints.last().cloned();
+        result.checkpoint = self.team.summary.get().checkpoints.last().cloned();
         if result.verdict != Verdict::Pass {
             let why = ended.and_then(|it| it.reason.as_deref());
             let why = why.unwrap_or("The task was dropped, finished or changed meanwhile.");

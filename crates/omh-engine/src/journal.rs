@@ -1,14 +1,13 @@
 //! The file that lets a run be killed at any instant: a position, then one event on each line.
 
-use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use omh_core::{Event, FORMAT, Fault};
+use omh_core::{Event, FORMAT, Fault, Goal};
 use serde::{Deserialize, Serialize};
 
-use crate::Position;
+use crate::{JobId, Position, job};
 
 const FILE: &str = "journal.jsonl";
 /// Past this size the events are folded into the first line, so that reading stays cheap.
@@ -20,48 +19,31 @@ struct Header<P> {
     position: P,
 }
 
-/// A line of work with a journal and slots of its own, in which one round is in flight at a time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum Lane {
-    /// One of a run's jobs. The first also plans and audits.
-    Job(usize),
-    /// The one whose executor is a person's own agent.
-    Interactive,
-}
-
-impl Lane {
-    pub(crate) fn name(self) -> String {
-        match self {
-            Self::Job(number) => number.to_string(),
-            Self::Interactive => "interactive".into(),
-        }
+impl Position {
+    /// The position in the journal under `state`. It changes nothing, so it is safe during a run.
+    pub fn read(state: &Path) -> Result<Self, Fault> {
+        Ok(replay(state)?.0)
     }
 
-    pub(crate) const MAIN: Self = Self::Job(0);
-
-    /// Whether it plans, audits and decides that the run is over.
-    pub(crate) fn leads(self) -> bool {
-        matches!(self, Self::MAIN | Self::Interactive)
+    /// The position of each job, in which one task at a time is worked on. The main one is first.
+    #[doc(hidden)]
+    pub fn read_all(state: &Path) -> Result<Vec<Self>, Fault> {
+        job::used(state).into_iter().map(|it| Self::read_job(state, it)).collect()
     }
 
-    pub(crate) fn folder(self, state: &Path) -> PathBuf {
-        match self {
-            Self::MAIN => state.to_owned(),
-            Self::Job(number) => state.join(format!("lanes/{number}")),
-            Self::Interactive => state.join("lanes/interactive"),
-        }
+    /// The position of one job.
+    #[doc(hidden)]
+    pub fn read_job(state: &Path, job: JobId) -> Result<Self, Fault> {
+        Self::read(&job.folder(state))
     }
-}
 
-/// The main lane, and every other that has been used.
-pub(crate) fn lanes(state: &Path) -> Vec<Lane> {
-    let folders = fs::read_dir(state.join("lanes")).into_iter().flatten().flatten();
-    let used = folders.filter_map(|it| match it.file_name().to_str()? {
-        "interactive" => Some(Lane::Interactive),
-        number => number.parse().ok().map(Lane::Job),
-    });
-    used.chain([Lane::MAIN]).collect::<BTreeSet<_>>().into_iter().collect()
+    /// Puts `goal` in the journal under `state`, for the next run on `branch` to take up.
+    #[doc(hidden)]
+    pub fn give_goal(state: &Path, branch: &str, goal: Goal) -> Result<(), Fault> {
+        let (mut journal, _) = Journal::open(state)?;
+        journal.append(&Event::RunStarted { run: goal.id.clone(), branch: branch.to_owned() })?;
+        journal.append(&Event::GoalGiven { goal })
+    }
 }
 
 pub(crate) struct Journal {
@@ -105,7 +87,7 @@ impl Journal {
     pub(crate) fn verify(&mut self) -> bool {
         let intact = replay(&self.state).is_ok_and(|(position, damage)| {
             damage.is_none()
-                && position.flight == self.position.flight
+                && position.active == self.position.active
                 && position.replies.keys().eq(self.position.replies.keys())
         });
         if !intact {
@@ -116,7 +98,7 @@ impl Journal {
 }
 
 /// The position up to the first line that cannot be read, and a report of that line.
-pub(crate) fn replay(state: &Path) -> Result<(Position, Option<String>), Fault> {
+fn replay(state: &Path) -> Result<(Position, Option<String>), Fault> {
     let path = state.join(FILE);
     let bytes = match fs::read(&path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Default::default()),

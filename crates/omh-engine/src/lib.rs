@@ -1,7 +1,7 @@
 //! The loop that turns a goal into verified commits.
 //!
 //! An [`Engine`] composes the layers: a [`Project`](omh_project::Project) for the queue and the
-//! records, a [`Cast`] of agents, and three traits for everything that touches git or runs a
+//! records, a [`Roles`] of agents, and three traits for everything that touches git or runs a
 //! check: [`Workshop`], [`Verifier`] and [`Checkpoints`]. Each step is an
 //! [`Event`](omh_core::Event) in a journal, and what to do next is a pure function of the
 //! [`Position`] that the journal folds to. Resuming after a pause or a crash is therefore the
@@ -21,22 +21,26 @@ mod attend;
 mod brief;
 mod budget;
 mod call;
-mod cast;
 mod engine;
+mod entry;
 mod evolve;
 mod forever;
 mod gated;
 mod halt;
-mod heed;
-mod herald;
+mod ids;
 mod interactive;
+mod interrupt;
+mod job;
 mod journal;
 mod message;
+mod notify;
 mod orient;
 mod overlap;
 mod paths;
+mod pending;
 mod permits;
 mod phase;
+mod policy;
 mod ports;
 mod position;
 mod prompt;
@@ -45,27 +49,32 @@ mod recover;
 mod report;
 mod retrieve;
 mod retry;
+mod roles;
 mod round;
 mod run;
 mod shape;
 mod step;
+mod summary;
 mod team;
 
 pub use advisor::ask_advisor;
 pub use budget::{Budget, spent_today};
-pub use cast::{Cast, Player};
-pub use engine::{Engine, Policy, new_id, stamp};
+pub use engine::Engine;
 pub use gated::{Gated, Stage, verdict_on};
-pub use herald::{Herald, News, Occasion};
+pub use ids::{new_id, stamp};
 pub use interactive::{Assignment, Submission};
-pub use journal::Lane;
+pub use job::JobId;
 pub use omh_workspace::{
-    Checkpoints, Delivered, Delivery, Examined, Moved, Observer, Place, Refusal, Signal, Verifier,
-    View, Workshop,
+    Checkpoints, Delivered, Delivery, Examined, Moved, Observer, Refusal, Signal, Verifier, View,
+    WorkDir, Workshop,
 };
 pub use paths::Paths;
-pub use permits::Permits;
-pub use ports::{Clock, Controls, Station, SystemClock};
+pub use pending::how_to_answer;
+pub use policy::Policy;
+pub use ports::{
+    Clock, Controls, JobParts, Notification, Notifier, Occasion, Permits, SystemClock,
+};
 pub use position::Position;
 pub use prompt::templates;
-pub use report::{RunReport, how_to_answer};
+pub use report::RunReport;
+pub use roles::{RoleAgent, Roles};

@@ -4,15 +4,15 @@ use omh_core::text::{one_line, shorten};
 use omh_core::{Category, Round};
 use omh_validator::{redact, visible};
 
-use crate::position::Flight;
+use crate::position::ActiveRound;
 
 const WIDTH: usize = 72;
 const LONGEST_LIST: usize = 20;
 const LONGEST_ITEM: usize = 400;
 
 /// Commit messages to offer the hooks, best first: the title, then the conventional form of it.
-pub(crate) fn subjects(flight: &Flight) -> Vec<String> {
-    let task = &flight.round.task;
+pub(crate) fn subjects(active: &ActiveRound) -> Vec<String> {
+    let task = &active.round.task;
     let title = one_line(&task.title);
     let kind = match task.category {
         Category::Docs | Category::Research => "docs",
@@ -22,8 +22,8 @@ pub(crate) fn subjects(flight: &Flight) -> Vec<String> {
         _ => "feat",
     };
     let conventional = format!("{kind}: {}", title.trim_end_matches('.').to_lowercase());
-    let subjects = [Some(title), Some(conventional), flight.reply.commit_subject.clone()];
-    let trailers = format!("Omh-Task: {}\nOmh-Round: {}\n", task.id, flight.id);
+    let subjects = [Some(title), Some(conventional), active.reply.commit_subject.clone()];
+    let trailers = format!("Omh-Task: {}\nOmh-Round: {}\n", task.id, active.id);
     let subjects =
         subjects.into_iter().flatten().map(|it| shorten(&one_line(&visible(&redact(&it))), 100));
     subjects.map(|subject| format!("{subject}\n\n{trailers}")).collect()

@@ -9,7 +9,7 @@ use crate::agenda::{self, Next};
 use crate::halt::Halt;
 use crate::run::Run;
 
-/// How often a lane with nothing to do looks for a task that a person has added.
+/// How often a job with nothing to do looks for a task that a person has added.
 const LOOK_AGAIN: Duration = Duration::from_secs(1);
 
 impl Run<'_> {
@@ -23,7 +23,7 @@ impl Run<'_> {
         if self.team.outcome().is_some() {
             return Ok(());
         }
-        if self.lane.leads() && busy.is_empty() {
+        if self.job.leads() && busy.is_empty() {
             self.team.board.get().is_open = false;
             return self.lead().await;
         }
@@ -48,7 +48,7 @@ impl Run<'_> {
         let goal = self.goal(&ledger);
         let Some(standing) = agenda::beside(&ledger, goal.as_ref(), busy) else { return Ok(false) };
         let has_room = self.meter().allow_round(busy.len()).is_ok();
-        // What the leading lane must see to first waits until the others have finished.
+        // What the leading job must see to first waits until the others have finished.
         if !has_room || self.roadmap_is_due(&ledger)? || !self.may_write_code(&ledger)? {
             return Ok(false);
         }

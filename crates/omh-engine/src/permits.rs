@@ -5,26 +5,11 @@ use std::sync::Arc;
 use omh_core::{Ask, Event, Fact, Fault, Id, Outcome, Pending, TaskState, Verdict};
 use omh_project::Ledger;
 
+use crate::Refusal;
 use crate::halt::Halt;
-use crate::position::Flight;
+use crate::pending::for_want_of;
+use crate::position::ActiveRound;
 use crate::run::Run;
-use crate::{Refusal, how_to_answer};
-
-/// The requests that are in no record, since an answer holds on one machine only. `()` has none.
-pub trait Permits: Send + Sync {
-    /// Those that are open.
-    fn pending(&self) -> Vec<Pending> {
-        Vec::new()
-    }
-
-    /// The one request for `host`, unless a person has decided it. Their answer reopens `task`.
-    fn ask_for_host(&self, host: &str, task: Option<&Id>) -> Result<Option<Pending>, Fault> {
-        let _ = (host, task);
-        Ok(None)
-    }
-}
-
-impl Permits for () {}
 
 impl Run<'_> {
     /// All that waits for a person.
@@ -87,8 +72,7 @@ impl Run<'_> {
     /// `halt`, or if a refused host may be its cause, an ending that asks for that host.
     pub(crate) fn blame_refusals(&mut self, halt: Halt) -> Halt {
         let Halt::End(ending) = &halt else { return halt };
-        let refusals =
-            [self.station.workshop.refusals(), self.station.verifier.refusals()].concat();
+        let refusals = [self.parts.workshop.refusals(), self.parts.verifier.refusals()].concat();
         match self.note_refusals(refusals, true, false) {
             Ok(Some(request)) if ending.outcome == Outcome::Blocked => {
                 for_want_of(&request, &ending.reason)
@@ -98,10 +82,10 @@ impl Run<'_> {
     }
 
     /// Ends the round, and has a person's answer open its task again.
-    pub(crate) async fn await_hosts(&mut self, flight: &Flight) -> Result<(), Halt> {
-        let (task, hosts) = (&flight.round.task.id, Vec::from_iter(flight.awaited.iter().cloned()));
+    pub(crate) async fn await_hosts(&mut self, active: &ActiveRound) -> Result<(), Halt> {
+        let (task, hosts) = (&active.round.task.id, Vec::from_iter(active.awaited.iter().cloned()));
         let reason = format!("Waits for a person, since it was refused {}.", hosts.join(", "));
-        let mut facts = vec![self.unpassed(flight, Verdict::Escalate, reason).await?];
+        let mut facts = vec![self.unpassed(active, Verdict::Escalate, reason).await?];
         let mut is_open = false;
         for host in &hosts {
             is_open |= self.engine.permits.ask_for_host(host, Some(task))?.is_some();
@@ -109,10 +93,4 @@ impl Run<'_> {
         facts.extend((!is_open).then(|| Fact::Retry(task.clone())));
         self.conclude(facts)
     }
-}
-
-/// The end of a run that failed, as `what` says, after the host of `request` was refused.
-pub(crate) fn for_want_of(request: &Pending, what: &str) -> Halt {
-    let reason = format!("{what}\nIt may need you to {}.", request.ask);
-    Halt::end(Outcome::AuthorityRequired, reason, how_to_answer(request))
 }

@@ -2,19 +2,21 @@
 
 use std::sync::Arc;
 
+use async_trait::async_trait;
 use jiff::Timestamp;
-use omh_core::Fault;
+use omh_core::{Fault, Id, Outcome, Pending};
 use omh_workspace::{Signal, Verifier, Workshop};
+use serde::Serialize;
 
-/// Where one lane's roles work, and what verifies their work.
+/// Where one job's roles work, and what verifies their work.
 #[derive(Clone)]
-pub struct Station {
+pub struct JobParts {
     pub(crate) workshop: Arc<dyn Workshop>,
     pub(crate) verifier: Arc<dyn Verifier>,
 }
 
-impl Station {
-    /// A station whose `workshop` no other lane uses. Lanes may share a `verifier`.
+impl JobParts {
+    /// Parts whose `workshop` no other job uses. Jobs may share a `verifier`.
     pub fn new(workshop: Arc<dyn Workshop>, verifier: Arc<dyn Verifier>) -> Self {
         Self { workshop, verifier }
     }
@@ -52,3 +54,66 @@ impl Clock for SystemClock {
         Timestamp::now()
     }
 }
+
+/// Why a person is called.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Occasion {
+    /// Something waits for their decision.
+    Decision,
+    /// The run has yielded, with work remaining.
+    Yielded,
+    /// No work remains.
+    Finished,
+}
+
+/// What a person is told.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Notification {
+    /// Why they are called.
+    pub event: Occasion,
+    /// The branch.
+    pub branch: String,
+    /// What happened, in words.
+    pub text: String,
+    /// What they should do.
+    pub next: String,
+    /// How the run ended, if it has.
+    pub outcome: Option<Outcome>,
+    /// What waits for their decision.
+    pub pending: Vec<Pending>,
+    /// What the run has cost so far.
+    pub cost_usd: f64,
+}
+
+/// Reaches a person who is away. `()` reaches nobody.
+#[async_trait]
+pub trait Notifier: Send + Sync {
+    /// Passes `notification` on. A fault is shown, and changes nothing else.
+    async fn notify(&self, notification: &Notification) -> Result<(), Fault>;
+}
+
+#[async_trait]
+impl Notifier for () {
+    async fn notify(&self, _: &Notification) -> Result<(), Fault> {
+        Ok(())
+    }
+}
+
+/// The requests that are in no record, since an answer holds on one machine only. `()` has none.
+pub trait Permits: Send + Sync {
+    /// Those that are open.
+    fn pending(&self) -> Vec<Pending> {
+        Vec::new()
+    }
+
+    /// The one request for `host`, unless a person has decided it. Their answer reopens `task`.
+    fn ask_for_host(&self, host: &str, task: Option<&Id>) -> Result<Option<Pending>, Fault> {
+        let _ = (host, task);
+        Ok(None)
+    }
+}
+
+impl Permits for () {}

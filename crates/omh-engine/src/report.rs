@@ -1,10 +1,6 @@
 //! The end of a run: an answer from verified facts alone.
 
-use omh_core::text::{count, one_line, shorten};
-use omh_core::{
-    Ask, CheckResult, Fact, Outcome, Pending, Proof, Provenance, Record, Role, Round, Sha,
-    TextReply, Usage, Verdict,
-};
+use omh_core::{Outcome, Pending, Provenance, Role, Sha, TextReply, Usage};
 use serde::Serialize;
 
 use crate::ask::Question;
@@ -38,103 +34,26 @@ pub struct RunReport {
     pub reply: String,
 }
 
-/// The commands with which a person settles `pending`.
-#[doc(hidden)]
-pub fn how_to_answer(pending: &Pending) -> String {
-    let id = &pending.id;
-    match pending.ask {
-        Ask::Question { .. } => {
-            format!("`omh answer {id} \"…\"` or `omh deny {id}`, then `omh run`.")
-        }
-        Ask::Plan { .. } => format!(
-            "`omh approve {id}`, then `omh implement`; or write `> NOTE:` lines into it, then `omh plan`."
-        ),
-        _ => format!("`omh approve {id}` or `omh deny {id}`, then `omh run`."),
-    }
-}
-
-/// How many rounds of each kind a report names.
-const NAMED: usize = 100;
-
-/// What a run has stored, in brief, so that a long run's memory stays small.
-#[derive(Default)]
-pub(crate) struct Harvest {
-    pub(crate) checkpoints: Vec<Sha>,
-    landed: Listing,
-    stuck: Listing,
-    proofs: Listing,
-    has_records: bool,
-    /// What the checks ran on the latest work that was accepted.
-    ran: Option<String>,
-}
-
-#[derive(Default)]
-struct Listing {
-    latest: Vec<String>,
-    count: usize,
-}
-
-impl Listing {
-    fn push(&mut self, line: String) {
-        self.count += 1;
-        self.latest.push(line);
-        self.latest.drain(..self.latest.len().saturating_sub(NAMED));
-    }
-
-    fn withdraw(&mut self, mark: &str) {
-        self.count -= self.latest.extract_if(.., |it| it.contains(mark)).count();
-    }
-
-    fn bullets(&self) -> String {
-        let earlier = Some(self.count - self.latest.len()).filter(|it| *it > 0);
-        brief::bullets(earlier.map(|it| format!("({it} earlier)")).iter().chain(&self.latest))
-    }
-}
-
-impl Harvest {
-    fn checked(&self) -> String {
-        self.ran.as_ref().map(|ran| format!("\n\nChecks: {ran}.")).unwrap_or_default()
-    }
-
-    pub(crate) fn add(&mut self, record: &Record, checkpoint: Option<&Sha>) {
-        self.has_records = true;
-        let judgment = match &record.fact {
-            Fact::Audit(audit) if audit.proven() => {
-                self.ran = Some(CheckResult::lines(&audit.checks));
-                audit.judgment.as_ref()
-            }
-            Fact::Round(round) if round.verdict == Verdict::Pass => {
-                self.ran = Some(CheckResult::lines(round.checks()));
-                self.checkpoints.extend(checkpoint.cloned());
-                self.stuck.withdraw(&format!("({}):", round.task.id));
-                self.landed.push(format!(
-                    "{} {}",
-                    checkpoint.map_or("(merged)", Sha::short),
-                    round.task.title
-                ));
-                round.attempts.last().and_then(|it| it.judgment.as_ref())
-            }
-            Fact::Round(round) => {
-                let why = round.reason.as_deref().unwrap_or_default();
-                return self.stuck.push(format!("{} ({}): {why}", round.task.title, round.task.id));
-            }
-            _ => None,
-        };
-        let proven =
-            judgment.iter().flat_map(|it| &it.criteria).filter(|it| it.status == Proof::Pass);
-        let proofs = proven.map(|it| shorten(&one_line(&it.evidence), 300));
-        proofs.filter(|it| !it.is_empty()).for_each(|it| self.proofs.push(it));
-    }
-}
-
 impl Run<'_> {
-    pub(crate) async fn report(&mut self, ending: Ending) -> RunReport {
+    pub(crate) async fn close(mut self, ending: Ending) -> RunReport {
+        let report = self.report(ending).await;
+        let ended = Ending::new(report.outcome, &report.reason, &report.next).event();
+        if let Err(fault) = self.record(ended) {
+            self.notice(fault.to_string());
+        }
+        self.tell_of_end(report.outcome, &report.summary, &report.next).await;
+        report
+    }
+
+    async fn report(&mut self, ending: Ending) -> RunReport {
         let Ending { outcome, reason, next, .. } = ending;
         let ledger = self.engine.project.ledger().unwrap_or_default();
         let is_finished = outcome.is_done() && agenda::blocked(&ledger, None).is_none();
         let pending = self.pending(ledger.pending);
         self.save().await;
-        let summary = self.with_warning(self.summary(&reason, &pending));
+        let summary =
+            self.team.summary.get().text(&reason, self.engine.checkpoints.branch(), &pending);
+        let summary = self.with_warning(summary);
         // While work remains, no model gets the chance to make it sound finished.
         let worded = if is_finished { self.word(&summary).await } else { None };
         let meter = self.meter();
@@ -142,7 +61,7 @@ impl Run<'_> {
             outcome,
             reason,
             rounds: meter.rounds,
-            checkpoints: self.team.harvest.get().checkpoints.clone(),
+            checkpoints: self.team.summary.get().checkpoints.clone(),
             cost_usd: meter.usage.cost_usd.unwrap_or(0.0),
             usage: meter.usage,
             pending,
@@ -163,27 +82,8 @@ impl Run<'_> {
         text + &self.engine.checkpoints.warning().map(|it| format!("\n\n{it}")).unwrap_or_default()
     }
 
-    fn summary(&self, reason: &str, pending: &[Pending]) -> String {
-        let asked = pending
-            .iter()
-            .map(|it| format!("{}\n{}", one_line(&it.ask.to_string()), how_to_answer(it)));
-        let list = |title: String, items: String| {
-            if items.is_empty() { items } else { format!("\n\n{title}:\n{}", items.trim_end()) }
-        };
-        let (branch, harvest) = (self.engine.checkpoints.branch(), self.team.harvest.get());
-        let landed = format!("{} on {branch}", count(harvest.landed.count, "checkpoint"));
-        reason.to_owned()
-            + &list(landed, harvest.landed.bullets())
-            + &harvest.checked()
-            + &list("Not landed".into(), harvest.stuck.bullets())
-            + &list("Waiting for you".into(), brief::bullets(asked))
-    }
-
     async fn word(&mut self, summary: &str) -> Option<String> {
-        let proofs = {
-            let harvest = self.team.harvest.get();
-            (harvest.has_records && harvest.stuck.count == 0).then(|| harvest.proofs.bullets())?
-        };
+        let proofs = self.team.summary.get().proofs()?;
         let facts =
             brief::section("The goal", self.position().proven.as_ref().map_or("", |it| &it.0.text))
                 + &brief::section("The outcome", brief::data(summary))
@@ -197,12 +97,5 @@ impl Run<'_> {
         );
         let reply = self.ask::<TextReply>(question).await.ok()?.ok()?;
         Some(reply.text).filter(|text| !text.trim().is_empty())
-    }
-}
-
-pub(crate) fn round_of(record: &Record) -> Option<&Round> {
-    match &record.fact {
-        Fact::Round(round) => Some(round),
-        _ => None,
     }
 }

@@ -3,19 +3,12 @@
 use std::path::Path;
 
 use omh_attention::{Query, Retrieval};
-use omh_core::{Role, Sha};
+use omh_core::Role;
 
 use crate::ask::Question;
 use crate::halt::Halt;
-use crate::run::Run;
-use crate::{Lane, View};
-
-/// The refiner's code, which the executor that starts from the same files is shown too.
-pub(crate) struct Found {
-    files: Sha,
-    topic: String,
-    code: Retrieval,
-}
+use crate::run::{Found, Run};
+use crate::{JobId, View};
 
 impl Run<'_> {
     pub(crate) async fn retrieve(
@@ -26,7 +19,7 @@ impl Run<'_> {
         // It serves once, since an executor that has been at work has changed its files.
         let found = self.found.take();
         // A checkout holds a person's edits too.
-        let in_slot = !self.engine.policy.in_place && self.lane != Lane::Interactive;
+        let in_slot = !self.engine.policy.in_place && self.job != JobId::Interactive;
         if !self.team.prompts.has(question.template, "code") {
             return Ok(Retrieval::default());
         }

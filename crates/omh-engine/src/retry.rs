@@ -10,9 +10,9 @@ use omh_validator::redact;
 use serde_json::Value;
 use tokio::time::sleep;
 
-use crate::Place;
+use crate::WorkDir;
 use crate::halt::Halt;
-use crate::permits::for_want_of;
+use crate::pending::for_want_of;
 use crate::run::{POLL, Run};
 
 /// Tries of an agent that crashes or stalls before the run yields.
@@ -51,14 +51,14 @@ impl Run<'_> {
     pub(crate) async fn call(
         &mut self,
         mut call: Call,
-        place: &Place,
+        place: &WorkDir,
         key: &str,
     ) -> Result<Result<Value, Miss>, Halt> {
         let (engine, role) = (self.engine, call.request.role);
         // These are not worth holding the work up for.
         let afterthought = matches!(role, Role::Learner | Role::Reporter | Role::Advisor);
         let optional = afterthought || matches!(role, Role::Refiner | Role::Scorer);
-        let (mut player, mut fallback) = (engine.cast.player(role), engine.cast.fallback.as_ref());
+        let (mut chosen, mut fallback) = (engine.roles.agent(role), engine.roles.fallback.as_ref());
         let (mut crashes, mut waits) = (0, 0);
         call.transcript = self.transcript(&call, key);
         loop {
@@ -66,20 +66,20 @@ impl Run<'_> {
                 return Ok(Ok(reply.clone()));
             }
             // An executor waits for its advisor, so two that waited for each other would never end.
-            while role != Role::Advisor && self.meter().is_spoken_for(self.lane) {
+            while role != Role::Advisor && self.meter().is_spoken_for(self.job) {
                 self.interruptibly(sleep(POLL)).await?;
             }
             self.meter().allow_call()?;
-            let counts = player.billing != Billing::Subscription || engine.budget.counts_plan;
+            let counts = chosen.billing != Billing::Subscription || engine.budget.counts_plan;
             call.budget_usd = self.meter().dollars_left().filter(|_| counts);
-            call.model.clone_from(&player.model);
+            call.model.clone_from(&chosen.model);
             // In this order, so that the agent starts while its prompt is being kept.
             let keep = async { keep_prompt(&call, key) };
-            let answer = tokio::join!(self.call_once(player, &call, place, key), keep).0?;
+            let answer = tokio::join!(self.call_once(chosen, &call, place, key), keep).0?;
             let refused =
-                self.note_refusals(self.station.workshop.refusals(), false, role.writes())?;
+                self.note_refusals(self.parts.workshop.refusals(), false, role.writes())?;
             let Err(failure) = answer.result else { continue };
-            let who = format!("The {role} ({})", player.agent.name());
+            let who = format!("The {role} ({})", chosen.agent.name());
             let what = redact(&failure.to_string()).into_owned();
             match failure {
                 Failure::BudgetSpent => return Err(self.meter().out_of_money()),
@@ -92,12 +92,12 @@ impl Run<'_> {
                 }
                 Failure::Transient { .. } if let Some(other) = fallback.take() => {
                     self.notice(format!("{who}: {what}. {} takes over.", other.agent.name()));
-                    player = other;
+                    chosen = other;
                 }
                 Failure::Transient { retry_after, .. } if waits < WAITS && !afterthought => {
                     let backoff = Duration::from_secs(2 << waits).min(LONGEST_BACKOFF);
                     self.wait(retry_after.unwrap_or(backoff), format!("{who}: {what}")).await?;
-                    (player, fallback) = (engine.cast.player(role), engine.cast.fallback.as_ref());
+                    (chosen, fallback) = (engine.roles.agent(role), engine.roles.fallback.as_ref());
                     waits += 1;
                 }
                 _ if optional => return Ok(Err(Miss::CutShort(what))),
@@ -129,14 +129,14 @@ impl Run<'_> {
 
     /// Whether a crashed call was a try at the task, and not an agent that fails to launch.
     async fn has_worked(&self, role: Role, usage: Usage) -> Result<bool, Fault> {
-        let Some(flight) = self.position().flight.as_ref().filter(|_| role.writes()) else {
+        let Some(active) = self.position().active.as_ref().filter(|_| role.writes()) else {
             return Ok(false);
         };
-        let Ok(work) = self.station.workshop.capture(&flight.round.base).await else {
+        let Ok(work) = self.parts.workshop.capture(&active.round.base).await else {
             return Ok(true);
         };
         Ok(usage.output_tokens > 0
-            || !self.engine.checkpoints.diff(flight.work(), &work).await?.is_empty())
+            || !self.engine.checkpoints.diff(active.work(), &work).await?.is_empty())
     }
 
     /// The file for what the agent prints. Transcripts are for people; a run can do without them.

@@ -1,20 +1,20 @@
 //! One round, from a selected task to its verdict.
 
-use crate::Lane;
+use crate::JobId;
 use crate::halt::Halt;
-use crate::position::Flight;
+use crate::position::ActiveRound;
 use crate::run::Run;
 use crate::step::{Step, next_step};
 
 impl Run<'_> {
     /// Takes the round in flight to its end. Each step records an event, which decides the next.
     pub(crate) async fn finish_round(&mut self) -> Result<(), Halt> {
-        while let Some(flight) = self.position().flight.clone() {
-            self.heed()?;
-            if self.leave_if_unwanted(&flight).await? {
+        while let Some(active) = self.position().active.clone() {
+            self.check_signal()?;
+            if self.leave_if_unwanted(&active).await? {
                 break;
             }
-            let step = next_step(&flight, &self.engine.policy, self.lane);
+            let step = next_step(&active, &self.engine.policy, self.job);
             match step {
                 Step::Integrate | Step::Block(_) | Step::Escalate(_) | Step::AwaitHosts => {
                     self.take_turn().await?
@@ -23,32 +23,32 @@ impl Run<'_> {
                 Step::Gate => {}
                 _ => self.turn = None,
             }
-            if step == Step::Execute && self.lane == Lane::Interactive {
+            if step == Step::Execute && self.job == JobId::Interactive {
                 break;
             }
             let is_at_gate = step == Step::Gate;
-            if let Err(halt) = self.take_step(&flight, step).await {
-                self.fail_if_broken(&flight, is_at_gate, halt).await?;
+            if let Err(halt) = self.take_step(&active, step).await {
+                self.fail_if_broken(&active, is_at_gate, halt).await?;
             }
         }
         self.protect_work().await
     }
 
-    async fn take_step(&mut self, flight: &Flight, step: Step) -> Result<(), Halt> {
+    async fn take_step(&mut self, active: &ActiveRound, step: Step) -> Result<(), Halt> {
         self.protect_work().await?;
         match step {
-            Step::Refine => self.refine(flight).await,
-            Step::Begin => self.begin_attempt(flight).await,
-            Step::Execute => self.execute(flight).await,
-            Step::Gate => self.gate(flight).await,
-            Step::Amend => self.amend(flight).await,
-            Step::Challenge => self.challenge(flight).await,
-            Step::Judge => self.judge(flight).await,
-            Step::Learn { passed } => self.learn(flight, passed).await,
-            Step::Integrate => self.integrate(flight).await,
-            Step::Block(reason) => self.block(flight, reason).await,
-            Step::Escalate(ask) => self.escalate(flight, ask).await,
-            Step::AwaitHosts => self.await_hosts(flight).await,
+            Step::Refine => self.refine(active).await,
+            Step::Begin => self.begin_attempt(active).await,
+            Step::Execute => self.execute(active).await,
+            Step::Gate => self.gate(active).await,
+            Step::Amend => self.amend(active).await,
+            Step::Challenge => self.challenge(active).await,
+            Step::Judge => self.judge(active).await,
+            Step::Learn { passed } => self.learn(active, passed).await,
+            Step::Integrate => self.integrate(active).await,
+            Step::Block(reason) => self.block(active, reason).await,
+            Step::Escalate(ask) => self.escalate(active, ask).await,
+            Step::AwaitHosts => self.await_hosts(active).await,
         }
     }
 }

@@ -1,8 +1,9 @@
-//! One lane of a run: it works on one round at a time, until the run ends.
+//! One job of a run: it works on one round at a time, until the run ends.
 
 use std::sync::MutexGuard;
 use std::time::Duration;
 
+use omh_attention::Retrieval;
 use omh_core::{
     Ask, CheckResult, CheckStatus, Event, Fact, Fault, Goal, Id, Outcome, Pending, Sha,
 };
@@ -14,21 +15,27 @@ use crate::agenda::Tally;
 use crate::budget::Meter;
 use crate::halt::{Ending, Halt};
 use crate::journal::Journal;
-use crate::permits::for_want_of;
-use crate::retrieve::Found;
+use crate::pending::for_want_of;
 use crate::team::Team;
-use crate::{Engine, Lane, Position, RunReport, Signal, Station, new_id};
+use crate::{Engine, JobId, JobParts, Position, Signal, new_id};
 
 /// How often a person's wish is looked at during a long step.
 pub(crate) const POLL: Duration = Duration::from_millis(100);
 
+/// The refiner's code, which the executor that starts from the same files is shown too.
+pub(crate) struct Found {
+    pub(crate) files: Sha,
+    pub(crate) topic: String,
+    pub(crate) code: Retrieval,
+}
+
 pub(crate) struct Run<'a> {
     pub(crate) engine: &'a Engine,
     pub(crate) team: &'a Team<'a>,
-    pub(crate) lane: Lane,
-    pub(crate) station: Station,
+    pub(crate) job: JobId,
+    pub(crate) parts: JobParts,
     pub(crate) journal: Journal,
-    /// The team's turn, while this lane has it.
+    /// The team's turn, while this job has it.
     pub(crate) turn: Option<OwnedMutexGuard<()>>,
     pub(crate) found: Option<Found>,
     /// The work in flight that a ref protects.
@@ -38,16 +45,16 @@ pub(crate) struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    pub(crate) fn open(team: &'a Team<'a>, lane: Lane) -> Result<Self, Fault> {
+    pub(crate) fn open(team: &'a Team<'a>, job: JobId) -> Result<Self, Fault> {
         let engine = team.engine;
-        let (journal, damage) = Journal::open(&lane.folder(&engine.state))?;
-        let station = match &engine.stations {
-            Some(station) if !lane.leads() => station(lane),
-            _ => engine.station.clone(),
+        let (journal, damage) = Journal::open(&job.folder(&engine.state))?;
+        let parts = match &engine.job_parts {
+            Some(parts) if !job.leads() => parts(job),
+            _ => engine.parts.clone(),
         };
         let (turn, found, protected, has_stored) = Default::default();
-        let run = Self { engine, team, lane, station, journal, turn, found, protected, has_stored };
-        team.note(lane, run.position());
+        let run = Self { engine, team, job, parts, journal, turn, found, protected, has_stored };
+        team.note(job, run.position());
         damage.into_iter().for_each(|text| run.notice(text));
         Ok(run)
     }
@@ -55,7 +62,7 @@ impl<'a> Run<'a> {
     pub(crate) fn start(&mut self, goal: Option<Goal>) -> Result<(), Fault> {
         let branch = self.engine.checkpoints.branch().to_owned();
         let started = Event::RunStarted { run: self.team.id.clone(), branch };
-        if self.lane.leads() {
+        if self.job.leads() {
             self.record(started)?
         } else {
             self.journal.append(&started)?
@@ -72,7 +79,7 @@ impl<'a> Run<'a> {
 
     /// Works until the run ends. A round in flight is finished first, if it can be.
     pub(crate) async fn work(&mut self) {
-        while self.position().flight.is_some()
+        while self.position().active.is_some()
             || self.team.outcome().is_none() && self.takes_tasks()
         {
             let overdue = self.team.overdue();
@@ -99,18 +106,18 @@ impl<'a> Run<'a> {
     }
 
     fn takes_tasks(&self) -> bool {
-        !matches!(self.lane, Lane::Job(number) if number >= self.engine.jobs())
+        !matches!(self.job, JobId::Number(number) if number >= self.engine.jobs())
     }
 
     pub(crate) async fn advance(&mut self) -> Result<(), Halt> {
-        self.heed()?;
+        self.check_signal()?;
         self.meter().turn_day(self.engine.clock.now());
         self.store_leftovers()?;
-        if self.position().flight.is_none() {
+        if self.position().active.is_none() {
             return self.orient().await;
         }
         // An earlier run may have left more rounds in flight than this one has room for.
-        let ahead = self.team.board.get().busy.range(..self.lane).count();
+        let ahead = self.team.board.get().busy.range(..self.job).count();
         self.meter().allow_round(ahead)?;
         self.allow_round_in_stage()?;
         let _seat = self.interruptibly(self.team.seats.acquire()).await?;
@@ -138,27 +145,17 @@ impl<'a> Run<'a> {
         self.meter().resume();
     }
 
-    pub(crate) async fn close(mut self, ending: Ending) -> RunReport {
-        let report = self.report(ending).await;
-        let ended = Ending::new(report.outcome, &report.reason, &report.next).event();
-        if let Err(fault) = self.record(ended) {
-            self.notice(fault.to_string());
-        }
-        self.tell_of_end(report.outcome, &report.summary, &report.next).await;
-        report
-    }
-
     /// The project's checks at `commit`.
     pub(crate) async fn baseline(&self, commit: &Sha) -> Result<Vec<CheckResult>, Halt> {
-        // Another lane's checks may be running, and there is no need to wait for them.
+        // Another job's checks may be running, and there is no need to wait for them.
         let known = self.team.board.get().baseline.clone().filter(|it| it.0 == *commit);
         if let Some((_, results)) = known {
             return Ok(results);
         }
         let start = Instant::now();
-        let results = self.interruptibly(self.station.verifier.baseline(commit)).await??;
+        let results = self.interruptibly(self.parts.verifier.baseline(commit)).await??;
         let mut request = None;
-        for (host, open) in self.ask_for_hosts(self.station.verifier.refusals())? {
+        for (host, open) in self.ask_for_hosts(self.parts.verifier.refusals())? {
             self.show(&Event::HostRefused { host, by_check: true, awaited: false });
             request = request.or(open);
         }
@@ -201,7 +198,7 @@ impl<'a> Run<'a> {
 
     pub(crate) fn record(&mut self, event: Event) -> Result<(), Fault> {
         self.journal.append(&event)?;
-        self.team.note(self.lane, self.position());
+        self.team.note(self.job, self.position());
         self.show(&event);
         Ok(())
     }

@@ -6,8 +6,8 @@ use omh_core::{
     Objection, Round, Stakes, Task, TestPolicy, Verdict,
 };
 
-use crate::position::Flight;
-use crate::{Lane, Policy};
+use crate::position::ActiveRound;
+use crate::{JobId, Policy};
 
 /// Failures of one criterion, check or file that block a task.
 const STRIKES: usize = 3;
@@ -32,53 +32,53 @@ pub(crate) enum Step {
     AwaitHosts,
 }
 
-pub(crate) fn next_step(flight: &Flight, policy: &Policy, lane: Lane) -> Step {
-    let round = &flight.round;
+pub(crate) fn next_step(active: &ActiveRound, policy: &Policy, job: JobId) -> Step {
+    let round = &active.round;
     let is_refused = round.attempts.last().is_some_and(|it| {
         !it.objections(&round.task).is_empty()
             && it.judgment.as_ref().is_none_or(|it| it.verdict != Verdict::Blocked)
     });
-    let may_go_on = lane == Lane::Interactive && round.attempts.len() < MAX_SUBMISSIONS;
-    match work_step(flight, policy) {
+    let may_go_on = job == JobId::Interactive && round.attempts.len() < MAX_SUBMISSIONS;
+    match work_step(active, policy) {
         Step::Refine | Step::Begin | Step::Block(_) | Step::Escalate(Ask::Authority(_))
-            if !flight.awaited.is_empty() =>
+            if !active.awaited.is_empty() =>
         {
             Step::AwaitHosts
         }
         // A person is there to think again, and to decide when to give up.
         Step::Refine if may_go_on => Step::Begin,
         Step::Block(_) if may_go_on && is_refused => Step::Begin,
-        Step::Integrate if !flight.learned => Step::Learn { passed: true },
-        Step::Block(_) if !flight.learned => Step::Learn { passed: false },
+        Step::Integrate if !active.learned => Step::Learn { passed: true },
+        Step::Block(_) if !active.learned => Step::Learn { passed: false },
         step => step,
     }
 }
 
-fn work_step(flight: &Flight, policy: &Policy) -> Step {
-    let task = &flight.round.task;
-    let Some(attempt) = flight.round.attempts.last() else {
+fn work_step(active: &ActiveRound, policy: &Policy) -> Step {
+    let task = &active.round.task;
+    let Some(attempt) = active.round.attempts.last() else {
         let vague = task.criteria.is_empty() && task.checks.is_empty();
-        return if vague && flight.guidance.is_none() { Step::Refine } else { Step::Begin };
+        return if vague && active.guidance.is_none() { Step::Refine } else { Step::Begin };
     };
     if attempt.candidate.is_none() {
         return Step::Execute;
     }
-    match (flight.reply.status, &flight.reply.authority) {
+    match (active.reply.status, &active.reply.authority) {
         (ExecutorStatus::Done, _) => {}
         (ExecutorStatus::NeedsAuthority, Some(authority)) => {
             return Step::Escalate(Ask::Authority(authority.clone()));
         }
         (ExecutorStatus::Handoff, _) => {
-            let contexts = count(flight.handoffs.len() + 1, "context");
+            let contexts = count(active.handoffs.len() + 1, "context");
             return Step::Block(format!("The task is too large: it filled {contexts}. Split it."));
         }
-        _ => return Step::Block(format!("The executor gave up: {}", flight.reply.summary)),
+        _ => return Step::Block(format!("The executor gave up: {}", active.reply.summary)),
     }
     match &attempt.gate {
         None => Step::Gate,
-        Some(gate) if gate.passed() => review(flight, attempt, gate, policy),
+        Some(gate) if gate.passed() => review(active, attempt, gate, policy),
         Some(gate) if gate.amendable() && attempt.amendment.is_none() => widen(gate, policy),
-        Some(_) => revise(flight),
+        Some(_) => revise(active),
     }
 }
 
@@ -98,8 +98,8 @@ fn widen(gate: &GateReport, policy: &Policy) -> Step {
     }
 }
 
-fn review(flight: &Flight, attempt: &Attempt, gate: &GateReport, policy: &Policy) -> Step {
-    let task = &flight.round.task;
+fn review(active: &ActiveRound, attempt: &Attempt, gate: &GateReport, policy: &Policy) -> Step {
+    let task = &active.round.task;
     let high_stakes = task.stakes == Stakes::High || !gate.high_stakes.is_empty();
     let Some(judgment) = &attempt.judgment else {
         return if high_stakes && attempt.challenge.is_none() {
@@ -118,7 +118,7 @@ fn review(flight: &Flight, attempt: &Attempt, gate: &GateReport, policy: &Policy
         _ if objections.is_empty() => Step::Integrate,
         Verdict::Blocked => Step::Block(format!("The judge sees no way: {}", digest(&objections))),
         Verdict::Escalate => Step::Escalate(Ask::Question { text: digest(&objections) }),
-        _ => revise(flight),
+        _ => revise(active),
     }
 }
 
@@ -132,14 +132,14 @@ fn checks_prove(task: &Task, gate: &GateReport) -> bool {
     !turned.is_empty() && task.criteria.iter().all(named)
 }
 
-fn revise(flight: &Flight) -> Step {
-    let round = &flight.round;
+fn revise(active: &ActiveRound) -> Step {
+    let round = &active.round;
     let attempts = round.attempts.len();
     let strikes = strikes(round);
     if strikes >= STRIKES || attempts >= MAX_ATTEMPTS {
         let last = round.attempts.last().map(|it| it.objections(&round.task)).unwrap_or_default();
         Step::Block(format!("Refused after {}: {}", count(attempts, "attempt"), digest(&last)))
-    } else if strikes > 1 && flight.guidance.as_ref().is_none_or(|(knew, _)| *knew < attempts) {
+    } else if strikes > 1 && active.guidance.as_ref().is_none_or(|(knew, _)| *knew < attempts) {
         Step::Refine
     } else {
         Step::Begin
@@ -178,7 +178,7 @@ mod tests {
 
     use super::*;
 
-    fn refused_for(subjects: &[&str]) -> Flight {
+    fn refused_for(subjects: &[&str]) -> ActiveRound {
         let task = Task::new(Id::derived('T', 1), "Work");
         let mut round = Round::new(task, Sha::new("base"), jiff::Timestamp::UNIX_EPOCH);
         for subject in subjects {
@@ -187,7 +187,7 @@ mod tests {
             (attempt.candidate, attempt.gate) = (Some(Sha::new("work")), Some(gate));
             round.attempts.push(attempt);
         }
-        Flight::new(Id::derived('R', 1), round, None)
+        ActiveRound::new(Id::derived('R', 1), round, None)
     }
 
     #[test]

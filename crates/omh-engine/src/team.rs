@@ -1,9 +1,8 @@
-//! What the lanes of one run share, and the run from its start to its report.
+//! What the jobs of one run share.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use futures_util::future::join_all;
 use jiff::Timestamp;
 use omh_core::{CheckResult, Fault, Goal, Id, Outcome, Pending, Sha, Task};
 use omh_project::Standing;
@@ -13,11 +12,10 @@ use crate::agenda::Tally;
 use crate::budget::Meter;
 use crate::halt::Ending;
 use crate::prompt::Prompts;
-use crate::report::Harvest;
-use crate::run::Run;
-use crate::{Engine, Lane, Position, RunReport, journal, new_id};
+use crate::summary::Summary;
+use crate::{Engine, JobId, Position, new_id};
 
-/// A value that lanes take turns at. No lane holds it across an `await`.
+/// A value that jobs take turns at. No job holds it across an `await`.
 #[derive(Default)]
 pub(crate) struct Shared<T>(Mutex<T>);
 
@@ -30,19 +28,19 @@ impl<T> Shared<T> {
 /// Who is doing what.
 #[derive(Default)]
 pub(crate) struct Board {
-    /// The task in flight in each lane that has one.
-    pub(crate) busy: BTreeMap<Lane, Task>,
-    /// Whether the leading lane has found the queue fit to be worked on.
+    /// The task in flight in each job that has one.
+    pub(crate) busy: BTreeMap<JobId, Task>,
+    /// Whether the leading job has found the queue fit to be worked on.
     pub(crate) is_open: bool,
-    /// The leading lane's goal, until it is recorded.
+    /// The leading job's goal, until it is recorded.
     pub(crate) goal: Option<Goal>,
-    /// What the person has said in each lane.
-    pub(crate) said: BTreeMap<Lane, Vec<String>>,
+    /// What the person has said in each job.
+    pub(crate) said: BTreeMap<JobId, Vec<String>>,
     /// Requests of which the person has not been told yet.
     pub(crate) untold: Vec<Pending>,
     /// The project's checks at the commit that was last asked about.
     pub(crate) baseline: Option<(Sha, Vec<CheckResult>)>,
-    /// The latest record and the tasks, as the leading lane last saw them.
+    /// The latest record and the tasks, as the leading job last saw them.
     pub(crate) seen: Option<(Option<Timestamp>, Vec<Standing>)>,
     pub(crate) ending: Option<Ending>,
 }
@@ -53,13 +51,13 @@ pub(crate) struct Team<'a> {
     pub(crate) prompts: Prompts,
     pub(crate) meter: Shared<Meter>,
     pub(crate) tally: Shared<Tally>,
-    pub(crate) harvest: Shared<Harvest>,
+    pub(crate) summary: Shared<Summary>,
     pub(crate) board: Shared<Board>,
-    /// Held while a lane chooses its next task or lands one, so that the branch holds still.
+    /// Held while a job chooses its next task or lands one, so that the branch holds still.
     pub(crate) turn: Arc<tokio::sync::Mutex<()>>,
     /// One for each round that may be worked on at once.
     pub(crate) seats: Semaphore,
-    /// Wakes the lanes that wait for a task.
+    /// Wakes the jobs that wait for a task.
     pub(crate) changed: watch::Sender<()>,
 }
 
@@ -76,7 +74,7 @@ impl<'a> Team<'a> {
             prompts: Prompts::load(&engine.project)?,
             meter: Shared(meter.into()),
             tally: Shared::default(),
-            harvest: Shared::default(),
+            summary: Shared::default(),
             board: Shared::default(),
             turn: Arc::default(),
             seats: Semaphore::new(engine.jobs()),
@@ -84,48 +82,15 @@ impl<'a> Team<'a> {
         })
     }
 
-    pub(crate) async fn run(&self, goal: Option<Goal>) -> Result<RunReport, Fault> {
-        self.meter.get().has_flags = true;
-        let mut lead = Run::open(self, Lane::MAIN)?;
-        lead.start(goal)?;
-        let mut others = Vec::new();
-        for lane in self.other_lanes()? {
-            others.push_mut(Run::open(self, lane)?).start(None)?;
-        }
-        join_all(std::iter::once(&mut lead).chain(&mut others).map(Run::work)).await;
-
-        let ending = self.board.get().ending.take().unwrap_or_else(Ending::cancelled);
-        for other in &mut others {
-            // The leading lane's journal is the one that says how the run ended.
-            let _ = other.journal.append(&ending.event());
-        }
-        Ok(lead.close(ending).await)
-    }
-
-    /// One for each further job, and any in which a run with more jobs left a round.
-    fn other_lanes(&self) -> Result<Vec<Lane>, Fault> {
-        let (engine, mut lanes) = (self.engine, Vec::new());
-        lanes.extend((1..engine.jobs()).map(Lane::Job));
-        for lane in journal::lanes(&engine.state) {
-            if matches!(lane, Lane::Job(number) if number >= engine.jobs())
-                && engine.stations.is_some()
-                && Position::read_lane(&engine.state, lane)?.round().is_some()
-            {
-                lanes.push(lane);
-            }
-        }
-        Ok(lanes)
-    }
-
-    /// Keeps the board in step with a lane's journal.
-    pub(crate) fn note(&self, lane: Lane, position: &Position) {
+    /// Keeps the board in step with a job's journal.
+    pub(crate) fn note(&self, job: JobId, position: &Position) {
         let mut board = self.board.get();
         let was_busy = match position.round() {
-            Some((_, round)) => board.busy.insert(lane, round.task.clone()),
-            None => board.busy.remove(&lane),
+            Some((_, round)) => board.busy.insert(job, round.task.clone()),
+            None => board.busy.remove(&job),
         };
-        board.said.insert(lane, position.said.clone());
-        if lane.leads() {
+        board.said.insert(job, position.said.clone());
+        if job.leads() {
             board.goal.clone_from(&position.goal);
         }
         if was_busy.is_some() != position.round().is_some() {

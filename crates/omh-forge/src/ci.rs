@@ -5,10 +5,9 @@ use std::time::Duration;
 
 use omh_core::text::{head_and_tail, one_line};
 use omh_core::{Fault, Finding, Objection, Sha};
-use serde::Deserialize;
 use tokio::time::{Instant, sleep};
 
-use crate::gh::{Gh, State};
+use crate::gh::{Check, Gh, State};
 use crate::publisher::Publisher;
 
 const TIMEOUT: Duration = Duration::from_secs(3600);
@@ -16,21 +15,6 @@ const TIMEOUT: Duration = Duration::from_secs(3600);
 const GRACE: Duration = Duration::from_secs(60);
 const PAUSES: [Duration; 2] = [Duration::from_millis(100), Duration::from_secs(15)];
 const LOGS_READ: usize = 5;
-
-/// A check run, or a commit status, whose fields have other names.
-#[derive(Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub(crate) struct Check {
-    #[serde(alias = "context")]
-    name: String,
-    workflow_name: Option<String>,
-    /// Empty while a check run is at work.
-    #[serde(alias = "state")]
-    conclusion: Option<String>,
-    #[serde(alias = "targetUrl")]
-    details_url: Option<String>,
-    started_at: Option<String>,
-}
 
 impl Check {
     fn ended(&self, words: &[&str]) -> bool {

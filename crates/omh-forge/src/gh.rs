@@ -11,8 +11,6 @@ use omh_process::{Ending, Exit, Flow, Job, LaunchError, Launcher, Limits, Stream
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::ci::Check;
-
 const DEADLINE: Duration = Duration::from_secs(120);
 /// With these, `gh` asks nothing and prints plain text.
 const PLAIN: [(&str, Option<&str>); 7] = [
@@ -64,6 +62,21 @@ struct Repository {
 pub(crate) enum Method {
     Merge,
     Squash,
+}
+
+/// A check run, or a commit status, whose fields have other names.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Check {
+    #[serde(alias = "context")]
+    pub(crate) name: String,
+    pub(crate) workflow_name: Option<String>,
+    /// Empty while a check run is at work.
+    #[serde(alias = "state")]
+    pub(crate) conclusion: Option<String>,
+    #[serde(alias = "targetUrl")]
+    pub(crate) details_url: Option<String>,
+    pub(crate) started_at: Option<String>,
 }
 
 impl Gh {

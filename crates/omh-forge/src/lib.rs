@@ -16,6 +16,8 @@
 //!
 //! [`Checkpoints`]: omh_workspace::Checkpoints
 
+#![allow(clippy::exhaustive_enums, clippy::exhaustive_structs, reason = "the crate is omh's own")]
+
 mod ci;
 mod follow;
 mod gh;

@@ -13,7 +13,6 @@ use crate::remotes::{ask_for, find_remote};
 
 /// A person's word on a remote.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[expect(clippy::exhaustive_enums, reason = "a caller only names one")]
 pub enum Approval {
     /// omh may push there.
     Given,

@@ -41,6 +41,11 @@ impl Repository {
         Ok(notes)
     }
 
+    /// Fails if files that are committed under `.omh` would not stay in the checkout.
+    pub async fn require_folder(&self) -> Result<()> {
+        self.check_sparse(&self.config().await?)
+    }
+
     /// Git deletes from the disk whatever a sparse checkout leaves out.
     pub(crate) fn check_sparse(&self, config: &Config) -> Result<()> {
         let file = self.git_dir.join("info/sparse-checkout");
@@ -50,9 +55,9 @@ impl Repository {
         // The patterns read as ignore rules do, with "ignored" meaning "present".
         let mut patterns = GitignoreBuilder::new("");
         patterns.add(file);
-        let record = format!("{FOLDER}/logs/record.md");
+        let page = format!("{FOLDER}/goals/core_goals.md");
         match patterns.build() {
-            Ok(p) if p.matched_path_or_any_parents(record, false).is_ignore() => Ok(()),
+            Ok(p) if p.matched_path_or_any_parents(page, false).is_ignore() => Ok(()),
             _ => Err(Error::SparseFolder),
         }
     }

@@ -11,11 +11,11 @@ use regex::Regex;
 use crate::citations::{Citation, mentioned, missing};
 use crate::gate::{Disposition, Limits, STARTLING, contradict, is_scored};
 use crate::overreach::overreach;
-use crate::places::{fixed_part, tidy};
+use crate::patterns::{fixed_part, tidy};
 use crate::state::State;
 use crate::text::{LONGEST, brief, clean, content_digest, pattern};
 use crate::words::{entry_id, topic};
-use crate::{Episode, Files, share};
+use crate::{Episode, Files, anonymity};
 
 const MOST_PROPOSALS: usize = 100;
 const MOST_FILES: usize = 40;
@@ -143,7 +143,7 @@ impl<'a> Source<'a> {
             ..plain(kind, text, proposal.surprise, proposal.importance, "a person's word".into())
         };
         self.ground(&mut belief, proposal);
-        let is_general = belief.paths.is_empty() && share::is_general(&belief.text);
+        let is_general = belief.paths.is_empty() && anonymity::is_general(&belief.text);
         belief.portable = kind == EntryKind::Lesson && proposal.portable.unwrap_or(is_general);
         Admission::Kept(Box::new(belief))
     }

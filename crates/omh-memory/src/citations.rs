@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::places::tidy;
+use crate::patterns::tidy;
 use crate::text::pattern;
 
 const LARGEST_FILE: u64 = 64 << 20;

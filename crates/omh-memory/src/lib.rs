@@ -28,15 +28,15 @@
 //! ```
 
 mod admit;
+mod anonymity;
 mod citations;
 mod disk;
 mod documents;
-mod error;
 mod gate;
 mod memory;
 mod notes;
 mod overreach;
-mod places;
+mod patterns;
 mod recall;
 mod related;
 mod rules;
@@ -48,9 +48,9 @@ mod views;
 mod words;
 
 pub use citations::{Files, missing_citations};
-pub use error::Error;
 pub use gate::Disposition;
 pub use memory::{Added, Memory};
+pub use omh_store::Error;
 pub use rules::{Proof, Submission};
 pub use share::Exchanged;
 pub use state::{Entry, Level, Origin, Rule, Trust, TrustEvent};

@@ -1,18 +1,18 @@
 //! Memory in a project's `.omh` folder.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
 
 use jiff::{SignedDuration, Timestamp};
 use omh_core::memory::{EntryKind, LearnerReply, Proposal, Tuning};
 use omh_core::note::{Happening, Note};
 use omh_core::{Category, FORMAT, Id, Sha, Task, Tier};
+use omh_store::{Cache, Log, Root};
 use serde::Serialize;
 
 use crate::admit::{Admission, Source, revert_lesson};
 use crate::documents::PROJECT_FACTS;
 use crate::gate::{Disposition, IMPORTANT, Limits, is_scored};
-use crate::notes::Fold;
+use crate::notes::{self, NOTES};
 use crate::recall::{Staleness, recall};
 use crate::state::State;
 use crate::text::digest;
@@ -22,18 +22,11 @@ use crate::{
     Trust, documents,
 };
 
-/// Raise this with any change to what the fold makes of the notes.
-const CACHE_EDITION: u32 = 2;
-/// The cache may lag by this many notes, which the next reader folds itself.
-const CACHE_LAG: usize = 32;
-
 /// A project's facts, lessons, rules and trust. Every call first reads what others have added.
 pub struct Memory {
-    pub(crate) top: PathBuf,
+    pub(crate) root: Root,
     pub(crate) limits: Limits,
-    cache: Option<PathBuf>,
-    /// Loaded when it is first needed, which for `omh status` is never.
-    fold: Mutex<Option<Fold>>,
+    log: Log<Note, State>,
 }
 
 /// What came of a person's entry.
@@ -52,15 +45,13 @@ impl Memory {
     /// The memory of the project whose `.omh` is in `dir`. Nothing is read or written yet.
     pub fn at(dir: impl Into<PathBuf>, tuning: Tuning) -> Result<Self, Error> {
         let limits = Limits::new(tuning)?;
-        Ok(Self { top: dir.into(), limits, cache: None, fold: Mutex::default() })
+        Ok(Self { root: Root::at(dir.into()), limits, log: Log::new(NOTES, Cache::default()) })
     }
 
     /// Keeps the sum of the notes in `dir`, outside the repository. Losing it loses nothing.
     #[must_use]
     pub fn with_cache(mut self, dir: impl Into<PathBuf>) -> Self {
-        let key = (CACHE_EDITION, env!("CARGO_PKG_VERSION"), &self.top, &self.limits);
-        let path = dir.into().join(format!("memory-{:x}.json", digest(format!("{key:?}")) as u64));
-        self.cache = Some(path);
+        self.log = Log::new(NOTES, Cache(Some(dir.into().join("memory.json"))));
         self
     }
 
@@ -92,7 +83,7 @@ impl Memory {
                 (Disposition::Dropped, "memory is full of entries that weigh more".to_owned())
             }
             Admission::Documented(text) => {
-                documents::append(&self.top, &[text])?;
+                documents::append(&self.root, &[text])?;
                 (Disposition::Documented, format!("important but expected, so in {PROJECT_FACTS}"))
             }
             Admission::Not(disposition, why) => (disposition, why),
@@ -102,7 +93,7 @@ impl Memory {
 
     /// The active entries, heaviest first.
     pub fn list(&self) -> Result<Vec<Entry>, Error> {
-        let mut staleness = Staleness::new(&self.top);
+        let mut staleness = Staleness::new(&self.root.dir);
         let mut entries: Vec<_> = self.read(|state| {
             state.entries.active.values().map(|held| staleness.marked(held)).collect()
         })?;
@@ -133,12 +124,15 @@ impl Memory {
 
     /// The entries of importance 4 or 5 that have left, oldest first. This reads every note.
     pub fn archive(&self) -> Result<Vec<Entry>, Error> {
-        let (notes, mut state) = (Fold::default().look(&self.top)?, State::default());
-        let gone = notes.iter().flatten().flat_map(|it| state.apply(it, &self.limits));
-        Ok(gone.filter(|it| it.importance >= IMPORTANT).collect())
+        let (mut state, log) = (State::default(), Log::new(NOTES, Cache::default()));
+        let apply = |archive: &mut Vec<_>, note| {
+            let gone = state.apply(&note, &self.limits).into_iter();
+            archive.extend(gone.filter(|it| it.importance >= IMPORTANT));
+        };
+        log.read(&self.root, "", apply, Vec::clone)
     }
 
-    /// Makes the task's category supervised, and adds the lesson. Says whether this was news.
+    /// Makes the task's category supervised, and adds the lesson. False if that was done before.
     pub fn note_revert(
         &self,
         round: &Id,
@@ -182,17 +176,8 @@ impl Memory {
     }
 
     pub(crate) fn read<T>(&self, look: impl FnOnce(&State) -> T) -> Result<T, Error> {
-        let cached = || serde_json::from_slice(&std::fs::read(self.cache.as_ref()?).ok()?).ok();
-        let mut held = self.fold.lock().unwrap_or_else(PoisonError::into_inner);
-        let fold = held.get_or_insert_with(|| cached().unwrap_or_default());
-        fold.refresh(&self.top, &self.limits)?;
-        if let Some(path) = self.cache.as_ref().filter(|_| fold.unsaved >= CACHE_LAG) {
-            // A cache that cannot be written only costs time.
-            _ = omh_store::Writer::quick()
-                .write(path, serde_json::to_vec(&*fold).unwrap_or_default());
-            fold.unsaved = 0;
-        }
-        Ok(look(&fold.state))
+        let apply = |state: &mut State, note| drop(state.apply(&note, &self.limits));
+        self.log.read(&self.root, &format!("{:?}", (&self.root.dir, &self.limits)), apply, look)
     }
 
     /// Adds a note. It sorts after all that are there, even if a clock was set back.
@@ -202,8 +187,7 @@ impl Memory {
         let at = next.map_or(now, |it| it.max(now));
         let id = Id::new('N', at, digest(format!("{at} {event:?}")) as u64);
         let note = Note { format: FORMAT, id, at, event };
-        let mut held = self.fold.lock().unwrap_or_else(PoisonError::into_inner);
-        held.get_or_insert_default().write(&self.top, &note)
+        self.log.add(&self.root, &notes::path_of(&note), &notes::render(&note))
     }
 
     fn consolidate_after(
@@ -242,7 +226,7 @@ impl Memory {
 
 impl MemoryStore for Memory {
     fn recall(&self, scope: &Scope<'_>) -> Result<Vec<Recalled>, Error> {
-        let documented = documents::read(&self.top)?;
+        let documented = documents::read(&self.root)?;
         self.read(|state| recall(state, &documented, scope))
     }
 
@@ -258,7 +242,7 @@ impl MemoryStore for Memory {
             self.read(|it| is_new(it).then(|| source.experience(episode, reply, it)))?
         {
             // The page comes first: adding to it twice is harmless, and the note ends all repeats.
-            documents::append(&self.top, &new.documented)?;
+            documents::append(&self.root, &new.documented)?;
             self.write(Happening::Round(Box::new(new)), episode.at)?;
         }
         let (mut learned, is_due) = self.read(|state| {

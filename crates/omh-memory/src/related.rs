@@ -5,7 +5,7 @@ use omh_core::text::shorten;
 
 use crate::Scope;
 use crate::citations::mentioned;
-use crate::places::{Place, fixed_part, lies_in, tidy};
+use crate::patterns::{PathPattern, fixed_part, lies_in, tidy};
 use crate::state::Rounds;
 use crate::words::{Terms, topic};
 
@@ -49,7 +49,7 @@ pub(crate) struct Subject<'a> {
     rounds: &'a Rounds,
     strong: Terms,
     weak: Terms,
-    places: Vec<Place>,
+    places: Vec<PathPattern>,
 }
 
 impl<'a> Subject<'a> {
@@ -67,7 +67,8 @@ impl<'a> Subject<'a> {
         strong.extend(owns.iter().flat_map(|it| topic(last_name(&fixed_part(it)))));
         let named = mentioned(&title).chain(mentioned(&criteria));
         let places = owns.into_iter().chain(named).chain(scope.paths.iter().cloned());
-        let places = places.map(|it| Place::new(&it)).filter(|it| !it.name.is_empty()).collect();
+        let places =
+            places.map(|it| PathPattern::new(&it)).filter(|it| !it.name.is_empty()).collect();
         Self { scope, rounds, strong, weak, places }
     }
 

@@ -3,20 +3,17 @@
 use std::collections::BTreeSet;
 use std::io::ErrorKind;
 use std::path::Path;
-use std::sync::LazyLock;
 
 use jiff::Timestamp;
 use omh_core::FORMAT;
 use omh_core::memory::{EntryKind, Status};
 use omh_core::note::{Belief, Happening};
-use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 
 use crate::admit::{plain, safe_text};
-use crate::citations::mentioned;
+use crate::anonymity::anonymous;
 use crate::gate::{Disposition, is_scored};
 use crate::state::State;
-use crate::text::pattern;
 use crate::words::entry_id;
 use crate::{Error, Memory, Origin, disk};
 
@@ -129,7 +126,8 @@ impl Memory {
 
 fn read(path: &Path) -> Result<Option<Vec<Lesson>>, Error> {
     let name = path.display().to_string();
-    let Some(text) = disk::read(path, &name)? else { return Ok(None) };
+    let Some(text) = omh_store::read_text(path, &name)? else { return Ok(None) };
+    let text = omh_store::normalized(&text);
     if text.trim().is_empty() {
         return Ok(Some(Vec::new()));
     }
@@ -138,23 +136,4 @@ fn read(path: &Path) -> Result<Option<Vec<Lesson>>, Error> {
         Error::at(&name, line, &format!("this is not a file of shared lessons: {why}"), cure)
     };
     disk::versioned(&name, &text, foreign).map(|it: Shared| Some(it.lessons))
-}
-
-/// Whether `text` names no file, address or id.
-pub(crate) fn is_general(text: &str) -> bool {
-    anonymous(text) == text && !text.contains("[redacted]")
-}
-
-fn anonymous(text: &str) -> String {
-    static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r#"[^ `'"(),;]*[^ `'"(),;.:!?]"#));
-    static PRIVATE: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r"://|.@.+\.|^[~.]*/.|/.*/|/$|\\|^[0-9]+(?:\.[0-9]+){3}|\.(?:com|org|net|io|dev|internal|local|corp|example)\b|^[A-Z]-[0-9a-z]{14}$|^[0-9a-f]{12,}$",
-        )
-    });
-    let masked = WORD.replace_all(text, |word: &Captures<'_>| {
-        let is_private = PRIVATE.is_match(&word[0]) || mentioned(&word[0]).next().is_some();
-        if is_private { "[redacted]".to_owned() } else { word[0].to_owned() }
-    });
-    masked.into_owned()
 }

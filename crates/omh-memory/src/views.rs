@@ -48,7 +48,7 @@ impl Memory {
             ]
         })?;
         for (file, text) in VIEWS.iter().zip(pages) {
-            let path = disk::inside(&self.top, &format!(".omh/{file}"))?;
+            let path = self.root.path(&format!(".omh/{file}"))?;
             if std::fs::read_to_string(&path).ok().as_ref() != Some(&text) {
                 disk::write(&path, &text)?;
             }

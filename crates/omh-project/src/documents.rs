@@ -3,9 +3,10 @@
 use omh_core::memory::DocumentEdit;
 use omh_validator::{ConflictMarkers, Document, Placeholders, Rule, Validator};
 
-use crate::files::{Root, line_ending, normalized};
 use crate::layout::{ARCHITECTURE, FOLDER};
+use crate::text::line_ending;
 use crate::{Error, Project};
+use omh_store::{Root, normalized};
 
 /// The documents that a learner may have omh edit, where they exist.
 const DOCUMENTS: [&str; 11] = [

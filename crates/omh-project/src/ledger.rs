@@ -5,14 +5,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use jiff::Timestamp;
 use omh_core::{
-    Ask, Audit, Decision, Goal, GoalMode, Id, Pending, Record, Round, Sha, Spending, Task,
-    TaskState, Usage, Verdict,
+    Ask, Audit, Decision, Goal, GoalMode, Id, Pending, Sha, Spending, Task, TaskState, Usage,
 };
-use serde::{Deserialize, Serialize};
 
-use crate::log::{self, History, Known, is_finished};
+use crate::log::{History, is_finished};
 use crate::queue::{Entry, Mark, Queue};
-use crate::{Error, Evolution, Milestone, Strategy, roadmap};
+use crate::{Error, Evolution, Milestone, RoundLine, Standing, Strategy, roadmap};
 
 /// Where the project stands.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -56,104 +54,6 @@ pub struct Ledger {
     pub planned: Option<Timestamp>,
     /// The time of the latest record.
     pub latest: Option<Timestamp>,
-}
-
-/// Where one task stands.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Standing {
-    /// The task, with the amendments that a person has granted.
-    pub task: Task,
-    /// Its state. Only the caller knows that a task is active.
-    pub state: TaskState,
-    /// Why it is blocked, obsolete or waiting.
-    pub reason: Option<String>,
-    /// What a person has decided about it, oldest first.
-    pub decisions: Vec<Decision>,
-    /// The latest round that worked on it.
-    pub last_round: Option<Id>,
-    /// Whether the planner has added tasks since it was blocked.
-    pub replanned: bool,
-}
-
-/// A round in brief.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct RoundLine {
-    /// The round, and its record.
-    pub id: Id,
-    /// The task.
-    pub task: Id,
-    /// The task's title.
-    pub title: String,
-    /// How it ended.
-    pub verdict: Verdict,
-    /// How many attempts it took.
-    pub attempts: usize,
-    /// When it ended.
-    pub at: Timestamp,
-    /// What it cost, where the agent reports that.
-    pub cost_usd: Option<f64>,
-    /// Why it did not pass.
-    pub reason: Option<String>,
-    /// What its checks ran.
-    pub ran: String,
-}
-
-impl RoundLine {
-    pub(crate) fn of(record: &Record, round: &Round) -> Self {
-        Self {
-            id: record.id.clone(),
-            task: round.task.id.clone(),
-            title: round.task.title.clone(),
-            verdict: round.verdict,
-            attempts: round.attempts.len(),
-            at: record.at,
-            cost_usd: omh_core::cost(&record.spending),
-            reason: round.reason.clone(),
-            ran: omh_core::CheckResult::lines(round.checks()),
-        }
-    }
-}
-
-impl log::Sum for Vec<RoundLine> {
-    fn apply(&mut self, record: &Record) {
-        if let omh_core::Fact::Round(round) = &record.fact {
-            self.push(RoundLine::of(record, round));
-        }
-    }
-}
-
-impl Standing {
-    /// A task in `state` of which nothing else is known.
-    pub fn new(task: Task, state: TaskState) -> Self {
-        Self {
-            task,
-            state,
-            reason: None,
-            decisions: Vec::new(),
-            last_round: None,
-            replanned: false,
-        }
-    }
-
-    fn of(mut task: Task, state: TaskState, known: Option<&Known>) -> Self {
-        let Some(known) = known else { return Self::new(task, state) };
-        for decision in known.decisions.iter().filter(|it| it.granted) {
-            if let Ask::Amendment(amendment) = &decision.request.ask {
-                task.amend(amendment);
-            }
-        }
-        let is_as_recorded = known.state == Some(state);
-        Self {
-            task,
-            state,
-            reason: known.reason.clone().filter(|_| is_as_recorded),
-            decisions: known.decisions.clone(),
-            last_round: known.last_round.clone(),
-            replanned: known.replanned && is_as_recorded,
-        }
-    }
 }
 
 impl Ledger {

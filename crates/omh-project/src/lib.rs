@@ -25,8 +25,6 @@
 
 mod briefing;
 mod documents;
-mod error;
-mod files;
 pub mod layout;
 mod ledger;
 mod log;
@@ -38,20 +36,24 @@ mod queue;
 mod roadmap;
 mod settings;
 mod setup;
+mod spelling;
+mod standing;
 mod store;
+mod text;
 mod validate;
 mod views;
 
 pub use briefing::Briefing;
 pub use documents::Documents;
-pub use error::Error;
-pub use ledger::{Ledger, RoundLine, Standing};
-pub use log::{Evolution, Strategy};
+pub use ledger::Ledger;
+pub use log::{Evolution, RoundLine, Strategy};
 pub use migrated::Migrated;
+pub use omh_store::Error;
 pub use papers::{Draft, Paper};
 pub use project::Project;
 pub use roadmap::Milestone;
 pub use settings::{format_of, read_settings};
 pub use setup::{SetUp, Written, check_set_up};
+pub use standing::Standing;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");

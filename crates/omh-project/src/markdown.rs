@@ -7,7 +7,7 @@ use omh_core::text::{code_span, fenced, one_line};
 use omh_validator::{Validator, hidden, redact, secrets, visible};
 
 use crate::Error;
-use crate::files::normalized;
+use omh_store::normalized;
 
 /// `text` as one line of prose, with secrets masked and hidden characters shown.
 pub(crate) fn prose(text: &str) -> String {

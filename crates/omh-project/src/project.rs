@@ -1,32 +1,23 @@
 //! A project's folder, and the ways to read it.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant};
 
-use omh_core::{Id, Manifest, Record};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use omh_core::{Fact, Id, Manifest, Record};
+use omh_store::{Cache, Log, Root, normalized};
 
-use crate::files::{Root, normalized, refuse_conflicts};
-use crate::layout::{FOLDER, LOGS, MANIFEST, QUEUE};
+use crate::layout::{FOLDER, LOGS, MANIFEST, MIGRATED, QUEUE};
 use crate::ledger::LastLedger;
-use crate::log::{self, Fold, History, Sum};
+use crate::log::file::RECORDS;
+use crate::log::{self, History};
 use crate::queue::Queue;
 use crate::setup::pages::EMPTY_QUEUE;
-use crate::{Error, Ledger, RoundLine, settings};
-
-/// Raise this with any change to what a cache holds.
-const CACHE_EDITION: u32 = 3;
-
-/// The cache is written no oftener than this. A reader folds in whatever it lacks.
-const SAVE_EVERY: Duration = Duration::from_secs(5);
-
-/// A fold, once it has been asked for, and when this process last cached it.
-type Shared<T> = Arc<Mutex<Option<(Fold<T>, Option<Instant>)>>>;
+use crate::text::{digest, refuse_conflicts};
+use crate::{Error, Ledger, Migrated, RoundLine, settings};
 
 /// A file's text, and what it was last parsed as.
 type LastParsed<T> = Arc<Mutex<Option<(String, T)>>>;
@@ -37,8 +28,8 @@ pub struct Project {
     pub(crate) root: Root,
     cache: Option<PathBuf>,
     branch: Option<String>,
-    history: Shared<History>,
-    rounds: Shared<Vec<RoundLine>>,
+    pub(crate) history: Arc<Log<Record, History>>,
+    rounds: Arc<Log<Record, Vec<RoundLine>>>,
     queue: LastParsed<Arc<Queue>>,
     manifest: LastParsed<Manifest>,
     ledger: LastLedger,
@@ -53,24 +44,20 @@ impl fmt::Debug for Project {
 impl Project {
     /// The project whose `.omh/` is, or will be, in `dir`. Nothing is read yet.
     pub fn at(dir: PathBuf) -> Self {
-        let (history, rounds, queue, manifest, ledger) = Default::default();
-        Self {
-            root: Root::at(dir),
-            cache: None,
-            branch: None,
-            history,
-            rounds,
-            queue,
-            manifest,
-            ledger,
-        }
+        let history = Arc::new(Log::new(RECORDS, Cache::default()));
+        let rounds = Arc::new(Log::new(RECORDS, Cache::default()));
+        let (cache, branch, queue, manifest, ledger) = Default::default();
+        Self { root: Root::at(dir), cache, branch, history, rounds, queue, manifest, ledger }
     }
 
     /// Keeps the folded records and the write lock in `dir`, which lies outside the repository.
     /// Losing that folder loses nothing.
     #[must_use]
-    pub fn with_cache(self, dir: impl Into<PathBuf>) -> Self {
-        Self { cache: Some(dir.into()), ..self }
+    pub fn with_cache(mut self, dir: impl Into<PathBuf>) -> Self {
+        self.cache = Some(dir.into());
+        self.history = Arc::new(Log::new(RECORDS, self.cache("fold")));
+        self.rounds = Arc::new(Log::new(RECORDS, self.cache("rounds")));
+        self
     }
 
     /// The same project, whose ledger has the goal of `branch`. By default it has that of the
@@ -141,13 +128,18 @@ impl Project {
     /// Every round, oldest first. Unlike [`ledger`](Self::ledger), this costs more as they add up.
     pub fn rounds(&self) -> Result<Vec<RoundLine>, Error> {
         self.manifest_text()?;
-        self.with_fold(&self.rounds, "rounds", |rounds| Ok(rounds.clone()))
+        let apply = |lines: &mut Vec<_>, record: Record| {
+            if let Fact::Round(round) = &record.fact {
+                lines.push(RoundLine::of(&record, round));
+            }
+        };
+        self.rounds.read(&self.root, "", apply, Vec::clone)
     }
 
     /// The record with this id.
     pub fn record(&self, id: &Id) -> Result<Record, Error> {
         self.manifest_text()?;
-        for (day, _) in log::days(&self.root)?.iter().rev() {
+        for (day, _) in self.root.folders(LOGS)?.iter().rev() {
             let file = format!("{LOGS}/{day}/{id}.md");
             if let Some(text) = self.root.text(&file)? {
                 return log::file::parse(&file, &text);
@@ -173,7 +165,7 @@ impl Project {
         let text = self.root.text(MANIFEST)?;
         match &text {
             Some(text) => _ = settings::locate(&normalized(text))?,
-            None if log::days(&self.root)?.is_empty() => {}
+            None if self.root.folders(LOGS)?.is_empty() => {}
             None => {
                 let cure = "Restore it with `git restore .omh/harness_manifest.md`, or delete \
                             .omh and the branch omh-state to start afresh.";
@@ -203,49 +195,17 @@ impl Project {
         &self,
         read: impl FnOnce(&History) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        self.with_fold(&self.history, "fold", read)
+        let text = self.root.text(MIGRATED)?.unwrap_or_default();
+        let migrated = LazyCell::new(|| Migrated::read(&text));
+        let apply = |history: &mut History, mut record: Record| {
+            record.branch = record.branch.take().or_else(|| migrated.branch_of(&record));
+            history.apply(&record);
+        };
+        self.history.read(&self.root, &digest(&text).to_string(), apply, read)?
     }
 
-    pub(crate) fn write_record(&self, file: &str, text: &str) -> Result<(), Error> {
-        match &mut *self.history.lock().unwrap_or_else(PoisonError::into_inner) {
-            Some((fold, _)) => fold.write(&self.root, file, text),
-            None => Fold::<History>::default().write(&self.root, file, text),
-        }
-    }
-
-    fn with_fold<S: Sum + Serialize + DeserializeOwned, T>(
-        &self,
-        shared: &Shared<S>,
-        cache: &str,
-        read: impl FnOnce(&S) -> Result<T, Error>,
-    ) -> Result<T, Error> {
-        let mut held = shared.lock().unwrap_or_else(PoisonError::into_inner);
-        let (fold, saved) = held.get_or_insert_with(|| (self.load_cache(cache), None));
-        if fold.refresh(&self.root)? && saved.is_none_or(|at| at.elapsed() > SAVE_EVERY) {
-            self.save_cache(cache, fold);
-            *saved = Some(Instant::now());
-        }
-        read(&fold.sum)
-    }
-
-    /// What this version of omh cached under `name`. A lost or damaged cache is an empty one.
-    pub(crate) fn load_cache<T: DeserializeOwned + Default>(&self, name: &str) -> T {
-        let text = self.cache_path(name).and_then(|it| fs::read_to_string(it).ok());
-        let cached = text.and_then(|it| serde_json::from_str::<(String, u32, T)>(&it).ok());
-        cached.filter(|it| (&*it.0, it.1) == (crate::VERSION, CACHE_EDITION)).unwrap_or_default().2
-    }
-
-    pub(crate) fn save_cache(&self, name: &str, value: &impl Serialize) {
-        if let Some(path) = self.cache_path(name)
-            && let Ok(json) = serde_json::to_vec(&(crate::VERSION, CACHE_EDITION, value))
-        {
-            // Without the cache omh is slower, and no less right.
-            let _ = omh_store::Writer::quick().write(&path, json);
-        }
-    }
-
-    fn cache_path(&self, name: &str) -> Option<PathBuf> {
-        Some(self.cache.as_ref()?.join(name).with_extension("json"))
+    pub(crate) fn cache(&self, name: &str) -> Cache {
+        Cache(self.cache.as_ref().map(|it| it.join(name).with_extension("json")))
     }
 }
 

@@ -4,14 +4,15 @@ use std::ops::Range;
 
 use omh_core::text::gist;
 use omh_core::{Fact, Record};
+use omh_store::Root;
 use serde::Serialize;
 
-use crate::files::line_ending;
 use crate::layout::MILESTONES;
 use crate::log::History;
 use crate::markdown::harmless;
 use crate::queue::{lines, read_prose, split_box, write_prose};
-use crate::{Error, Project, Standing};
+use crate::text::line_ending;
+use crate::{Error, Standing};
 
 /// An outcome on the way to the goal.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -73,28 +74,24 @@ pub(crate) fn milestones(text: &str, history: &History, tasks: &[Standing]) -> V
     found
 }
 
-impl Project {
-    pub(crate) fn keep_roadmap(&self, records: &[Record]) -> Result<(), Error> {
-        for record in records {
-            let change = |edit: &dyn Fn(String) -> String| {
-                let old = self.root.text(MILESTONES)?.unwrap_or_else(|| "# Milestones\n".into());
-                let new = edit(old.clone());
-                if new == old { Ok(()) } else { self.root.write(MILESTONES, new) }
-            };
-            match &record.fact {
-                Fact::Plan(plan) if !plan.milestones.is_empty() => {
-                    change(&|text| plan.milestones.iter().fold(text, |text, it| with(text, it)))?
-                }
-                Fact::Audit(audit)
-                    if let (true, Some(title)) = (audit.proven(), &audit.milestone) =>
-                {
-                    change(&|text| ticked(text, title))?
-                }
-                _ => {}
+pub(crate) fn keep_in_step(root: &Root, records: &[Record]) -> Result<(), Error> {
+    for record in records {
+        let change = |edit: &dyn Fn(String) -> String| {
+            let old = root.text(MILESTONES)?.unwrap_or_else(|| "# Milestones\n".into());
+            let new = edit(old.clone());
+            if new == old { Ok(()) } else { root.write(MILESTONES, new) }
+        };
+        match &record.fact {
+            Fact::Plan(plan) if !plan.milestones.is_empty() => {
+                change(&|text| plan.milestones.iter().fold(text, |text, it| with(text, it)))?
             }
+            Fact::Audit(audit) if let (true, Some(title)) = (audit.proven(), &audit.milestone) => {
+                change(&|text| ticked(text, title))?
+            }
+            _ => {}
         }
-        Ok(())
     }
+    Ok(())
 }
 
 fn with(text: String, title: &str) -> String {

@@ -69,12 +69,12 @@ impl Project {
             let new = file::parse(&path, &text)?;
             let old = self.root.text(&path).ok().flatten();
             if old.and_then(|it| file::parse(&path, &it).ok()) != Some(new) {
-                self.write_record(&path, &text)?;
+                self.history.add(&self.root, &path, &text)?;
             }
         }
         let queue = self.with_history(|history| in_step(&*self.queue()?, history, records))?;
         queue.map_or(Ok(()), |text| self.root.write(QUEUE, text))?;
-        self.keep_roadmap(records)
+        crate::roadmap::keep_in_step(&self.root, records)
     }
 }
 

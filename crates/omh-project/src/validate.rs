@@ -81,12 +81,12 @@ impl Project {
         found: &mut Vec<Finding>,
     ) -> Result<usize, Error> {
         let was_clean: BTreeSet<u64> =
-            if whole { self.load_cache(CLEAN_CACHE) } else { BTreeSet::new() };
+            if whole { self.cache(CLEAN_CACHE).load() } else { BTreeSet::new() };
         let (mut clean, strict) = (BTreeSet::new(), Validator::new().strict(true));
         let mut files = Vec::new();
         as_finding(self.walk(FOLDER, whole, &mut files), "symlink", found)?;
         for (file, metadata) in &files {
-            let is_record = file.starts_with(LOGS) && file::id_of(file).is_some();
+            let is_record = file.starts_with(LOGS) && omh_store::id_of(file).is_some();
             if is_record && was_clean.contains(&stamp(metadata)) {
                 clean.insert(stamp(metadata));
                 continue;
@@ -110,7 +110,7 @@ impl Project {
             }
         }
         if clean != was_clean {
-            self.save_cache(CLEAN_CACHE, &clean);
+            self.cache(CLEAN_CACHE).save(&clean);
         }
         let blocks = instructions::blocks(&self.root);
         found.extend(blocks.iter().flat_map(|(file, text)| validator.check_text(file, text)));

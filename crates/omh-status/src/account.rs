@@ -6,7 +6,6 @@ use omh_workspace::{Checkout, Error, Result};
 
 /// A project as a person should see it now.
 #[derive(Clone)]
-#[non_exhaustive]
 pub struct Account {
     /// The checkout, whose ledger is that of `branch`.
     pub checkout: Checkout,

@@ -7,7 +7,6 @@ use omh_engine::Budget;
 
 /// What a run is about to do, for a person to see first.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Banner {
     /// The goal, if there is one.
     pub goal: Option<Goal>,

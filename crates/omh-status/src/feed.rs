@@ -156,11 +156,11 @@ pub(crate) fn live(state: &Path, is_running: bool) -> Option<Live> {
     let latest: Vec<Line> = newest_first(&bytes).take(ACTIVITY_KEPT).collect();
     if !is_running {
         live.ended = Some(latest.first().map_or(live.started, |it| it.at.max(live.started)));
-        live.lanes.clear();
+        live.jobs.clear();
     }
-    for lane in &mut live.lanes {
-        let said = latest.iter().find(|it| it.round == lane.round && it.at > lane.since);
-        lane.activity = said.map(|it| it.text.clone());
+    for job in &mut live.jobs {
+        let said = latest.iter().find(|it| it.round == job.round && it.at > job.since);
+        job.activity = said.map(|it| it.text.clone());
     }
     Some(live)
 }
@@ -188,9 +188,9 @@ mod tests {
         assert!(kept.len() <= CUT_EVERY + STEPS_KEPT + ACTIVITY_KEPT);
         assert_eq!(kept[0].text.chars().count(), LONGEST_LINE);
         assert!(kept.is_sorted_by(|a, b| a.number < b.number));
-        assert_eq!(live(dir.path(), true).unwrap().lanes[0].activity.as_deref(), Some("line 2999"));
+        assert_eq!(live(dir.path(), true).unwrap().jobs[0].activity.as_deref(), Some("line 2999"));
         let killed = live(dir.path(), false).unwrap();
-        assert_eq!((killed.ended, killed.lanes), (kept.last().map(|it| it.at), Vec::new()));
+        assert_eq!((killed.ended, killed.jobs), (kept.last().map(|it| it.at), Vec::new()));
     }
 
     #[test]

@@ -20,7 +20,6 @@ const LONGEST_GAP: Duration = Duration::from_secs(10);
 
 /// News of a project.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Update {
     /// The lines since the last update, oldest first.
     pub lines: Vec<Line>,

@@ -11,6 +11,8 @@
 //! # }
 //! ```
 
+#![allow(clippy::exhaustive_enums, clippy::exhaustive_structs, reason = "the crate is omh's own")]
+
 mod account;
 mod banner;
 mod feed;
@@ -28,7 +30,7 @@ pub use account::{Account, only};
 pub use banner::Banner;
 pub use feed::Feed;
 pub use follow::{Follower, Update};
-pub use live::{Lane, Live, Stage, Wait};
+pub use live::{JobStatus, Live, Stage, Wait};
 pub use narration::{Line, Tone};
 pub use report::Report;
 pub use rounds::{RoundDetail, RoundSummary};

@@ -4,16 +4,15 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use omh_core::day::day;
+use omh_core::text::{one_line, shorten};
 use omh_core::{Criterion, Event, Fact, Id, Period, Role, Round, Usage};
 use serde::{Deserialize, Serialize};
 
 use crate::banner::Banner;
-use crate::narration::Line;
 
 /// What a run is doing, and how much of its budget it has used.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Live {
     /// When it started, or when its daily budget was last renewed.
     pub started: Timestamp,
@@ -40,14 +39,14 @@ pub struct Live {
     /// The length of the pauses before that.
     pub paused_seconds: u64,
     /// What is in flight.
-    pub lanes: Vec<Lane>,
+    #[serde(rename = "lanes")]
+    pub jobs: Vec<JobStatus>,
 }
 
 /// A round in flight, or a role that works between rounds.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
-pub struct Lane {
+pub struct JobStatus {
     /// The round.
     pub round: Option<Id>,
     /// Its task's title.
@@ -59,7 +58,8 @@ pub struct Lane {
     /// The role that is being called.
     pub role: Option<Role>,
     /// The agent and model that play it.
-    pub player: Option<String>,
+    #[serde(rename = "player")]
+    pub agent: Option<String>,
     /// When the present call or step began.
     pub since: Timestamp,
     /// What the agent or a check last did.
@@ -73,7 +73,6 @@ pub struct Lane {
 /// How far an attempt has come.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Stage {
     /// Its slot and its guidance are made ready.
     #[default]
@@ -90,7 +89,6 @@ pub enum Stage {
 
 /// A wait for an agent that is rate-limited or down.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Wait {
     /// When the run goes on.
     pub until: Timestamp,
@@ -114,14 +112,6 @@ impl Live {
         }
     }
 
-    /// Takes in an event as an observer gets it, and puts it into words.
-    pub fn hear(&mut self, event: &Event, round: Option<&Id>) -> Vec<Line> {
-        let (now, round) = (Timestamp::now(), self.attribute(event, round));
-        let lines = self.narrate(event, round.as_ref(), now);
-        self.apply(event, round, now);
-        lines
-    }
-
     /// The time that has counted towards its budget.
     pub fn worked(&self) -> Period {
         let until = self.paused.or(self.ended).unwrap_or_else(Timestamp::now);
@@ -129,24 +119,24 @@ impl Live {
         Duration::from_secs(seconds).into()
     }
 
-    pub(crate) fn lane(&self, round: Option<&Id>) -> Option<&Lane> {
-        self.lanes.iter().find(|it| it.round.as_ref() == round)
+    pub(crate) fn job(&self, round: Option<&Id>) -> Option<&JobStatus> {
+        self.jobs.iter().find(|it| it.round.as_ref() == round)
     }
 
     /// An event that names no round belongs to the only one that it can belong to.
-    fn attribute(&self, event: &Event, round: Option<&Id>) -> Option<Id> {
+    pub(crate) fn attribute(&self, event: &Event, round: Option<&Id>) -> Option<Id> {
         let is_of_a_round = matches!(event, Event::Activity { .. } | Event::RoundAbandoned);
-        if round.is_some() || !is_of_a_round || self.lane(None).is_some() {
+        if round.is_some() || !is_of_a_round || self.job(None).is_some() {
             return round.cloned();
         }
-        let at_gate: Vec<_> = self.lanes.iter().filter(|it| it.stage == Stage::Gate).collect();
-        match (&self.lanes[..], &at_gate[..]) {
+        let at_gate: Vec<_> = self.jobs.iter().filter(|it| it.stage == Stage::Gate).collect();
+        match (&self.jobs[..], &at_gate[..]) {
             ([only], _) | (_, &[only]) => only.round.clone(),
             _ => None,
         }
     }
 
-    fn apply(&mut self, event: &Event, id: Option<Id>, now: Timestamp) {
+    pub(crate) fn apply(&mut self, event: &Event, id: Option<Id>, now: Timestamp) {
         match event {
             Event::Waiting { until: None, .. } => self.paused = self.paused.or(Some(now)),
             // Other jobs still wind down after the first has paused.
@@ -156,37 +146,37 @@ impl Live {
         if self.daily && day(now) > day(self.started) {
             (self.started, self.rounds, self.paused_seconds) = (now, 0, 0);
         }
-        self.lanes
+        self.jobs
             .retain(|it| it.round.is_some() || it.wait.as_ref().is_none_or(|it| it.until > now));
         match event {
             Event::RoundStarted { round, .. } | Event::RoundResumed { round } => {
-                self.lanes.retain(|it| it.round != id);
-                self.lanes.push(Lane::of(id.clone(), round, now));
+                self.jobs.retain(|it| it.round != id);
+                self.jobs.push(JobStatus::of(id.clone(), round, now));
             }
             Event::CallStarted { .. } | Event::Waiting { until: Some(_), .. }
-                if self.lane(id.as_ref()).is_none() =>
+                if self.job(id.as_ref()).is_none() =>
             {
-                self.lanes.push(Lane { round: id.clone(), since: now, ..Lane::default() });
+                self.jobs.push(JobStatus { round: id.clone(), since: now, ..JobStatus::default() });
             }
-            Event::CallEnded { .. } if id.is_none() => self.lanes.retain(|it| it.round.is_some()),
-            Event::RoundAbandoned => self.lanes.retain(|it| it.round != id),
+            Event::CallEnded { .. } if id.is_none() => self.jobs.retain(|it| it.round.is_some()),
+            Event::RoundAbandoned => self.jobs.retain(|it| it.round != id),
             Event::Spent { usage } => self.usage = *usage,
             Event::Stored { records, .. } => {
                 for record in records.iter().filter(|it| matches!(it.fact, Fact::Round(_))) {
                     self.rounds += 1;
-                    self.lanes.retain(|it| it.round.as_ref() != Some(&record.id));
+                    self.jobs.retain(|it| it.round.as_ref() != Some(&record.id));
                 }
             }
-            Event::RunEnded { .. } => (self.ended, self.lanes) = (Some(now), Vec::new()),
+            Event::RunEnded { .. } => (self.ended, self.jobs) = (Some(now), Vec::new()),
             _ => {}
         }
-        if let Some(lane) = self.lanes.iter_mut().find(|it| it.round == id) {
-            lane.apply(event, now);
+        if let Some(job) = self.jobs.iter_mut().find(|it| it.round == id) {
+            job.apply(event, now);
         }
     }
 }
 
-impl Lane {
+impl JobStatus {
     fn of(id: Option<Id>, round: &Round, now: Timestamp) -> Self {
         let has_work = round.attempts.last().is_some_and(|it| it.candidate.is_some());
         Self {
@@ -206,7 +196,7 @@ impl Lane {
                 (self.attempt, self.stage) = (*number, Stage::Execute);
             }
             Event::CallStarted { role, agent, model } => {
-                (self.role, self.player) = (Some(*role), Some(format!("{agent} ({model})")));
+                (self.role, self.agent) = (Some(*role), Some(format!("{agent} ({model})")));
                 (self.since, self.activity, self.wait) = (now, None, None);
                 self.stage = match role {
                     Role::Refiner => Stage::Prepare,
@@ -216,20 +206,24 @@ impl Lane {
                 };
             }
             Event::CallEnded { .. } => {
-                (self.role, self.player, self.activity, self.since) = (None, None, None, now);
+                (self.role, self.agent, self.activity, self.since) = (None, None, None, now);
             }
             Event::Executed { .. } | Event::Rebased { .. } => self.stage = Stage::Gate,
             Event::Gated { report, .. } if report.passed() => self.stage = Stage::Review,
             Event::Judged { judgment } if judgment.objections(&self.criteria).is_empty() => {
                 self.stage = Stage::Land;
             }
-            Event::Activity { text } => self.activity = Some(super::narration::brief(text)),
+            Event::Activity { text } => self.activity = Some(brief(text)),
             Event::Waiting { until, why } => {
-                self.wait = until.map(|until| Wait { until, why: super::narration::brief(why) });
+                self.wait = until.map(|until| Wait { until, why: brief(why) });
             }
             _ => {}
         }
     }
+}
+
+pub(crate) fn brief(text: &str) -> String {
+    shorten(&one_line(text), 220)
 }
 
 fn seconds(from: Timestamp, to: Timestamp) -> u64 {
@@ -248,12 +242,12 @@ mod tests {
     fn midnight_renews_a_daily_budget_and_ends_the_wait_for_it() {
         let mut live = Live { daily: true, started: at("01T09:00"), rounds: 7, ..Live::default() };
         let wait = Event::Waiting { until: Some(at("02T00:00")), why: "Used up.".into() };
-        let news = Event::Said { text: "Hello".into() };
+        let said = Event::Said { text: "Hello".into() };
         live.apply(&wait, None, at("01T20:00"));
-        live.apply(&news, None, at("01T23:59"));
-        assert_eq!((live.rounds, live.lanes.len()), (7, 1));
-        live.apply(&news, None, at("02T00:00"));
-        assert_eq!((live.rounds, live.lanes.len(), live.started), (0, 0, at("02T00:00")));
+        live.apply(&said, None, at("01T23:59"));
+        assert_eq!((live.rounds, live.jobs.len()), (7, 1));
+        live.apply(&said, None, at("02T00:00"));
+        assert_eq!((live.rounds, live.jobs.len(), live.started), (0, 0, at("02T00:00")));
     }
 
     #[test]

@@ -4,19 +4,18 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use omh_core::text::{count, one_line, shorten};
+use omh_core::text::count;
 use omh_core::{
     CheckResult, Event, ExecutorStatus, Fact, Finding, Id, Period, Record, Sha, Verdict,
 };
 use serde::{Deserialize, Serialize};
 
-use crate::live::{Lane, Live, Stage};
+use crate::live::{JobStatus, Live, Stage, brief};
 
 const FINDINGS_TOLD: usize = 5;
 
 /// One thing that happened.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Line {
     /// Its place in the project's stream. A later line has a higher number.
     pub number: u64,
@@ -24,7 +23,7 @@ pub struct Line {
     pub at: Timestamp,
     /// The round that it belongs to.
     pub round: Option<Id>,
-    /// What kind of news it is.
+    /// How it is shown.
     pub tone: Tone,
     /// Who acted or what happened, in a word or two.
     pub label: String,
@@ -32,10 +31,9 @@ pub struct Line {
     pub text: String,
 }
 
-/// What kind of news a line is.
+/// How a line is shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Tone {
     /// A run or a round begins.
     Heading,
@@ -60,7 +58,15 @@ fn tell(tone: Tone, label: impl ToString, text: impl Into<String>) -> Vec<Told> 
 }
 
 impl Live {
-    pub(crate) fn narrate(&self, event: &Event, round: Option<&Id>, at: Timestamp) -> Vec<Line> {
+    /// Takes in an event as an observer gets it, and puts it into words.
+    pub fn hear(&mut self, event: &Event, round: Option<&Id>) -> Vec<Line> {
+        let (now, round) = (Timestamp::now(), self.attribute(event, round));
+        let lines = self.narrate(event, round.as_ref(), now);
+        self.apply(event, round, now);
+        lines
+    }
+
+    fn narrate(&self, event: &Event, round: Option<&Id>, at: Timestamp) -> Vec<Line> {
         let line = |round: Option<&Id>, (tone, label, text)| {
             let round = round.cloned();
             Line { number: 0, at, round, tone, label, text }
@@ -73,12 +79,12 @@ impl Live {
                 })
                 .collect(),
             Event::Waiting { until: None, .. } if self.paused.is_some() => Vec::new(),
-            _ => step(event, self.lane(round), at).into_iter().map(|it| line(round, it)).collect(),
+            _ => step(event, self.job(round), at).into_iter().map(|it| line(round, it)).collect(),
         }
     }
 }
 
-fn step(event: &Event, lane: Option<&Lane>, now: Timestamp) -> Vec<Told> {
+fn step(event: &Event, job: Option<&JobStatus>, now: Timestamp) -> Vec<Told> {
     use Tone::{Activity, Bad, Good, Heading, Note, Plain, Start};
     match event {
         Event::RunStarted { branch, .. } => tell(Heading, "run", format!("started on {branch}")),
@@ -95,9 +101,9 @@ fn step(event: &Event, lane: Option<&Lane>, now: Timestamp) -> Vec<Told> {
         Event::CallStarted { role, agent, model } => {
             tell(Start, role, format!("starts: {agent} ({model})"))
         }
-        Event::Activity { text } => match lane.and_then(|it| it.role) {
+        Event::Activity { text } => match job.and_then(|it| it.role) {
             Some(role) => tell(Activity, role, brief(text)),
-            None if lane.is_some_and(|it| it.stage == Stage::Gate) => {
+            None if job.is_some_and(|it| it.stage == Stage::Gate) => {
                 tell(Start, "gate", brief(text))
             }
             None => tell(Start, "omh", brief(text)),
@@ -127,7 +133,7 @@ fn step(event: &Event, lane: Option<&Lane>, now: Timestamp) -> Vec<Told> {
             tell(Plain, "challenger", count(findings.len(), "finding"))
         }
         Event::Judged { judgment } => {
-            let criteria = lane.map(|it| it.criteria.as_slice()).unwrap_or_default();
+            let criteria = job.map(|it| it.criteria.as_slice()).unwrap_or_default();
             verdict("judge", &judgment.objections(criteria), "every criterion proven")
         }
         Event::Learned { admitted, refused } => {
@@ -200,8 +206,4 @@ fn wait(until: Timestamp, now: Timestamp) -> String {
     let seconds = (until.as_second() - now.as_second()).max(1).unsigned_abs();
     let clock = until.to_zoned(TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S");
     format!(" Waiting {}, until {clock}.", Period::from(Duration::from_secs(seconds)))
-}
-
-pub(crate) fn brief(text: &str) -> String {
-    shorten(&one_line(text), 220)
 }

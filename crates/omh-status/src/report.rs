@@ -23,7 +23,6 @@ const ROUNDS_LISTED: usize = 200;
 /// What happened since some time. [`markdown`](Self::markdown) puts it into words, and it
 /// serialises as `omh report --json` prints it.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Report {
     /// The time from which it counts.
     pub(crate) since: Timestamp,

@@ -26,7 +26,6 @@ const SPARE_CHECKPOINTS: usize = 64;
 
 /// One round in brief.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct RoundSummary {
     /// Its id.
     pub id: Id,
@@ -52,7 +51,6 @@ pub struct RoundSummary {
 
 /// One round whole.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct RoundDetail {
     /// The round in brief.
     #[serde(flatten)]

@@ -18,7 +18,6 @@ const LATEST_ROUNDS: usize = 6;
 /// Whether a loop is at work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum RunState {
     /// None is.
     Idle,
@@ -32,7 +31,6 @@ pub enum RunState {
 
 /// Where the project stands.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Status {
     /// The project's name.
     pub name: String,
@@ -84,9 +82,9 @@ impl Account {
     /// Where the project stands. The requests in `own` are those that only this machine knows.
     pub async fn status(&self, own: Vec<Pending>) -> Result<Status> {
         let checkout = &self.checkout;
-        let (live, lanes) = (checkout.is_locked(), Position::read_all(&checkout.state)?);
+        let (live, jobs) = (checkout.is_locked(), Position::read_all(&checkout.state)?);
         let (position, ledger) =
-            (lanes.first().cloned().unwrap_or_default(), checkout.project.ledger()?);
+            (jobs.first().cloned().unwrap_or_default(), checkout.project.ledger()?);
         let state = match (live, position.running) {
             (true, _) if checkout.signal() == Signal::Pause => RunState::Paused,
             (true, _) => RunState::Running,
@@ -95,7 +93,7 @@ impl Account {
         };
         let mut run = feed::live(&checkout.state, live);
         if let Some(run) = run.as_mut().filter(|it| it.daily && it.ended.is_none()) {
-            run.usage = spent_today(&ledger, &lanes, Timestamp::now());
+            run.usage = spent_today(&ledger, &jobs, Timestamp::now());
         }
         // What is wrong with the plan is said where it is read.
         let plan = ledger.gated_goal().and_then(|_| checkout.project.paper(Paper::Plan).ok()?);
@@ -105,7 +103,7 @@ impl Account {
             .summaries(ledger.rounds.iter().rev().take(LATEST_ROUNDS).cloned().collect())
             .await?;
         let mut spending = ledger.spending;
-        lanes.iter().for_each(|it| add(&mut spending, &it.spending));
+        jobs.iter().for_each(|it| add(&mut spending, &it.spending));
         let (tasks, branch) = (self.tasks(false)?, self.branch.clone());
         let goal = position.goal.filter(|_| position.branch == branch).or(ledger.goal);
         let proven = ledger.proven.filter(|_| goal.is_none());
@@ -140,7 +138,7 @@ impl Account {
             run,
             rounds: ledger.round_count,
             latest,
-            role: lanes.iter().find_map(|it| it.role).filter(|_| live),
+            role: jobs.iter().find_map(|it| it.role).filter(|_| live),
             tasks,
             pending: self.pending(own)?,
             checkpoint,

@@ -10,7 +10,6 @@ use crate::account::{Account, only};
 
 /// A task and where it stands.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct TaskView {
     /// The task.
     #[serde(flatten)]
@@ -26,11 +25,11 @@ pub struct TaskView {
 impl Account {
     /// The open tasks in queue order, or with `all` the finished ones too.
     pub fn tasks(&self, all: bool) -> Result<Vec<TaskView>> {
-        let (ledger, lanes) =
+        let (ledger, jobs) =
             (self.checkout.project.ledger()?, Position::read_all(&self.checkout.state)?);
         let wanted = ledger.tasks.iter().filter(|it| all || it.state.is_open());
         let with_branch = |standing: &Standing| {
-            let mut view = view(standing.clone(), &lanes);
+            let mut view = view(standing.clone(), &jobs);
             let mut goals = ledger.elsewhere.iter();
             let branch = goals.find(|it| view.task.goal.as_ref() == Some(&it.1.id));
             view.reason =
@@ -46,10 +45,10 @@ impl Account {
     }
 }
 
-fn view(standing: Standing, lanes: &[Position]) -> TaskView {
+fn view(standing: Standing, jobs: &[Position]) -> TaskView {
     let Standing { task, mut state, mut reason, last_round, .. } = standing;
     let in_flight =
-        lanes.iter().filter_map(Position::round).any(|(_, round)| round.task.id == task.id);
+        jobs.iter().filter_map(Position::round).any(|(_, round)| round.task.id == task.id);
     if in_flight && state.is_open() {
         (state, reason) = (TaskState::Active, None);
     }

@@ -14,7 +14,6 @@ const STRETCHES: usize = 25;
 
 /// How the latest 200 rounds went, to be serialised for a chart.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Trends {
     /// Those rounds in at most 25 stretches of equal length, oldest first. The first may be shorter.
     pub(crate) stretches: Vec<Stretch>,

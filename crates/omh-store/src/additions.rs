@@ -11,7 +11,7 @@ const TRUSTED: Duration = Duration::from_secs(1);
 
 /// The files that this process has added to a folder since it listed it.
 #[derive(Debug, Default)]
-pub struct Additions {
+pub(crate) struct Additions {
     listed: Option<Instant>,
     /// The folder's stamp, while nothing else is known to have changed it.
     folder: Option<u64>,
@@ -20,12 +20,16 @@ pub struct Additions {
 
 impl Additions {
     /// For a folder that is being listed now, and has this settled stamp.
-    pub fn after_listing(folder: Option<u64>) -> Self {
+    pub(crate) fn after_listing(folder: Option<u64>) -> Self {
         Self { listed: Some(Instant::now()), folder, files: Vec::new() }
     }
 
     /// Has `write` write `file`, and settles its folder.
-    pub fn add<E>(&mut self, file: &Path, write: impl FnOnce() -> Result<(), E>) -> Result<(), E> {
+    pub(crate) fn add<E>(
+        &mut self,
+        file: &Path,
+        write: impl FnOnce() -> Result<(), E>,
+    ) -> Result<(), E> {
         let folder = file.parent().unwrap_or(file);
         let look = || settled_folder_stamp(&folder.metadata().ok()?, SystemTime::now());
         let is_all = self.folder.take().is_some_and(|it| look() == Some(it)) && !file.exists();
@@ -40,7 +44,7 @@ impl Additions {
 
     /// The files that were added since the last call, by name. `None` if the `folder` may have
     /// changed in another way, and must be listed.
-    pub fn take(&mut self, folder: &Metadata) -> Option<Vec<(String, Metadata)>> {
+    pub(crate) fn take(&mut self, folder: &Metadata) -> Option<Vec<(String, Metadata)>> {
         self.listed.filter(|it| it.elapsed() < TRUSTED && self.folder == Some(stamp(folder)))?;
         let describe = |file: PathBuf| {
             Some((file.file_name()?.to_str()?.to_owned(), file.symlink_metadata().ok()?))

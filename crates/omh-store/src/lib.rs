@@ -1,7 +1,8 @@
-//! What omh's layers must agree on, since they write and watch the same files.
+//! Atomic files, and a log that is only added to, with its cached fold.
 //!
-//! A [`Writer`] replaces a file in one step, and a [`stamp`] tells that one has changed. The other
-//! crates need no more from an embedder than a path, so there is no need to depend on this one.
+//! A [`Writer`] replaces a file in one step, and a [`stamp`] tells that one has changed. The
+//! feature `log` adds what records and memory notes are kept in. The other crates need no more from
+//! an embedder than a path, so there is no need to depend on this one.
 //!
 //! ```
 //! use omh_store::{Writer, stamp};
@@ -15,16 +16,32 @@
 //! # std::io::Result::Ok(())
 //! ```
 
+#![allow(clippy::exhaustive_structs, reason = "only omh's own crates use them")]
+
+#[cfg(feature = "log")]
 mod additions;
+#[cfg(feature = "log")]
+mod cache;
+#[cfg(feature = "log")]
+mod error;
+#[cfg(feature = "log")]
+mod index;
+#[cfg(feature = "log")]
+mod log;
 mod names;
+#[cfg(feature = "log")]
+mod root;
 mod stamps;
 mod writer;
 
-#[doc(hidden)]
-pub use additions::Additions;
-#[doc(hidden)]
 pub use names::{TEMPORARY, first_link, is_litter};
-pub use stamps::stamp;
-#[doc(hidden)]
-pub use stamps::{settled_folder_stamp, settled_stamp};
+pub use stamps::{settled_folder_stamp, settled_stamp, stamp};
 pub use writer::Writer;
+#[cfg(feature = "log")]
+pub use {
+    cache::Cache,
+    error::Error,
+    index::id_of,
+    log::{Entries, Log},
+    root::{Root, normalized, read_text},
+};

@@ -1,8 +1,7 @@
 //! Telling that a file or a folder has changed, without reading it.
 
-use std::fs::{File, Metadata};
+use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 /// On the coarsest file system, two changes within this long can get the same time.
@@ -25,8 +24,7 @@ pub fn settled_stamp(it: &Metadata, now: SystemTime) -> Option<u64> {
     (changed + tick < now.duration_since(SystemTime::UNIX_EPOCH).ok()?).then(|| stamp(it))
 }
 
-/// The same for a folder, whose stamp can be trusted at once after an
-/// [addition](crate::Additions::add).
+/// The same for a folder, whose stamp can be trusted at once after omh has added to it.
 pub fn settled_folder_stamp(it: &Metadata, now: SystemTime) -> Option<u64> {
     let age = now.duration_since(it.modified().ok()?).ok()?;
     (age > COARSE_TICK).then(|| stamp(it))
@@ -34,7 +32,9 @@ pub fn settled_folder_stamp(it: &Metadata, now: SystemTime) -> Option<u64> {
 
 /// Sets a folder's time back, so that any further change gives it another. Readers then need not
 /// list it again and again.
-pub(crate) fn settle(folder: &Path) {
+#[cfg(feature = "log")]
+pub(crate) fn settle(folder: &std::path::Path) {
     // Without this omh is slower, and no less right.
-    let _ = File::open(folder).and_then(|it| it.set_modified(SystemTime::now() - 2 * COARSE_TICK));
+    let _ = std::fs::File::open(folder)
+        .and_then(|it| it.set_modified(SystemTime::now() - 2 * COARSE_TICK));
 }

@@ -1,8 +1,8 @@
 //! What a person can do from the page: each is the call that the same command makes.
 
-use http_body_util::{BodyExt, Limited};
-use hyper::StatusCode;
-use hyper::body::Incoming;
+use axum::body::{Body, to_bytes};
+use axum::http::StatusCode;
+use axum::response::IntoResponse;
 use jiff::Timestamp;
 use omh_app::{App, Error};
 use omh_core::{Category, Priority, Task};
@@ -10,8 +10,8 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::plan;
-use crate::reply::{self, Reply, refusal};
-use crate::server::PATIENCE;
+use crate::reply::{self, Reply};
+use crate::shared::PATIENCE;
 
 const LONGEST_BODY: usize = 256 * 1024;
 
@@ -43,16 +43,16 @@ struct NewTask {
     priority: Priority,
 }
 
-pub(crate) async fn take(app: &App, body: Incoming) -> Result<Reply, Error> {
-    let read = tokio::time::timeout(PATIENCE, Limited::new(body, LONGEST_BODY).collect()).await;
+pub(crate) async fn take(app: &App, body: Body) -> Reply {
+    let read = tokio::time::timeout(PATIENCE, to_bytes(body, LONGEST_BODY)).await;
     let Ok(Ok(body)) = read else {
         let why = "A request must be under 256 KB, and arrive within 10 seconds.";
-        return Ok(refusal(StatusCode::PAYLOAD_TOO_LARGE, why));
+        return Ok((StatusCode::PAYLOAD_TOO_LARGE, why).into_response());
     };
-    let action = serde_json::from_slice(&body.to_bytes()).map_err(|error| {
+    let action = serde_json::from_slice(&body).map_err(|error| {
         Error::usage(format!("The request cannot be read: {error}."), "Reload the page.")
     })?;
-    Ok(reply::json(match action {
+    reply::json(match action {
         Action::Approve { id } => json!(app.approve(&id).await?),
         Action::ApprovePlan { id, edition } => {
             plan::require_edition(app, &edition).await?;
@@ -76,5 +76,5 @@ pub(crate) async fn take(app: &App, body: Incoming) -> Result<Reply, Error> {
         Action::Pause => json!(app.pause().await?),
         Action::Resume => json!(app.resume().await?),
         Action::Stop => json!(app.stop().await?),
-    }))
+    })
 }

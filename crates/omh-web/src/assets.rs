@@ -1,8 +1,8 @@
 //! The page's files, which are served as they are written.
 
-use hyper::StatusCode;
-
-use crate::reply::{self, Reply};
+use axum::http::StatusCode;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::{Html, IntoResponse, Response};
 
 macro_rules! embedded {
     ($($path:literal),* $(,)?) => { &[$(($path, include_str!(concat!("../page/", $path)))),*] };
@@ -39,18 +39,19 @@ const FILES: &[(&str, &str)] = embedded![
     "views/rounds.js",
 ];
 
-/// The page for a `token` that the door has admitted, and which is therefore hexadecimal.
-pub(crate) fn page(token: &str) -> Reply {
-    let page = include_str!("../page/index.html").replace("{token}", token);
-    reply::whole(StatusCode::OK, "text/html; charset=utf-8", page)
+/// The page for a `token` that is admitted, and which is therefore hexadecimal.
+pub(crate) fn page(token: &str) -> Html<String> {
+    Html(include_str!("../page/index.html").replace("{token}", token))
 }
 
-pub(crate) fn file(path: &str) -> Option<Reply> {
-    let (_, text) = FILES.iter().find(|it| it.0 == path)?;
-    let kind = match path.rsplit_once('.')?.1 {
-        "js" => "text/javascript; charset=utf-8",
-        "css" => "text/css; charset=utf-8",
+pub(crate) fn file(path: &str) -> Response {
+    let Some((_, text)) = FILES.iter().find(|it| it.0 == path) else {
+        return (StatusCode::NOT_FOUND, "Nothing is here.").into_response();
+    };
+    let kind = match path.rsplit('.').next() {
+        Some("js") => "text/javascript; charset=utf-8",
+        Some("css") => "text/css; charset=utf-8",
         _ => "image/svg+xml",
     };
-    Some(reply::whole(StatusCode::OK, kind, *text))
+    ([(CONTENT_TYPE, kind)], *text).into_response()
 }

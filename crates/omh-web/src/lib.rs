@@ -17,11 +17,12 @@
 
 mod actions;
 mod assets;
-mod door;
+mod auth;
 mod plan;
 mod reply;
 mod routes;
 mod server;
+mod shared;
 mod stream;
 
 pub use server::Dashboard;

@@ -1,19 +1,17 @@
 //! Responses, and the headers that every one of them carries.
 
-use http_body_util::channel::Channel;
-use http_body_util::{Either, Full};
-use hyper::body::Bytes;
-use hyper::header::{CONTENT_TYPE, HeaderValue};
-use hyper::{Response, StatusCode};
+use axum::http::StatusCode;
+use axum::http::header::{CONTENT_TYPE, HeaderValue};
+use axum::response::{IntoResponse, Response};
 use omh_app::{Error, ErrorKind};
 use omh_validator::visible;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-pub(crate) type Body = Either<Full<Bytes>, Channel<Bytes>>;
-pub(crate) type Reply = Response<Body>;
+pub(crate) type Reply = Result<Response, Failure>;
 
-pub(crate) const TEXT: &str = "text/plain; charset=utf-8";
+/// An error of the library, on its way to the page.
+pub(crate) struct Failure(Error);
 
 /// Only the page's own files load, and the browser refuses to parse any string as markup.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
@@ -30,33 +28,31 @@ const HEADERS: [(&str, &str); 6] = [
     ("x-content-type-options", "nosniff"),
 ];
 
-pub(crate) fn of(status: StatusCode, kind: &'static str, body: Body) -> Reply {
-    let mut reply = Response::new(body);
-    *reply.status_mut() = status;
-    for (name, value) in HEADERS.into_iter().chain([(CONTENT_TYPE.as_str(), kind)]) {
-        reply.headers_mut().insert(name, HeaderValue::from_static(value));
+pub(crate) fn secured(mut response: Response) -> Response {
+    for (name, value) in HEADERS {
+        response.headers_mut().insert(name, HeaderValue::from_static(value));
     }
-    reply
-}
-
-pub(crate) fn whole(status: StatusCode, kind: &'static str, body: impl Into<Bytes>) -> Reply {
-    of(status, kind, Either::Left(Full::new(body.into())))
-}
-
-pub(crate) fn refusal(status: StatusCode, why: &'static str) -> Reply {
-    whole(status, TEXT, why)
+    response
 }
 
 pub(crate) fn json(value: impl Serialize) -> Reply {
-    whole(StatusCode::OK, "application/json", shown(value))
+    Ok(([(CONTENT_TYPE, "application/json")], shown(value)).into_response())
 }
 
-pub(crate) fn failure(error: &Error) -> Reply {
-    let status = match error.kind {
-        ErrorKind::Usage => StatusCode::BAD_REQUEST,
-        _ => StatusCode::CONFLICT,
-    };
-    whole(status, "application/json", shown(json!({"error": error.fault})))
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self(error)
+    }
+}
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        let status = match self.0.kind {
+            ErrorKind::Usage => StatusCode::BAD_REQUEST,
+            ErrorKind::Failure => StatusCode::CONFLICT,
+        };
+        (status, json(json!({"error": self.0.fault}))).into_response()
+    }
 }
 
 /// `value` as JSON on one line, with each character spelled out that could disguise its text.

@@ -3,94 +3,138 @@
 //! The page is at `/?token=TOKEN`, and all else under `/TOKEN/`, so that a script's imports carry
 //! the token too.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use hyper::body::Incoming;
-use hyper::header::LOCATION;
-use hyper::{Method, Request, StatusCode};
-use omh_app::{App, Error};
+use axum::Router;
+use axum::extract::{FromRequestParts, Path, Query, Request, State};
+use axum::http::StatusCode;
+use axum::http::request::Parts;
+use axum::middleware::{self, Next};
+use axum::response::{IntoResponse, Redirect, Response};
+use axum::routing::{get, post};
+use omh_app::Error;
 use omh_core::Id;
 use serde_json::json;
 
-use crate::reply::{self, Reply, TEXT, refusal};
-use crate::server::Shared;
-use crate::{actions, assets, door, plan, stream};
+use crate::reply::{self, Reply, json};
+use crate::shared::Shared;
+use crate::{actions, assets, auth, plan, stream};
 
 const ROUNDS_A_PAGE: usize = 50;
 const NO_TOKEN: &str = "This address has no valid token. Open the one that omh printed.";
 
-pub(crate) async fn answer(shared: Arc<Shared>, request: Request<Incoming>) -> Reply {
-    let (head, body) = request.into_parts();
-    if !door::is_local(&head.headers) {
-        return refusal(StatusCode::FORBIDDEN, "The dashboard answers only its own page.");
-    }
-    let parameter = |name: &str| {
-        let mut pairs = head.uri.query()?.split('&').filter_map(|it| it.split_once('='));
-        pairs.find(|it| it.0 == name).map(|it| it.1)
-    };
-    let path: Vec<_> = head.uri.path().split('/').skip(1).collect();
-    let (token, path) = match path[..] {
-        [""] if let Some(ticket) = parameter("ticket") => return redeem(&shared, ticket),
-        [""] | [] => (parameter("token").unwrap_or_default(), &[][..]),
-        [token, ..] => (token, &path[1..]),
-    };
-    if !shared.door.admits(token) {
-        return refusal(StatusCode::FORBIDDEN, NO_TOKEN);
-    }
-    let answer = match (&head.method, path) {
-        (&Method::GET, []) => Ok(Some(assets::page(token))),
-        (&Method::GET, ["api", "events"]) => {
-            stream::open(&shared, token, &head.headers).await.map(Some)
+type Names = HashMap<String, String>;
+
+/// A request with a valid token, and the other parts of its path.
+struct Admitted {
+    shared: Arc<Shared>,
+    path: Names,
+}
+
+impl FromRequestParts<Arc<Shared>> for Admitted {
+    type Rejection = Response;
+
+    async fn from_request_parts(parts: &mut Parts, shared: &Arc<Shared>) -> Result<Self, Response> {
+        match Path::<Names>::from_request_parts(parts, shared).await {
+            Ok(Path(path)) if path.get("token").is_some_and(|it| shared.auth.admits(it)) => {
+                Ok(Self { shared: shared.clone(), path })
+            }
+            _ => Err(forbidden(NO_TOKEN)),
         }
-        (&Method::GET, ["api", path @ ..]) => read(&shared.app, path).await,
-        (&Method::GET, path) => Ok(assets::file(&path.join("/"))),
-        (&Method::POST, ["api", "actions"]) => actions::take(&shared.app, body).await.map(Some),
-        _ => Ok(None),
-    };
-    match answer {
-        Ok(reply) => reply.unwrap_or_else(|| refusal(StatusCode::NOT_FOUND, "Nothing is here.")),
-        Err(error) => reply::failure(&error),
     }
 }
 
-fn redeem(shared: &Shared, ticket: &str) -> Reply {
-    let token = shared.door.redeem(ticket, Instant::now());
-    let Some(Ok(location)) = token.map(|it| format!("/?token={it}").parse()) else {
-        let why = "This address was used already, or is too old. Open the one that omh printed.";
-        return refusal(StatusCode::FORBIDDEN, why);
-    };
-    let mut reply = reply::whole(StatusCode::SEE_OTHER, TEXT, "");
-    reply.headers_mut().insert(LOCATION, location);
-    reply
+impl Admitted {
+    fn part(&self, name: &str) -> &str {
+        self.path.get(name).map_or("", String::as_str)
+    }
+
+    fn round(&self) -> Result<Id, Error> {
+        let unknown = |error| Error::usage(format!("{error}."), "`omh log` shows the ids.");
+        self.part("round").parse().map_err(unknown)
+    }
 }
 
-async fn read(app: &App, path: &[&str]) -> Result<Option<Reply>, Error> {
-    Ok(Some(match *path {
-        ["status"] => reply::json(app.status().await?),
-        ["rounds"] => reply::json(app.log(None, ROUNDS_A_PAGE).await?),
-        ["rounds", "before", round] => {
-            reply::json(app.log(Some(&id(round)?), ROUNDS_A_PAGE).await?)
-        }
-        ["rounds", round] => reply::json(app.show(round).await?),
-        ["rounds", round, "diffs", attempt] => {
-            reply::json(app.diff(round, attempt.parse().unwrap_or(0)).await?)
-        }
-        ["rounds", round, "prompts", name] => {
-            reply::json(app.prompt_given(&id(round)?, name).await?)
-        }
-        ["tasks"] => reply::json(app.tasks(true).await?),
-        ["memory"] => {
-            reply::json(json!({"entries": app.memories(None).await?, "rules": app.rules().await?}))
-        }
-        ["plan"] => reply::json(plan::read(app).await?),
-        ["trust"] => reply::json(app.trust().await?),
-        ["trends"] => reply::json(app.trends().await?),
-        ["report.md"] => reply::whole(StatusCode::OK, TEXT, app.report(None).await?.markdown()),
-        _ => return Ok(None),
-    }))
+pub(crate) fn router(shared: Arc<Shared>) -> Router {
+    let api = Router::new()
+        .route("/status", get(async |it: Admitted| json(it.shared.app.status().await?)))
+        .route("/tasks", get(async |it: Admitted| json(it.shared.app.tasks(true).await?)))
+        .route("/plan", get(async |it: Admitted| json(plan::read(&it.shared.app).await?)))
+        .route("/trust", get(async |it: Admitted| json(it.shared.app.trust().await?)))
+        .route("/trends", get(async |it: Admitted| json(it.shared.app.trends().await?)))
+        .route("/memory", get(memory))
+        .route("/report.md", get(report))
+        .route("/rounds", get(rounds))
+        .route("/rounds/before/{round}", get(rounds))
+        .route("/rounds/{round}", get(round))
+        .route("/rounds/{round}/diffs/{attempt}", get(diff))
+        .route("/rounds/{round}/prompts/{name}", get(prompt))
+        .route(
+            "/events",
+            get(async |it: Admitted, headers| {
+                stream::open(&it.shared, it.part("token"), &headers).await
+            }),
+        )
+        .route(
+            "/actions",
+            post(async |it: Admitted, body| actions::take(&it.shared.app, body).await),
+        );
+    Router::new()
+        .route("/", get(page))
+        .route("/{token}/{*file}", get(async |it: Admitted| assets::file(it.part("file"))))
+        .nest("/{token}/api", api)
+        .fallback(async || forbidden(NO_TOKEN))
+        .method_not_allowed_fallback(async |_: Admitted| StatusCode::NOT_FOUND)
+        .layer(middleware::from_fn(guard))
+        .with_state(shared)
 }
 
-fn id(text: &str) -> Result<Id, Error> {
-    text.parse().map_err(|error| Error::usage(format!("{error}."), "`omh log` shows the ids."))
+async fn guard(request: Request, next: Next) -> Response {
+    reply::secured(match auth::is_local(request.headers()) {
+        true => next.run(request).await,
+        false => forbidden("The dashboard answers only its own page."),
+    })
+}
+
+fn forbidden(why: &'static str) -> Response {
+    (StatusCode::FORBIDDEN, why).into_response()
+}
+
+async fn page(State(shared): State<Arc<Shared>>, Query(query): Query<Names>) -> Response {
+    let used = "This address was used already, or is too old. Open the one that omh printed.";
+    match (query.get("ticket"), query.get("token")) {
+        (Some(ticket), _) => match shared.auth.redeem(ticket, Instant::now()) {
+            Some(token) => Redirect::to(&format!("/?token={token}")).into_response(),
+            None => forbidden(used),
+        },
+        (_, Some(token)) if shared.auth.admits(token) => assets::page(token).into_response(),
+        _ => forbidden(NO_TOKEN),
+    }
+}
+
+async fn memory(Admitted { shared, .. }: Admitted) -> Reply {
+    json(json!({"entries": shared.app.memories(None).await?, "rules": shared.app.rules().await?}))
+}
+
+async fn report(it: Admitted) -> Reply {
+    Ok(it.shared.app.report(None).await?.markdown().into_response())
+}
+
+async fn rounds(it: Admitted) -> Reply {
+    let before = it.path.contains_key("round").then(|| it.round()).transpose()?;
+    json(it.shared.app.log(before.as_ref(), ROUNDS_A_PAGE).await?)
+}
+
+async fn round(it: Admitted) -> Reply {
+    json(it.shared.app.show(it.part("round")).await?)
+}
+
+async fn diff(it: Admitted) -> Reply {
+    json(it.shared.app.diff(it.part("round"), it.part("attempt").parse().unwrap_or(0)).await?)
+}
+
+async fn prompt(it: Admitted) -> Reply {
+    json(it.shared.app.prompt_given(&it.round()?, it.part("name")).await?)
 }

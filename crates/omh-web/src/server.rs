@@ -1,26 +1,24 @@
 //! The listening socket, and its bounds.
 
-use std::convert::Infallible;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
 use hyper::server::conn::http1;
-use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
 use omh_app::{App, Error};
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 use tokio::task::{AbortHandle, JoinSet};
 
-use crate::door::Door;
+use crate::auth::Auth;
 use crate::routes;
+use crate::shared::{PATIENCE, Shared};
 
 /// The process may be running the loop too, which must not run out of file descriptors.
 const CONNECTIONS: usize = 64;
 const LONGEST_HEAD: usize = 64 * 1024;
-/// How long a client may take over a request's head, and again over its body.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(10);
 /// Long enough for what was sent to reach its socket.
 const MOMENT: Duration = Duration::from_millis(200);
 
@@ -29,15 +27,6 @@ pub struct Dashboard {
     address: SocketAddr,
     shared: Arc<Shared>,
     accepting: AbortHandle,
-}
-
-pub(crate) struct Shared {
-    pub(crate) app: App,
-    pub(crate) door: Door,
-    /// Each open stream of events holds a clone.
-    pub(crate) viewers: Arc<()>,
-    /// Each stream holds a clone until it has told its page that no run is in progress.
-    pub(crate) awaiting_end: Arc<()>,
 }
 
 impl Dashboard {
@@ -51,14 +40,15 @@ impl Dashboard {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(refused)?;
         let address = listener.local_addr().map_err(refused)?;
         let (viewers, awaiting_end) = Default::default();
-        let shared = Arc::new(Shared { app, door: Door::new()?, viewers, awaiting_end });
-        let accepting = tokio::spawn(accept(listener, shared.clone())).abort_handle();
+        let shared = Arc::new(Shared { app, auth: Auth::new()?, viewers, awaiting_end });
+        let accepting =
+            tokio::spawn(accept(listener, routes::router(shared.clone()))).abort_handle();
         Ok(Self { address, shared, accepting })
     }
 
     /// The page's address, token included. Whoever has it can act as the person.
     pub fn url(&self) -> String {
-        format!("http://{}/?token={}", self.address, self.shared.door.token())
+        format!("http://{}/?token={}", self.address, self.shared.auth.token())
     }
 
     /// An address to pass to a browser in its arguments, which other processes can read.
@@ -66,7 +56,7 @@ impl Dashboard {
     /// It works once, within half a minute. Using it again also shuts out whoever used it first.
     /// It replaces any earlier one.
     pub fn single_use_url(&self) -> Result<String, Error> {
-        Ok(format!("http://{}/?ticket={}", self.address, self.shared.door.issue_ticket()?))
+        Ok(format!("http://{}/?ticket={}", self.address, self.shared.auth.issue_ticket()?))
     }
 
     /// Whether a page is open. One that was closed is noticed within some twenty seconds.
@@ -94,21 +84,18 @@ impl Drop for Dashboard {
     }
 }
 
-async fn accept(listener: TcpListener, shared: Arc<Shared>) {
-    let (places, mut open) = (Arc::new(Semaphore::new(CONNECTIONS)), JoinSet::new());
+/// `axum::serve` has no bounds on connections or on slow clients.
+async fn accept(listener: TcpListener, router: axum::Router) {
+    let (permits, mut open) = (Arc::new(Semaphore::new(CONNECTIONS)), JoinSet::new());
     loop {
         let Ok((socket, _)) = listener.accept().await else {
             tokio::time::sleep(Duration::from_millis(100)).await;
             continue;
         };
         while open.try_join_next().is_some() {}
-        let Ok(place) = places.clone().try_acquire_owned() else { continue };
+        let Ok(permit) = permits.clone().try_acquire_owned() else { continue };
         let _ = socket.set_nodelay(true);
-        let shared = shared.clone();
-        let service = service_fn(move |request| {
-            let shared = shared.clone();
-            async move { Ok::<_, Infallible>(routes::answer(shared, request).await) }
-        });
+        let service = TowerToHyperService::new(router.clone());
         let connection = http1::Builder::new()
             .timer(TokioTimer::new())
             .header_read_timeout(PATIENCE)
@@ -116,7 +103,7 @@ async fn accept(listener: TcpListener, shared: Arc<Shared>) {
             .serve_connection(TokioIo::new(socket), service);
         open.spawn(async move {
             let _ = connection.await;
-            drop(place);
+            drop(permit);
         });
     }
 }

@@ -2,29 +2,26 @@
 
 use std::sync::Arc;
 
-use http_body_util::Either;
+use axum::body::{Body, Bytes};
+use axum::http::HeaderMap;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::IntoResponse;
 use http_body_util::channel::{Channel, SendError, Sender};
-use hyper::body::Bytes;
-use hyper::{HeaderMap, StatusCode};
-use omh_app::{Error, Follower};
+use omh_app::Follower;
 
-use crate::reply::{self, Reply, shown};
-use crate::server::Shared;
+use crate::reply::{Reply, shown};
+use crate::shared::Shared;
 
 /// The most lines in one event, and so in the first.
 const LINES_AT_ONCE: usize = 200;
 
 /// A browser that reconnects names the last line that it got, and is sent what it has missed.
-pub(crate) async fn open(
-    shared: &Arc<Shared>,
-    token: &str,
-    headers: &HeaderMap,
-) -> Result<Reply, Error> {
+pub(crate) async fn open(shared: &Arc<Shared>, token: &str, headers: &HeaderMap) -> Reply {
     let last = headers.get("last-event-id").and_then(|it| it.to_str().ok()?.parse().ok());
     let follower = shared.app.follow(last.unwrap_or(0)).await?;
     let (sender, body) = Channel::new(4);
     tokio::spawn(relay(shared.clone(), token.to_owned(), follower, sender));
-    Ok(reply::of(StatusCode::OK, "text/event-stream", Either::Right(body)))
+    Ok(([(CONTENT_TYPE, "text/event-stream")], Body::new(body)).into_response())
 }
 
 async fn relay(
@@ -38,7 +35,7 @@ async fn relay(
     page.send_data("retry: 1000\n\n".into()).await?;
     loop {
         let update = follower.next().await;
-        if !shared.door.admits(&token) {
+        if !shared.auth.admits(&token) {
             return Ok(());
         }
         if update.is_stale {
@@ -47,8 +44,8 @@ async fn relay(
                 Err(error) => format!("event: fault\ndata: {}\n\n", shown(error.fault)),
             };
             // A comment at least finds out whether the page is still there.
-            let news = if event == sent { ":\n\n".to_owned() } else { event.clone() };
-            page.send_data(news.into()).await?;
+            let sent_now = if event == sent { ":\n\n".to_owned() } else { event.clone() };
+            page.send_data(sent_now.into()).await?;
             sent = event;
         }
         let lines = &update.lines[update.lines.len().saturating_sub(LINES_AT_ONCE)..];

@@ -12,7 +12,6 @@ use crate::ports::Observer;
 
 /// A repository, with omh's folder in it and omh's state folder outside it.
 #[derive(Clone)]
-#[non_exhaustive]
 pub struct Checkout {
     /// The repository.
     pub repo: Repository,

@@ -16,7 +16,6 @@ use crate::versioned;
 
 /// Who works in the checkout.
 #[derive(Clone, Copy, PartialEq)]
-#[expect(clippy::exhaustive_enums, reason = "there is nobody else")]
 pub enum Editor {
     /// A person's own agent, between `next` and `submit`.
     Person,

@@ -7,7 +7,6 @@ use omh_core::Fault;
 
 /// Whose fault an error is, which decides the exit code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum ErrorKind {
     /// Bad usage or bad configuration.
     Usage,
@@ -18,7 +17,6 @@ pub enum ErrorKind {
 /// Why an operation was refused or failed.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{fault}")]
-#[non_exhaustive]
 pub struct Error {
     /// Whose fault it is.
     pub kind: ErrorKind,
@@ -66,12 +64,6 @@ impl From<omh_git::Error> for Error {
 
 impl From<omh_project::Error> for Error {
     fn from(error: omh_project::Error) -> Self {
-        if error.is_io() { Fault::from(error).into() } else { Self::refusal(error) }
-    }
-}
-
-impl From<omh_memory::Error> for Error {
-    fn from(error: omh_memory::Error) -> Self {
         if error.is_io() { Fault::from(error).into() } else { Self::refusal(error) }
     }
 }

@@ -25,6 +25,9 @@
 //! # }
 //! ```
 
+#![allow(clippy::exhaustive_enums, clippy::exhaustive_structs, reason = "the crate is omh's own")]
+
+pub mod approvals;
 mod branch;
 pub mod check;
 mod checker;
@@ -35,6 +38,7 @@ mod edits;
 mod error;
 mod live;
 mod lock;
+mod packaging;
 mod pool;
 mod ports;
 mod reverts;
@@ -60,7 +64,7 @@ pub use error::{Result, at};
 pub use lock::{Lock, Signal};
 pub use pool::Tools;
 pub use ports::{
-    Checkpoints, Delivered, Delivery, Examined, Moved, Observer, Place, Refusal, Verifier, View,
+    Checkpoints, Delivered, Delivery, Examined, Moved, Observer, Refusal, Verifier, View, WorkDir,
     Workshop,
 };
 pub use sandbox::Sandbox;

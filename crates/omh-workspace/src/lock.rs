@@ -20,7 +20,6 @@ const STOP_PATIENCE: Duration = Duration::from_secs(60);
 
 /// What a person wants of a running loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[expect(clippy::exhaustive_enums, reason = "a loop must heed every one")]
 pub enum Signal {
     /// Work.
     Go,

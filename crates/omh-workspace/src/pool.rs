@@ -14,14 +14,13 @@ use omh_toolchain::{BUILD_OUTPUT, Preparation, PrepareError, Toolchain};
 
 use crate::checkout::Checkout;
 use crate::error::at;
-use crate::ports::{Place, Refusal};
+use crate::ports::{Refusal, WorkDir};
 use crate::sandbox::Sandbox;
 
 const CHECK_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 
 /// What jobs are run with.
 #[derive(Clone)]
-#[expect(clippy::exhaustive_structs, reason = "a caller must give every part")]
 pub struct Tools {
     /// The settings in force.
     pub settings: Manifest,
@@ -142,8 +141,8 @@ impl Lease {
     }
 
     /// The slot as it stands, and what a job there may reach.
-    pub(crate) fn place(&self) -> Result<Place, Fault> {
-        let (mut place, mut access) = (Place::default(), self.pool.tools.access.clone());
+    pub(crate) fn place(&self) -> Result<WorkDir, Fault> {
+        let (mut place, mut access) = (WorkDir::default(), self.pool.tools.access.clone());
         (place.dir, place.scratch) = (self.dir.join("tree"), self.dir.join("scratch"));
         fs::create_dir_all(&place.scratch).map_err(at(&place.scratch))?;
         // What an executor has put in a cache must reach neither a check nor a judge.
@@ -159,7 +158,7 @@ impl Lease {
     }
 
     /// The same with the checkout for its tree, but not the git directory or omh's folder.
-    pub(crate) fn place_in_checkout(&self) -> Result<Place, Fault> {
+    pub(crate) fn place_in_checkout(&self) -> Result<WorkDir, Fault> {
         let (mut place, repo) = (self.place()?, &self.pool.checkout.repo);
         place.dir = repo.top().to_owned();
         if let Some(access) = &mut place.access {
@@ -173,7 +172,7 @@ impl Lease {
     }
 
     /// The slot as a place to run things, after the set-up command unless `skip_setup`.
-    pub(crate) async fn prepare(&self, skip_setup: bool) -> Result<Place, PrepareError> {
+    pub(crate) async fn prepare(&self, skip_setup: bool) -> Result<WorkDir, PrepareError> {
         let (mut place, tools) = (self.place().map_err(PrepareError::Fault)?, &self.pool.tools);
         let mut preparation = Preparation::new(place.dir.clone(), &self.dir, place.scratch.clone());
         preparation.setup =

@@ -10,7 +10,6 @@ use omh_process::{Access, Env};
 
 /// What a role's working tree must show.
 #[derive(Clone, Copy, Debug)]
-#[expect(clippy::exhaustive_enums, reason = "whoever gets one must handle every kind")]
 pub enum View<'a> {
     /// This commit, read-only.
     Read(&'a Sha),
@@ -35,7 +34,7 @@ pub enum View<'a> {
 /// Where a role works.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
-pub struct Place {
+pub struct WorkDir {
     /// Its working tree.
     pub dir: PathBuf,
     /// A folder outside the tree that it may write.
@@ -52,7 +51,7 @@ pub struct Place {
 #[async_trait]
 pub trait Workshop: Send + Sync {
     /// A working tree that shows `view`.
-    async fn open(&self, view: View<'_>) -> Result<Place, Fault>;
+    async fn open(&self, view: View<'_>) -> Result<WorkDir, Fault>;
 
     /// The executor's files, as a commit on `base`.
     async fn capture(&self, base: &Sha) -> Result<Sha, Fault>;
@@ -61,10 +60,15 @@ pub trait Workshop: Send + Sync {
     async fn rewrite(&self, commit: &Sha, files: &[(String, Vec<u8>)]) -> Result<Sha, Fault>;
 
     /// Moves the change from `base` to `onto`, with conflict markers where it does not fit.
-    async fn entangle(&self, base: &Sha, candidate: &Sha, onto: &Sha) -> Result<Sha, Fault>;
+    async fn rebase_with_markers(
+        &self,
+        base: &Sha,
+        candidate: &Sha,
+        onto: &Sha,
+    ) -> Result<Sha, Fault>;
 
     /// A digest of each thing that a role at `place` must not change and is not kept from changing.
-    async fn seals(&self, place: &Place) -> Result<BTreeMap<String, String>, Fault>;
+    async fn digests(&self, place: &WorkDir) -> Result<BTreeMap<String, String>, Fault>;
 
     /// The hosts that jobs in its trees were refused since it was last asked.
     fn refusals(&self) -> Vec<Refusal> {
@@ -161,7 +165,6 @@ impl Delivery {
 
 /// How a delivery ended.
 #[derive(Clone, Debug)]
-#[expect(clippy::exhaustive_enums, reason = "whoever gets one must handle every kind")]
 pub enum Delivered {
     /// It is this checkpoint.
     At(Sha),
@@ -177,7 +180,6 @@ pub enum Delivered {
 
 /// Work after moving it to another base.
 #[derive(Clone, Debug)]
-#[expect(clippy::exhaustive_enums, reason = "whoever gets one must handle every kind")]
 pub enum Moved {
     /// It is this commit.
     Clean(Sha),

@@ -22,7 +22,6 @@ pub fn is_gated(branch: &str) -> bool {
 }
 
 /// Work that has passed its evaluation.
-#[expect(clippy::exhaustive_structs, reason = "a caller must give every part")]
 pub struct Shipment {
     /// Its goal.
     pub goal: Goal,

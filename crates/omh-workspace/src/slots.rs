@@ -13,7 +13,7 @@ use tokio::sync::OnceCell;
 use crate::disk::{digest, files_under};
 use crate::edits::{Editor, Edits};
 use crate::pool::{Kind, Lease, Pool, to_fault};
-use crate::ports::{Place, Refusal, View, Workshop};
+use crate::ports::{Refusal, View, WorkDir, Workshop};
 use crate::rules;
 
 /// The working trees of one job's roles. It keeps each slot's lease from the first use on.
@@ -34,7 +34,7 @@ impl Slots {
         self.leases[kind as usize].get_or_try_init(|| self.pool.lease(kind, self.job)).await
     }
 
-    async fn open_for_work(&self, base: &Sha, files: &Sha, keep: bool) -> Result<Place, Fault> {
+    async fn open_for_work(&self, base: &Sha, files: &Sha, keep: bool) -> Result<WorkDir, Fault> {
         let lease = self.lease(Kind::Work).await?;
         if let Some(edits) = &self.edits {
             return edits.begin(files, keep).await.and_then(|()| lease.place_in_checkout());
@@ -53,7 +53,7 @@ impl Slots {
         .map_err(to_fault)
     }
 
-    async fn open_for_review(&self, base: &Sha, candidate: &Sha) -> Result<Place, Fault> {
+    async fn open_for_review(&self, base: &Sha, candidate: &Sha) -> Result<WorkDir, Fault> {
         let is_in_place = self.edits.as_ref().is_some_and(|it| it.editor == Editor::Executor);
         // With no change of files to look at, the proof can only be where the work was done.
         if is_in_place && self.pool.checkout.repo.changes(base, candidate).await?.is_empty() {
@@ -67,7 +67,7 @@ impl Slots {
 
 #[async_trait]
 impl Workshop for Slots {
-    async fn open(&self, view: View<'_>) -> Result<Place, Fault> {
+    async fn open(&self, view: View<'_>) -> Result<WorkDir, Fault> {
         let repo = &self.pool.checkout.repo;
         let (mut place, base) = match view {
             View::Work { base, files, keep } => {
@@ -120,14 +120,19 @@ impl Workshop for Slots {
         Ok(self.pool.checkout.repo.overlay(commit, &edits).await?)
     }
 
-    async fn entangle(&self, base: &Sha, candidate: &Sha, onto: &Sha) -> Result<Sha, Fault> {
+    async fn rebase_with_markers(
+        &self,
+        base: &Sha,
+        candidate: &Sha,
+        onto: &Sha,
+    ) -> Result<Sha, Fault> {
         Ok(self.pool.checkout.repo.rebase_with_markers(base, candidate, onto).await?)
     }
 
-    async fn seals(&self, place: &Place) -> Result<BTreeMap<String, String>, Fault> {
-        let (Pool { tools, store, .. }, mut seals) = (&*self.pool, BTreeMap::new());
+    async fn digests(&self, place: &WorkDir) -> Result<BTreeMap<String, String>, Fault> {
+        let (Pool { tools, store, .. }, mut digests) = (&*self.pool, BTreeMap::new());
         if tools.sandbox.confinement() != Confinement::None {
-            return Ok(seals);
+            return Ok(digests);
         }
         // Other jobs run checks meanwhile.
         let is_alone = self.job == 0 && tools.settings.jobs.unwrap_or(1) == 1;
@@ -136,18 +141,19 @@ impl Workshop for Slots {
             if kind != Kind::Work || !place.dir.starts_with(&dir) {
                 // Reading a tree with git refreshes its index, and a role needs its scratch folder.
                 let own = [dir.join("tree/.git"), place.scratch.clone()];
-                seals.insert(format!("the {} slot", kind.name()), seal(&dir, &own));
+                digests.insert(format!("the {} slot", kind.name()), digest_of(&dir, &own));
             }
         }
         if is_alone {
-            seals.insert("the checks' cached results".into(), seal(&store.join("checks"), &[]));
+            digests
+                .insert("the checks' cached results".into(), digest_of(&store.join("checks"), &[]));
         }
-        Ok(seals)
+        Ok(digests)
     }
 }
 
 /// A digest that changes whenever a file under `dir` does. A change time cannot be set back.
-fn seal(dir: &Path, except: &[PathBuf]) -> String {
+fn digest_of(dir: &Path, except: &[PathBuf]) -> String {
     let files =
         files_under(dir).into_iter().filter(|file| !except.iter().any(|it| file.starts_with(it)));
     let states = files.map(|file| {

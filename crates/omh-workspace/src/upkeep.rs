@@ -16,7 +16,6 @@ const CACHE_BYTES: u64 = 20 << 30;
 
 /// What `omh clean` freed.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Cleaned {
     /// Bytes of slots, package caches, transcripts and cached results.
     pub bytes: u64,

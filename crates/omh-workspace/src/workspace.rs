@@ -23,7 +23,6 @@ const TRIES: usize = 5;
 
 /// The parts with which the work on one branch is done, checked and committed.
 #[derive(Clone)]
-#[non_exhaustive]
 pub struct Workspace {
     /// The checkout, whose ledger is the branch's.
     pub checkout: Checkout,

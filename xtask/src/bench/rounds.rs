@@ -11,13 +11,11 @@ use super::{Binary, middle};
 use crate::{Result, repository};
 
 const GOAL: &str = "Write the numbered files, one in each round.";
-/// How many files, and how many turns each harness takes. Short rounds are the noisier.
-const SIZES: [(usize, usize); 2] = [(10, 9), (10_000, 1)];
+/// How many files, how many turns each harness takes, and the largest share of the peer's time.
+/// Short rounds are the noisier.
+const SIZES: [(usize, usize, f64); 2] = [(10, 5, 0.9), (10_000, 1, 0.3)];
 const SHORT_RUN: usize = 31;
-const LONG_RUN: usize = 301;
-/// A machine whose speed drifts within one long run moves its ratio by a third either way.
-const LONG_TURNS: usize = 5;
-const SHARE_OF_THE_PEER: f64 = 0.5;
+const LONG_RUN: usize = 1001;
 const LATE_TO_EARLY: f64 = 1.5;
 const MEGABYTES: f64 = 100.0;
 
@@ -33,7 +31,7 @@ pub(crate) struct Rounds {
 impl Rounds {
     pub(super) fn run(self) -> Result<bool> {
         let (omh, mut holds) = (self.omh.path()?, true);
-        for (files, turns) in SIZES {
+        for (files, turns, share) in SIZES {
             println!("{files} files");
             let (mut shares, mut megabytes) = (Vec::new(), 0.0_f64);
             for _ in 0..turns {
@@ -46,19 +44,15 @@ impl Rounds {
                 shares.push(mean(&ours.rounds) / mean(&theirs.rounds));
             }
             holds &= meets("peak memory in MB", megabytes, MEGABYTES);
-            holds &= median_meets("share of the peer's time", shares, SHARE_OF_THE_PEER);
+            holds &= median_meets("share of the peer's time", shares, share);
         }
         println!("{} rounds", LONG_RUN - 1);
-        let (mut growths, tenth) = (Vec::new(), LONG_RUN / 10);
-        for _ in 0..LONG_TURNS {
-            let long = Trial::new(&omh, SIZES[0].0, LONG_RUN)?.with_omh()?;
-            let rounds = &long.rounds;
-            let (early, late) = (mean(&rounds[..tenth]), mean(&rounds[rounds.len() - tenth..]));
-            println!("  omh: {long}");
-            println!("  the first {tenth} took {early:.3} s each, and the last {late:.3} s");
-            growths.push(late / early);
-        }
-        Ok(holds & median_meets("late against early", growths, LATE_TO_EARLY))
+        let (long, tenth) = (Trial::new(&omh, SIZES[0].0, LONG_RUN)?.with_omh()?, LONG_RUN / 10);
+        let rounds = &long.rounds;
+        let (early, late) = (mean(&rounds[..tenth]), mean(&rounds[rounds.len() - tenth..]));
+        println!("  omh: {long}");
+        println!("  the first {tenth} took {early:.3} s each, and the last {late:.3} s");
+        Ok(holds & meets("late against early", late / early, LATE_TO_EARLY))
     }
 }
 

@@ -75,7 +75,9 @@ impl Project {
         project.place.omh(&["task", "add", "Send the next page in a Link header"])?;
         project.place.omh(&["run"])?;
         fs::write(project.place.at("history"), project.history()?)?;
-        project.place.sh("git fast-import --quiet <../history; git reset -q --hard; git config gc.auto 0; rm -r ../state")?;
+        project.place.sh("git fast-import --quiet <../history; git config gc.auto 0")?;
+        project.place.omh(&["end"])?;
+        project.place.sh("rm -r ../state")?;
         Ok(project)
     }
 
@@ -86,7 +88,9 @@ impl Project {
         let (round, task, ended) = (field("id")?, field("task")?, field("at")?);
         let record = self.place.sh(&format!("cat .omh/logs/*/{round}.md"))?;
         let (mut stream, mut at) = (String::new(), ended.parse::<Timestamp>()?);
-        stream += "reset refs/heads/main\nfrom refs/heads/main^0\n";
+        for branch in ["main", "omh-state"] {
+            writeln!(stream, "reset refs/heads/{branch}\nfrom refs/heads/{branch}^0")?;
+        }
         for number in 1..self.rounds.unsigned_abs() {
             at += SignedDuration::from_mins(MINUTES_A_ROUND);
             let [new_round, new_task] = ['R', 'T'].map(|it| Id::new(it, at, number).to_string());
@@ -95,11 +99,11 @@ impl Project {
             let message = format!("feat: more\n\nOmh-Task: {new_task}\nOmh-Round: {new_round}\n");
             let (second, day) = (at.as_second(), at.strftime("%F"));
             let data = |text: &str| format!("data {}\n{text}", text.len());
-            writeln!(
-                stream,
-                "commit refs/heads/main\ncommitter Pat <pat@example.com> {second} +0000"
-            )?;
-            writeln!(stream, "{}M 644 inline .omh/logs/{day}/{new_round}.md", data(&message))?;
+            for branch in ["main", "omh-state"] {
+                let committer = format!("committer Pat <pat@example.com> {second} +0000");
+                write!(stream, "commit refs/heads/{branch}\n{committer}\n{}", data(&message))?;
+            }
+            writeln!(stream, "M 644 inline .omh/logs/{day}/{new_round}.md")?;
             writeln!(stream, "{}", data(&copy))?;
         }
         Ok(stream)

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use omh_agents::{Agent, Capability, Host, Presence, Support};
 use omh_core::text::count;
 
-use super::doctor::{Chart, Health};
-use super::{Company, describe};
+use super::doctor::{Checklist, Health};
+use super::{Agents, describe};
 use crate::app::App;
 use crate::settings::Settings;
 use omh_workspace::Sandbox;
@@ -15,40 +15,41 @@ use omh_workspace::Sandbox;
 impl App {
     pub(super) async fn diagnose_agents(
         &self,
-        chart: &mut Chart,
+        checklist: &mut Checklist,
         settings: &Settings,
         launcher: &Arc<Sandbox>,
-    ) -> Option<Company> {
+    ) -> Option<Agents> {
         let host = Host::new(launcher.clone(), self.env.clone());
-        let company = chart.need("agent", self.company(settings, launcher));
-        let in_use = company.as_ref().map_or(&[][..], |it| &it.agents);
+        let agents = checklist.need("agent", self.agents(settings, launcher));
+        let in_use = agents.as_ref().map_or(&[][..], |it| &it.all);
         for agent in in_use {
             let name = format!("agent {}", agent.name());
-            if let Some(presence) = chart.need(&name, agent.preflight().await) {
-                chart.ok(&name, summary(agent.name(), &presence) + &gaps(&**agent));
+            if let Some(presence) = checklist.need(&name, agent.preflight().await) {
+                checklist.ok(&name, summary(agent.name(), &presence) + &gaps(&**agent));
             }
         }
         let is_spare = |name: &&str| !in_use.iter().any(|it| it.name() == *name);
         for spare in omh_agents::installed(&host).into_iter().filter(is_spare) {
             let name = format!("agent {spare}");
             match async { omh_agents::named(spare, &host)?.preflight().await }.await {
-                Ok(presence) => chart.ok(&name, summary(spare, &presence)),
-                Err(fault) => chart.problem(&name, Health::Warn, fault),
+                Ok(presence) => checklist.ok(&name, summary(spare, &presence)),
+                Err(fault) => checklist.problem(&name, Health::Warn, fault),
             }
         }
         let tested = omh_agents::tested().into_iter().map(|(name, it)| format!("{name} {it}"));
-        chart.ok("tested with", tested.collect::<Vec<_>>().join(", "));
+        checklist.ok("tested with", tested.collect::<Vec<_>>().join(", "));
 
-        if let Some(kit) = company.as_ref().and_then(|it| it.kit.as_ref()) {
-            for (name, found) in kit.inspect().await {
+        if let Some(plugins) = agents.as_ref().and_then(|it| it.plugins.as_ref()) {
+            for (name, found) in plugins.inspect().await {
                 let name = format!("plugin {name}");
-                if let Some(it) = chart.need(&name, found) {
+                if let Some(it) = checklist.need(&name, found) {
                     let all = count(it.tools.len(), "tool");
-                    chart.ok(&name, format!("{all}, {} for read-only roles", it.observing.len()));
+                    checklist
+                        .ok(&name, format!("{all}, {} for read-only roles", it.observing.len()));
                 }
             }
         }
-        company
+        agents
     }
 }
 

@@ -1,10 +1,10 @@
 //! The agents that play the roles: finding them, equipping them and checking them.
 
-mod casting;
 mod checkup;
+mod choice;
 mod doctor;
 mod plugins;
 
-pub(crate) use casting::{Company, describe};
+pub(crate) use choice::{Agents, describe};
 pub use doctor::{Diagnosis, Health};
-pub use plugins::{PluginList, PluginTools, PluginView, relay_observing};
+pub use plugins::PluginList;

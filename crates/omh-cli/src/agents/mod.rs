@@ -47,7 +47,12 @@ pub(crate) async fn dispatch(app: &App, command: AgentCommand) -> Result<Output,
         }
         AgentCommand::Plugin(command) => plugin::dispatch(app, command).await?,
         AgentCommand::Observe { rule, server } => {
-            omh_app::relay_observing(rule, &server, std::io::stdin(), std::io::stdout())?;
+            omh_agents::plugins::relay_observing(
+                rule,
+                &server,
+                std::io::stdin(),
+                std::io::stdout(),
+            )?;
             Output::nothing()
         }
         AgentCommand::Screen { approved } => screen(&approved)?,

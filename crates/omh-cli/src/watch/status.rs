@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use omh_app::{Lane, Live, RoundSummary, Stage, Status};
+use omh_app::{JobStatus, Live, RoundSummary, Stage, Status};
 use omh_core::text::{count, one_line, shorten};
 use omh_core::{Goal, Period, Sha, TaskState, Verdict};
 
@@ -22,9 +22,9 @@ pub(super) fn status(status: &Status) -> String {
         let tasks = if it.tasks == 0 { "" } else { &tasks };
         format!("[{}] {}{tasks}", if it.done { 'x' } else { ' ' }, it.title)
     });
-    let lanes = status.run.iter().flat_map(|it| &it.lanes);
-    let has_lanes = lanes.clone().next().is_some();
-    let queued = status.tasks.iter().filter(|it| !has_lanes || it.state != TaskState::Active);
+    let jobs = status.run.iter().flat_map(|it| &it.jobs);
+    let has_jobs = jobs.clone().next().is_some();
+    let queued = status.tasks.iter().filter(|it| !has_jobs || it.state != TaskState::Active);
     let sections = [
         field("state", [word(status.state) + &ended.unwrap_or_default()])
             + &field("why", status.obstacle.iter().flat_map(|it| [&it.cause, &it.cure]))
@@ -35,7 +35,7 @@ pub(super) fn status(status: &Status) -> String {
             + &field("scores", scores(&status.scores))
             + &field("milestones", some_of(milestones.collect(), LISTED)),
         field("pending", status.pending.iter().map(|it| format!("{}  {}", it.id, it.ask))),
-        field("now", lanes.map(lane_line))
+        field("now", jobs.map(lane_line))
             + &field("tasks", some_of(queued.map(task_line).collect(), LISTED)),
         field("rounds", [status.rounds])
             + &field("latest", status.latest.iter().map(round_line))
@@ -46,21 +46,21 @@ pub(super) fn status(status: &Status) -> String {
     sections.into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
-pub(crate) fn lane_line(lane: &Lane) -> String {
+pub(crate) fn lane_line(job: &JobStatus) -> String {
     let now = Timestamp::now();
-    let title = lane.title.as_ref().map(|it| match lane.attempt {
+    let title = job.title.as_ref().map(|it| match job.attempt {
         ..=1 => format!("[{}] ", shorten(it, 40)),
         attempt => format!("[{}, attempt {attempt}] ", shorten(it, 40)),
     });
-    let actor = match (lane.role, lane.stage) {
+    let actor = match (job.role, job.stage) {
         (Some(role), _) => role.as_str(),
         (None, Stage::Gate) => "gate",
         (None, _) => "omh",
     };
-    let doing = match (&lane.wait, lane.activity.as_ref().or(lane.player.as_ref())) {
+    let doing = match (&job.wait, job.activity.as_ref().or(job.agent.as_ref())) {
         (Some(wait), _) => format!("waits another {}: {}", between(now, wait.until), wait.why),
-        (None, Some(doing)) => format!("{actor}, {}: {doing}", between(lane.since, now)),
-        (None, None) => format!("{actor}, {}", between(lane.since, now)),
+        (None, Some(doing)) => format!("{actor}, {}: {doing}", between(job.since, now)),
+        (None, None) => format!("{actor}, {}", between(job.since, now)),
     };
     title.unwrap_or_default() + &doing
 }

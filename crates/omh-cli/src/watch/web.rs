@@ -54,8 +54,8 @@ pub(crate) struct Page {
 }
 
 pub(super) async fn serve(app: &App, args: PageArgs, json: bool) -> Result<Output, Error> {
-    app.status().await?;
     let page = args.bind(app).await?;
+    app.status().await?;
     let stopped = stopped();
     let _page = page.show(if json { Announce::Json } else { Announce::Plain });
     aside("The dashboard is served until you press Ctrl-C.");

@@ -38,7 +38,7 @@ fn a_request_waits_while_other_work_goes_on_and_an_approval_covers_one_task() {
     world.task(&["ship again", "--criterion", "c"]);
     world.run(&[]).ends("authority-required");
     assert_eq!(world.landed(), ["other", "ship"]);
-    assert!(world.sh(&format!("git grep -l {id} HEAD -- .omh/logs")).lines().count() >= 2);
+    assert!(world.sh(&format!("git grep -l {id} omh-state -- .omh/logs")).lines().count() >= 2);
 }
 
 #[test]

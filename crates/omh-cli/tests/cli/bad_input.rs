@@ -56,7 +56,7 @@ fn a_bad_manifest_is_named_with_its_line() {
 #[test]
 fn a_project_from_a_newer_omh_is_refused_untouched() {
     let world = World::ready(&[]);
-    world.write(MANIFEST, &world.read(MANIFEST).replace("format: 1", "format: 99\nfuture: true"));
+    world.write(MANIFEST, &world.read(MANIFEST).replace("format: 2", "format: 99\nfuture: true"));
     for command in [&["run"][..], &["init"], &["validate"], &["task", "add", "work"]] {
         refused(&world, command, &["newer"]);
     }

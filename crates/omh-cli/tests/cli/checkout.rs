@@ -99,15 +99,14 @@ fn a_conflict_leaves_no_merge_in_progress_and_a_persons_merge_finishes_the_task(
 }
 
 #[test]
-fn switching_branches_moves_neither_and_switching_back_goes_on() {
+fn a_run_stays_on_its_branch_when_the_person_switches() {
     let (world, _, running) = held();
     let tip = world.sh("git switch -qc elsewhere; git rev-parse HEAD");
     world.release("working");
-    running.finish().ends("blocked").says("omh/T-");
-    assert_eq!(world.sh("git rev-parse main elsewhere"), format!("{tip}\n{tip}"));
+    running.finish().ends("queue-empty");
+    assert_eq!(world.sh("git rev-parse HEAD; git status --porcelain"), tip);
     world.sh("git switch -q main");
-    world.run(&[]).ends("queue-empty");
-    assert_eq!((world.landed().len(), world.prompts("judge").len()), (1, 1));
+    assert!(world.has("work.txt") && world.landed().len() == 1);
 }
 
 #[test]
@@ -124,8 +123,7 @@ fn a_task_dropped_during_its_round_does_not_land() {
 fn with_a_branch_the_checkout_is_left_alone_set_up_included() {
     let world = World::with(&[("AGENTS.md", "Mine.\n")]);
     world.write("notes.txt", "mine\n");
-    let checkout =
-        "git rev-parse HEAD; git branch --show-current; git status --porcelain --ignored";
+    let checkout = "git rev-parse HEAD; git branch --show-current; git status --porcelain";
     let before = world.sh(checkout);
     world.play("planner", r#"plan '{"title": "one"}, {"title": "two"}'"#);
 
@@ -135,7 +133,7 @@ fn with_a_branch_the_checkout_is_left_alone_set_up_included() {
 
     assert_eq!(world.sh(checkout), before);
     assert_eq!(world.sh("git show night/x:one.txt night/x:two.txt"), "one\ntwo");
-    assert!(world.sh("git show night/x:AGENTS.md").starts_with("Mine.\n\n<!-- omh:begin"));
+    assert_eq!(world.sh("git diff --name-only main night/x"), "one.txt\ntwo.txt");
     assert_eq!(world.json(&["status"])["rounds"], 2);
     world.sh("git merge -q night/x");
     world.omh(&["validate"]).exits(0);
@@ -163,7 +161,7 @@ fn a_repository_with_no_commit_no_identity_and_another_branch_name_just_works() 
         world.play("planner", r#"plan '{"title": "work"}'"#);
         world.run(&["a goal"]).ends("mission-complete");
         assert_eq!(world.landed(), ["work"], "{prepare}");
-        assert_eq!(world.sh("git ls-tree HEAD mine.txt; git branch | grep -c ."), "1");
+        assert_eq!(world.sh("git ls-tree HEAD mine.txt; git branch | grep -vc omh-state"), "1");
     }
 }
 
@@ -233,8 +231,7 @@ fn an_invalid_edit_of_omhs_files_in_mid_run_is_left_uncommitted_and_a_valid_one_
 
     running.finish().ends("queue-empty").says("until it is mended: .omh/mine.md:1:7");
     assert_eq!(world.landed(), ["one"]);
-    let left = " M .omh/goals/todo.md\n M .omh/harness_manifest.md\n?? .omh/mine.md";
-    assert_eq!(world.sh("git status --porcelain"), left);
+    assert_eq!(world.sh("git ls-tree omh-state .omh/mine.md"), "");
     assert!(world.read(".omh/goals/todo.md").contains("hidden\u{200b}character"));
     let clone = world.cloned();
     clone.omh(&["validate"]).exits(0);
@@ -243,7 +240,7 @@ fn an_invalid_edit_of_omhs_files_in_mid_run_is_left_uncommitted_and_a_valid_one_
 }
 
 #[test]
-fn a_manifest_that_is_broken_in_mid_run_stays_out_of_the_closing_commit() {
+fn a_manifest_that_is_broken_in_mid_run_stops_the_run_and_is_not_committed() {
     let world = World::ready(&[]);
     world.task(&["one", "--criterion", "c"]);
     world.play("executor", "hold working; echo one >one.txt");

@@ -68,7 +68,7 @@ fn step_by_step_every_note_is_addressed_and_only_ship_merges() {
 
     world.omh(&["ship"]).exits(0);
     assert!(world.has("one.txt") && world.landed() == ["one"]);
-    assert_eq!(world.sh("git status --porcelain; git branch"), "* main");
+    assert_eq!(world.sh("git status --porcelain; git branch"), "* main\n  omh-state");
     assert_eq!(world.json(&["log"])["rounds"][0]["verdict"], "pass");
     world.omh(&["validate"]).exits(0);
     world.omh(&["ship"]).exits(2);
@@ -216,11 +216,11 @@ fn with_local_records_status_says_ship_and_later_work_hears_of_no_plan() {
 }
 
 #[test]
-fn a_clone_ships_once_it_has_the_branch_and_its_pages() {
+fn a_clone_ships_once_it_has_the_branch() {
     let first = evaluated();
     let other = first.cloned();
     other.sh("branch=$(git for-each-ref --format='%(refname:lstrip=3)' refs/remotes/origin/omh)
-        git branch -q $branch origin/$branch; git restore --source $branch .omh/plans");
+        git branch -q $branch origin/$branch");
     other.omh(&["ship"]).exits(0);
     assert!(other.has("one.txt") && other.calls().is_empty());
 }

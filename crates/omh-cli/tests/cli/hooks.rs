@@ -53,9 +53,7 @@ fn a_message_hook_gets_a_subject_that_it_accepts() {
     );
     world.play("planner", r#"plan '{"title": "Fix it"}'"#);
     world.run(&["a goal"]).ends("mission-complete");
-    let subjects =
-        "chore: record the omh run (mission-complete)\nfix: fix it\nchore: set up omh\nfirst";
-    assert_eq!(world.sh("git log --format=%s"), subjects);
+    assert_eq!(world.sh("git log --format=%s"), "fix: fix it\nfirst");
 }
 
 #[test]

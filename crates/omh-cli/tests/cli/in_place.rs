@@ -45,8 +45,7 @@ fn an_empty_diff_passes_only_when_the_check_and_the_judge_both_prove_it() {
 
         assert_eq!(world.state(&task), state, "{executor}, {judge}");
         assert_eq!(world.prompts("judge").len(), judgments, "{executor}, {judge}");
-        assert_eq!(world.landed().len(), usize::from(state == "done"));
-        assert_eq!(world.sh("git status --porcelain"), "");
+        assert!(world.landed().is_empty());
     }
 }
 

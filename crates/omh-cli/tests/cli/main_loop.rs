@@ -58,7 +58,7 @@ fn a_goal_goes_through_a_false_claim_a_revision_a_verdict_and_an_audit() {
     assert!(
         commit.starts_with("Pat\nFix the answer") && commit.contains(&format!("Omh-Round: {id}"))
     );
-    assert!(commit.contains("answer.txt") && commit.contains(&format!("{id}.md")), "{commit}");
+    assert!(commit.ends_with("\nanswer.txt") && !commit.contains(".omh/"), "{commit}");
     world.omh(&["show", id]).exits(0).says("WRONG-ANSWER").says("Attempt 2");
     let status = world.json(&["status"]);
     assert_eq!(

@@ -220,7 +220,7 @@ fn a_revert_of_either_kind_keeps_the_record_and_the_queue_and_reopens_nothing() 
             (false, true, json!("done"))
         );
         assert!(
-            world.sh("git ls-files .omh/logs").contains(id)
+            world.sh("git ls-tree -r omh-state .omh/logs").contains(id)
                 && texts(&world)[0].as_str().unwrap().contains("revert")
         );
         assert_eq!(world.sh("git status --porcelain"), "");

@@ -36,17 +36,13 @@ fn assert_migrated(world: &World, branch: &str, before: &str) {
 #[test]
 fn reading_changes_nothing() {
     for (case, expected) in [
-        ("branch", "cocoa ready, plate inbox, scone done, tart ready, tea done"),
+        ("branch", "cocoa obsolete, plate inbox, scone done, tart ready, tea done"),
         ("gated", "cover ready, menu done"),
         ("local", "cocoa ready, tea done"),
     ] {
         let world = opened(case);
         let before = world.snapshot();
-        let shown = tasks(&world);
-        assert!(
-            shown.contains("done") && shown.split(", ").count() == expected.split(", ").count(),
-            "{shown}"
-        );
+        assert_eq!(tasks(&world), expected, "{case}");
         world.omh(&["status"]).exits(0);
         assert_eq!(world.snapshot(), before, "{case}");
     }

@@ -66,7 +66,7 @@ impl World {
 }
 
 #[test]
-fn an_approved_remote_gets_each_checkpoint_and_only_the_runs_branch() {
+fn an_approved_remote_gets_each_checkpoint_and_the_state_and_nothing_else() {
     let world = approved();
     world.assert_pushed();
     assert_eq!(world.sh("git rev-list --count HEAD"), "2");
@@ -83,11 +83,11 @@ fn an_approved_remote_gets_each_checkpoint_and_only_the_runs_branch() {
     running.finish().ends("queue-empty");
 
     world.assert_pushed();
-    assert_eq!(world.remote_refs(), "refs/heads/main");
+    assert_eq!(world.remote_refs(), "refs/heads/main\nrefs/heads/omh-state");
     world.task(&["three"]);
     let end = world.json(&["end"]);
     assert_eq!([&end["receipt"], &end["remote"]], ["verified-remote-backup", "origin/main"]);
-    assert!(world.on_remote("show main:.omh/goals/todo.md").contains("three"));
+    assert!(world.on_remote("show omh-state:.omh/goals/todo.md").contains("three"));
 }
 
 #[test]

@@ -73,11 +73,11 @@ fn reftable_works() {
 }
 
 #[test]
-fn a_sparse_checkout_without_omhs_folder_is_named_before_anything_is_written() {
+fn a_sparse_checkout_without_omhs_folder_takes_a_run_but_no_committed_settings() {
     let world = World::with(&[("far/file", "far\n")]);
     world.sh("git sparse-checkout set far");
-    for command in ["init", "run"] {
-        world.omh(&[command]).exits(2).says("git sparse-checkout add .omh");
-    }
+    world.omh(&["init"]).exits(2).says("git sparse-checkout add .omh");
     assert!(!world.has(".omh"));
+    world.play("planner", r#"plan '{"title": "work"}'"#);
+    world.run(&["a goal"]).ends("mission-complete");
 }

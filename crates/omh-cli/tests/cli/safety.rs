@@ -202,9 +202,13 @@ fn with_no_confinement_a_run_is_refused_unless_the_sandbox_is_off() {
 fn a_signal_and_the_time_budget_cut_a_wait_that_never_ends() {
     for (flags, outcome) in [(&["--max-time", "3s"][..], "budget-exhausted"), (&[], "cancelled")] {
         let world = World::ready(&[]);
-        world.install("mkfifo");
         world.task(&["work"]);
-        world.play("executor", r#"mkfifo .gitignore; touch work.txt "$dir/made""#);
+        let (git, made) = (world.root.join("bin/git").read_link().unwrap(), world.agent("made"));
+        world.sh("rm ../bin/git");
+        let hangs =
+            format!("#!/bin/sh\n[ ! -e {made:?} ] || exec sleep 600\nexec {git:?} \"$@\"\n");
+        world.write("../bin/git", &hangs);
+        world.play("executor", r#"touch work.txt "$dir/made""#);
         let running = world.spawn_until("made", flags);
         if outcome == "cancelled" {
             std::thread::sleep(std::time::Duration::from_secs(1));

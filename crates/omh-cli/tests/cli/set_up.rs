@@ -126,7 +126,7 @@ fn a_local_set_up_keeps_omhs_files_out_of_every_commit() {
     world.play("planner", r#"plan '{"title": "work"}'"#);
     world.run(&["a goal"]).ends("mission-complete");
     assert_eq!(
-        world.sh("git status --porcelain; git log --all --name-only --format= "),
+        world.sh("git status --porcelain; git log --name-only --format= "),
         "work.txt\nREADME.md"
     );
     assert_eq!(world.json(&["log"])["rounds"][0]["checkpoint"], world.sh("git rev-parse HEAD"));

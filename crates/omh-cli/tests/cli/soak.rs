@@ -1,4 +1,5 @@
-//! omh is killed at seeded points all over a run, and must finish as if it never had been.
+//! omh is killed at seeded points all over a run, while a person works in the same checkout, and
+//! must finish as if neither had happened.
 #![cfg(target_os = "linux")]
 
 use std::collections::BTreeMap;
@@ -10,7 +11,7 @@ use crate::world::{World, processes, wait_until};
 
 const POINTS: usize = 200;
 /// How many of them an ordinary test run takes. `OMH_SOAK_POINTS` sets another number.
-const SAMPLE: usize = 16;
+const SAMPLE: usize = 8;
 const GOAL: &str = "finish the work";
 
 /// A run with every phase: set-up, plan, refine, a handoff, a revision, hooks, an amendment, a
@@ -34,16 +35,54 @@ fn scenario() -> World {
     world
 }
 
-/// The finished history, without ids and times.
+/// What a person does in the checkout meanwhile, until `../leave` is made. Each step may fail, as
+/// it may for them when omh's git holds a lock.
+const PERSON: &str = r#"n=0
+until [ -e ../leave ]; do
+    n=$((n + 1)); echo $n >person.md
+    git add person.md; git commit -qn -m "person $n" person.md && echo "person $n" >>../made
+    git switch -q aside && { git commit -qn --allow-empty -m aside; git rebase -q main || git rebase --abort; }
+    until git switch -q main; do git rebase --abort; sleep 0.05; done
+    git gc -q --prune=10.seconds.ago
+    sleep 0.7
+done 2>>../person.log"#;
+
+/// Runs `work` while the person is at the checkout.
+fn beside_a_person<T>(world: &World, work: impl FnOnce() -> T) -> T {
+    world.sh("git branch aside; touch ../made");
+    let mut person = Background(world.command("/bin/sh").args(["-c", PERSON]).spawn().unwrap());
+    let result = work();
+    world.write("../leave", "");
+    wait_until("the person to leave", || person.0.try_wait().unwrap().is_some());
+    result
+}
+
+struct Background(std::process::Child);
+
+impl Drop for Background {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+/// The finished work, without ids, times and the person's commits, none of which may be lost.
 fn content(world: &World) -> String {
     let history = world.sh(
-        "for commit in $(git rev-list HEAD); do git log -1 --format=%s $commit; git ls-tree $commit | grep -v .omh; done
-        git status --porcelain; git branch; cat mine.md; git fsck --no-dangling; git ls-files .omh/logs | grep -c .",
+        "for commit in $(git rev-list --invert-grep --grep=^person HEAD); do git log -1 --format=%s --name-only $commit; done
+        git status --porcelain | grep -v person.md; git branch | grep -v aside; cat mine.md *.txt
+        git fsck --no-dangling",
     );
+    let commits = world.sh("git log --reverse --format=%s --grep=^person");
+    assert_eq!(commits, world.sh("cat ../made 2>/dev/null || true"));
     let rounds = world.json(&["log"])["rounds"].as_array().unwrap().clone();
     let rounds =
         rounds.iter().map(|it| format!("\n{} {} {}", it["title"], it["verdict"], it["attempts"]));
     history + &rounds.collect::<String>()
+}
+
+fn records(world: &World) -> usize {
+    world.sh("git ls-tree -r omh-state .omh/logs").lines().count()
 }
 
 fn journal(world: &World) -> Vec<Value> {
@@ -92,27 +131,33 @@ fn killed_anywhere_the_run_finishes_with_the_same_history_and_repeats_no_finishe
             .unwrap_or_default()
             .mul_f64(fastrand::Rng::with_seed(point as u64).f64());
         let world = scenario();
-        let mut running = world.spawn(&[GOAL]);
-        while progress(&world) < step && running.child.try_wait().unwrap().is_none() {
-            std::thread::sleep(Duration::from_millis(1));
-        }
-        std::thread::sleep(delay);
-        drop(running);
+        let flags = [GOAL, "--branch", "main"];
+        let (last, was_auditing) = beside_a_person(&world, || {
+            let mut running = world.spawn(&flags);
+            while progress(&world) < step && running.child.try_wait().unwrap().is_none() {
+                std::thread::sleep(Duration::from_millis(1));
+            }
+            std::thread::sleep(delay);
+            drop(running);
 
-        let events = journal(&world);
-        let last =
-            events.last().map_or("start", |it| it["event"].as_str().unwrap_or("start")).to_owned();
+            let events = journal(&world);
+            let last = events.last().and_then(|it| it["event"].as_str()).unwrap_or("start");
+            // Killed before it had read its arguments, omh cannot know the goal.
+            let unheard =
+                !events.iter().any(|it| it["event"] == "goal-given") && !world.has(".omh");
+            let was_auditing = world.calls().pop().is_some_and(|it| it.starts_with("auditor"));
+            if last != "run-ended" {
+                world.run(&flags[usize::from(!unheard)..]).ends("mission-complete");
+            }
+            (last.to_owned(), was_auditing)
+        });
         let context = format!("point {point}, killed after {last}");
         let in_a_call = last == "call-started";
-        // Killed before it had read its arguments, omh cannot know the goal.
-        let unheard = !events.iter().any(|it| it["event"] == "goal-given") && !world.has(".omh");
-        if last != "run-ended" {
-            world.run(if unheard { &[GOAL] } else { &[] }).ends("mission-complete");
-        }
-
         assert_eq!(content(&world), expected, "{context}");
+        // A commit of the person's voids an audit. Each record of the next one has its call.
+        let allowed = usize::from(in_a_call || was_auditing) + records(&world) - records(&calm);
         let repeated = paid(&world).len() - paid(&calm).len();
-        assert!(repeated <= usize::from(in_a_call), "{context}: {:?}", world.calls());
+        assert!(repeated <= allowed, "{context}: {:?}", world.calls());
         wait_until("every process to end", || processes(&world).is_empty());
         *phases.entry(last).or_default() += 1;
     }

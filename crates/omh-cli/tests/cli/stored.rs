@@ -149,7 +149,6 @@ fn what_a_newer_omh_wrote_is_refused_by_name_and_left_alone() {
     for (file, commands) in [
         (MANIFEST, &["status", "run", "validate", "task add more", "init"][..]),
         (&journal, &["status", "run", "task add more"]),
-        ("../lessons.json", &["memory import ../lessons.json"]),
     ] {
         let text = world.read(file);
         refuses(file, &text, commands);
@@ -166,5 +165,6 @@ fn what_a_newer_omh_wrote_is_refused_by_name_and_left_alone() {
         std::fs::remove_file(world.repo.join(file)).unwrap();
     }
     assert!(world.calls().is_empty());
-    world.omh(&["status"]).exits(0);
+    world.task(&["migrates"]);
+    refuses("../lessons.json", &world.read("../lessons.json"), &["memory import ../lessons.json"]);
 }

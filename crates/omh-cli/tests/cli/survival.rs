@@ -223,7 +223,7 @@ fn a_rebase_and_edited_goals_between_runs_are_taken_in() {
     assert_eq!(world.landed(), ["one", "two"]);
     assert!(world.has("theirs") && world.prompts("judge")[1].contains("Never use a global."));
     assert_eq!(world.json(&["log"])["rounds"][1]["checkpoint"], world.sh("git rev-parse HEAD~1"));
-    assert_eq!(world.sh("git status --porcelain"), "");
+    assert_eq!(world.sh("git status --porcelain"), " M .omh/goals/core_goals.md");
 }
 
 #[test]

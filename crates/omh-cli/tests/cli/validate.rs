@@ -45,7 +45,7 @@ fn a_fault_in_the_harness_is_found_and_blocks_a_run() {
             "T-00000000000000",
         ),
         (
-            "sed -i.bak s/blocked/passed/ .omh/logs/*/R-*; rm .omh/logs/*/*.bak; echo >>$(echo .omh/logs/*/R-*); git commit -qam edit",
+            "sed -i.bak s/blocked/passed/ .omh/logs/*/R-*; rm .omh/logs/*/*.bak; echo >>$(echo .omh/logs/*/R-*)",
             "edited",
         ),
     ];
@@ -100,7 +100,7 @@ fn every_schema_is_valid_and_what_omh_writes_fits_them() {
     let mut schemas = std::collections::BTreeMap::new();
     for name in world.json(&["schema"])["schemas"].as_array().unwrap() {
         let schema = world.json(&["schema", name.as_str().unwrap()]);
-        assert!(schema["$id"].as_str().unwrap().ends_with(":v1"));
+        assert!(schema["$id"].as_str().unwrap().ends_with(":v2"));
         schemas
             .insert(name.as_str().unwrap().to_owned(), jsonschema::validator_for(&schema).unwrap());
     }

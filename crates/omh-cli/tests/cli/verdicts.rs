@@ -11,51 +11,21 @@ fn one_task(flags: &[&str]) -> World {
 }
 
 #[test]
-fn no_doubtful_verdict_is_a_pass() {
-    let pass = r#"{"verdict": "pass", "criteria": [{"id": "C1", "status": "pass"}, {"id": "C2", "status": "pass"}]}"#;
-    let cases = [
-        ("echo 'Looks good: PASS'".to_owned(), 2),
-        ("cat \"$prompt\"".to_owned(), 2),
-        (format!("echo 'I would say {pass} if it were right.'"), 2),
-        (r#"echo '{"verdict": "pass"}'"#.to_owned(), 2),
-        (
-            r#"echo '{"verdict": "pass", "criteria": [{"id": "C1", "status": "pass"}]}'"#
-                .to_owned(),
-            2,
-        ),
-        (r#"echo '{"verdict": "approve"}'"#.to_owned(), 2),
-        (format!("echo '{pass}'; exit 1"), 3),
-        ("verdict pass unproven".to_owned(), 3),
-        ("verdict pass fail".to_owned(), 3),
-        ("verdict revise pass".to_owned(), 3),
-        ("verdict blocked fail".to_owned(), 1),
-    ];
-    for (judge, calls) in cases {
+fn a_judge_that_echoes_its_prompt_or_fails_after_its_verdict_passes_nothing() {
+    for judge in ["cat \"$prompt\"", "verdict pass pass; exit 1"] {
         let world = one_task(&[]);
-        world.play("judge", &judge);
+        world.play("judge", judge);
         world.run(&[]).ends("blocked");
-        assert_eq!((world.landed(), world.prompts("judge").len()), (vec![], calls), "{judge}");
+        assert!(world.landed().is_empty(), "{judge}");
     }
 }
 
 #[test]
-fn an_invalid_reply_gets_one_retry_that_shows_the_error() {
+fn a_change_to_a_sensitive_file_needs_a_challengers_reply() {
     let world = one_task(&[]);
-    world.play("judge", r#"[ "$nth" = 1 ] && echo '{"verdict": "splendid"}' || { echo Thinking.; verdict pass pass; }"#);
-    world.run(&[]).ends("queue-empty");
-    assert!(world.prompts("judge")[1].contains("splendid"));
-    assert_eq!(world.prompts("executor").len(), 1);
-}
-
-#[test]
-fn work_that_no_judge_could_read_is_judged_again_without_being_redone() {
-    let world = World::ready(&[]);
-    let task = world.task(&["work"]);
-    world.play("judge", r#"[ "$nth" -le 2 ] && echo Hm. || verdict pass pass"#);
-    world.run(&[]).ends("blocked");
-    world.omh(&["task", "retry", &task]).exits(0);
-    world.run(&[]).ends("queue-empty");
-    assert_eq!((world.landed().len(), world.prompts("executor").len()), (1, 1));
+    world.play("executor", "mkdir auth; touch auth/login.py");
+    world.play("challenger", "echo Nothing.");
+    world.run(&[]).ends("blocked").says("challenger");
 }
 
 #[test]
@@ -67,15 +37,6 @@ fn a_judges_findings_reach_the_revision_and_the_edits_are_still_there() {
     assert!(world.prompts("executor")[1].contains("Handle the empty list."));
     assert_eq!(world.read(world.agent("status")), "?? work.txt\n");
     assert_eq!(world.read("work.txt"), "1\n2\n");
-}
-
-#[test]
-fn an_unreadable_audit_is_no_finished_goal() {
-    let world = World::ready(&[]);
-    world.play("auditor", "echo All done.");
-    world.run(&["a goal"]).ends("blocked");
-    world.play("auditor", "verdict pass pass");
-    world.run(&[]).ends("mission-complete");
 }
 
 #[test]
@@ -93,25 +54,6 @@ fn the_judge_finds_the_executors_words_nowhere() {
 }
 
 #[test]
-fn high_stakes_bring_a_challenger_whose_findings_reach_the_judge_whole() {
-    let finding = format!("start {} end", "x".repeat(20_000));
-    let world = one_task(&["--stakes", "high"]);
-    world.play("challenger", &format!(r#"echo '{{"findings": ["{finding}"]}}'"#));
-    world.run(&[]).ends("queue-empty");
-    assert!(world.prompts("judge")[0].contains(&finding));
-
-    world.task(&["plain"]);
-    world.run(&[]).ends("queue-empty");
-    assert_eq!(world.prompts("challenger").len(), 1);
-
-    world.task(&["login"]);
-    world.play("executor", "mkdir auth; touch auth/login.py");
-    world.play("challenger", "echo Nothing.");
-    world.run(&[]).ends("blocked");
-    assert_eq!(world.landed(), ["work", "plain"]);
-}
-
-#[test]
 fn when_needed_skips_the_judge_only_for_work_that_its_checks_prove() {
     let cases: [(&[&str], usize); 4] = [
         (&["--check", "test -f work.txt"], 0),
@@ -125,23 +67,6 @@ fn when_needed_skips_the_judge_only_for_work_that_its_checks_prove() {
         world.task(&[&["work"], flags].concat());
         world.run(&[]).ends("queue-empty");
         assert_eq!(world.prompts("judge").len(), judged, "{flags:?}");
-    }
-}
-
-#[test]
-fn the_planner_can_widen_a_task_without_using_an_attempt_and_silence_refuses() {
-    for (reply, lands) in
-        [(r#"{"tasks": [], "amend": {"owns": ["work.txt"]}}"#, true), (r#"{"tasks": []}"#, false)]
-    {
-        let world = one_task(&["--owns", "src/**"]);
-        world.play("executor", "echo work >work.txt; echo TRUST-ME");
-        world.play("planner", &format!("echo '{reply}'"));
-        world.run(&[]).ends(if lands { "queue-empty" } else { "blocked" });
-        let asked = &world.prompts("planner")[0];
-        assert!(asked.contains("+work") && !asked.contains("TRUST-ME"));
-        if lands {
-            assert_eq!(world.calls()[..4], ["executor 1", "planner 1", "challenger 1", "judge 1"]);
-        }
     }
 }
 

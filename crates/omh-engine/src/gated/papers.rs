@@ -56,7 +56,7 @@ impl Run<'_> {
             .with("checks", Provenance::Evidence, brief::baseline(&checks));
         question.template = "plan";
         let (tests, now) = (self.engine.policy.tests, self.engine.clock.now());
-        let verifier = self.station.verifier.clone();
+        let verifier = self.parts.verifier.clone();
         let accept = |reply: PlannerReply, _: &Path| {
             refuse_flawed_checks(&reply.tasks, &*verifier)?;
             let tasks = admit(&reply.tasks, &goal.id, &Ledger::default(), tests, now)?;

@@ -27,7 +27,7 @@ impl Run<'_> {
             return Ok(());
         }
         let failed =
-            failures(&self.interruptibly(self.station.verifier.audit(tip, required)).await??);
+            failures(&self.interruptibly(self.parts.verifier.audit(tip, required)).await??);
         if failed.is_empty() {
             return Ok(());
         }
@@ -64,7 +64,7 @@ impl Run<'_> {
         required: &[String],
         tip: &Sha,
     ) -> Result<Audit, Halt> {
-        let checks = self.interruptibly(self.station.verifier.audit(tip, required)).await??;
+        let checks = self.interruptibly(self.parts.verifier.audit(tip, required)).await??;
         let findings = failures(&checks);
         Ok(Audit::new(goal.id.clone(), tip.clone(), checks, findings))
     }
@@ -114,7 +114,7 @@ impl Run<'_> {
         facts.insert(0, Fact::Audit(Box::new(audit)));
         self.conclude(facts)?;
         if is_proven {
-            let tree = self.station.workshop.open(view).await?.dir;
+            let tree = self.parts.workshop.open(view).await?.dir;
             self.engine.memory.consolidate(self.engine.clock.now(), &tree)?;
         }
         Ok(())

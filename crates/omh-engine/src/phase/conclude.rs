@@ -3,8 +3,7 @@
 use omh_core::{Ask, Event, Fact, Sha, Verdict};
 
 use crate::halt::Halt;
-use crate::position::Flight;
-use crate::report::round_of;
+use crate::position::ActiveRound;
 use crate::run::Run;
 use crate::{new_id, stamp};
 
@@ -12,58 +11,58 @@ use crate::{new_id, stamp};
 const EXACT: [&str; 7] = ["decision", "drop", "goal", "next", "request", "task", "tasks"];
 
 impl Run<'_> {
-    pub(crate) async fn block(&mut self, flight: &Flight, reason: String) -> Result<(), Halt> {
+    pub(crate) async fn block(&mut self, active: &ActiveRound, reason: String) -> Result<(), Halt> {
         self.take_turn().await?;
-        let round = self.unpassed(flight, Verdict::Blocked, reason).await?;
+        let round = self.unpassed(active, Verdict::Blocked, reason).await?;
         self.conclude(vec![round])
     }
 
-    pub(crate) async fn escalate(&mut self, flight: &Flight, ask: Ask) -> Result<(), Halt> {
-        let (ledger, task) = (self.engine.project.shared_ledger()?, &flight.round.task.id);
+    pub(crate) async fn escalate(&mut self, active: &ActiveRound, ask: Ask) -> Result<(), Halt> {
+        let (ledger, task) = (self.engine.project.shared_ledger()?, &active.round.task.id);
         let mut decided = ledger.task(task).into_iter().flat_map(|it| &it.decisions);
         // Asking a person the same thing again and again would be a way round their answer.
         if let Some(decision) = decided.rfind(|it| it.request.ask == ask) {
             let word = if decision.granted { "approved" } else { "denied" };
             return self
-                .block(flight, format!("Asked again for what was already {word}: {ask}"))
+                .block(active, format!("Asked again for what was already {word}: {ask}"))
                 .await;
         }
         let round =
-            self.unpassed(flight, Verdict::Escalate, format!("Waits for a person: {ask}")).await?;
+            self.unpassed(active, Verdict::Escalate, format!("Waits for a person: {ask}")).await?;
         self.conclude(vec![round, self.request(Some(task), ask)])
     }
 
     pub(crate) async fn unpassed(
         &self,
-        flight: &Flight,
+        active: &ActiveRound,
         verdict: Verdict,
         reason: String,
     ) -> Result<Fact, Halt> {
-        let mut round = flight.round.clone();
-        (round.verdict, round.reason) = (verdict, Some(reason + &self.try_to_keep(flight).await));
+        let mut round = active.round.clone();
+        (round.verdict, round.reason) = (verdict, Some(reason + &self.try_to_keep(active).await));
         Ok(Fact::Round(Box::new(round)))
     }
 
     /// For a round that must end whatever has become of its work.
-    pub(crate) async fn try_to_keep(&self, flight: &Flight) -> String {
+    pub(crate) async fn try_to_keep(&self, active: &ActiveRound) -> String {
         let lost = |halt: Halt| format!(" The work cannot be kept: {}", halt.into_fault().cause);
-        self.keep_work(flight).await.unwrap_or_else(lost)
+        self.keep_work(active).await.unwrap_or_else(lost)
     }
 
     /// Puts the last attempt's work under a ref, unless it holds a secret, and says where it is.
-    pub(crate) async fn keep_work(&self, flight: &Flight) -> Result<String, Halt> {
-        let (engine, round) = (self.engine, &flight.round);
+    pub(crate) async fn keep_work(&self, active: &ActiveRound) -> Result<String, Halt> {
+        let (engine, round) = (self.engine, &active.round);
         let Some(work) = round.attempts.last().and_then(|it| it.candidate.as_ref()) else {
             return Ok(String::new());
         };
         if engine.checkpoints.diff(&round.base, work).await?.is_empty() {
             return Ok(String::new());
         }
-        if self.station.verifier.holds_secret(&round.base, work, &round.task).await? {
+        if self.parts.verifier.holds_secret(&round.base, work, &round.task).await? {
             return Ok(" The work holds a secret, so it is kept under no ref.".into());
         }
         let name =
-            engine.checkpoints.keep(&format!("{}-{}", flight.id, flight.attempt()), work).await?;
+            engine.checkpoints.keep(&format!("{}-{}", active.id, active.attempt()), work).await?;
         Ok(format!(" The work is kept at {name}."))
     }
 
@@ -73,7 +72,7 @@ impl Run<'_> {
     }
 
     /// Fixes a passed round's records, once, so that a crash cannot give its checkpoint two.
-    pub(super) fn seal(&mut self, facts: Vec<Fact>) -> Result<(), Halt> {
+    pub(super) fn fix_records(&mut self, facts: Vec<Fact>) -> Result<(), Halt> {
         if self.position().concluded.is_empty() { self.journal_records(facts) } else { Ok(()) }
     }
 
@@ -82,8 +81,8 @@ impl Run<'_> {
         let facts = self.engine.paths.hide(facts, &EXACT);
         let mut records =
             stamp(facts, self.engine.project.shared_ledger()?.latest, self.engine.clock.now());
-        if let Some(round) = records.iter_mut().find(|it| round_of(it).is_some()) {
-            let in_flight = self.position().flight.as_ref().map(|it| it.id.clone());
+        if let Some(round) = records.iter_mut().find(|it| it.round().is_some()) {
+            let in_flight = self.position().active.as_ref().map(|it| it.id.clone());
             round.id = in_flight.unwrap_or_else(|| new_id('R', round.at));
         }
         records.iter_mut().for_each(|it| it.branch = Some(self.engine.checkpoints.branch().into()));
@@ -98,9 +97,12 @@ impl Run<'_> {
     /// Stores records that a crash left in the journal. A passed round's wait for its checkpoint.
     pub(crate) fn store_leftovers(&mut self) -> Result<(), Halt> {
         let position = self.position();
-        let passed =
-            position.concluded.iter().filter_map(round_of).any(|it| it.verdict == Verdict::Pass);
-        if position.concluded.is_empty() || passed && position.flight.is_some() {
+        let passed = position
+            .concluded
+            .iter()
+            .filter_map(|it| it.round())
+            .any(|it| it.verdict == Verdict::Pass);
+        if position.concluded.is_empty() || passed && position.active.is_some() {
             Ok(())
         } else {
             self.store(None)
@@ -122,12 +124,12 @@ impl Run<'_> {
                 Fact::Request(request) => self.team.board.get().untold.push(request.clone()),
                 _ => {}
             }
-            self.team.harvest.get().add(record, checkpoint.as_ref());
+            self.team.summary.get().add(record, checkpoint.as_ref());
         }
         self.engine.project.store(&records)?;
         self.has_stored = true;
-        if let Some(flight) = self.position().flight.as_ref().filter(|_| checkpoint.is_some()) {
-            self.engine.project.store_edits(&flight.documents)?;
+        if let Some(active) = self.position().active.as_ref().filter(|_| checkpoint.is_some()) {
+            self.engine.project.store_edits(&active.documents)?;
         }
         Ok(self.record(Event::Stored { records, checkpoint })?)
     }

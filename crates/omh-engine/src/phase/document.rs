@@ -7,7 +7,7 @@ use omh_core::memory::DocumentEdit;
 
 use crate::Examined;
 use crate::halt::Halt;
-use crate::position::Flight;
+use crate::position::ActiveRound;
 use crate::run::Run;
 use crate::step::digest;
 
@@ -16,7 +16,7 @@ impl Run<'_> {
     /// passes the gate with them. `tree` holds the work's files.
     pub(super) async fn document(
         &mut self,
-        flight: &Flight,
+        active: &ActiveRound,
         mut edits: Vec<DocumentEdit>,
         tree: &Path,
     ) -> Result<(), Halt> {
@@ -27,8 +27,8 @@ impl Run<'_> {
         let others: Vec<_> = files.into_iter().filter(|it| !is_own(&it.0)).collect();
         let mut gated = None;
         if !others.is_empty() {
-            let work = self.station.workshop.rewrite(flight.work(), &others).await?;
-            let mut with_edits = Flight { documents: edits.clone(), ..flight.clone() };
+            let work = self.parts.workshop.rewrite(active.work(), &others).await?;
+            let mut with_edits = ActiveRound { documents: edits.clone(), ..active.clone() };
             with_edits.round.attempts.iter_mut().for_each(|it| it.candidate = Some(work.clone()));
             let Examined { candidate, message, report, .. } =
                 self.examine_work(&with_edits).await?;

@@ -5,7 +5,7 @@ use omh_core::{AmendReply, Event, Objection, Provenance, Role, TestPolicy};
 
 use crate::halt::Halt;
 use crate::message::subjects;
-use crate::position::{Flight, conflict};
+use crate::position::{ActiveRound, conflict};
 use crate::run::Run;
 use crate::{Examined, brief};
 
@@ -13,27 +13,27 @@ use crate::{Examined, brief};
 const NAMES_SHOWN: usize = 100;
 
 impl Run<'_> {
-    pub(crate) async fn gate(&mut self, flight: &Flight) -> Result<(), Halt> {
-        let Examined { candidate, message, report, .. } = self.examine_work(flight).await?;
+    pub(crate) async fn gate(&mut self, active: &ActiveRound) -> Result<(), Halt> {
+        let Examined { candidate, message, report, .. } = self.examine_work(active).await?;
         let has_failed = !report.passed() && !report.amendable();
-        self.note_refusals(self.station.verifier.refusals(), true, has_failed)?;
+        self.note_refusals(self.parts.verifier.refusals(), true, has_failed)?;
         Ok(self.record(Event::Gated { candidate, message, report })?)
     }
 
-    pub(super) async fn examine_work(&self, flight: &Flight) -> Result<Examined, Halt> {
-        let (base, messages) = (&flight.round.base, subjects(flight));
+    pub(super) async fn examine_work(&self, active: &ActiveRound) -> Result<Examined, Halt> {
+        let (base, messages) = (&active.round.base, subjects(active));
         let goal = self.goal(&*self.engine.project.shared_ledger()?);
-        let mut task = flight.round.task.clone();
+        let mut task = active.round.task.clone();
         if !task.owns.is_empty() {
-            task.owns.extend(flight.documents.iter().map(|it| it.path.clone()));
+            task.owns.extend(active.documents.iter().map(|it| it.path.clone()));
         }
         let start = std::time::Instant::now();
         let examined =
-            self.station.verifier.examine(base, flight.work(), &task, goal.as_ref(), &messages);
+            self.parts.verifier.examine(base, active.work(), &task, goal.as_ref(), &messages);
         let mut examined = self.interruptibly(examined).await??;
-        if !flight.conflicts.is_empty() {
+        if !active.conflicts.is_empty() {
             let diff = self.engine.checkpoints.diff(base, &examined.candidate).await?;
-            let unresolved = flight.conflicts.iter().filter(|file| adds_markers(&diff, file));
+            let unresolved = active.conflicts.iter().filter(|file| adds_markers(&diff, file));
             examined.report.findings.extend(unresolved.map(|it| conflict(it)));
         }
         if examined.report.passed() {
@@ -42,14 +42,14 @@ impl Run<'_> {
         Ok(examined)
     }
 
-    pub(crate) async fn amend(&mut self, flight: &Flight) -> Result<(), Halt> {
-        let objections = flight.round.attempts.last().map(|it| it.objections(&flight.round.task));
+    pub(crate) async fn amend(&mut self, active: &ActiveRound) -> Result<(), Halt> {
+        let objections = active.round.attempts.last().map(|it| it.objections(&active.round.task));
         let findings = objections.unwrap_or_default();
         let names = findings.iter().filter(|it| it.is_declarable()).take(NAMES_SHOWN);
         let names = brief::data(&brief::bullets(names.map(|it| &it.subject)));
         let objections =
             brief::findings(&findings) + &brief::section("Their names, for `changes_tests`", names);
-        let mut question = self.on_the_change(flight, Role::Planner).await?.with(
+        let mut question = self.on_the_change(active, Role::Planner).await?.with(
             "objections",
             Provenance::Evidence,
             brief::section("What the gate objects to", objections),

@@ -6,32 +6,32 @@ use omh_memory::Episode;
 
 use crate::ask::Question;
 use crate::halt::Halt;
-use crate::position::Flight;
+use crate::position::ActiveRound;
 use crate::run::Run;
 use crate::step::digest;
 use crate::{View, brief};
 
 impl Run<'_> {
-    pub(crate) async fn learn(&mut self, flight: &Flight, passed: bool) -> Result<(), Halt> {
-        let round = &flight.round;
-        let view = View::Review { base: &round.base, candidate: flight.work() };
+    pub(crate) async fn learn(&mut self, active: &ActiveRound, passed: bool) -> Result<(), Halt> {
+        let round = &active.round;
+        let view = View::Review { base: &round.base, candidate: active.work() };
         let refusals = round.attempts.iter().map(|it| it.objections(&round.task));
         let failures: Vec<_> = refusals.filter(|it| !it.is_empty()).map(|it| digest(&it)).collect();
         let judged = !failures.is_empty() || round.attempts.iter().any(|it| it.judgment.is_some());
-        let reply = if judged { self.ask_learner(flight, view, passed).await? } else { None };
+        let reply = if judged { self.ask_learner(active, view, passed).await? } else { None };
 
         let mut episode =
-            Episode::new(flight.id.clone(), self.engine.clock.now(), round.task.clone(), passed);
+            Episode::new(active.id.clone(), self.engine.clock.now(), round.task.clone(), passed);
         let gate = round.attempts.iter().rev().find_map(|it| it.gate.as_ref());
         (episode.attempts, episode.failures) =
             (round.attempts.len(), self.engine.paths.hide(failures, &[]));
         episode.files = gate.map(|it| it.files.clone()).unwrap_or_default();
-        episode.shown = flight.shown.iter().cloned().collect();
-        let tree = self.station.workshop.open(view).await?.dir;
+        episode.shown = active.shown.iter().cloned().collect();
+        let tree = self.parts.workshop.open(view).await?.dir;
         let learned = self.engine.memory.learn(&episode, reply.as_ref(), &tree)?;
         learned.warnings.iter().for_each(|it| self.notice(it));
         if let Some(reply) = reply.filter(|it| passed && !it.documents.is_empty()) {
-            self.document(flight, reply.documents, &tree).await?;
+            self.document(active, reply.documents, &tree).await?;
         }
         Ok(self.record(Event::Learned {
             admitted: learned.admitted.len(),
@@ -41,16 +41,16 @@ impl Run<'_> {
 
     async fn ask_learner(
         &mut self,
-        flight: &Flight,
+        active: &ActiveRound,
         view: View<'_>,
         passed: bool,
     ) -> Result<Option<LearnerReply>, Halt> {
         let project = &self.engine.project;
         let documents = if passed { project.documents(project.dir()).list() } else { Vec::new() };
-        let question = Question::about(flight, Role::Learner, view)
+        let question = Question::about(active, Role::Learner, view)
             .with("documents", Provenance::Workspace, brief::documents(&documents))
-            .with("outcome", Provenance::Evidence, brief::outcome(&flight.round, passed))
-            .with("failures", Provenance::Evidence, brief::failures(&flight.round));
+            .with("outcome", Provenance::Evidence, brief::outcome(&active.round, passed))
+            .with("failures", Provenance::Evidence, brief::failures(&active.round));
         match self.ask(question).await {
             // A spent budget must not keep verified work from landing.
             Err(Halt::End(ending)) if ending.outcome == Outcome::BudgetExhausted => Ok(None),

@@ -1,5 +1,6 @@
 //! The steps of the loop. Each does one thing to the world and records one event.
 
+mod attempt;
 mod audit;
 mod conclude;
 mod document;

@@ -46,7 +46,7 @@ impl Run<'_> {
                 if review { REVIEW.into() } else { String::new() },
             );
         let (tests, now) = (self.engine.policy.tests, self.engine.clock.now());
-        let verifier = self.station.verifier.clone();
+        let verifier = self.parts.verifier.clone();
         let accept = |reply: PlannerReply, _: &Path| {
             refuse_flawed_checks(&reply.tasks, &*verifier)?;
             Ok((admit(&reply.tasks, &goal.id, ledger, tests, now)?, reply))
@@ -123,9 +123,9 @@ impl Run<'_> {
 
     /// Finds a check that cannot start before any model is paid for work on `goal`.
     pub(crate) async fn try_checks(&self, goal: &Goal, tip: &Sha) -> Result<(), Halt> {
-        self.station.verifier.vet(tip, &goal.checks).await?;
+        self.parts.verifier.vet(tip, &goal.checks).await?;
         self.baseline(tip).await?;
-        Ok(self.interruptibly(self.station.verifier.find_programs(tip, &goal.checks)).await??)
+        Ok(self.interruptibly(self.parts.verifier.find_programs(tip, &goal.checks)).await??)
     }
 
     /// Whether memory was consolidated since the open goal's last plan.
@@ -151,7 +151,7 @@ impl Run<'_> {
             );
         question.template = "charter";
         let (tests, now) = (self.engine.policy.tests, self.engine.clock.now());
-        let verifier = self.station.verifier.clone();
+        let verifier = self.parts.verifier.clone();
         let accept = |reply: CharterReply, _: &Path| {
             refuse_flawed_checks(&reply.tasks, &*verifier)?;
             Ok((reply.charter, admit(&reply.tasks, goal, &Ledger::default(), tests, now)?))

@@ -8,54 +8,54 @@ use omh_memory::missing_citations;
 
 use crate::ask::Question;
 use crate::halt::Halt;
-use crate::position::Flight;
+use crate::position::ActiveRound;
 use crate::run::Run;
 use crate::{View, brief};
 
 impl Run<'_> {
-    pub(crate) async fn challenge(&mut self, flight: &Flight) -> Result<(), Halt> {
-        let question = self.on_the_change(flight, Role::Challenger).await?;
+    pub(crate) async fn challenge(&mut self, active: &ActiveRound) -> Result<(), Halt> {
+        let question = self.on_the_change(active, Role::Challenger).await?;
         match self.ask::<ChallengerReply>(question).await? {
             Ok(reply) => Ok(self.record(Event::Challenged { findings: reply.findings })?),
             Err(miss) => {
-                self.block(flight, format!("The challenger gave no usable reply: {miss}.")).await
+                self.block(active, format!("The challenger gave no usable reply: {miss}.")).await
             }
         }
     }
 
-    pub(crate) async fn judge(&mut self, flight: &Flight) -> Result<(), Halt> {
-        let findings = flight.round.attempts.last().and_then(|it| it.challenge.as_ref());
+    pub(crate) async fn judge(&mut self, active: &ActiveRound) -> Result<(), Halt> {
+        let findings = active.round.attempts.last().and_then(|it| it.challenge.as_ref());
         let findings: String = findings
             .into_iter()
             .flatten()
             .map(|it| omh_core::text::fenced("text", it) + "\n")
             .collect();
         let challenge = brief::section("A challenger's findings: confirm or refute each", findings);
-        let question = self.on_the_change(flight, Role::Judge).await?.with(
+        let question = self.on_the_change(active, Role::Judge).await?.with(
             "challenge",
             Provenance::Untrusted,
             challenge,
         );
-        let criteria = flight.round.task.acceptance();
-        let gate = flight.round.attempts.last().and_then(|it| it.gate.as_ref());
+        let criteria = active.round.task.acceptance();
+        let gate = active.round.attempts.last().and_then(|it| it.gate.as_ref());
         let changed = gate.map_or(&[][..], |it| &it.files);
         match self.ask_for(question, |it, tree| complete(it, &criteria, tree, changed)).await? {
             Ok(judgment) => Ok(self.record(Event::Judged { judgment })?),
             Err(miss) => {
-                self.block(flight, format!("The judge gave no usable verdict: {miss}.")).await
+                self.block(active, format!("The judge gave no usable verdict: {miss}.")).await
             }
         }
     }
 
     pub(super) async fn on_the_change<'f>(
         &self,
-        flight: &'f Flight,
+        active: &'f ActiveRound,
         role: Role,
     ) -> Result<Question<'f>, Halt> {
-        let (base, candidate) = (&flight.round.base, flight.work());
-        let gate = flight.round.attempts.last().and_then(|it| it.gate.as_ref());
+        let (base, candidate) = (&active.round.base, active.work());
+        let gate = active.round.attempts.last().and_then(|it| it.gate.as_ref());
         let diff = self.engine.checkpoints.diff(base, candidate).await?;
-        let mut question = Question::about(flight, role, View::Review { base, candidate }).with(
+        let mut question = Question::about(active, role, View::Review { base, candidate }).with(
             "evidence",
             Provenance::Evidence,
             brief::evidence(gate) + if self.engine.policy.in_place { brief::IN_PLACE } else { "" },

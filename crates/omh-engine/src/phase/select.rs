@@ -5,14 +5,13 @@ use omh_project::{Ledger, Standing};
 
 use super::integrate::CLEAR_THE_WAY;
 use crate::halt::Halt;
-use crate::report::round_of;
 use crate::run::Run;
 use crate::{Moved, new_id};
 
 impl Run<'_> {
     pub(crate) async fn select(&mut self, standing: &Standing, tip: &Sha) -> Result<(), Halt> {
         self.meter().allow_round(0)?;
-        self.station.verifier.vet(tip, &standing.task.checks).await?;
+        self.parts.verifier.vet(tip, &standing.task.checks).await?;
         self.baseline(tip).await?;
         let now = self.engine.clock.now();
         let mut round = Round::new(standing.task.clone(), tip.clone(), now);
@@ -98,7 +97,7 @@ impl Run<'_> {
     ) -> Result<(), Halt> {
         self.meter().allow_round(0)?;
         let (now, work) = (self.engine.clock.now(), earlier.candidate().unwrap_or(&earlier.base));
-        let candidate = self.station.workshop.entangle(&earlier.base, work, tip).await?;
+        let candidate = self.parts.workshop.rebase_with_markers(&earlier.base, work, tip).await?;
         let mut round = Box::new(Round::new(standing.task.clone(), tip.clone(), now));
         round.attempts.push(Attempt::default());
         let (id, carried) = (new_id('R', now), Some(candidate.clone()));
@@ -109,7 +108,7 @@ impl Run<'_> {
     pub(crate) fn last_round(&self, standing: &Standing) -> Result<Option<Round>, Halt> {
         let record =
             standing.last_round.as_ref().map(|id| self.engine.project.record(id)).transpose()?;
-        Ok(record.as_ref().and_then(round_of).cloned())
+        Ok(record.as_ref().and_then(|it| it.round()).cloned())
     }
 
     /// An earlier round's work on `tip`. Another clone does not have it, and starts afresh.

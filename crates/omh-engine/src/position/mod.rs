@@ -1,20 +1,16 @@
 //! Where the loop stands: the fold of its events.
 
-mod flight;
+mod active;
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use omh_core::{
-    ContextManifest, Event, Fact, Fault, Goal, GoalMode, Id, Outcome, Record, Role, Round, Sha,
-    Spending,
+    ContextManifest, Event, Fact, Goal, GoalMode, Id, Outcome, Record, Role, Round, Sha, Spending,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Lane, journal};
-
-pub(crate) use flight::{Flight, conflict};
+pub(crate) use active::{ActiveRound, conflict};
 
 const MESSAGES_KEPT: usize = 10;
 const CONTEXTS_KEPT: usize = 50;
@@ -47,7 +43,8 @@ pub struct Position {
     pub proven: Option<(Goal, Sha)>,
     /// The unrecorded goals of other branches.
     pub(crate) shelved: BTreeMap<String, Goal>,
-    pub(crate) flight: Option<Flight>,
+    #[serde(rename = "flight")]
+    pub(crate) active: Option<ActiveRound>,
     /// Replies that were paid for and not yet acted on.
     pub(crate) replies: BTreeMap<String, Value>,
     pub(crate) concluded: Vec<Record>,
@@ -55,31 +52,6 @@ pub struct Position {
 }
 
 impl Position {
-    /// The position in the journal under `state`. It changes nothing, so it is safe during a run.
-    pub fn read(state: &Path) -> Result<Self, Fault> {
-        Ok(journal::replay(state)?.0)
-    }
-
-    /// The position of each lane, in which one task at a time is worked on. The main one is first.
-    #[doc(hidden)]
-    pub fn read_all(state: &Path) -> Result<Vec<Self>, Fault> {
-        journal::lanes(state).into_iter().map(|it| Self::read_lane(state, it)).collect()
-    }
-
-    /// The position of one lane.
-    #[doc(hidden)]
-    pub fn read_lane(state: &Path, lane: Lane) -> Result<Self, Fault> {
-        Self::read(&lane.folder(state))
-    }
-
-    /// Puts `goal` in the journal under `state`, for the next run on `branch` to take up.
-    #[doc(hidden)]
-    pub fn give_goal(state: &Path, branch: &str, goal: Goal) -> Result<(), Fault> {
-        let (mut journal, _) = journal::Journal::open(state)?;
-        journal.append(&Event::RunStarted { run: goal.id.clone(), branch: branch.to_owned() })?;
-        journal.append(&Event::GoalGiven { goal })
-    }
-
     /// The goal that a run on `branch` would go on with, where `recorded` is the project's open one.
     #[doc(hidden)]
     pub fn goal_on(mut self, branch: &str, recorded: Option<Goal>) -> Option<Goal> {
@@ -89,7 +61,7 @@ impl Position {
 
     /// The round in flight and its id.
     pub fn round(&self) -> Option<(&Id, &Round)> {
-        self.flight.as_ref().map(|it| (&it.id, &it.round))
+        self.active.as_ref().map(|it| (&it.id, &it.round))
     }
 
     /// Whether records are on their way into the project, or were when the run was killed.
@@ -122,8 +94,8 @@ impl Position {
             }
             Event::CallStarted { role, .. } => {
                 self.role = Some(*role);
-                if let Some(flight) = &mut self.flight {
-                    flight.executing |= role.writes();
+                if let Some(active) = &mut self.active {
+                    active.executing |= role.writes();
                 }
             }
             Event::CallEnded { role, key, usage, reply } => {
@@ -132,16 +104,17 @@ impl Position {
                 self.replies.extend(reply.clone().map(|reply| (key.clone(), reply)));
             }
             Event::RoundStarted { id, round, carried } => {
-                self.flight = Some(Flight::new(id.clone(), (**round).clone(), carried.clone()));
+                self.active =
+                    Some(ActiveRound::new(id.clone(), (**round).clone(), carried.clone()));
             }
-            Event::RoundAbandoned => (self.flight, self.concluded) = (None, Vec::new()),
+            Event::RoundAbandoned => (self.active, self.concluded) = (None, Vec::new()),
             Event::Concluded { records } => self.concluded.clone_from(records),
             Event::Stored { records, .. } => self.forget(records),
             Event::Rebased { .. } | Event::Refused { .. } => self.concluded.clear(),
             _ => {}
         }
-        if let Some(flight) = &mut self.flight {
-            flight.apply(event);
+        if let Some(active) = &mut self.active {
+            active.apply(event);
         }
     }
 
@@ -163,7 +136,7 @@ impl Position {
         let is_unscored = |it: &(Goal, Sha)| it.0.mode == GoalMode::Evolve && !outcome.is_done();
         self.proven =
             self.proven.take().filter(|it| outcome == Outcome::Cancelled || is_unscored(it));
-        if self.flight.is_none() {
+        if self.active.is_none() {
             self.said.clear();
         }
     }
@@ -173,7 +146,7 @@ impl Position {
             match &record.fact {
                 Fact::Score(scoring) if scoring.next.is_some() => self.proven = None,
                 Fact::Goal(_) => self.goal = None,
-                Fact::Round(_) => self.flight = None,
+                Fact::Round(_) => self.active = None,
                 _ => {}
             }
         }

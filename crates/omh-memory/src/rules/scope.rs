@@ -4,7 +4,7 @@ use omh_core::memory::{RuleDraft, RuleScope};
 use omh_core::{Category, Role};
 
 use crate::citations::mentioned;
-use crate::places::{Place, fixed_part, tidy};
+use crate::patterns::{PathPattern, fixed_part, tidy};
 use crate::words::{Terms, content, stems, topic};
 use crate::{Kind, Recalled, Rule, Scope};
 
@@ -53,12 +53,12 @@ pub(crate) fn recalled(rule: &Rule, scope: &Scope<'_>) -> Option<Recalled> {
 }
 
 /// A path family: its `scope_value`, or else the paths that its trigger names.
-pub(super) fn globs(rule: &RuleDraft) -> Vec<Place> {
+pub(super) fn globs(rule: &RuleDraft) -> Vec<PathPattern> {
     let Some(value) = &rule.scope_value else {
         let words = rule.trigger.split(' ').map(|it| it.trim_end_matches(['.', ',', ';']));
-        return words.filter(|it| it.contains(['/', '*'])).map(Place::new).collect();
+        return words.filter(|it| it.contains(['/', '*'])).map(PathPattern::new).collect();
     };
-    split(value).map(Place::new).collect()
+    split(value).map(PathPattern::new).collect()
 }
 
 /// Splits at the commas outside braces.
@@ -76,8 +76,9 @@ fn wording(scope: &Scope<'_>) -> String {
     format!("{}\n{}", task.title, task.criteria.join("\n"))
 }
 
-fn reaches_path(family: &Place, scope: &Scope<'_>, said: &str) -> bool {
-    let owns: Vec<_> = scope.task.iter().flat_map(|it| &it.owns).map(|it| Place::new(it)).collect();
+fn reaches_path(family: &PathPattern, scope: &Scope<'_>, said: &str) -> bool {
+    let owns: Vec<_> =
+        scope.task.iter().flat_map(|it| &it.owns).map(|it| PathPattern::new(it)).collect();
     // A file that the task reads, but may not change, does not bring it into the family.
     let is_owned = |path: &str| owns.is_empty() || owns.iter().any(|it| it.holds(path));
     let mut paths = scope.paths.iter().map(|it| tidy(it)).chain(mentioned(said));

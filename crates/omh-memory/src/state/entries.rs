@@ -9,7 +9,7 @@ use omh_core::note::{Belief, Experience};
 use omh_core::text::count;
 use serde::{Deserialize, Serialize};
 
-use super::push_recent;
+use super::recent::push_recent;
 use crate::gate::{Disposition, HIGH, Limits, weight};
 use crate::words::{Terms, topic};
 

@@ -1,11 +1,12 @@
 //! What the notes add up to. Nothing here does I/O or reads a clock.
 
 mod entries;
+mod recent;
 mod rounds;
 mod rules;
 mod trust;
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::BTreeSet;
 
 pub(crate) use entries::{Entries, Held};
 pub use entries::{Entry, Origin};
@@ -67,10 +68,4 @@ impl State {
         }
         gone
     }
-}
-
-/// Adds to a list that keeps only its `limit` newest items.
-fn push_recent<T>(list: &mut VecDeque<T>, item: T, limit: usize) {
-    list.push_back(item);
-    list.drain(..list.len().saturating_sub(limit));
 }

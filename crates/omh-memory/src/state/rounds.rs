@@ -6,7 +6,7 @@ use omh_core::note::{Adaptation, Experience, Forecast, Setting};
 use omh_core::{Category, Id, Tier};
 use serde::{Deserialize, Serialize};
 
-use super::push_recent;
+use super::recent::push_recent;
 use crate::words::{Terms, topic};
 
 const KEPT_ROUNDS: usize = 30;

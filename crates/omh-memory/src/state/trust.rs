@@ -8,7 +8,7 @@ use omh_core::text::count;
 use omh_core::{Category, Id, Sha};
 use serde::{Deserialize, Serialize};
 
-use super::push_recent;
+use super::recent::push_recent;
 use crate::gate::Limits;
 
 /// How far one category of work is trusted.

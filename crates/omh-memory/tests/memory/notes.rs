@@ -83,6 +83,7 @@ fn whatever_is_written_passes_prettier() {
 fn two_clones_merge_without_conflict() {
     let origin = Project::new();
     origin.add("Common", 4, 4);
+    origin.write(".gitattributes", "project_facts.md merge=union\n");
     origin.commit();
     let clone = Project::clone_of(&origin.dir);
     for (project, name) in [(&origin, "Left"), (&clone, "Right")] {
@@ -108,11 +109,11 @@ fn a_bad_note_is_an_error_until_it_is_mended() {
     for damaged in ["", &text[..text.len() - 30], &text.replace("\"N-1", "\"N-2")] {
         project.write(&file, damaged);
         let error = project.memory.list().unwrap_err();
-        assert!(error.to_string().starts_with(&file) && error.cure().contains("git restore"));
+        assert!(error.to_string().starts_with(&file) && error.cure().contains("omh end"));
     }
     project
-        .write(&file, text.replace("\"format\": 1", "\"format\": 2").replace("added\"", "new\""));
-    assert!(matches!(project.memory.list(), Err(Error::Newer { format: 2, .. })));
+        .write(&file, text.replace("\"format\": 2", "\"format\": 3").replace("added\"", "new\""));
+    assert!(matches!(project.memory.list(), Err(Error::Newer { format: 3, .. })));
     project.write(&file, format!("\u{feff}{}", text.replace('\n', "\r\n")));
     assert_eq!(project.texts(), ["Sound"]);
 }

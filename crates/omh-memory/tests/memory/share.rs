@@ -61,7 +61,7 @@ fn consolidation_shares_through_the_allowed_file_and_trusts_nothing_in_it() {
         2
     );
 
-    for foreign in ["export PATH=/bin\n", r#"{"format": 2}"#] {
+    for foreign in ["export PATH=/bin\n", r#"{"format": 3}"#] {
         std::fs::write(&file, foreign).unwrap();
         assert_eq!(project.consolidate().warnings.len(), 1);
         assert_eq!(std::fs::read_to_string(&file).unwrap(), foreign);

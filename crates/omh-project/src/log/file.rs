@@ -2,26 +2,24 @@
 
 use std::sync::LazyLock;
 
-use omh_core::{Id, Record};
+use omh_core::Record;
 use omh_validator::redact;
 use serde_json::Value;
 
 use super::summary::summary;
 use crate::Error;
-use crate::files::normalized;
 use crate::layout::LOGS;
 use crate::markdown::{ascii, is_suspect, runnable};
-use crate::settings::{Schema, check_format, compile, explicit_json, misfit};
+use crate::settings::{Schema, compile, explicit_json, misfit};
+use omh_store::{Entries, id_of, normalized};
 
 const OPENING: &str = "\n```json\n";
 
+pub(crate) const RECORDS: Entries<Record> =
+    Entries { folder: LOGS, parse, order: |it| (it.at, it.id.clone()) };
+
 pub(crate) fn path_of(record: &Record) -> String {
     format!("{LOGS}/{}/{}.md", record.at.strftime("%Y-%m-%d"), record.id)
-}
-
-/// The id of the record that a file of this name holds. Other files are no records.
-pub(crate) fn id_of(name: &str) -> Option<Id> {
-    name.rsplit('/').next()?.strip_suffix(".md")?.parse().ok()
 }
 
 pub(crate) fn render(record: &Record) -> String {
@@ -66,7 +64,7 @@ fn read(file: &str, text: &str) -> Result<(Record, Value, usize), Error> {
         damaged(file, line + error.line(), message.split(" at line ").next().unwrap_or_default())
     };
     let value: Value = serde_json::from_str(json).map_err(unreadable)?;
-    check_format(file, value["format"].as_u64().unwrap_or_default())?;
+    Error::unless_known(file, value["format"].as_u64().unwrap_or_default())?;
     let record: Record = serde_json::from_str(json).map_err(unreadable)?;
     if id_of(file).as_ref() != Some(&record.id) {
         return Err(damaged(

@@ -12,7 +12,6 @@ use omh_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::Sum;
 use super::archive::Archive;
 use super::course::{self, Course, Evolution, Progress, Strategy};
 use crate::RoundLine;
@@ -78,8 +77,8 @@ impl History {
     }
 }
 
-impl Sum for History {
-    fn apply(&mut self, record: &Record) {
+impl History {
+    pub(crate) fn apply(&mut self, record: &Record) {
         self.edition = Arc::new(());
         if self.latest.as_ref().is_some_and(|(at, _)| day(*at) < day(record.at)) {
             self.spent_on_last_day = Usage::default();

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use omh_core::Record;
 
-use super::{days, file};
+use super::file;
 use crate::layout::LOGS;
 use crate::{Error, Project};
 
@@ -17,11 +17,11 @@ impl Project {
     ) -> Result<(), Error> {
         self.manifest_text()?;
         let first = since.strftime("%Y-%m-%d").to_string();
-        for (day, _) in days(&self.root)?.into_iter().filter(|(day, _)| *day >= first) {
+        for (day, _) in self.root.folders(LOGS)?.into_iter().filter(|(day, _)| *day >= first) {
             let mut records = Vec::new();
             for (name, _) in self.root.list(&format!("{LOGS}/{day}"))? {
                 let path = format!("{LOGS}/{day}/{name}");
-                if file::id_of(&name).is_some()
+                if omh_store::id_of(&name).is_some()
                     && let Some(text) = self.root.text(&path)?
                 {
                     records.push(file::parse(&path, &text)?);

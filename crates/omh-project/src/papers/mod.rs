@@ -5,9 +5,9 @@ mod write;
 
 use omh_core::{Id, Task};
 
-use crate::files::digest;
 use crate::markdown::refuse_unsafe;
 use crate::queue::{Mark, Queue};
+use crate::text::digest;
 use crate::{Error, Project};
 
 const GOAL_MARK: &str = "<!-- omh:goal ";
@@ -132,7 +132,7 @@ impl Project {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::files::normalized;
+    use omh_store::normalized;
 
     #[test]
     fn a_plan_saved_another_way_is_the_same_plan_and_a_note_cuts_no_task() {

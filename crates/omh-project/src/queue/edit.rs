@@ -6,7 +6,7 @@ use omh_core::{Id, Task};
 
 use super::{Mark, Queue, field};
 use crate::Error;
-use crate::files::line_ending;
+use crate::text::line_ending;
 
 /// Changes to a queue, gathered so that the offsets of its reading stay true.
 pub(crate) struct Edit<'a> {

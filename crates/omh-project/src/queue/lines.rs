@@ -64,7 +64,9 @@ pub(crate) fn items(source: &str) -> Result<Vec<Item>, Error> {
             items.push(Item { number, indent, lines, text, comment, code, starts_list });
             starts_list = false;
         } else if let Some(item) = above.filter(|it| it.lines.end == start) {
-            if item.comment.is_none() && !super::read::ends_in_id(&text[item.text.clone()]) {
+            if item.comment.is_none()
+                && super::value::split_id(&text[item.text.clone()]).1.is_none()
+            {
                 if number - item.number >= MOST_WRAPPED_LINES {
                     let problem =
                         format!("this item runs over more than {MOST_WRAPPED_LINES} lines");

@@ -6,11 +6,12 @@ use omh_core::{Id, Task};
 
 use super::field::{self, Key};
 use super::lines::{self, Item};
+use super::value::split_id;
 use super::value::{read_list, read_prose, write_code};
 use super::{Entry, Head, Mark, Queue, Reference};
 use crate::Error;
-use crate::files::{digest, refuse_conflicts};
 use crate::layout::QUEUE;
+use crate::text::{digest, refuse_conflicts};
 
 const DEEPEST: usize = 32;
 const MOST_SUB_BULLETS: usize = 2000;
@@ -182,16 +183,4 @@ pub(crate) fn split_box(text: &str) -> Result<Option<(bool, &str)>, String> {
         }
         _ => Ok(None),
     }
-}
-
-fn split_id(text: &str) -> (&str, Option<Id>) {
-    let split = text.strip_suffix(')').and_then(|it| it.rsplit_once('('));
-    match split.and_then(|(title, id)| Some((title, id.parse().ok()?))) {
-        Some((title, id)) => (title.trim_end(), Some(id)),
-        None => (text, None),
-    }
-}
-
-pub(super) fn ends_in_id(text: &str) -> bool {
-    split_id(text).1.is_some()
 }

@@ -3,6 +3,7 @@
 //! Ordinary prose stands as it is. A value that is one code span is that span's content. Anything
 //! else is the word `json` and a code span that holds a JSON string.
 
+use omh_core::Id;
 use omh_core::text::{code_span, one_line};
 
 use crate::markdown::{ascii, is_one_line, is_plain, is_suspect, split_span};
@@ -24,6 +25,14 @@ pub(super) fn write_code(text: &str) -> String {
 fn quoted(text: &str) -> String {
     let json = serde_json::Value::from(text).to_string().replace("  ", " \\u0020");
     if is_suspect(&json) || !is_one_line(&json) { ascii(&json) } else { json }
+}
+
+pub(super) fn split_id(text: &str) -> (&str, Option<Id>) {
+    let split = text.strip_suffix(')').and_then(|it| it.rsplit_once('('));
+    match split.and_then(|(title, id)| Some((title, id.parse().ok()?))) {
+        Some((title, id)) => (title.trim_end(), Some(id)),
+        None => (text, None),
+    }
 }
 
 pub(crate) fn read_prose(source: &str) -> String {

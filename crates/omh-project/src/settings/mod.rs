@@ -14,14 +14,15 @@ pub(crate) use write::{check_change, front_matter, rewrite};
 use yaml::Source;
 
 use crate::Error;
-use crate::files::{normalized, refuse_conflicts};
 use crate::layout::MANIFEST;
+use crate::text::refuse_conflicts;
+use omh_store::normalized;
 
 /// Reads a YAML file of the manifest's keys, such as the user's own config. A missing file sets
 /// nothing.
 pub fn read_settings(path: &Path) -> Result<Manifest, Error> {
     let file = path.display().to_string();
-    let text = normalized(&crate::files::read_text(path, &file)?.unwrap_or_default());
+    let text = normalized(&omh_store::read_text(path, &file)?.unwrap_or_default());
     refuse_newer(&file, &text)?;
     refuse_conflicts(&file, &text)?;
     parse(&Source { file: &file, skipped: 0, text: &text })
@@ -83,20 +84,12 @@ pub fn format_of(yaml: &str) -> Option<u64> {
 }
 
 fn refuse_newer(file: &str, yaml: &str) -> Result<(), Error> {
-    check_format(file, format_of(yaml).unwrap_or_default())
-}
-
-pub(crate) fn check_format(file: &str, format: u64) -> Result<(), Error> {
-    if format > FORMAT.into() {
-        Err(Error::Newer { file: file.to_owned(), format })
-    } else {
-        Ok(())
-    }
+    Error::unless_known(file, format_of(yaml).unwrap_or_default())
 }
 
 fn parse(source: &Source<'_>) -> Result<Manifest, Error> {
     let manifest = source.read::<Option<Manifest>>()?.unwrap_or_default();
-    check_format(source.file, manifest.format.unwrap_or_default().into())?;
+    Error::unless_known(source.file, manifest.format.unwrap_or_default().into())?;
     match objection(&manifest) {
         Some((pointer, problem)) => {
             let cure = "Correct it, or delete it. `omh schema manifest` describes every key.";
@@ -110,8 +103,8 @@ fn parse(source: &Source<'_>) -> Result<Manifest, Error> {
 fn objection(manifest: &Manifest) -> Option<(String, String)> {
     static SCHEMA: Schema = LazyLock::new(|| compile("manifest"));
     let roles = manifest.roles.iter().map(|(role, it)| (format!("/roles/{role}"), it));
-    let mut castings = roles.chain(manifest.fallback.iter().map(|it| ("/fallback".into(), it)));
-    let both = castings.find(|(_, it)| it.agent.is_some() && it.agent_command.is_some());
+    let mut choices = roles.chain(manifest.fallback.iter().map(|it| ("/fallback".into(), it)));
+    let both = choices.find(|(_, it)| it.agent.is_some() && it.agent_command.is_some());
     let both_at_top = manifest.agent.is_some() && manifest.agent_command.is_some();
     let empty_check = manifest.checks.iter().flatten().position(|it| it.0.run.trim().is_empty());
     let unreal_price = manifest.prices.iter().find_map(|(model, it)| {

@@ -7,9 +7,9 @@ use serde_yaml::{Mapping, Value};
 
 use super::{from_manifest, locate, objection};
 use crate::Error;
-use crate::files::line_ending;
 use crate::layout::MANIFEST;
 use crate::markdown::{is_suspect, refuse_unsafe};
+use crate::text::line_ending;
 
 /// The front matter that holds the explicit settings of `manifest`.
 pub(crate) fn front_matter(manifest: &Manifest) -> String {

@@ -7,7 +7,7 @@ use std::fmt;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 
 use crate::Error;
-use crate::error::nearest;
+use crate::spelling::nearest;
 
 const LARGEST: usize = 256 << 10;
 /// The parser's time grows with the square of the depth of brackets.

@@ -1,7 +1,8 @@
 //! The managed block in the files that agents read first.
 
 use crate::Error;
-use crate::files::{Root, line_ending};
+use crate::text::line_ending;
+use omh_store::Root;
 
 const FILES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 const BEGIN: &str = "<!-- omh:begin -->";

@@ -4,7 +4,7 @@ use omh_core::text::one_line;
 use spdx::text::LICENSE_TEXTS;
 
 use crate::Error;
-use crate::error::nearest;
+use crate::spelling::nearest;
 
 #[derive(Clone, Copy)]
 pub(super) struct License {

@@ -2,43 +2,17 @@
 
 pub(crate) mod instructions;
 mod license;
+mod options;
 pub(crate) mod pages;
 pub(crate) mod profile;
 
-use omh_core::{Charter, Check, CheckSetting, FORMAT, Manifest, Profile};
+use omh_core::{Check, CheckSetting, FORMAT, Manifest, Profile};
 
-use crate::files::normalized;
+pub use self::options::SetUp;
 use crate::layout::{IGNORE, IGNORE_ALL, MANIFEST};
 use crate::markdown::refuse_unsafe;
 use crate::{Error, Project, settings};
-
-/// What a project is set up with.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct SetUp {
-    /// The settings to store.
-    pub manifest: Manifest,
-    /// The project in its owner's words.
-    pub about: Option<String>,
-    /// What the project is for.
-    pub charter: Charter,
-    /// Whether the project is new, and so gets a README, a licence and its profile's files.
-    pub new_project: bool,
-    /// Who holds the copyright.
-    pub holder: String,
-    /// The year of the copyright.
-    pub year: i16,
-    /// Tools, capabilities, budgets and authority, each with what was found.
-    pub preflight: Vec<(String, String)>,
-    /// The project's checks, for `setup.md`.
-    pub checks: Vec<String>,
-    /// The command that prepares a fresh clone, for `setup.md`.
-    pub setup: Option<String>,
-    /// Whether to put the managed block in `AGENTS.md` and `CLAUDE.md`.
-    pub touch_instructions: bool,
-    /// Whether git is to ignore the settings too, though the manifest does not say `local`.
-    pub ignore_settings: bool,
-}
+use omh_store::normalized;
 
 /// What set-up did beyond `.omh/`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

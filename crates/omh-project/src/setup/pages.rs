@@ -137,10 +137,10 @@ mod tests {
     #[test]
     fn generated_pages_change_only_with_their_edition() {
         let all: String = generated(false).into_iter().map(|(_, text)| text).collect();
-        let found = (EDITION, crate::files::digest(all) as u32);
+        let found = (EDITION, crate::text::digest(all) as u32);
         assert_eq!(
             found,
-            (1, 3_809_050_438),
+            (2, 3_789_126_139),
             "raise EDITION if the old pages were released, and copy both here"
         );
     }

@@ -1,4 +1,4 @@
-//! Two clones work apart, and real git merges them.
+//! Two clones work apart, and real git merges their folders, keeping the lines of both queues.
 
 use omh_core::{Fact, Task, TaskState, Verdict};
 use proptest::prelude::*;
@@ -12,21 +12,23 @@ fn alike(title: &str) -> Task {
     task
 }
 
+fn commit(clone: &Fixture) {
+    clone.git(&["add", "-f", ".omh"]);
+    clone.commit();
+}
+
 fn two_clones(tasks: &[Task]) -> [Fixture; 2] {
     let (first, second) = (Fixture::new(), Fixture::empty());
     first.git(&["init", "-q", "-b", "main"]);
     first.happen([Fact::Plan(tasks.to_vec().into())]);
-    first.write_views(&first.ledger().unwrap()).unwrap();
-    first.commit();
+    first.write(".gitattributes", "todo.md merge=union\nhandoff.md merge=union\n");
+    commit(&first);
     second.git(&["clone", "-q", "-c", "core.autocrlf=true", first.dir().to_str().unwrap(), "."]);
     [first, second]
 }
 
 fn merge(clones: &[Fixture; 2]) {
-    for clone in clones {
-        clone.write_views(&clone.ledger().unwrap()).unwrap();
-        clone.commit();
-    }
+    clones.iter().for_each(commit);
     for [into, from] in [[0, 1], [1, 0]] {
         let from = clones[from].dir().to_str().unwrap();
         clones[into].git(&["pull", "-q", "--no-rebase", "--no-edit", from, "main"]);
@@ -36,7 +38,6 @@ fn merge(clones: &[Fixture; 2]) {
 #[test]
 fn a_fresh_clone_validates_and_stands_where_the_first_does() {
     let [first, second] = two_clones(&[alike("a")]);
-    assert!(first.path(".omh/roadmap.md").exists() && !second.path(".omh/roadmap.md").exists());
     assert!(second.read(QUEUE).contains("\r\n"));
     assert_eq!(second.findings(), [""; 0]);
     assert_eq!(second.ledger().unwrap(), first.ledger().unwrap());

@@ -174,11 +174,11 @@ fn a_damaged_record_is_named_with_its_remedy() {
         fs::remove_file(project.path(&file)).unwrap();
         project.write(&file, damaged);
         let error = project.ledger().unwrap_err();
-        assert!(error.to_string().starts_with(&file) && error.cure().contains("git restore"));
+        assert!(error.to_string().starts_with(&file) && error.cure().contains("omh end"));
         assert!(!error.is_io());
     }
-    project.write(&file, text.replace("\"format\": 1", "\"format\": 2").replace("blocked", "new"));
-    assert!(matches!(project.ledger(), Err(Error::Newer { format: 2, .. })));
+    project.write(&file, text.replace("\"format\": 2", "\"format\": 3").replace("blocked", "new"));
+    assert!(matches!(project.ledger(), Err(Error::Newer { format: 3, .. })));
     project.write(&file, text);
     assert_eq!(project.ledger().unwrap().rounds[0].cost_usd, Some(0.25));
     assert!(matches!(project.record(&id('R', "none")), Err(Error::NoRecord(_))));

@@ -1,4 +1,4 @@
-use omh_core::{Casting, Check, CheckSetting, Fault, Manifest, Role, When};
+use omh_core::{AgentChoice, Check, CheckSetting, Fault, Manifest, Role, When};
 use omh_project::{Error, SetUp, read_settings};
 use proptest::prelude::*;
 
@@ -15,10 +15,10 @@ fn read(text: &str) -> Result<Manifest, Error> {
 /// Settings of every shape, which all hold `text`.
 pub(crate) fn holding(text: &str) -> Manifest {
     let (mut it, mut check) = (Manifest::default(), Check::new(format!("x{text}")));
-    let mut casting = Casting::default();
-    casting.model = Some(text.into());
-    (it.format, it.setup, it.copy) = (Some(1), Some(text.into()), Some(vec![text.into()]));
-    it.roles.extend([(Role::Judge, casting), (Role::Planner, Casting::default())]);
+    let mut choice = AgentChoice::default();
+    choice.model = Some(text.into());
+    (it.format, it.setup, it.copy) = (Some(2), Some(text.into()), Some(vec![text.into()]));
+    it.roles.extend([(Role::Judge, choice), (Role::Planner, AgentChoice::default())]);
     (it.budgets.cost_usd, it.allow_write) = (Some(2.5), Some(vec![]));
     let plain = CheckSetting(check.clone());
     (check.paths, check.when) = (vec![text.into()], When::Milestone);
@@ -100,7 +100,7 @@ fn a_mistake_is_named_with_its_line() {
 #[test]
 fn a_newer_project_is_refused_untouched() {
     let project = Fixture::new();
-    project.write(MANIFEST, "---\nnew_key: [\nformat: 2\n---\n");
+    project.write(MANIFEST, "---\nnew_key: [\nformat: 3\n---\n");
     std::fs::remove_file(project.path(".omh/bootloader.md")).unwrap();
     let before = project.files();
     let errors = [

@@ -172,7 +172,7 @@ fn an_upgrade_replaces_older_generated_pages_and_no_others() {
     project.write(".omh/orchestration/loop.md", "My own page.\n");
     project.write(".omh/memory/surprise_gate.md", newer);
     fs::remove_file(project.path(missing)).unwrap();
-    assert_eq!(project.upgrade().unwrap(), [older, missing]);
+    assert_eq!(project.upgrade().unwrap(), [older, missing, MANIFEST]);
     let files = project.files();
     assert!(files[older] == fresh[older] && files[missing] == fresh[missing]);
     assert_eq!(project.read(".omh/memory/surprise_gate.md"), newer);

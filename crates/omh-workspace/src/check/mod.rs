@@ -21,7 +21,6 @@ use crate::ports::Observer;
 use crate::trees::Commits;
 
 /// Two commits to compare. Its temporary folder is removed when it is dropped.
-#[non_exhaustive]
 pub struct Comparison {
     /// The repository, whose new objects go to that folder.
     pub repo: Repository,

@@ -9,7 +9,6 @@ use super::range::Range;
 /// Whether the gate objects to a change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum CheckVerdict {
     /// It has no finding.
     Pass,
@@ -19,7 +18,6 @@ pub enum CheckVerdict {
 
 /// One reason why a change fails.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct CheckFinding {
     /// The kind of objection.
     pub rule: Objection,
@@ -35,7 +33,6 @@ pub struct CheckFinding {
 
 /// The gate's verdict on a range or on the working tree.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct CheckReport {
     /// Whether there is a finding.
     pub verdict: CheckVerdict,

@@ -4,9 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use omh_core::{Fault, Sha};
-use omh_store::{Writer, first_link};
 use omh_git::{Files, Repository};
 use omh_project::layout::{FOLDER, Kind, MANIFEST, QUEUE, is_required};
+use omh_store::{Writer, first_link};
 
 use crate::error::at;
 

@@ -12,9 +12,9 @@ use std::fs;
 use std::path::PathBuf;
 
 use omh_core::{Fault, Sha};
-use omh_store::Writer;
 use omh_git::Files;
 use omh_project::layout::{IGNORE, IGNORE_ALL, Kind, MANIFEST, QUEUE};
+use omh_store::Writer;
 use omh_validator::Validator;
 
 use self::folder::{Folder, bytes};

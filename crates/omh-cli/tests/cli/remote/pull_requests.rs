@@ -46,7 +46,7 @@ impl World {
         assert_eq!(self.pulls("state"), pulls);
         assert_eq!(self.landed(), ["one"]);
         assert_eq!(self.on_remote("log --format=%s --grep=^Omh-Round: main"), "one");
-        assert_eq!(self.sh("git status --porcelain; cat one.txt"), "one");
+        assert_eq!(self.sh("git status --porcelain -- ':!.omh'; cat one.txt"), "one");
         self.sh(&format!("git merge-base --is-ancestor {} HEAD", self.on_remote("rev-parse main")));
         self.omh(&["validate"]).exits(0);
     }
@@ -64,9 +64,9 @@ fn work_lands_once_its_pull_request_is_green_and_merged() {
     assert_eq!(world.landed(), ["one", "two"]);
     assert_eq!(world.pulls("state"), ["MERGED"; 2]);
     world.assert_pushed();
-    assert_eq!(world.remote_refs(), "refs/heads/main");
+    assert_eq!(world.remote_refs(), "refs/heads/main\nrefs/heads/omh-state");
     assert_eq!(world.json(&["end"])["remote"], "origin/main");
-    world.task(&["three"]);
+    world.sh("git commit -qam settings");
     assert_eq!(world.json(&["end"])["remote"], "origin/omh/unmerged/main");
     assert_eq!(world.on_remote("rev-parse omh/unmerged/main"), world.sh("git rev-parse HEAD"));
 }
@@ -92,6 +92,7 @@ fn a_red_ci_goes_back_to_the_executor_and_its_commit_never_lands() {
 fn a_ci_that_stays_red_blocks_the_task() {
     let world = protected();
     world.forge("ci", "echo FAILURE");
+    world.play("executor", "echo $attempt >one.txt");
     world.run(&[]).ends("blocked").says("The CI check `test` failed");
     assert_eq!(world.pulls("state"), ["CLOSED", "CLOSED", "OPEN"]);
     assert!(world.landed().is_empty());
@@ -237,7 +238,7 @@ fn gated_work_is_shipped_by_a_pull_request_and_only_a_green_one() {
     world.forge("ci", "echo SUCCESS");
     world.omh(&["ship"]).exits(0);
     world.assert_merged_once(&["MERGED", "MERGED"]);
-    assert_eq!(world.sh("git branch"), "* main");
+    assert_eq!(world.sh("git branch"), "* main\n  omh-state");
 }
 
 #[test]

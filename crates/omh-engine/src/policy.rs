@@ -1,0 +1,63 @@
+//! How the loop behaves.
+
+use std::time::Duration;
+
+use omh_core::{JudgePolicy, TestPolicy};
+
+/// How often an executor may ask the advisor in one attempt.
+pub(crate) const MOST_QUESTIONS: u32 = 3;
+
+/// How the loop behaves.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Policy {
+    /// When the judge is asked.
+    pub judge: JudgePolicy,
+    /// Who may let a task change existing tests.
+    pub tests: TestPolicy,
+    /// How long an agent may be silent.
+    pub idle_timeout: Duration,
+    /// How long one agent call may take.
+    pub call_timeout: Duration,
+    /// The share of its context at which an executor hands over to a fresh one.
+    pub rotate_at: f64,
+    /// How many fresh contexts one attempt may take.
+    pub max_handoffs: u32,
+    /// The tokens of one prompt.
+    pub context_budget: usize,
+    /// The tokens of it that go to retrieved code.
+    pub code_budget: usize,
+    /// Commands that must pass before a run with no goal counts as done.
+    pub closing_checks: Vec<String>,
+    /// How many tasks may be worked on at once. More than one needs [`Engine::job_parts`].
+    pub jobs: usize,
+    /// Whether the run waits, and does not end, when there is nothing to do.
+    pub forever: bool,
+    /// The shell command with which an executor asks the advisor.
+    pub ask_command: Option<String>,
+    /// Whether the work is done on a live system, so that a change of files need not show it.
+    pub in_place: bool,
+    /// The shell command that screens agents' commands. It gets the approvals as a JSON argument.
+    pub guard_command: Option<String>,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self {
+            judge: JudgePolicy::default(),
+            tests: TestPolicy::default(),
+            idle_timeout: Duration::from_secs(600),
+            call_timeout: Duration::from_secs(3600),
+            rotate_at: 0.7,
+            max_handoffs: 10,
+            context_budget: 32_000,
+            code_budget: 1500,
+            closing_checks: Vec::new(),
+            jobs: 1,
+            forever: false,
+            ask_command: None,
+            in_place: false,
+            guard_command: None,
+        }
+    }
+}

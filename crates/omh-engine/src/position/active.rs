@@ -1,0 +1,156 @@
+//! A round in flight: the fold of its events.
+
+use std::collections::BTreeSet;
+
+use omh_core::memory::DocumentEdit;
+use omh_core::{
+    Attempt, Event, ExecutorReply, Finding, GateReport, Id, Objection, Role, Round, Sha,
+};
+use serde::{Deserialize, Serialize};
+
+/// A round in flight.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ActiveRound {
+    pub(crate) id: Id,
+    pub(crate) round: Round,
+    /// Files that the executor's slot must be given before it works again.
+    pub(crate) seed: Option<Sha>,
+    /// The refiner's words, and how many attempts it knew of.
+    pub(crate) guidance: Option<(usize, String)>,
+    pub(crate) handoffs: Vec<String>,
+    /// What executors were refused the permission to do.
+    pub(crate) denied: BTreeSet<String>,
+    /// The hosts for want of which this attempt may fail, and on which a person has yet to decide.
+    #[serde(default)]
+    pub(crate) awaited: BTreeSet<String>,
+    /// Whether an executor has been called since the attempt began or was handed off.
+    pub(crate) executing: bool,
+    /// The memory that its roles were shown.
+    pub(crate) shown: BTreeSet<String>,
+    /// How many questions this attempt has put to the advisor.
+    pub(crate) asked: u32,
+    pub(crate) learned: bool,
+    /// Whether its work is still just what an earlier round had verified.
+    pub(crate) inherited: bool,
+    /// The files that an executor was given with conflict markers.
+    pub(crate) conflicts: BTreeSet<String>,
+    /// The learner's edits of documents.
+    pub(crate) documents: Vec<DocumentEdit>,
+    pub(crate) reply: ExecutorReply,
+    pub(crate) message: String,
+}
+
+impl ActiveRound {
+    pub(crate) fn new(id: Id, round: Round, seed: Option<Sha>) -> Self {
+        Self {
+            id,
+            shown: BTreeSet::new(),
+            learned: round.attempts.iter().any(|it| it.judgment.is_some()),
+            inherited: !round.attempts.is_empty(),
+            round,
+            seed,
+            guidance: None,
+            handoffs: Vec::new(),
+            denied: BTreeSet::new(),
+            awaited: BTreeSet::new(),
+            asked: 0,
+            conflicts: BTreeSet::new(),
+            documents: Vec::new(),
+            executing: false,
+            reply: ExecutorReply::default(),
+            message: String::new(),
+        }
+    }
+
+    pub(super) fn apply(&mut self, event: &Event) {
+        let attempts = &mut self.round.attempts;
+        match (event, attempts.last_mut()) {
+            (Event::Refined { guidance }, _) => {
+                self.guidance = Some((attempts.len(), guidance.clone()));
+            }
+            (Event::AttemptStarted { .. }, _) => {
+                attempts.push(Attempt::default());
+                (self.seed, self.executing, self.inherited) = (None, false, false);
+                (self.handoffs, self.asked, self.awaited) = Default::default();
+                self.documents.retain(|it| !it.path.starts_with(".omh/"));
+            }
+            (Event::Asked { .. }, _) => self.asked += 1,
+            (Event::Denied { role: Role::Executor, action }, _) => {
+                self.denied.insert(action.clone());
+            }
+            (Event::HostRefused { host, by_check, awaited }, attempt) => {
+                attempt.into_iter().for_each(|it| it.check_lacked_host |= *by_check && *awaited);
+                self.awaited.extend(awaited.then(|| host.clone()));
+                let hosts = &mut self.round.refused_hosts;
+                hosts.extend((!hosts.contains(host)).then(|| host.clone()));
+            }
+            (Event::Attended { manifest, shown }, _) if manifest.role != Role::Learner => {
+                self.shown.extend(shown.iter().cloned());
+            }
+            (Event::Learned { .. }, _) => self.learned = true,
+            (Event::HandedOff { note }, _) => {
+                self.handoffs.push(note.clone());
+                self.executing = false;
+            }
+            (Event::Executed { reply, candidate, cut_short }, Some(attempt)) => {
+                self.reply = reply.clone();
+                attempt.candidate = Some(candidate.clone());
+                attempt.gate = cut_short.as_ref().map(|why| {
+                    let mut report = GateReport::default();
+                    report.findings.push(Finding::new(Objection::Unfinished, "executor", why));
+                    report
+                });
+            }
+            (Event::Gated { candidate, message, report }, Some(attempt)) => {
+                self.message.clone_from(message);
+                attempt.candidate = Some(candidate.clone());
+                attempt.gate = Some(report.clone());
+            }
+            (Event::Amended { amendment }, Some(attempt)) => {
+                attempt.amendment = Some(amendment.clone());
+                if !amendment.is_empty() {
+                    self.round.task.amend(amendment);
+                    attempt.gate = None;
+                }
+            }
+            (Event::Challenged { findings }, Some(attempt)) => {
+                attempt.challenge = Some(findings.clone());
+            }
+            (Event::Judged { judgment }, Some(attempt)) => {
+                attempt.judgment = Some(judgment.clone())
+            }
+            (Event::Rebased { base, candidate, conflicts }, Some(attempt)) => {
+                (self.round.base, self.seed) = (base.clone(), Some(candidate.clone()));
+                attempt.candidate = Some(candidate.clone());
+                attempt.gate = (!conflicts.is_empty()).then(|| {
+                    let mut report = GateReport::default();
+                    report.findings.extend(conflicts.iter().map(|it| conflict(it)));
+                    report
+                });
+                self.conflicts.extend(conflicts.iter().cloned());
+            }
+            (Event::Refused { findings }, Some(attempt)) => {
+                attempt.gate.get_or_insert_default().findings.extend(findings.iter().cloned());
+            }
+            (Event::Documented { edits }, _) => self.documents.clone_from(edits),
+            _ => {}
+        }
+    }
+
+    /// The latest work, or the base where there is none.
+    pub(crate) fn work(&self) -> &Sha {
+        self.round.candidate().or(self.seed.as_ref()).unwrap_or(&self.round.base)
+    }
+
+    pub(crate) fn attempt(&self) -> u32 {
+        self.round.attempts.len() as u32
+    }
+}
+
+pub(crate) fn conflict(file: &str) -> Finding {
+    let message = format!(
+        "{file} conflicts with work that has landed meanwhile, and holds conflict markers. \
+         Resolve them so that both changes stand."
+    );
+    Finding::new(Objection::Conflict, file, message)
+}

@@ -1,0 +1,20 @@
+//! What all requests of one dashboard share.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use omh_app::App;
+
+use crate::auth::Auth;
+
+/// How long a client may take over a request's head, and again over its body.
+pub(crate) const PATIENCE: Duration = Duration::from_secs(10);
+
+pub(crate) struct Shared {
+    pub(crate) app: App,
+    pub(crate) auth: Auth,
+    /// Each open stream of events holds a clone.
+    pub(crate) viewers: Arc<()>,
+    /// Each stream holds a clone until it has told its page that no run is in progress.
+    pub(crate) awaiting_end: Arc<()>,
+}
