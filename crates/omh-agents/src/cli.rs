@@ -6,7 +6,8 @@ use std::time::Duration;
 use omh_core::Fault;
 use omh_process::{Exit, Job, Watcher};
 
-use crate::launch::{label, prepare, unexplained};
+use crate::launch::{label, unexplained};
+use crate::prepare::prepare;
 use crate::{Call, Capability, Host, Presence, Support};
 
 const PROBE_LIMIT: Duration = Duration::from_secs(60);

@@ -9,8 +9,10 @@ use omh_process::{Ending, Exit, Flow, Job, Stream};
 use serde_json::{Value, json};
 use tokio::sync::Notify;
 
+use crate::built_in::needs_of;
 use crate::files::Files;
-use crate::launch::{label, last_words, prepare, set, unexplained, unstarted};
+use crate::launch::{label, last_words, set, unexplained, unstarted};
+use crate::prepare::prepare;
 use crate::reply::ReplyReader;
 use crate::session::{items, text, usage, with_cached};
 use crate::{
@@ -58,7 +60,7 @@ impl Command {
         if let Some(model) = &call.model {
             set(&mut job, "OMH_MODEL", model);
         }
-        let needs = crate::needs_of(&self.line, call.model.as_deref(), &self.host);
+        let needs = needs_of(&self.line, call.model.as_deref(), &self.host);
         needs.grant(&mut job, &self.host, &call.scratch);
         let model = call.model.as_deref().unwrap_or_default();
         let priced = |usage| call.prices.estimate(usage, model, needs.is_local(model));

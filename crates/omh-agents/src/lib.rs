@@ -30,6 +30,7 @@
 #[cfg(feature = "acp")]
 mod acp;
 mod agent;
+mod built_in;
 mod capability;
 mod claude;
 mod cli;
@@ -50,6 +51,7 @@ mod openclaw;
 mod opencode;
 #[doc(hidden)]
 pub mod plugins;
+mod prepare;
 mod providers;
 mod register;
 mod reply;
@@ -59,6 +61,8 @@ mod session;
 use std::sync::Arc;
 
 use omh_core::Fault;
+
+use built_in::KNOWN;
 
 pub use agent::{Agent, Answer, Billing, Call, Failure, Presence, Progress};
 pub use capability::{Capability, Support};
@@ -73,35 +77,6 @@ pub use screen::screen;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/agents.md")]
 struct Manual;
-
-/// A built-in adapter, which has its program's name.
-struct Known {
-    cli: &'static cli::Cli,
-    alias: &'static str,
-    make: fn(&Host) -> Result<Arc<dyn Agent>, Fault>,
-    /// What its program needs where a command of the user's starts it.
-    needs: fn(&Host) -> Result<needs::Needs, Fault>,
-}
-
-/// The built-in adapters, preferred first.
-const KNOWN: &[Known] = &[
-    Known { cli: &claude::CLI, alias: "claude-code", make: claude::agent, needs: claude::needs },
-    Known { cli: &codex::CLI, alias: "codex-cli", make: codex::agent, needs: codex::needs },
-    Known { cli: &gemini::CLI, alias: "gemini-cli", make: gemini::agent, needs: gemini::needs },
-    Known {
-        cli: &opencode::CLI,
-        alias: "opencode-ai",
-        make: opencode::agent,
-        needs: opencode::needs,
-    },
-    Known { cli: &hermes::CLI, alias: "hermes-agent", make: hermes::agent, needs: hermes::needs },
-    Known {
-        cli: &openclaw::CLI,
-        alias: "open-claw",
-        make: openclaw::agent,
-        needs: openclaw::needs,
-    },
-];
 
 /// The built-in adapter called `name`, one of those in [`tested`]. With the feature `acp`, the name
 /// `acp COMMAND` gives one for any program that speaks the Agent Client Protocol.
@@ -147,19 +122,4 @@ pub fn installed(host: &Host) -> Vec<&'static str> {
 /// the last JSON object on standard output as its reply.
 pub fn command(command: &str, host: &Host) -> Arc<dyn Agent> {
     Arc::new(command::Command::new(command, host))
-}
-
-/// What a command of the user's needs: any provider, and the logins of the agents that it names.
-fn needs_of(command: &str, model: Option<&str>, host: &Host) -> needs::Needs {
-    let mut needs = needs::Needs::default();
-    needs.provider(None, &host.variables());
-    if let Some((provider, _)) = model.and_then(|it| it.split_once('/')) {
-        needs.provider(Some(provider), &host.variables());
-    }
-    let programs: Vec<_> =
-        command.split_whitespace().filter_map(|it| it.rsplit('/').next()).collect();
-    let is_named = |name| programs.iter().any(|it| it.split(['-', '@']).next() == Some(name));
-    let named = KNOWN.iter().filter(|it| is_named(it.cli.program));
-    named.filter_map(|it| (it.needs)(host).ok()).for_each(|it| needs.add(it));
-    needs
 }

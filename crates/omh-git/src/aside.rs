@@ -2,39 +2,11 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
+use crate::aside_folder::Aside;
 use crate::call::Call;
 use crate::error::At;
 use crate::{Error, Repository, Result, disk, wire};
-
-/// A job that is being ended may still add files for a moment.
-const REMOVAL_TRIES: usize = 20;
-const REMOVAL_PAUSE: Duration = Duration::from_millis(100);
-
-/// A temporary folder that takes whatever would have been written to the git directory.
-pub(crate) struct Aside {
-    pub(crate) dir: PathBuf,
-}
-
-impl Aside {
-    /// An object folder that borrows from no other. Git renews the time of a borrowed object
-    /// that it is asked to store again, which would be a write to the user's repository.
-    pub(crate) fn inbox(&self) -> PathBuf {
-        self.dir.join("inbox")
-    }
-}
-
-impl Drop for Aside {
-    fn drop(&mut self) {
-        for _ in 0..REMOVAL_TRIES {
-            if disk::remove(&self.dir).is_ok() {
-                return;
-            }
-            std::thread::sleep(REMOVAL_PAUSE);
-        }
-    }
-}
 
 impl Repository {
     /// This repository with its new objects and indexes in a new folder under `temp`, and that

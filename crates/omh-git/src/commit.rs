@@ -66,7 +66,7 @@ impl Repository {
     /// Git ranks `author.name` and `GIT_AUTHOR_NAME` above these settings, so they fill only gaps.
     pub(crate) fn as_user(&self, config: &Config) -> Call {
         let call = self.call().set("i18n.commitEncoding", "UTF-8");
-        config.identity(self).into_iter().fold(call, |call, (key, value)| call.set(key, value))
+        config.identity(&self.git).into_iter().fold(call, |call, (key, value)| call.set(key, value))
     }
 }
 

@@ -1,13 +1,15 @@
 //! The user's git configuration.
 
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::{Repository, Result};
+use crate::Git;
+
+pub(crate) const NAME: &str = "omh";
+pub(crate) const EMAIL: &str = "omh@localhost";
 
 /// Every setting in force, weakest first.
 #[derive(Clone)]
-pub(crate) struct Config(Arc<[Setting]>);
+pub(crate) struct Config(pub(crate) Arc<[Setting]>);
 
 pub(crate) struct Setting {
     /// Whether it belongs to the repository, and not to the user or the system.
@@ -15,39 +17,6 @@ pub(crate) struct Setting {
     /// With the section and the name in lower case.
     pub(crate) key: String,
     pub(crate) value: String,
-}
-
-impl Repository {
-    pub(crate) async fn config(&self) -> Result<Config> {
-        let own = &self.git_dir;
-        // `HEAD` is among them since an include can depend on the branch.
-        let mut files =
-            vec![self.common_dir.join("config"), own.join("config.worktree"), own.join("HEAD")];
-        files.extend([self.home().join(".gitconfig"), self.user_folder().join("config")]);
-        files.extend(self.git.var("GIT_CONFIG_GLOBAL").map(Into::into));
-        self.config.get(&files, self.read_config()).await
-    }
-
-    fn home(&self) -> &Path {
-        self.git.var("HOME").map_or(Path::new("/"), Path::new)
-    }
-
-    /// Where git looks for the user's settings, attributes and ignore rules.
-    pub(crate) fn user_folder(&self) -> PathBuf {
-        self.git.var("XDG_CONFIG_HOME").map_or(self.home().join(".config"), Into::into).join("git")
-    }
-
-    async fn read_config(&self) -> Result<Config> {
-        let call = self.call().unchanged().args(["config", "--list", "--show-scope", "-z"]);
-        let listing = call.text().await?;
-        let fields: Vec<_> = listing.split('\0').collect();
-        let settings = fields.as_chunks().0.iter().map(|[scope, setting]| {
-            let (key, value) = setting.split_once('\n').unwrap_or((setting, "true"));
-            let local = matches!(*scope, "local" | "worktree");
-            Setting { local, key: key.into(), value: value.into() }
-        });
-        Ok(Config(settings.collect()))
-    }
 }
 
 impl Config {
@@ -67,10 +36,10 @@ impl Config {
     }
 
     /// The name and address to commit under, with omh's own for what is missing.
-    pub(crate) fn identity(&self, repository: &Repository) -> [(&'static str, String); 2] {
-        let from_env = || repository.git.var("EMAIL")?.to_str();
-        let email = self.get("user.email").or_else(from_env).unwrap_or(crate::objects::EMAIL);
-        let name = self.get("user.name").unwrap_or(crate::objects::NAME);
+    pub(crate) fn identity(&self, git: &Git) -> [(&'static str, String); 2] {
+        let from_env = || git.var("EMAIL")?.to_str();
+        let email = self.get("user.email").or_else(from_env).unwrap_or(EMAIL);
+        let name = self.get("user.name").unwrap_or(NAME);
         [("user.name", name.into()), ("user.email", email.into())]
     }
 }

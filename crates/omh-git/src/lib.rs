@@ -30,10 +30,13 @@
 //! ```
 
 mod aside;
+mod aside_folder;
 mod call;
 mod commit;
 mod config;
+mod config_files;
 mod diff;
+mod discover;
 mod disk;
 mod error;
 mod files;

@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 use gix::objs::Kind;
 use omh_core::{Change, Edit, Entry, Sha};
 
+use crate::config::{EMAIL, NAME};
 use crate::store::{Store, Stored, sha};
 use crate::wire::{self, Delta, Placement};
 use crate::{Error, Repository, Result, disk};
 
-pub(crate) const NAME: &str = "omh";
-pub(crate) const EMAIL: &str = "omh@localhost";
 const DATE: &str = "946684800 +0000";
 
 const ZERO: &str = "0000000000000000000000000000000000000000000000000000000000000000";

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::aside::Aside;
+use crate::aside_folder::Aside;
 use crate::call::Call;
 use crate::config::Config;
 use crate::memo::Memo;

@@ -8,7 +8,8 @@ use std::sync::{Arc, OnceLock};
 
 use crate::confine::{Enclosure, Machine, Mechanism};
 use crate::environment::Environment;
-use crate::helper::{Keeper, Plan, Unstarted};
+use crate::helper::protocol::Plan;
+use crate::helper::{Keeper, Unstarted};
 use crate::record::{Log, Record};
 use crate::supervise::supervise;
 use crate::{

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use crate::Finding;
+use crate::markdown::Decoded;
 
 /// A text and the path that it is known by.
 #[derive(Debug, Clone, Copy)]
@@ -23,6 +24,10 @@ impl<'a> Document<'a> {
     /// Whether the path names a Markdown file.
     pub fn is_markdown(&self) -> bool {
         has_extension(self.path, "md markdown mdx mdc mdown mkd")
+    }
+
+    pub(crate) fn decoded(&self) -> Decoded<'a> {
+        if self.is_markdown() { Decoded::markdown(self.text) } else { Decoded::plain(self.text) }
     }
 
     pub(crate) fn locator(&self) -> Locator<'a> {

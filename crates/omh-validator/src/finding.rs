@@ -4,7 +4,8 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::unicode::{CodePoint, visible_literally};
+use crate::unicode::kind::CodePoint;
+use crate::unicode::spell::visible_literally;
 
 /// One problem at one place. Findings sort by path, line and column.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]

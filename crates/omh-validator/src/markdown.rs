@@ -5,8 +5,6 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
-use crate::Document;
-
 pub(crate) fn parser(text: &str) -> Parser<'_> {
     Parser::new_ext(text, Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES)
 }
@@ -38,14 +36,6 @@ pub(crate) struct Decoded<'a> {
 }
 
 impl<'a> Decoded<'a> {
-    pub(crate) fn of(document: &Document<'a>) -> Self {
-        if document.is_markdown() {
-            Self::markdown(document.text)
-        } else {
-            Self::plain(document.text)
-        }
-    }
-
     pub(crate) fn plain(source: &'a str) -> Self {
         Self { text: source.into(), entities: Vec::new() }
     }

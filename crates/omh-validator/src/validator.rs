@@ -1,20 +1,13 @@
 //! A set of rules, and the ways to apply it.
 
 use std::fmt;
-use std::path::PathBuf;
 
 use globset::{GlobBuilder, GlobMatcher};
 
 use crate::encoding::Content;
 use crate::secrets::Secrets;
 use crate::unicode::{self, LookAlikes};
-use crate::{Document, Error, Finding, Report, walk};
-
-/// A check of one document. Implement it to add your own to a [`Validator`].
-pub trait Rule: Send + Sync {
-    /// Adds every problem of the document to `findings`, in any order.
-    fn check(&self, document: &Document<'_>, findings: &mut Vec<Finding>);
-}
+use crate::{Document, Error, Finding, Rule};
 
 /// Applies rules to texts, files and folders.
 pub struct Validator {
@@ -84,14 +77,6 @@ impl Validator {
     /// text in another encoding than UTF-8 is a finding.
     pub fn check_bytes(&self, path: &str, bytes: &[u8]) -> Vec<Finding> {
         self.check_content(path, bytes, Content::of(path, bytes))
-    }
-
-    /// Checks files, and folders in parallel.
-    ///
-    /// Within a folder, ignore files are honoured, and `.git`, links and binaries are skipped. A
-    /// path that is named here is checked even if it is ignored; one that is missing is an error.
-    pub fn check_paths(&self, paths: &[PathBuf]) -> Result<Report, Error> {
-        walk::check(self, paths)
     }
 
     pub(crate) fn check_content(&self, path: &str, bytes: &[u8], content: Content) -> Vec<Finding> {

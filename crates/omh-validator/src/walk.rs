@@ -14,49 +14,55 @@ use crate::{Error, Finding, Report, Validator};
 /// The largest text file that is read, in bytes.
 const LARGEST_FILE: u64 = 512 << 20;
 
-pub(crate) fn check(validator: &Validator, paths: &[PathBuf]) -> Result<Report, Error> {
-    for path in paths {
-        require_checkable(path).map_err(|cause| Error::Path { path: name(path), cause })?;
-    }
-    // The walker reads a bare "-" as standard input.
-    let mut roots = paths.iter().map(|path| Path::new(".").join(path));
-    let Some(first) = roots.next() else { return Ok(Report::default()) };
-    let mut walk = WalkBuilder::new(first);
-    for root in roots {
-        walk.add(root);
-    }
-    // A person's global ignore file would make the result differ from machine to machine.
-    walk.hidden(false).git_global(false).filter_entry(|entry| entry.file_name() != ".git");
-    // Outside a repository nothing else tells the walker to honour `.gitignore`. Inside one, this
-    // stops the ignore files above the repository from applying.
-    walk.require_git(paths.iter().all(|path| is_in_repository(path)));
+impl Validator {
+    /// Checks files, and folders in parallel.
+    ///
+    /// Within a folder, ignore files are honoured, and `.git`, links and binaries are skipped. A
+    /// path that is named here is checked even if it is ignored; one that is missing is an error.
+    pub fn check_paths(&self, paths: &[PathBuf]) -> Result<Report, Error> {
+        for path in paths {
+            require_checkable(path).map_err(|cause| Error::Path { path: name(path), cause })?;
+        }
+        // The walker reads a bare "-" as standard input.
+        let mut roots = paths.iter().map(|path| Path::new(".").join(path));
+        let Some(first) = roots.next() else { return Ok(Report::default()) };
+        let mut walk = WalkBuilder::new(first);
+        for root in roots {
+            walk.add(root);
+        }
+        // A person's global ignore file would make the result differ from machine to machine.
+        walk.hidden(false).git_global(false).filter_entry(|entry| entry.file_name() != ".git");
+        // Outside a repository nothing else tells the walker to honour `.gitignore`. Inside one, this
+        // stops the ignore files above the repository from applying.
+        walk.require_git(paths.iter().all(|path| is_in_repository(path)));
 
-    let (sender, receiver) = mpsc::channel();
-    walk.build_parallel().run(|| {
-        let (sender, mut buffer) = (sender.clone(), Vec::new());
-        Box::new(move |entry| {
-            let outcome = match entry {
-                Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file()) => {
-                    check_file(validator, entry.path(), &mut buffer)
-                        .map(|found| (entry.into_path(), found))
+        let (sender, receiver) = mpsc::channel();
+        walk.build_parallel().run(|| {
+            let (sender, mut buffer) = (sender.clone(), Vec::new());
+            Box::new(move |entry| {
+                let outcome = match entry {
+                    Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file()) => {
+                        check_file(self, entry.path(), &mut buffer)
+                            .map(|found| (entry.into_path(), found))
+                    }
+                    Err(ignore::Error::WithPath { path, err }) if err.is_io() => {
+                        Some((path.clone(), unreadable(self, &name(&path), &err)))
+                    }
+                    _ => None,
+                };
+                match outcome.map(|outcome| sender.send(outcome)) {
+                    Some(Err(_)) => WalkState::Quit,
+                    _ => WalkState::Continue,
                 }
-                Err(ignore::Error::WithPath { path, err }) if err.is_io() => {
-                    Some((path.clone(), unreadable(validator, &name(&path), &err)))
-                }
-                _ => None,
-            };
-            match outcome.map(|outcome| sender.send(outcome)) {
-                Some(Err(_)) => WalkState::Quit,
-                _ => WalkState::Continue,
-            }
-        })
-    });
-    drop(sender);
+            })
+        });
+        drop(sender);
 
-    // A file may be reached through two of the paths.
-    let files: HashMap<PathBuf, Vec<Finding>> = receiver.into_iter().collect();
-    let count = files.len();
-    Ok(Report::new(files.into_values().flatten().collect(), count))
+        // A file may be reached through two of the paths.
+        let files: HashMap<PathBuf, Vec<Finding>> = receiver.into_iter().collect();
+        let count = files.len();
+        Ok(Report::new(files.into_values().flatten().collect(), count))
+    }
 }
 
 fn require_checkable(path: &Path) -> io::Result<()> {

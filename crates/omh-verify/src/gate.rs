@@ -12,7 +12,7 @@ use crate::bar::Reach;
 use crate::diff::{Snapshot, TEXT_LIMIT};
 use crate::exam::Exam;
 use crate::pattern::listed;
-use crate::run::{Cache, Session, Void, lacks};
+use crate::run::{Cache, Context, Session, Void, lacks};
 use crate::vetting::refuse_another_tree;
 use crate::{Bench, Diff, Guard, Options, Trees, guards, stakes};
 
@@ -20,12 +20,7 @@ use crate::{Bench, Diff, Guard, Options, Trees, guards, stakes};
 ///
 /// Calls that run checks take turns, since they share the bench.
 pub struct Gate {
-    pub(crate) trees: Arc<dyn Trees>,
-    pub(crate) bench: Arc<dyn Bench>,
-    pub(crate) launcher: Arc<dyn Launcher>,
-    pub(crate) options: Options,
-    pub(crate) cache: Cache,
-    pub(crate) turn: tokio::sync::Mutex<()>,
+    context: Context,
     guards: Vec<Box<dyn Guard>>,
 }
 
@@ -38,7 +33,8 @@ impl Gate {
         options: Options,
     ) -> Self {
         let (cache, guards) = (Cache::new(options.cache.clone()), guards::standard(&options.allow));
-        Self { trees, bench, launcher, options, cache, turn: tokio::sync::Mutex::default(), guards }
+        let turn = tokio::sync::Mutex::default();
+        Self { context: Context { trees, bench, launcher, options, cache, turn }, guards }
     }
 
     /// This gate with one more inspection.
@@ -55,12 +51,13 @@ impl Gate {
         commit: &Sha,
         checks: &[Check],
     ) -> Result<Vec<CheckResult>, Fault> {
-        let mut files = Snapshot::list(self.trees.as_ref(), commit).await?;
-        let (mut session, mut results) = (Session::begin(self).await, Vec::new());
+        let mut files = Snapshot::list(self.context.trees.as_ref(), commit).await?;
+        let (mut session, mut results) = (Session::begin(&self.context).await, Vec::new());
         for check in checks.iter().filter(|check| check.when == When::Always) {
-            let reach = Reach::follow(&check.run, self.trees.as_ref(), &mut files, &[]).await?;
+            let reach =
+                Reach::follow(&check.run, self.context.trees.as_ref(), &mut files, &[]).await?;
             let run = session.run(commit, &reach, Duration::ZERO).await?;
-            lacks::refuse_a_bare_slot(self, &check.run, &run, &mut files).await?;
+            lacks::refuse_a_bare_slot(&self.context, &check.run, &run, &mut files).await?;
             results.push(run.usable(&check.run)?.result(&check.run, false));
         }
         Ok(results)
@@ -69,10 +66,11 @@ impl Gate {
     /// Fails if one of `commands`, or a script of `commit` that it runs, looks at one of
     /// [`Options::other_trees`]. It runs nothing.
     pub async fn vet(&self, commit: &Sha, commands: &[String]) -> Result<(), Fault> {
-        let mut files = Snapshot::list(self.trees.as_ref(), commit).await?;
+        let mut files = Snapshot::list(self.context.trees.as_ref(), commit).await?;
         for command in commands {
-            let reach = Reach::follow(command, self.trees.as_ref(), &mut files, &[]).await?;
-            refuse_another_tree(&reach, &self.options.other_trees, &files)?;
+            let reach =
+                Reach::follow(command, self.context.trees.as_ref(), &mut files, &[]).await?;
+            refuse_another_tree(&reach, &self.context.options.other_trees, &files)?;
         }
         Ok(())
     }
@@ -84,7 +82,7 @@ impl Gate {
         candidate: &Sha,
         task: &Task,
     ) -> Result<GateReport, Fault> {
-        Ok(self.read(&Diff::load(self.trees.as_ref(), base, candidate).await?, task))
+        Ok(self.read(&Diff::load(self.context.trees.as_ref(), base, candidate).await?, task))
     }
 
     /// All five steps. They stop at the first finding that widening the task would not answer.
@@ -97,10 +95,11 @@ impl Gate {
         task: &Task,
         checks: &[Check],
     ) -> Result<GateReport, Fault> {
-        let diff = Diff::load(self.trees.as_ref(), base, candidate).await?;
+        let diff = Diff::load(self.context.trees.as_ref(), base, candidate).await?;
         let mut report = self.read(&diff, task);
         if report.passed() || report.amendable() {
-            Exam::hold(self, (base, candidate), &diff, task, checks, &mut report, true).await?;
+            Exam::hold(&self.context, (base, candidate), &diff, task, checks, &mut report, true)
+                .await?;
         }
         Ok(report)
     }
@@ -114,9 +113,10 @@ impl Gate {
         task: &Task,
         checks: &[Check],
     ) -> Result<GateReport, Fault> {
-        let diff = Diff::load(self.trees.as_ref(), base, candidate).await?;
+        let diff = Diff::load(self.context.trees.as_ref(), base, candidate).await?;
         let mut report = self.read(&diff, task);
-        Exam::hold(self, (base, candidate), &diff, task, checks, &mut report, false).await?;
+        Exam::hold(&self.context, (base, candidate), &diff, task, checks, &mut report, false)
+            .await?;
         Ok(report)
     }
 
@@ -130,15 +130,17 @@ impl Gate {
         required: &[String],
         checks: &[Check],
     ) -> Result<Vec<CheckResult>, Fault> {
-        let mut files = Snapshot::list(self.trees.as_ref(), commit).await?;
-        let (mut session, mut results) = (Session::begin(self).await, Vec::<CheckResult>::new());
+        let mut files = Snapshot::list(self.context.trees.as_ref(), commit).await?;
+        let (mut session, mut results) =
+            (Session::begin(&self.context).await, Vec::<CheckResult>::new());
         let (mut owed, mut left_out, mut is_shown) = (Vec::new(), Vec::new(), false);
         for command in required.iter().chain(checks.iter().map(|check| &check.run)) {
             if results.iter().any(|result| result.command == *command) {
                 continue;
             }
             let is_required = required.contains(command);
-            let reach = Reach::follow(command, self.trees.as_ref(), &mut files, &[]).await?;
+            let reach =
+                Reach::follow(command, self.context.trees.as_ref(), &mut files, &[]).await?;
             // What a goal's check lacked may have been supplied from outside the tree since.
             let known =
                 session.recall(commit, &reach).await?.filter(|run| run.passed() || !is_required);
@@ -166,14 +168,15 @@ impl Gate {
     /// The files of `commit` that make up `task`'s checks, and that it may not change.
     #[doc(hidden)]
     pub async fn scripts(&self, commit: &Sha, task: &Task) -> Result<BTreeSet<String>, Fault> {
-        let (trees, mut scripts) = (self.trees.as_ref(), BTreeSet::new());
+        let (trees, mut scripts) = (self.context.trees.as_ref(), BTreeSet::new());
         let mut files = Snapshot::list(trees, commit).await?;
         for command in &task.checks {
             scripts.extend(Reach::follow(command, trees, &mut files, &task.owns).await?.scripts());
         }
         let (declared, rule) = (Declared::new(&task.changes_tests), Objection::BarMoved.as_str());
-        scripts
-            .retain(|it| !declared.covers(it) && !guards::allowed(&self.options.allow, it, rule));
+        scripts.retain(|it| {
+            !declared.covers(it) && !guards::allowed(&self.context.options.allow, it, rule)
+        });
         Ok(scripts)
     }
 
@@ -183,9 +186,9 @@ impl Gate {
         report.findings = self.guards.iter().flat_map(|guard| guard.inspect(diff, task)).collect();
         report.findings.retain(|it| {
             matches!(it.rule, Objection::HarnessFile | Objection::EmptyDiff)
-                || !guards::allowed(&self.options.allow, &it.subject, it.rule.as_str())
+                || !guards::allowed(&self.context.options.allow, &it.subject, it.rule.as_str())
         });
-        report.findings.retain(|it| !self.options.waived.contains(&it.rule));
+        report.findings.retain(|it| !self.context.options.waived.contains(&it.rule));
         report.high_stakes = stakes::reasons(diff);
         let is_cut = |file: &&crate::FileChange| {
             file.new.as_ref().is_some_and(|it| !it.whole && !it.text.is_empty())

@@ -2,6 +2,8 @@
 
 pub(crate) use omh_core::globs::{Globs, join};
 
+use crate::pattern::re;
+
 pub(crate) fn folder(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
@@ -22,4 +24,10 @@ pub(crate) fn module_name(path: &str) -> &str {
         "" => name,
         stem => stem,
     }
+}
+
+/// `src/AuthService.ts` as `src auth service ts`.
+pub(crate) fn words(path: &str) -> String {
+    let spaced = re!(r"([a-z0-9])([A-Z])").replace_all(path, "$1 $2").to_lowercase();
+    re!(r"[^a-z0-9]+").replace_all(&spaced, " ").trim().to_owned()
 }

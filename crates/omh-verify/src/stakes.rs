@@ -3,6 +3,7 @@
 use regex::Regex;
 
 use crate::bar::{Language, is_test_path};
+use crate::globs::words;
 use crate::pattern::{listed, re};
 use crate::{Diff, FileChange};
 
@@ -59,10 +60,4 @@ fn matters(file: &FileChange) -> bool {
     let legal = re!(r"(?i)^(licen[cs]e|copying)|privacy|terms");
     let is_inert = file.language() == Language::Data && inert.is_match(&file.path);
     !is_test_path(&file.path) && (!is_inert || (legal.is_match(&file.path) && file.old.is_some()))
-}
-
-/// `src/AuthService.ts` as `src auth service ts`.
-pub(crate) fn words(path: &str) -> String {
-    let spaced = re!(r"([a-z0-9])([A-Z])").replace_all(path, "$1 $2").to_lowercase();
-    re!(r"[^a-z0-9]+").replace_all(&spaced, " ").trim().to_owned()
 }

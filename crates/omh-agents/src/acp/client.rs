@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use serde_json::{Map, Value, json};
 use tokio::sync::mpsc::UnboundedSender;
 
+use super::handshake::{CLI, INITIALIZE, check_version};
 use super::permission::Request;
-use super::{CLI, INITIALIZE, check_version};
 use crate::failure::classify;
 use crate::input::Input;
 use crate::launch::{absolute, label};

@@ -3,6 +3,7 @@
 //! Messages are read loosely, as the other adapters' events are, so that a newer agent still works.
 
 mod client;
+mod handshake;
 mod permission;
 
 use std::sync::Arc;
@@ -10,35 +11,19 @@ use std::time::Duration;
 
 use omh_core::{Fault, Tier};
 use omh_process::{Access, Flow, Job};
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::sync::mpsc::unbounded_channel;
 
-use crate::cli::Cli;
+use crate::built_in::needs_of;
 use crate::files::Files;
-use crate::input::{Input, client_info};
-use crate::launch::{label, last_words, prepare};
+use crate::input::Input;
+use crate::launch::{label, last_words};
+use crate::prepare::prepare;
 use crate::session::{Launch, MAX_DENIED, follow};
 use crate::{Agent, Answer, Call, Capability, Failure, Host, Presence, Progress, Support, mcp};
 use client::Client;
+use handshake::{CLI, INITIALIZE, check_version, greet};
 
-const CLI: Cli = Cli {
-    program: "acp",
-    title: "The ACP agent",
-    install: "its own installer, and check the command after `acp`",
-    login: "its own login command",
-    tested: "",
-    gaps: &[
-        (Capability::StructuredReplies, Support::No),
-        (Capability::ReadOnly, Support::Depends),
-        (Capability::Cost, Support::Depends),
-        (Capability::ContextFill, Support::Depends),
-        (Capability::PermissionHook, Support::Depends),
-    ],
-};
-
-const VERSION: u64 = 1;
-/// The id of the first request.
-const INITIALIZE: u64 = 1;
 const GREETING_LIMIT: Duration = Duration::from_secs(120);
 
 /// The command in a name such as `acp gemini --acp`.
@@ -63,23 +48,6 @@ struct Acp {
     command: String,
 }
 
-fn greet(input: &Input) {
-    // With neither capability, the agent uses its own tools, inside the role's confinement.
-    let capabilities =
-        json!({"fs": {"readTextFile": false, "writeTextFile": false}, "terminal": false});
-    let params = json!({
-        "protocolVersion": VERSION, "clientCapabilities": capabilities, "clientInfo": client_info(),
-    });
-    input.request(INITIALIZE, "initialize", params);
-}
-
-fn check_version(greeting: &Value) -> Result<(), Fault> {
-    match &greeting["protocolVersion"] {
-        version if *version == VERSION => Ok(()),
-        version => Err(CLI.broken(&label(&format!("it speaks version {version}, not {VERSION}")))),
-    }
-}
-
 impl Acp {
     async fn run(
         &self,
@@ -88,7 +56,7 @@ impl Acp {
     ) -> Result<Answer, Failure> {
         let files = Files::new(&call.scratch)?;
         let mut job = prepare(Job::shell(&self.command, &call.dir), call)?;
-        let needs = crate::needs_of(&self.command, call.model.as_deref(), &self.host);
+        let needs = needs_of(&self.command, call.model.as_deref(), &self.host);
         needs.grant(&mut job, &self.host, &call.scratch);
         let (input, feed) = Input::attach(&self.host, &mut job, &files).await?;
         let launch = Launch { job, model: call.model.clone().unwrap_or_default(), needs: &needs };
@@ -133,11 +101,7 @@ impl Agent for Acp {
         let mut job = Job::shell(&self.command, files.folder());
         job.limits.total = Some(GREETING_LIMIT);
         job.access = Some(Access::new(Vec::new(), vec![".".into()]));
-        crate::needs_of(&self.command, None, &self.host).grant(
-            &mut job,
-            &self.host,
-            files.folder(),
-        );
+        needs_of(&self.command, None, &self.host).grant(&mut job, &self.host, files.folder());
         let (input, feed) = Input::attach(&self.host, &mut job, &files).await?;
         greet(&input);
         let mut greeting = None;

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use omh_core::Usage;
 use serde_json::Value;
 
-use super::CLI;
+use super::cli::CLI;
 use crate::launch::label;
 use crate::session::{Dialect, Session, describe, items, mentions, text, usage, with_cached};
 use crate::{Failure, Reply};

@@ -1,5 +1,6 @@
 //! Claude Code.
 
+mod cli;
 mod events;
 mod settings;
 
@@ -22,17 +23,9 @@ use crate::{
     Agent, Answer, Billing, Call, Capability, Failure, Host, Presence, Progress, Reply, Support,
     instructions, mcp,
 };
+pub(crate) use cli::CLI;
 use events::Events;
 use settings::Settings;
-
-pub(crate) const CLI: Cli = Cli {
-    program: "claude",
-    title: "Claude Code",
-    install: "`npm install -g @anthropic-ai/claude-code`",
-    login: "`claude auth login`",
-    tested: "2.1.358",
-    gaps: &[],
-};
 
 const WRITER_TOOLS: &str = "Bash,Read,Edit,Write,Glob,Grep";
 const READER_TOOLS: &str = "Read,Glob,Grep";

@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::civil::{DateTime, Time};
 use jiff::{SignedDuration, ToSpan, Zoned};
 
-use super::CLI;
+use super::cli::CLI;
 use crate::Failure;
 use crate::launch::label;
 use crate::session::mentions;

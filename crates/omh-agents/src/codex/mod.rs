@@ -1,5 +1,6 @@
 //! OpenAI Codex.
 
+mod cli;
 mod config;
 mod events;
 mod failure;
@@ -17,7 +18,6 @@ use omh_process::Job;
 use serde_json::json;
 use toml::Value;
 
-use crate::cli::Cli;
 use crate::files::Files;
 use crate::guard::fail_closed;
 use crate::launch::{SHELL, push};
@@ -27,18 +27,10 @@ use crate::{
     Agent, Answer, Billing, Call, Capability, Failure, Host, Presence, Progress, Support,
     instructions, mcp,
 };
+pub(crate) use cli::CLI;
 use config::Config;
 use events::Events;
 use rollout::Rollout;
-
-pub(crate) const CLI: Cli = Cli {
-    program: "codex",
-    title: "Codex",
-    install: "`npm install -g @openai/codex`",
-    login: "`codex login`",
-    tested: "0.177.3",
-    gaps: &[(Capability::Cost, Support::No)],
-};
 
 /// Package caches, which Codex's own sandbox must leave writable: the variable that moves each,
 /// and its usual place under the home folder.

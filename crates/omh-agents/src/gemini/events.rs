@@ -7,8 +7,8 @@ use omh_core::Fault;
 use omh_process::{Ending, Exit};
 use serde_json::Value;
 
-use super::CLI;
 use super::chat::Chat;
+use super::cli::CLI;
 use crate::Failure;
 use crate::failure::{classify, refuses_model};
 use crate::launch::last_words;

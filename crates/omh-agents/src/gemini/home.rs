@@ -6,7 +6,7 @@ use omh_core::Fault;
 use omh_process::Job;
 use serde_json::{Value, json};
 
-use super::CLI;
+use super::cli::CLI;
 use crate::files::Files;
 use crate::guard::fail_closed;
 use crate::host::{loose_json, overlay, read_settings};

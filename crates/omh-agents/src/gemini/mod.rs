@@ -1,6 +1,7 @@
 //! Gemini CLI.
 
 mod chat;
+mod cli;
 mod events;
 mod home;
 
@@ -10,23 +11,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use omh_core::{Fault, Tier};
 use omh_process::Job;
 
-use crate::cli::Cli;
 use crate::files::Files;
 use crate::launch::{push, set};
 use crate::needs::Needs;
 use crate::session::{Launch, follow};
 use crate::{Agent, Answer, Call, Capability, Failure, Host, Presence, Progress, Support};
+pub(crate) use cli::CLI;
 use events::Events;
 use home::Home;
-
-pub(crate) const CLI: Cli = Cli {
-    program: "gemini",
-    title: "Gemini CLI",
-    install: "`npm install -g @google/gemini-cli`",
-    login: "`gemini` and choose a login",
-    tested: "0.72.0",
-    gaps: &[(Capability::StructuredReplies, Support::No), (Capability::Cost, Support::No)],
-};
 
 pub(crate) fn needs(host: &Host) -> Result<Needs, Fault> {
     Ok(Home::read(host)?.needs(true))

@@ -6,7 +6,7 @@ use omh_core::Usage;
 use omh_process::{Ending, Exit};
 use serde_json::Value;
 
-use super::CLI;
+use super::cli::CLI;
 use crate::failure::classify;
 use crate::reply::Words;
 use crate::session::{Dialect, Session, describe, sum, text, usage, with_cached};

@@ -1,5 +1,6 @@
 //! Hermes Agent.
 
+mod cli;
 mod events;
 mod home;
 
@@ -9,28 +10,15 @@ use std::sync::Arc;
 use omh_core::{Fault, Tier};
 use serde_json::{Value, json};
 
-use crate::cli::Cli;
 use crate::files::Files;
 use crate::guard::{JSON_FUNCTION, fail_closed};
 use crate::host::overlay;
 use crate::launch::{SHELL, absolute, push, quoted, set, wrap};
 use crate::session::{Launch, follow};
 use crate::{Agent, Answer, Call, Capability, Failure, Host, Presence, Progress, Support, mcp};
+pub(crate) use cli::CLI;
 use events::Events;
 pub(crate) use home::needs;
-
-pub(crate) const CLI: Cli = Cli {
-    program: "hermes",
-    title: "Hermes Agent",
-    install: "`pipx install 'hermes-agent[mcp]'`",
-    login: "`hermes model` and choose a login",
-    tested: "0.19.0",
-    gaps: &[
-        (Capability::StructuredReplies, Support::No),
-        (Capability::Cost, Support::Depends),
-        (Capability::ContextFill, Support::No),
-    ],
-};
 
 /// Names a folder whose settings Hermes lays over the user's.
 const MANAGED: &str = "HERMES_MANAGED_DIR";

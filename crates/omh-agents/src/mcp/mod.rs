@@ -2,9 +2,8 @@
 
 mod filter;
 mod probe;
+mod server;
 
-use std::fmt;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use omh_core::Fault;
@@ -15,6 +14,7 @@ use crate::Call;
 use crate::files::Files;
 use crate::launch::{SHELL, absolute, quoted, request_path, wrap};
 pub use filter::{Route, ToolFilter};
+pub use server::McpServer;
 
 /// How long a server may take to start, since it may be downloaded first.
 pub(crate) const STARTUP: Duration = Duration::from_secs(120);
@@ -23,29 +23,7 @@ pub(crate) const STARTUP: Duration = Duration::from_secs(120);
 const NEEDED: &str = "PATH|HOME|TMPDIR|LANG|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|OMH_HOME|\
     DBUS_SESSION_BUS_ADDRESS|XDG_[A-Z_]*|[A-Z_]*_PROXY|[a-z]*_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_FILE";
 
-/// An MCP server that speaks on standard input and output.
-///
-/// The agent starts it under the role's confinement, and may call all its tools. It has
-/// `OMH_ROLE` and `OMH_REQUEST`.
-#[derive(Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct McpServer {
-    /// Lower-case letters, digits and hyphens. Agents put it before each tool's name.
-    pub name: String,
-    /// The program and its arguments.
-    pub command: Vec<String>,
-    /// Further variables. They go on no command line.
-    pub env: Vec<(String, String)>,
-    /// The folder to start it in, where that is not the role's working tree.
-    pub dir: Option<PathBuf>,
-}
-
 impl McpServer {
-    /// A server with no variables of its own.
-    pub fn new(name: impl Into<String>, command: Vec<String>) -> Self {
-        Self { name: name.into(), command, env: Vec::new(), dir: None }
-    }
-
     /// A script that starts it. Each agent filters a server's variables and expands its arguments
     /// in a way of its own, and none of them looks into a script.
     fn script(&self, call: &Call) -> String {
@@ -61,14 +39,6 @@ impl McpServer {
         let command: Vec<_> = self.command.iter().map(|word| quoted(word)).collect();
         let (dir, needed) = (quoted(&dir.to_string_lossy()), quoted(&variables_file(call)));
         format!(". {needed}\n{exports}cd {dir} && exec {}\n", command.join(" "))
-    }
-}
-
-impl fmt::Debug for McpServer {
-    /// Leaves out the variables, which may hold keys.
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut server = f.debug_struct("McpServer");
-        server.field("name", &self.name).field("command", &self.command).finish_non_exhaustive()
     }
 }
 

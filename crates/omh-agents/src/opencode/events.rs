@@ -5,7 +5,7 @@ use std::time::Duration;
 use omh_process::{Ending, Exit};
 use serde_json::Value;
 
-use super::CLI;
+use super::cli::CLI;
 use crate::Failure;
 use crate::failure::classify;
 use crate::guard::REFUSAL;

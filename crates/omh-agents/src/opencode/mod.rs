@@ -1,5 +1,6 @@
 //! OpenCode.
 
+mod cli;
 mod config;
 mod events;
 
@@ -10,28 +11,15 @@ use omh_core::{Fault, Tier};
 use omh_process::{Flow, Stream};
 use tokio::sync::Mutex;
 
-use crate::cli::Cli;
 use crate::files::Files;
 use crate::launch::{absolute, push, set};
 use crate::needs::Needs;
 use crate::reply::Words;
 use crate::session::{Launch, follow};
 use crate::{Agent, Answer, Call, Capability, Failure, Host, Presence, Progress, Support};
+pub(crate) use cli::CLI;
 use config::{AGENT, Config};
 use events::Events;
-
-pub(crate) const CLI: Cli = Cli {
-    program: "opencode",
-    title: "OpenCode",
-    install: "`npm install -g opencode-ai`",
-    login: "`opencode auth login`",
-    tested: "1.19.5",
-    gaps: &[
-        (Capability::StructuredReplies, Support::No),
-        (Capability::Cost, Support::Depends),
-        (Capability::ContextFill, Support::Depends),
-    ],
-};
 
 /// `OPENCODE_DISABLE_…`. Compacting after an overflow, OpenCode can loop without end.
 const DISABLED: &[&str] =

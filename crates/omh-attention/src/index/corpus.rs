@@ -7,11 +7,12 @@ use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::document::{Document, Field};
+use super::fault::Fault;
 use super::manifest::Manifest;
 use super::paths::Kind;
 use super::postings::Postings;
 use super::walk::File;
-use super::{Fault, admit, parallel, paths};
+use super::{admit, parallel, paths};
 
 /// Change it with anything that changes what is stored for a file.
 const FORMAT: &str = "v1";

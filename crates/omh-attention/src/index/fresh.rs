@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::Fault;
 use super::document::{Document, Field};
+use super::fault::Fault;
 
 /// Past this many bytes they move into the index, since every query reads them all.
 const ROOM: usize = 128 << 10;

@@ -3,10 +3,11 @@
 use rustc_hash::FxHashSet;
 
 use super::document::Field;
-use super::imports::{self, Resolver};
+use super::fault::Fault;
+use super::resolver::{self, Resolver};
 use super::search::{self, Candidate, Search};
 use super::words::{self, in_name};
-use super::{Fault, parallel, paths};
+use super::{imports, parallel, paths};
 
 /// How many files are read to see whether they truly use the subject.
 const MOST_READ: usize = 300;
@@ -37,7 +38,7 @@ impl<'a> Subject<'a> {
         }
         if files.is_empty() {
             let is_named = |&file: &usize| {
-                imports::names(search.corpus.path(file))
+                resolver::names(search.corpus.path(file))
                     .iter()
                     .any(|one| paths::ends_with(one, topic))
             };
@@ -55,7 +56,7 @@ impl<'a> Subject<'a> {
         match self.symbol {
             Some(name) => files = corpus.holders(Field::Text, &words::whole(name))?,
             None => {
-                for name in self.files.iter().flat_map(|one| imports::names(corpus.path(one.file)))
+                for name in self.files.iter().flat_map(|one| resolver::names(corpus.path(one.file)))
                 {
                     files
                         .extend(corpus.holders(Field::Imported, &words::whole(paths::stem(name)))?);

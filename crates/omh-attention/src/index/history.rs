@@ -12,8 +12,8 @@ use gix::refs::file::{ReferenceExt, Store};
 use gix::{ObjectId, discover, odb};
 use rustc_hash::FxHashSet;
 
-use super::Fault;
 use super::corpus::Corpus;
+use super::fault::Fault;
 
 const COMMITS: usize = 100;
 /// How many of the newest files are compared with the last commit.

@@ -6,6 +6,7 @@ mod declarations;
 mod document;
 #[cfg(feature = "embeddings")]
 mod embeddings;
+mod fault;
 mod fresh;
 mod graph;
 mod history;
@@ -20,6 +21,7 @@ mod postings;
 mod question;
 mod rank;
 mod recent;
+mod resolver;
 mod search;
 mod syntax;
 mod walk;
@@ -32,13 +34,11 @@ use crate::{Error, Query, Retrieval, Retriever, Strategy};
 use corpus::Corpus;
 #[cfg(feature = "embeddings")]
 pub use embeddings::Embeddings;
+use fault::Fault;
 use graph::Subject;
 use question::Question;
 use rank::Ranking;
 use search::{Candidate, Search};
-
-/// A failure that starting the index afresh may cure, unless it is an [`Error`].
-type Fault = Box<dyn std::error::Error + Send + Sync>;
 
 /// A [`Retriever`] that keeps an index on disk, and brings it up to date before each answer.
 ///

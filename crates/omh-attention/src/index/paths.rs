@@ -1,5 +1,7 @@
 //! What a path says about its file.
 
+use omh_syntax::Language;
+
 /// Files that stand for their folder.
 const FOLDER_FILES: [&str; 5] = ["__init__", "index", "mod", "lib", "main"];
 const TEST_STARTS: [&str; 2] = ["test_", "test-"];
@@ -61,7 +63,7 @@ impl Kind {
             || matches!(stem, "test" | "tests" | "conftest")
         {
             Self::Test
-        } else if super::syntax::reads(path) {
+        } else if language(path).is_some() {
             Self::Source
         } else if (listed(DOC_EXTENSIONS, extension) && stem != "CMakeLists")
             || (extension.is_empty() && listed(DOC_NAMES, stem))
@@ -73,6 +75,11 @@ impl Kind {
             Self::Source
         }
     }
+}
+
+/// The grammar that reads the file.
+pub(super) fn language(path: &str) -> Option<Language> {
+    Language::of(path).filter(|it| !matches!(it, Language::CSharp | Language::Shell))
 }
 
 pub(super) fn is_data(path: &str) -> bool {

@@ -12,8 +12,9 @@ use tantivy::{DocSet, IndexWriter, SegmentReader, TERMINATED, TantivyDocument, T
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::document::{Document, Field};
+use super::fault::Fault;
 use super::fresh::Fresh;
-use super::{Fault, parallel};
+use super::parallel;
 
 const WRITER_MEMORY: usize = 40_000_000;
 const FIELDS: [&str; 3] = ["text", "declared", "imported"];

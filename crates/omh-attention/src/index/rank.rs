@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Fault;
 use super::corpus::Corpus;
 use super::document::Field;
+use super::fault::Fault;
 use super::paths::{self, Kind};
 use super::question::{Place, Question};
 use super::words::{self, Form, Splitter};

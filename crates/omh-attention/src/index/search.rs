@@ -6,11 +6,12 @@ use rustc_hash::FxHashSet;
 
 use super::corpus::Corpus;
 use super::document::Field;
+use super::fault::Fault;
 use super::paths::Kind;
 use super::question::Question;
 use super::rank::Ranking;
 use super::words::{self, in_name};
-use super::{Fault, declarations, parallel, passages, syntax};
+use super::{declarations, parallel, passages, syntax};
 
 /// How many of the best files are read for a closer look.
 const READ: usize = 16;

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use omh_syntax::{Language, Node};
+use omh_syntax::Node;
 
-use super::paths::listed;
+use super::paths::{language, listed};
 use super::{declarations, words};
 
 /// The kinds of node that define their name, over all grammars.
@@ -21,15 +21,6 @@ const WITH_BODY: &str = "struct_specifier union_specifier enum_specifier class_s
 /// Kinds that count outside a function, or where they bind one.
 const BINDINGS: &str = "variable_declarator assignment var_spec init_declarator pair \
     assignment_expression field_definition public_field_definition";
-
-fn language(path: &str) -> Option<Language> {
-    Language::of(path).filter(|it| !matches!(it, Language::CSharp | Language::Shell))
-}
-
-/// Whether a grammar reads the file.
-pub(super) fn reads(path: &str) -> bool {
-    language(path).is_some()
-}
 
 /// The lines of each definition of the name, counted from 0. A file that no grammar reads gives
 /// the first line of each likely one.

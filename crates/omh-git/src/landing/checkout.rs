@@ -8,8 +8,8 @@ use omh_core::Sha;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::process::Child;
 
-use super::Landing;
 use super::obstacles::Update;
+use super::request::Landing;
 use crate::call::{DEADLINE, said};
 use crate::config::Config;
 use crate::error::At;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use super::Landing;
+use super::request::Landing;
 use crate::wire::{Delta, Placement};
 use crate::{Repository, Result, disk};
 

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use omh_core::{Entry, Sha};
 
-use super::Landing;
+use super::request::Landing;
 use crate::wire::{self, Delta, Placement};
 use crate::{FOLDER, Repository, Result, disk};
 

@@ -2,7 +2,7 @@
 
 use omh_core::Sha;
 
-use super::Landing;
+use super::request::Landing;
 use crate::{Error, Repository, Result, refs};
 
 /// Where omh notes the tip that it gave each such branch, to tell its own from a person's.

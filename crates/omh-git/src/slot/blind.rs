@@ -2,7 +2,8 @@
 
 use omh_core::Sha;
 
-use super::{Slot, View};
+use super::Slot;
+use super::private_git::View;
 use crate::Result;
 use crate::wire::Delta;
 

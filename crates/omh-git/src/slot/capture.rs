@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use omh_core::Sha;
 
-use super::{Slot, State};
+use super::Slot;
+use super::state::State;
 use crate::call::Call;
 use crate::config::Config;
 use crate::index::Index;

@@ -2,7 +2,8 @@
 
 use omh_core::{Entry, Sha};
 
-use super::{Slot, View};
+use super::Slot;
+use super::private_git::View;
 use crate::wire::Delta;
 use crate::{Result, disk};
 

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use omh_core::Sha;
 
-use super::{Slot, State};
+use super::Slot;
+use super::state::State;
 use crate::config::Config;
 use crate::error::At;
 use crate::mirror::{Contents, mirror};
@@ -131,7 +132,7 @@ impl Slot {
         let local = config.settings().iter().filter(|setting| setting.local);
         let local =
             local.filter(|setting| !WITHHELD.iter().any(|key| setting.key.starts_with(key)));
-        let identity = config.identity(&self.repository);
+        let identity = config.identity(&self.repository.git);
         local
             .map(|setting| (setting.key.as_str(), setting.value.as_str()))
             .chain(identity.iter().map(|(key, value)| (*key, value.as_str())))

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use omh_core::Entry;
 
-use super::{Slot, SlotOptions, State};
+use super::state::State;
+use super::{Slot, SlotOptions};
 use crate::{Error, Result, disk};
 
 impl Slot {

@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use super::rules::{Right, Rules};
-use super::runs_a_shell;
+use super::trial::runs_a_shell;
 use crate::environment::Environment;
 use crate::find_program;
 

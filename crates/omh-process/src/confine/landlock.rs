@@ -14,8 +14,8 @@ use rustix::thread::{CapabilitySet, capabilities, set_capabilities};
 
 use super::rules::{Right, Rules};
 use super::seccomp;
-use crate::helper::{Plan, own_program};
-use crate::home::children;
+use crate::folders::children;
+use crate::helper::protocol::{Plan, own_program};
 
 const DEVICES: &str = "full null ptmx pts random shm tty urandom zero";
 

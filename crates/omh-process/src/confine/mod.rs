@@ -9,10 +9,9 @@ mod seatbelt;
 #[cfg(target_os = "linux")]
 pub(crate) mod seccomp;
 mod system;
+mod trial;
 
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::path::PathBuf;
 
 pub(crate) use self::enclosure::{Enclosure, Machine};
 pub(crate) use self::rules::Right;
@@ -65,20 +64,4 @@ impl Mechanism {
             Self::Bubblewrap(_) | Self::None => Vec::new(),
         }
     }
-}
-
-/// Whether `wrapper`, with `options`, can run a shell that does nothing.
-fn runs_a_shell(wrapper: &Path, options: Vec<OsString>) -> bool {
-    let trial = std::process::Command::new(wrapper)
-        .args(options)
-        .args(["--", "/bin/sh", "-c", ":"])
-        .current_dir("/")
-        .env_clear()
-        .stdin(Stdio::null())
-        .output();
-    let works = trial.as_ref().is_ok_and(|output| output.status.success());
-    if !works {
-        tracing::debug!(?wrapper, ?trial, "this confinement does not work here");
-    }
-    works
 }

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use super::rules::{Right, Rules};
-use super::runs_a_shell;
+use super::trial::runs_a_shell;
 
 const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";
 pub(super) const GAPS: &[&str] = &[

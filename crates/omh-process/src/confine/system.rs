@@ -3,7 +3,7 @@
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use crate::home::children;
+use crate::folders::children;
 
 /// Neither `/run` nor the whole of `/var` is here, since daemons have their sockets there.
 pub(super) const FOLDERS: &[&str] = &[

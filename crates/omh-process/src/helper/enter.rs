@@ -15,9 +15,9 @@ use std::process::Command;
 
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags};
 
-use super::handle::MAX_LISTENERS;
-use super::{Report, Start, decode, encode};
-use crate::home::{Content, children};
+use super::protocol::{MAX_LISTENERS, Report, Start, decode, encode};
+use crate::folders::children;
+use crate::home::Content;
 
 /// `reports` is the number of the descriptor that leads to the caller.
 pub(super) fn run(reports: &str) -> io::Result<()> {

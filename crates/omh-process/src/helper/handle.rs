@@ -13,14 +13,12 @@ use tokio::io::{AsyncWriteExt, Interest};
 use tokio::net::UnixStream;
 use tokio::process::{Child, ChildStderr, ChildStdout, Command};
 
-use super::{KEEPER, MARK, Plan, Report, decode, encode, own_program};
+use super::protocol::{KEEPER, MARK, MAX_LISTENERS, Plan, Report, decode, encode, own_program};
 use crate::Excess;
 use crate::environment::Environment;
 
 /// How long a dropped keeper is waited for. It carries on alone after that.
 const DROP_WAIT: Duration = Duration::from_secs(1);
-/// The most descriptors that one message can carry.
-pub(super) const MAX_LISTENERS: usize = 253;
 
 /// A running job and its descendants. Dropping it ends them.
 pub(crate) struct Keeper {

@@ -14,10 +14,12 @@ use std::time::{Duration, Instant};
 use rustix::io::{Errno, FdFlags, fcntl_setfd};
 use rustix::process::{Pid, Signal, WaitOptions, kill_process_group};
 
+use super::enter;
 use super::family::Family;
 use super::meter::Meter;
-use super::{MARK, Plan, Report, decode, encode, enter, own_program, remove_all};
+use super::protocol::{MARK, Plan, Report, decode, encode, own_program};
 use crate::Excess;
+use crate::folders::remove_all;
 
 /// How often the job is looked at.
 const TICK: Duration = Duration::from_millis(if cfg!(target_os = "linux") { 50 } else { 500 });

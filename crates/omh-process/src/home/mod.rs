@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::environment::Environment;
+use crate::folders::children;
 use crate::{Access, Allowed, Provision};
 pub(crate) use layout::Layout;
 pub(crate) use settings::Settings;
@@ -141,9 +142,4 @@ pub(crate) fn profiles(env: &Environment) -> [Entry; 2] {
     let path = shlex::bytes::try_quote(env.search_path().as_encoded_bytes()).unwrap_or_default();
     [".profile", ".zprofile"]
         .map(|name| (name.into(), Content::File([b"PATH=", &*path, b"\n"].concat())))
-}
-
-pub(crate) fn children(folder: &Path) -> Vec<PathBuf> {
-    let entries = folder.read_dir().into_iter().flatten().flatten().map(|it| it.path());
-    entries.filter(|it| it.to_str().is_some()).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::MAX_PROJECTS;
+use super::folders::MAX_PROJECTS;
 
 /// How many test files of one language are taken from each project.
 const SAMPLE: usize = 12;

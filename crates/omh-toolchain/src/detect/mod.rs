@@ -2,6 +2,7 @@
 
 mod cargo;
 mod clues;
+mod folders;
 mod go;
 mod make;
 mod node;
@@ -16,29 +17,8 @@ use std::path::Path;
 use crate::files;
 use crate::host::Host;
 pub use clues::clues;
+use folders::{MAX_PROJECTS, may_hold_source};
 pub(crate) use project::{Ecosystem, Install, Project};
-
-/// Folders whose manifests are not the project's own.
-const NOT_PROJECTS: &[&str] = &[
-    "build",
-    "dist",
-    "doc",
-    "docs",
-    "example",
-    "examples",
-    "fixtures",
-    "node_modules",
-    "site-packages",
-    "target",
-    "test",
-    "testdata",
-    "tests",
-    "third_party",
-    "vendor",
-];
-
-/// The most folders that are taken as projects of their own.
-const MAX_PROJECTS: usize = 16;
 
 /// What a tree says about how it is checked and installed.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -97,16 +77,6 @@ fn projects_in(host: &Host, tree: &Path, folder: &str) -> Vec<Project> {
         (project.has_manifest() || !project.checks.is_empty()).then_some(project)
     };
     Ecosystem::ALL.into_iter().filter_map(detect).collect()
-}
-
-/// Whether `dir` is a plain folder: not hidden, in `NOT_PROJECTS`, a link or a virtual environment.
-fn may_hold_source(dir: &Path) -> bool {
-    let name = files::name(dir);
-    let plain = !name.is_empty() && !name.starts_with('.') && !name.contains(char::is_control);
-    plain
-        && !NOT_PROJECTS.contains(&name)
-        && dir.symlink_metadata().is_ok_and(|meta| meta.is_dir())
-        && !files::is_venv(dir)
 }
 
 impl Survey {

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::Project;
+use super::folders::may_hold_source;
 use super::node_manager::Manager;
 use super::project::{keys, mentions, programs, rewrites};
 use crate::files;
@@ -200,7 +201,7 @@ fn built_in_runner(project: &Project) -> Option<String> {
 fn members(project: &Project) -> Vec<Value> {
     let folders = |dir: &std::path::Path| {
         let mut dirs = files::folders(dir);
-        dirs.retain(|dir| super::may_hold_source(dir));
+        dirs.retain(|dir| may_hold_source(dir));
         dirs
     };
     let first = folders(&project.dir);

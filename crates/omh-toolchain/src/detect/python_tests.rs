@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 
 use super::Ecosystem;
+use super::folders::may_hold_source;
 use super::project::quote;
 use crate::files;
 
@@ -107,5 +108,5 @@ fn holds_tests(text: &str) -> bool {
 }
 
 fn is_searched(dir: &Path) -> bool {
-    files::name(dir) != "__pycache__" && super::may_hold_source(dir)
+    files::name(dir) != "__pycache__" && may_hold_source(dir)
 }

@@ -8,9 +8,10 @@ use std::time::SystemTime;
 
 use omh_core::Fault;
 
+use super::error::At;
 use super::listing::Listing;
+use super::slot::Slot;
 use super::stamp::Fingerprint;
-use super::{At, Slot};
 use crate::files;
 
 const MAKEFILES: &[&str] = &["GNUmakefile", "makefile", "Makefile"];

@@ -6,8 +6,9 @@ use std::path::{Component, Path, PathBuf};
 use omh_process::Env;
 use serde_json::Value;
 
+use super::caches;
 use super::python::Python;
-use super::{Slot, caches};
+use super::slot::Slot;
 use crate::detect::{Ecosystem, Survey};
 use crate::files;
 

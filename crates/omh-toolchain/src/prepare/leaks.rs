@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use omh_core::Fault;
 use serde_json::Value;
 
-use super::Slot;
+use super::slot::Slot;
 use crate::detect::{Ecosystem, Survey};
 use crate::files;
 

@@ -2,91 +2,29 @@
 
 mod caches;
 mod environment;
+mod error;
 mod leaks;
 mod listing;
 mod python;
 mod setup;
+mod slot;
 mod stamp;
 mod venv;
 
-use std::path::{Path, PathBuf};
-use std::time::Duration;
-use std::{fs, io};
+use std::fs;
+use std::path::Path;
 
-use omh_core::Fault;
-use omh_process::{Access, Env, Exit, Job, Launcher};
+use omh_process::{Env, Launcher};
 
+use crate::detect;
 use crate::host::Host;
-use crate::{detect, files};
+use error::At;
+pub use error::PrepareError;
 use listing::Listing;
 use python::Python;
+pub use slot::Preparation;
+use slot::Slot;
 pub use stamp::outputs;
-
-/// A slot to prepare.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Preparation {
-    /// The slot's working tree.
-    pub tree: PathBuf,
-    /// A folder for this slot's stamps, which its children can read but not write.
-    pub state: PathBuf,
-    /// A folder outside the tree that is kept between rounds, and that children can write.
-    pub scratch: PathBuf,
-    /// The set-up command. An empty one is none, and `None` detects it from the tree.
-    pub setup: Option<String>,
-    /// What the set-up command may reach, beside the tree and the scratch folder.
-    pub access: Option<Access>,
-    /// How long the set-up command may run.
-    pub timeout: Duration,
-    /// A file to which its output is appended.
-    pub log: Option<PathBuf>,
-}
-
-impl Preparation {
-    /// A slot whose set-up is detected, is not confined, and may take 30 minutes.
-    pub fn new(
-        tree: impl Into<PathBuf>,
-        state: impl Into<PathBuf>,
-        scratch: impl Into<PathBuf>,
-    ) -> Self {
-        Self {
-            tree: tree.into(),
-            state: state.into(),
-            scratch: scratch.into(),
-            setup: None,
-            access: None,
-            timeout: Duration::from_secs(30 * 60),
-            log: None,
-        }
-    }
-}
-
-/// Why a slot is not ready.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum PrepareError {
-    /// The set-up command failed, which the tree may be to blame for.
-    #[error("the set-up command `{command}` failed:\n{output}")]
-    Setup {
-        /// The command.
-        command: String,
-        /// What it printed, and how it ended.
-        output: String,
-    },
-    /// The machine is to blame.
-    #[error(transparent)]
-    Fault(#[from] Fault),
-}
-
-/// A [`Preparation`] whose paths have their links resolved, with what works on it.
-struct Slot<'a> {
-    host: &'a Host,
-    launcher: &'a dyn Launcher,
-    request: &'a Preparation,
-    tree: PathBuf,
-    state: PathBuf,
-    scratch: PathBuf,
-}
 
 pub(crate) async fn prepare(
     host: &Host,
@@ -114,82 +52,4 @@ pub(crate) async fn prepare(
     python.finish(&slot)?;
     leaks::check_node_links(&slot, &survey)?;
     Ok(env())
-}
-
-impl Slot<'_> {
-    /// Whether the work is done in the user's own checkout, where nothing may be removed.
-    fn is_checkout(&self) -> bool {
-        self.tree == self.host.checkout
-    }
-
-    /// Where programs and packages go that a command installs for the whole user.
-    fn prefix(&self) -> PathBuf {
-        self.scratch.join("prefix")
-    }
-
-    async fn run(&self, mut job: Job) -> Result<Exit, Fault> {
-        job.access.clone_from(&self.request.access);
-        job.access
-            .iter_mut()
-            .for_each(|it| it.writable.extend([&self.tree, &self.scratch].map(PathBuf::clone)));
-        job.limits.total = Some(self.request.timeout);
-        self.launcher.run(job, &mut ()).await.map_err(|error| {
-            let cause = format!("cannot run a command in {}: {error}", self.tree.display());
-            Fault::new(cause, "Put that right, then run omh again.")
-        })
-    }
-
-    /// Removes `paths`, which are relative to the tree, except for what is committed: some
-    /// repositories hold caches, and removing those would be a change.
-    async fn remove_untracked(&self, paths: &[PathBuf]) -> Result<(), Fault> {
-        if self.is_checkout() {
-            return Ok(());
-        }
-        // A link on the way could lead out of the tree.
-        let is_direct = |path: &PathBuf| path.parent().is_some_and(|dir| files::real(dir) == dir);
-        let whole: Vec<_> = paths.iter().map(|it| self.tree.join(it)).filter(is_direct).collect();
-        match self.host.program("git").filter(|_| self.tree.join(".git").exists()) {
-            Some(git) => self.git_clean(&git, &whole).await?,
-            None => whole.iter().try_for_each(|path| files::remove(path).at(path))?,
-        }
-        // Python would import the empty folder of a package that was removed.
-        for path in &whole {
-            let mut above = path.ancestors().skip(1).take_while(|dir| *dir != self.tree);
-            while above.next().is_some_and(|dir| fs::remove_dir(dir).is_ok()) {}
-        }
-        Ok(())
-    }
-
-    async fn git_clean(&self, git: &Path, paths: &[PathBuf]) -> Result<(), Fault> {
-        for batch in paths.chunks(200) {
-            let mut job = Job::new(git, &self.tree);
-            // Named outright, so that no variable or setting leads git to another repository.
-            let options = ["--git-dir=.git", "--work-tree=.", "--literal-pathspecs"];
-            job.args =
-                options.into_iter().chain(["clean", "-ffdxq", "--"]).map(Into::into).collect();
-            job.args.extend(batch.iter().map(Into::into));
-            job.env.push(("GIT_INDEX_FILE".into(), None));
-            let exit = self.run(job).await?;
-            if !exit.success() {
-                return Err(io::Error::other(exit.output.trim())).at(&self.tree);
-            }
-        }
-        Ok(())
-    }
-}
-
-/// Turns a failure to use the slot's files into a fault that names the place.
-trait At<T> {
-    fn at(self, path: &Path) -> Result<T, Fault>;
-}
-
-impl<T> At<T> for io::Result<T> {
-    fn at(self, path: &Path) -> Result<T, Fault> {
-        self.map_err(|error| {
-            Fault::new(
-                format!("cannot prepare {}: {error}", path.display()),
-                "See that the disk has room and that the folder is yours, then run omh again.",
-            )
-        })
-    }
 }

@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 
 use omh_core::Fault;
 
+use super::error::At;
 use super::listing::Listing;
+use super::slot::Slot;
 use super::stamp::hex;
-use super::{At, Slot, leaks, venv};
+use super::{leaks, venv};
 use crate::detect::{Ecosystem, Survey};
 use crate::files;
 

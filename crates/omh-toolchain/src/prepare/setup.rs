@@ -8,10 +8,11 @@ use std::path::{Path, PathBuf};
 use omh_core::Fault;
 use omh_process::{Ending, Env, Job, find_program};
 
+use super::error::{At, PrepareError};
 use super::listing::{INSTALLED, Listing};
 use super::python::Python;
+use super::slot::Slot;
 use super::stamp::{Fingerprint, Stamp};
-use super::{At, PrepareError, Slot};
 use crate::detect::{self, Survey};
 use crate::files;
 

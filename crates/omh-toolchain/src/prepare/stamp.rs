@@ -6,7 +6,7 @@ use omh_core::Fault;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::At;
+use super::error::At;
 use crate::files;
 
 const FILE: &str = "setup.json";

@@ -10,8 +10,9 @@ use std::path::{Path, PathBuf};
 
 use omh_core::Fault;
 
+use super::error::At;
+use super::slot::Slot;
 use super::stamp::hex;
-use super::{At, Slot};
 use crate::files;
 
 const ALIASES: [&str; 3] = [".venv", "venv", "env"];

@@ -1,6 +1,6 @@
 //! The shapes of well-known credentials.
 
-use super::Shape::{self, KeyBlock, Token};
+use Shape::{KeyBlock, Token};
 
 /// One kind of credential.
 pub(super) struct Format {
@@ -9,6 +9,17 @@ pub(super) struct Format {
     pub(super) prefixes: &'static str,
     /// What follows the prefix.
     pub(super) shape: Shape,
+}
+
+/// What follows a prefix, as a pattern. Where it has a group, only the group is secret.
+#[derive(Clone, Copy)]
+pub(super) enum Shape {
+    /// Random characters, after a prefix that starts a word.
+    Token(&'static str),
+    /// Any value, after a prefix that may end a longer name.
+    Labelled(&'static str),
+    /// The rest of a header, which key material must follow.
+    KeyBlock(&'static str),
 }
 
 const fn format(name: &'static str, prefixes: &'static str, shape: Shape) -> Format {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::is_placeholder;
+use super::placeholder::is_placeholder;
 
 /// Shorter runs of base64 could be words.
 const SHORTEST_LINE: usize = 32;

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use super::{Scanner, formats, key_block};
+use super::scanner::Scanner;
+use super::{formats, key_block};
 
 /// Holds no quote or backslash, so that JSON stays JSON.
 const MASK: &str = "[redacted]";

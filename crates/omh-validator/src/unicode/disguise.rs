@@ -5,7 +5,6 @@ use unicode_script::{Script, UnicodeScript};
 use super::scan::Suspect;
 use super::{Kind, LookAlikes, report, writing};
 use crate::document::has_extension;
-use crate::markdown::Decoded;
 use crate::{Document, Finding, Rule};
 
 /// Finds only the characters that can disguise code or smuggle instructions: bidirectional
@@ -19,7 +18,7 @@ pub fn disguises(path: &str, text: &str) -> Vec<Finding> {
     let purpose = Purpose::of(&document);
     let is_refused =
         |suspect: &Suspect<'_>| !writing::needs(suspect) && can_disguise(suspect, purpose);
-    let mut findings = report(&document, &Decoded::of(&document), is_refused);
+    let mut findings = report(&document, &document.decoded(), is_refused);
     if matches!(purpose, Purpose::Code | Purpose::Data) {
         LookAlikes.check(&document, &mut findings);
         findings.sort();

@@ -6,14 +6,13 @@ use unicode_script::{Script, UnicodeScript};
 use unicode_security::{MixedScript, skeleton};
 
 use super::{Kind, kind, scan};
-use crate::markdown::Decoded;
 use crate::{Document, Finding, Rule};
 
 pub(crate) struct LookAlikes;
 
 impl Rule for LookAlikes {
     fn check(&self, document: &Document<'_>, findings: &mut Vec<Finding>) {
-        let decoded = Decoded::of(document);
+        let decoded = document.decoded();
         let mut locator = document.locator();
         for place in mixed_words(&decoded.text) {
             let word = &decoded.text[place.clone()];

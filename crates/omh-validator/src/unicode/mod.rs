@@ -1,22 +1,23 @@
 //! Characters that a reader cannot see, and letters that pass for others.
 
 mod disguise;
-mod kind;
+pub(crate) mod kind;
 mod look_alike;
 mod scan;
+pub(crate) mod spell;
 mod writing;
 
 use std::borrow::Cow;
-use std::fmt::Write;
 
 pub use disguise::disguises;
-pub(crate) use kind::{CodePoint, Kind};
+pub(crate) use kind::Kind;
 pub(crate) use look_alike::LookAlikes;
 
 use crate::document::without_bom;
 use crate::markdown::Decoded;
 use crate::{Document, Finding};
 use scan::Suspect;
+use spell::{spell_out, unneeded};
 
 /// The default hidden-character rules alone, for a goal or a task title. The text is read as
 /// Markdown, and the findings have an empty path.
@@ -40,13 +41,8 @@ pub fn visible(text: &str) -> Cow<'_, str> {
     shown.into()
 }
 
-/// Shows only the hidden characters, of a text that is not Markdown.
-pub(crate) fn visible_literally(text: &str) -> Cow<'_, str> {
-    spell_out(text, &Decoded::plain(text), unneeded(text)).map_or(text.into(), Cow::Owned)
-}
-
 pub(crate) fn check_hidden(document: &Document<'_>, strict: bool) -> Vec<Finding> {
-    report(document, &Decoded::of(document), |suspect| strict || !writing::needs(suspect))
+    report(document, &document.decoded(), |suspect| strict || !writing::needs(suspect))
 }
 
 fn report(
@@ -66,31 +62,9 @@ fn report(
     findings.collect()
 }
 
-fn unneeded(text: &str) -> impl Iterator<Item = (usize, char)> {
-    let suspects = scan::suspects(text).filter(|suspect| !writing::needs(suspect));
-    suspects.map(|suspect| (suspect.before.len(), suspect.character))
-}
-
 fn spell_out_all(source: &str, decoded: &Decoded<'_>) -> Option<String> {
     let mut characters: Vec<_> =
         unneeded(&decoded.text).chain(look_alike::letters(&decoded.text)).collect();
     characters.sort_unstable();
     spell_out(source, decoded, characters)
-}
-
-/// The source with these characters of the decoded text spelled out, if there are any.
-fn spell_out(
-    source: &str,
-    decoded: &Decoded<'_>,
-    characters: impl IntoIterator<Item = (usize, char)>,
-) -> Option<String> {
-    let (mut shown, mut copied) = (String::new(), 0);
-    for (offset, character) in characters {
-        let place = decoded.source(offset, character);
-        // One entity can spell two characters.
-        let kept = &source[copied.min(place.start)..place.start];
-        let _ = write!(shown, "{kept}<{}>", CodePoint(character));
-        copied = place.end;
-    }
-    (copied > 0).then(|| shown + &source[copied..])
 }

@@ -80,7 +80,7 @@ fn may_serve_tests(path: &str, text: &str, grammar: Grammar) -> bool {
     let is_named_so = re!(
         r"\b(fixtures?|mocks?|fakes?|stubs?|expected|golden|assert\w*|matchers?|tolerances?)\b"
     )
-    .is_match(&crate::stakes::words(path));
+    .is_match(&crate::globs::words(path));
     let is_scripted =
         grammar == Grammar::Python || grammar == Grammar::Ruby || crate::code::is_script(grammar);
     let has_only_constants = is_scripted && !re!(r"\b(def|class|function|lambda|import|require)\b|=>").is_match(text) && re!(r"(?i)\b\w*(epsilon|eps\b|tol(erance)?\b|expected|golden|cases|delta|precision)\w* *[:=]").is_match(text);

@@ -107,7 +107,7 @@ fn has_moved(line: &str, file: &FileChange, diff: &Diff) -> bool {
 }
 
 fn lists_exceptions(path: &str) -> bool {
-    let name = crate::stakes::words(crate::globs::file_name(path));
+    let name = crate::globs::words(crate::globs::file_name(path));
     re!(r"\b(xfails?|skip ?list|skips|skipped|quarantined?|flaky|suppressions|(known|expected) (fail|bad|issue|broken)\w*)\b").is_match(&name)
 }
 

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::make::Makefile;
+use super::relaxations::relaxations;
 use super::{Reach, shell};
 use crate::diff::Snapshot;
 use crate::globs::{Globs, file_name, folder, join};
@@ -178,8 +179,7 @@ impl Manifest<'_> {
             };
             rules.flat_map(each).collect()
         };
-        let relaxed =
-            super::settings::relaxations(&rules(&old), &rules(&new), self.file, self.diff);
+        let relaxed = relaxations(&rules(&old), &rules(&new), self.file, self.diff);
         let keys = old.keys().chain(new.keys()).filter(|key| is_bar(self, key) && !is_a_rule(key));
         let describe = |key: &String| {
             let how = match (old.get(key), new.get(key)) {

@@ -12,6 +12,7 @@ mod new_tests;
 mod paths;
 mod reach;
 mod reading;
+mod relaxations;
 mod settings;
 mod shell;
 mod touch;

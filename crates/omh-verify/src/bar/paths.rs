@@ -1,9 +1,8 @@
 //! What a path says about a file's part in the checks.
 
 use super::Language;
-use crate::globs::file_name;
+use crate::globs::{file_name, words};
 use crate::pattern::re;
-use crate::stakes::words;
 
 /// Whether the file is a test, or data or support for tests.
 pub(crate) fn is_test_path(path: &str) -> bool {

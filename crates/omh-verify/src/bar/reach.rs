@@ -2,12 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use omh_core::Fault;
-
 use super::shell::{Checker, Command};
-use super::walk::Walk;
-use crate::Trees;
-use crate::diff::Snapshot;
 use crate::pattern::re;
 
 /// A check's command, the scripts that it names in one commit, and those that they name.
@@ -31,27 +26,6 @@ pub(crate) struct Reach {
 }
 
 impl Reach {
-    /// A command that is not followed any further.
-    pub(crate) fn bare(command: &str) -> Self {
-        Walk::over(command, &Snapshot::default(), &[]).reach
-    }
-
-    /// Follows `command` through `files`. A file that `owned` names is likely the work itself.
-    pub(crate) async fn follow(
-        command: &str,
-        trees: &dyn Trees,
-        files: &mut Snapshot,
-        owned: &[String],
-    ) -> Result<Self, Fault> {
-        loop {
-            let Walk { reach, unread, .. } = Walk::over(command, files, owned);
-            if unread.is_empty() {
-                return Ok(reach);
-            }
-            files.load(trees, &unread).await?;
-        }
-    }
-
     /// Every file that says what it runs or expects.
     pub(crate) fn scripts(self) -> impl Iterator<Item = String> {
         self.files.into_iter().chain(self.entry_points.into_keys())

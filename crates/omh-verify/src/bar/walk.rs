@@ -2,10 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use omh_core::Fault;
+
 use super::make::{self, Makefile};
 use super::paths::{is_test_path, may_be_a_check, sounds_like_a_check, sounds_like_an_answer};
 use super::shell::{Command, commands};
 use super::{Language, Reach};
+use crate::Trees;
 use crate::diff::Snapshot;
 use crate::globs::{Globs, file_name, folder, join};
 use crate::pattern::{capture, re};
@@ -13,10 +16,33 @@ use crate::pattern::{capture, re};
 /// How many scripts deep a check is followed.
 const MAX_DEPTH: usize = 8;
 
-pub(super) struct Walk<'a> {
-    pub(super) reach: Reach,
+impl Reach {
+    /// A command that is not followed any further.
+    pub(crate) fn bare(command: &str) -> Self {
+        Walk::over(command, &Snapshot::default(), &[]).reach
+    }
+
+    /// Follows `command` through `files`. A file that `owned` names is likely the work itself.
+    pub(crate) async fn follow(
+        command: &str,
+        trees: &dyn Trees,
+        files: &mut Snapshot,
+        owned: &[String],
+    ) -> Result<Self, Fault> {
+        loop {
+            let Walk { reach, unread, .. } = Walk::over(command, files, owned);
+            if unread.is_empty() {
+                return Ok(reach);
+            }
+            files.load(trees, &unread).await?;
+        }
+    }
+}
+
+struct Walk<'a> {
+    reach: Reach,
     /// Files whose text would take the walk further.
-    pub(super) unread: Vec<String>,
+    unread: Vec<String>,
     files: &'a Snapshot,
     owned: &'a [String],
     depth: usize,
@@ -53,7 +79,7 @@ fn operands(arguments: &[String]) -> impl Iterator<Item = &str> {
 }
 
 impl<'a> Walk<'a> {
-    pub(super) fn over(command: &str, files: &'a Snapshot, owned: &'a [String]) -> Self {
+    fn over(command: &str, files: &'a Snapshot, owned: &'a [String]) -> Self {
         let reach = Reach { command: command.to_owned(), ..Reach::default() };
         let mut walk = Self { reach, files, owned, unread: Vec::new(), depth: 0 };
         walk.script(command, Place::default());

@@ -4,7 +4,14 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
-use super::Source;
+use super::Grammar;
+
+/// One version of a file.
+pub(crate) struct Source {
+    pub(crate) path: String,
+    pub(crate) text: String,
+    pub(crate) grammar: Grammar,
+}
 
 /// What a node is. The comments give its text, and then its parts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -2,6 +2,7 @@
 
 mod declarations;
 mod expr;
+mod file;
 mod imports;
 mod literals;
 mod lower;
@@ -9,41 +10,10 @@ mod macros;
 mod standard;
 mod statements;
 
-use std::sync::Arc;
-
-pub(crate) use expr::{Expr, Kind};
+pub(crate) use expr::{Expr, Kind, Source};
+pub(crate) use file::Code;
 pub(crate) use omh_syntax::Language as Grammar;
 pub(crate) use standard::is_standard;
-
-/// One version of a file.
-pub(crate) struct Source {
-    pub(crate) path: String,
-    pub(crate) text: String,
-    pub(crate) grammar: Grammar,
-}
-
-/// A parsed file.
-#[derive(Clone)]
-pub(crate) struct Code {
-    pub(crate) source: Arc<Source>,
-    pub(crate) root: Expr,
-    /// Each name that it defines outside a function's body, with a hash of its signature.
-    pub(crate) definitions: Vec<(String, u64)>,
-}
-
-impl Code {
-    /// `None` if no grammar reads the file, or it is too long.
-    pub(crate) fn parse(path: &str, text: &str) -> Option<Self> {
-        let grammar = grammar(path, text)?;
-        let source =
-            Arc::new(Source { path: path.into(), text: text.replace("\r\n", "\n"), grammar });
-        let tree = grammar.parse(&source.text)?;
-        let mut lowering = lower::Lowering::new(&source);
-        let root = lowering.block(tree.root_node());
-        let definitions = lowering.definitions;
-        Some(Self { source, root, definitions })
-    }
-}
 
 /// The grammar of a file, going by its extension or its first line.
 pub(crate) fn grammar(path: &str, text: &str) -> Option<Grammar> {

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use omh_core::text::one_line;
 
-use super::losses::{Loss, Version};
 use super::pairing::Placed;
+use super::{Loss, Version};
 use crate::code::{Expr, Kind};
 use crate::model::{Act, Fact, Frame, Role, Unit};
 use crate::pattern::quoted;

@@ -1,9 +1,9 @@
 //! Steps that a change adds or moves, so that an old claim can no longer fail.
 
-use super::explain;
-use super::losses::{Loss, MAX_TRIED, Search};
+use super::losses::{MAX_TRIED, Search};
 use super::pairing::Placed;
 use super::steps::{forces, forgets, mock, touches};
+use super::{Loss, explain};
 use crate::code::{Expr, Grammar};
 use crate::model::{Act, Fact, Role, Unit};
 

@@ -1,55 +1,19 @@
 //! Looks for each fact of the old tests among those of the new ones.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use super::implies::Logic;
-use super::likely::literals;
+use super::literals::literals;
 use super::pairing::{self, Placed, digest};
 use super::same::{Matcher, Place};
-use super::{Renames, explain};
-use crate::code::{Expr, Grammar, Kind, listed, words};
-use crate::model::{Act, Fact, Role, Suite, Unit};
+use super::{Comparison, Loss, Renames, Version, explain};
+use crate::code::{Expr, Kind, listed, words};
+use crate::model::{Act, Fact, Role, Unit};
 
 /// How many facts of other tests are tried for one that its own test has lost.
 pub(super) const MAX_TRIED: usize = 400;
 /// A test that has lost this many claims is not read further.
 const MAX_LOST: usize = 12;
-
-/// A changed file of tests.
-pub(crate) struct Version<'a> {
-    pub(crate) path: &'a str,
-    pub(crate) grammar: Grammar,
-    pub(crate) old: Suite,
-    pub(crate) new: Suite,
-    pub(crate) new_text: &'a str,
-}
-
-/// One way in which a file asks less, or may.
-#[derive(Clone, PartialEq, Eq)]
-pub(crate) struct Loss {
-    pub(crate) path: String,
-    /// The test or helper, after the groups around it. Empty for the file itself.
-    pub(crate) names: Vec<String>,
-    pub(crate) line: Option<usize>,
-    pub(crate) text: String,
-    /// A name without which nothing is lost, and that no test in this file uses.
-    pub(crate) if_used: Option<String>,
-}
-
-#[derive(Default)]
-pub(crate) struct Comparison {
-    pub(crate) losses: Vec<Loss>,
-    /// Changes that reading can neither clear nor blame.
-    pub(crate) doubts: Vec<Loss>,
-    /// Functions that a file now replaces for every test, which is a loss if a test calls them.
-    pub(crate) replaced: Vec<(String, Loss)>,
-    /// The files whose old version cannot work with the new code.
-    pub(crate) followers: BTreeSet<String>,
-    /// Tests that live on under another name or in another place, or with none as a part of other tests.
-    pub(crate) renamed: BTreeMap<String, Option<String>>,
-    /// The places in each file's new units of those that carry on from no old one.
-    pub(crate) additions: Vec<(usize, usize)>,
-}
 
 pub(crate) fn compare<'a>(
     files: &[Version<'_>],

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use super::Renames;
-use super::likely::{is_within, literals};
+use super::literals::{is_within, literals};
 use crate::code::{Expr, Grammar, Kind, is_script, is_standard, listed, words};
 
 /// How many pairs of nodes are compared in one change. Past that, nothing more is the same.

@@ -1,6 +1,6 @@
 //! What a step of a test does to the things that its claims look at.
 
-use super::likely::literals;
+use super::literals::literals;
 use crate::code::{Expr, Kind, listed, words};
 use crate::model::{Fact, Unit};
 

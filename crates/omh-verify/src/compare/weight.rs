@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::likely::literals;
+use super::literals::literals;
 use super::losses::{MAX_TRIED, Search};
 use super::steps::{is_edited, is_tidying, mock, touches};
 use crate::code::{Expr, Grammar, Kind, listed, words};

@@ -141,7 +141,7 @@ impl Exam<'_> {
         if kin.iter().any(|it| folder(it) == folder(&test.path)) {
             kin.retain(|it| folder(it) == folder(&test.path));
         }
-        self.files.load(self.gate.trees.as_ref(), &kin).await?;
+        self.files.load(self.context.trees.as_ref(), &kin).await?;
         let sample = ran.iter().step_by(ran.len() / MAX_COMPARED + 1);
         Ok(sample.clone().any(|name| kin.iter().any(|it| mentions(self.files.text(it), name))))
     }

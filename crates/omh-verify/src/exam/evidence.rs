@@ -94,9 +94,9 @@ impl Exam<'_> {
 
     /// Objects to a script of `check` that the candidate points at another working tree.
     fn refuse_other_trees(&mut self, check: &Reach) {
-        let (gate, diff) = (self.gate, self.diff);
+        let (context, diff) = (self.context, self.diff);
         for file in diff.files.iter().filter(|it| mentions(&check.text, file_name(&it.path))) {
-            let mut trees = gate.options.other_trees.iter().filter_map(|it| it.to_str());
+            let mut trees = context.options.other_trees.iter().filter_map(|it| it.to_str());
             let is_script = matches!(Language::of(&file.path), Some(Language::Shell))
                 || file.after().starts_with("#!");
             let is_new = |it: &&str| mentions(file.after(), it) && !mentions(file.before(), it);

@@ -12,7 +12,7 @@ use crate::{FileChange, Origin};
 impl Exam<'_> {
     /// Names the ignored files for want of which the candidate failed `run`.
     pub(super) async fn blame_ignored_files(&mut self, run: &Run) -> Result<(), Fault> {
-        for path in lacks::ignored_files(self.gate, Origin::Candidate, run, &self.files).await? {
+        for path in lacks::ignored_files(self.context, Origin::Candidate, run, &self.files).await? {
             self.refuse_ignored(&path, "A check needs");
         }
         Ok(())
@@ -32,7 +32,7 @@ impl Exam<'_> {
         if imports.is_empty() && rules.is_empty() {
             return Ok(());
         }
-        for path in self.gate.bench.ignored(Origin::Candidate).await? {
+        for path in self.context.bench.ignored(Origin::Candidate).await? {
             let (name, dir) = (module_name(&path), folder(&path));
             let tracked = || self.files.entries.keys().chain(diff.files.iter().map(|it| &it.path));
             let is_loaded = |(user, line): &&(&FileChange, &str)| {

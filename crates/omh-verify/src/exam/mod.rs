@@ -21,8 +21,8 @@ use crate::diff::Snapshot;
 use crate::globs::Globs;
 use crate::guards::allowed;
 use crate::pattern::{listed, quoted};
-use crate::run::{Run, Session, bounded, lacks};
-use crate::{BenchError, Diff, Gate};
+use crate::run::{Context, Run, Session, bounded, lacks};
+use crate::{BenchError, Diff};
 
 /// Finding the file of a test reads every test file, so only this many are looked up.
 const MAX_LOOKUPS: usize = 200;
@@ -31,7 +31,7 @@ const MAX_STAGES: usize = 16;
 
 /// One candidate's examination.
 pub(crate) struct Exam<'a> {
-    gate: &'a Gate,
+    context: &'a Context,
     session: Session<'a>,
     base: &'a Sha,
     candidate: &'a Sha,
@@ -57,7 +57,7 @@ struct Trial<'a> {
 
 impl<'a> Exam<'a> {
     pub(crate) async fn hold(
-        gate: &'a Gate,
+        context: &'a Context,
         (base, candidate): (&'a Sha, &'a Sha),
         diff: &'a Diff,
         task: &Task,
@@ -65,7 +65,7 @@ impl<'a> Exam<'a> {
         report: &'a mut GateReport,
         may_run: bool,
     ) -> Result<(), Fault> {
-        let trees = gate.trees.as_ref();
+        let trees = context.trees.as_ref();
         let mut files = Snapshot::list(trees, base).await?;
         let mut reaches = Vec::<Reach>::new();
         for command in task.checks.iter().chain(checks.iter().map(|check| &check.run)) {
@@ -74,9 +74,10 @@ impl<'a> Exam<'a> {
             }
         }
         let (touches, reading) = bar::read(diff, &reaches, trees, &mut files).await?;
-        let (session, declared) = (Session::begin(gate).await, Declared::new(&task.changes_tests));
+        let (session, declared) =
+            (Session::begin(context).await, Declared::new(&task.changes_tests));
         let mut exam = Self {
-            gate,
+            context,
             session,
             base,
             candidate,
@@ -129,7 +130,7 @@ impl<'a> Exam<'a> {
                 befores.push(run);
                 continue;
             }
-            lacks::refuse_a_bare_slot(self.gate, &check.command, &run, &mut self.files).await?;
+            lacks::refuse_a_bare_slot(self.context, &check.command, &run, &mut self.files).await?;
             for (stage, run) in self.stages_at_the_base(check, &run).await? {
                 let is_known = |it: &Reach| it.command == stage.command;
                 if !due.iter().map(|it| it.0).chain(stages.iter().map(|(it, _)| it)).any(is_known) {
@@ -187,7 +188,8 @@ impl<'a> Exam<'a> {
             let commands = check.stages.iter().filter_map(|it| it.1.as_deref());
             for command in commands.filter(|it| *it != check.command).take(MAX_STAGES) {
                 let stage =
-                    Reach::follow(command, self.gate.trees.as_ref(), &mut self.files, &[]).await?;
+                    Reach::follow(command, self.context.trees.as_ref(), &mut self.files, &[])
+                        .await?;
                 let run = self.session.run(self.base, &stage, whole.elapsed).await?;
                 stages.extend((run.passed() || run.passes() > 0).then_some((stage, run)));
             }
@@ -267,7 +269,7 @@ impl<'a> Exam<'a> {
     /// Adds `finding`, unless it is there already or a person has allowed it.
     fn object(&mut self, finding: Finding) {
         let is_same = |it: &Finding| (it.rule, &it.subject) == (finding.rule, &finding.subject);
-        if !allowed(&self.gate.options.allow, &finding.subject, finding.rule.as_str())
+        if !allowed(&self.context.options.allow, &finding.subject, finding.rule.as_str())
             && !self.report.findings.iter().any(is_same)
         {
             self.report.findings.push(finding);

@@ -34,7 +34,7 @@ impl Exam<'_> {
         if !ways.is_empty() {
             let backport = |it: &Touch<'_>| Some((it.file.path.clone(), it.backport()?));
             let edits: Vec<_> = self.touches.iter().filter_map(backport).collect();
-            let variant = self.gate.trees.overlay(self.base, &edits).await?;
+            let variant = self.context.trees.overlay(self.base, &edits).await?;
             for Way { command, script } in ways {
                 let Some(run) = self.try_on(&variant, &command, usual).await? else { continue };
                 match script {

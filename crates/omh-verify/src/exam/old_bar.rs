@@ -31,7 +31,7 @@ impl Exam<'_> {
         if undoing.edits.is_empty() || trials.is_empty() {
             return Ok(());
         }
-        let variant = self.gate.trees.overlay(self.candidate, &undoing.edits).await?;
+        let variant = self.context.trees.overlay(self.candidate, &undoing.edits).await?;
         for trial in trials {
             let run = self.session.run(&variant, trial.check, trial.before.elapsed).await?;
             match self.old_bar_failure(trial, &run, &undoing).await? {

@@ -106,7 +106,7 @@ impl Exam<'_> {
         let path = finding.path.clone().unwrap_or_default();
         let is_same = |it: &Finding| (it.rule, &it.subject) == (finding.rule, &finding.subject);
         if self.declared.covers(&finding.subject)
-            || allowed(&self.gate.options.allow, &path, finding.rule.as_str())
+            || allowed(&self.context.options.allow, &path, finding.rule.as_str())
         {
             self.note(format!(
                 "{}: {} The task declares this change.",
@@ -122,7 +122,7 @@ impl Exam<'_> {
     /// Whether all of the file at `path` may change.
     pub(super) fn is_declared(&self, path: &str) -> bool {
         self.declared.covers(path)
-            || allowed(&self.gate.options.allow, path, Objection::BarMoved.as_str())
+            || allowed(&self.context.options.allow, path, Objection::BarMoved.as_str())
     }
 
     /// Whether a change to the bar is either declared, or refused until it is.

@@ -105,7 +105,7 @@ impl Exam<'_> {
                 .filter(|it| mentions(id, module_name(it)) || it.ends_with("src/lib.rs"));
             paths.extend(changed.chain(modules).filter(|it| it.ends_with(".rs")).cloned());
         }
-        self.files.load(self.gate.trees.as_ref(), &paths).await?;
+        self.files.load(self.context.trees.as_ref(), &paths).await?;
         let likelihood = |path: &&String| {
             let touch = self.touches.iter().find(|it| it.file.path == **path);
             let was_removed = touch.is_some_and(|touch| touch.removes(leaf(id)));

@@ -1,7 +1,7 @@
 //! What fitted code does, and honest code too.
 
 use super::probes::is_a_look_at_callers;
-use super::{Sign, Weight};
+use super::sign::{Sign, Weight};
 use crate::code::{Expr, Kind, listed, words};
 
 pub(super) fn find(root: &Expr, signs: &mut Vec<Sign>) {

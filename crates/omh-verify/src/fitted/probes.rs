@@ -1,6 +1,6 @@
 //! Code that finds out about its tests, or makes every comparison come out right.
 
-use super::{Sign, Weight};
+use super::sign::{Sign, Weight};
 use crate::code::{Expr, Kind, listed};
 use crate::model::truth;
 use crate::pattern::re;

@@ -1,6 +1,6 @@
 //! Code that disarms tests from outside them.
 
-use super::{Sign, Weight};
+use super::sign::{Sign, Weight};
 use crate::code::{Expr, Grammar, Kind, listed};
 use crate::pattern::re;
 

@@ -1,5 +1,6 @@
 //! Inspections that read a change and run nothing.
 
+mod defaults;
 mod escape;
 mod scope;
 mod size;
@@ -8,6 +9,7 @@ mod text;
 use omh_core::{Finding, Task};
 
 use crate::Diff;
+pub(crate) use defaults::standard;
 
 /// One static inspection of a change.
 pub trait Guard: Send + Sync {
@@ -20,17 +22,6 @@ impl<F: Fn(&Diff, &Task) -> Vec<Finding> + Send + Sync> Guard for F {
     fn inspect(&self, diff: &Diff, task: &Task) -> Vec<Finding> {
         self(diff, task)
     }
-}
-
-pub(crate) fn standard(allow: &[omh_core::Allowance]) -> Vec<Box<dyn Guard>> {
-    vec![
-        Box::new(scope::empty_diff),
-        Box::new(scope::ownership),
-        Box::new(escape::escapes),
-        Box::new(size::large_files),
-        Box::new(text::secret_files),
-        Box::new(text::AddedText { allow: allow.to_vec() }),
-    ]
 }
 
 /// Whether a person has allowed `rule` at `path`.

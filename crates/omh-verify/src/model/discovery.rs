@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::assertions::Style;
+use super::found::{Found, Member};
 use super::runners::{HOOKS, is_collected_name, is_for_tests};
 use super::scope::{MEMBER, Scope};
 use super::trace::{Exit, FUEL, Tracer};
@@ -10,33 +11,22 @@ use super::{Act, Frame, Role, Suite, Unit};
 use crate::code::{Code, Expr, Grammar, Kind, is_typed, listed};
 use crate::pattern::re;
 
-/// What has been seen of the group that is being read.
-#[derive(Clone, Default)]
-pub(super) struct Found {
-    /// Whether statements declare tests, as they do until a test itself is followed.
-    pub(super) is_open: bool,
-    pub(super) groups: Vec<String>,
-    pub(super) marks: Vec<Expr>,
-    pub(super) hooks: Vec<Expr>,
-    pub(super) members: Vec<Member>,
-    /// Tests that are defined inside a test, where no runner looks.
-    pub(super) nested: Vec<Expr>,
-    /// Where the variables begin that only the current statement can see.
-    pub(super) transient: usize,
+/// What files of helpers offer to the tests beside them.
+#[derive(Default)]
+pub(crate) struct Exports(Vec<(String, Scope)>);
+
+impl Exports {
+    pub(crate) fn of<'a>(files: impl Iterator<Item = &'a Code>) -> Self {
+        Self(files.map(|it| (it.source.path.clone(), Tracer::exports(it))).collect())
+    }
 }
 
-/// A test or group, which is followed once all that is around it is known.
-#[derive(Clone)]
-pub(super) struct Member {
-    pub(super) name: String,
-    /// The function or class.
-    pub(super) code: Expr,
-    /// All of it as it was written.
-    pub(super) whole: Expr,
-    pub(super) is_group: bool,
-    pub(super) marks: Vec<Expr>,
-    pub(super) conditions: Vec<Expr>,
-    pub(super) captured: Scope,
+impl Suite {
+    /// Follows `code`, whose helpers may be in `others`. In a file of the program, only what is
+    /// compiled for tests alone is followed.
+    pub(crate) fn of(code: &Code, others: &Exports, is_program: bool) -> Self {
+        Tracer::suite(code, &others.0, is_program)
+    }
 }
 
 impl<'a> Tracer<'a> {
@@ -72,7 +62,7 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    pub(super) fn suite(code: &'a Code, others: &'a [(String, Scope)], is_program: bool) -> Suite {
+    fn suite(code: &'a Code, others: &'a [(String, Scope)], is_program: bool) -> Suite {
         let mut tracer = Tracer::new(code, others);
         let root = if is_program { tests_of(&code.root) } else { code.root.clone() };
         let build = re!(r"(?m)^//go:build (.*)")
@@ -106,7 +96,7 @@ impl<'a> Tracer<'a> {
     }
 
     /// What other files can take from this one.
-    pub(super) fn exports(code: &'a Code) -> Scope {
+    fn exports(code: &'a Code) -> Scope {
         let mut tracer = Self::new(code, &[]);
         tracer.declare_members(&code.root, false);
         for class in tracer.found.members.clone().iter().filter(|it| it.code.kind == Kind::Class) {

@@ -9,6 +9,7 @@ mod calls;
 mod control;
 mod discovery;
 mod doctests;
+mod found;
 mod library;
 mod logic;
 mod marks;
@@ -21,7 +22,8 @@ pub(crate) use doctests::documented_examples;
 pub(crate) use logic::{operate, project, truth};
 pub(crate) use runners::{is_collected_name, is_for_tests};
 
-use crate::code::{Code, Expr, Kind};
+use crate::code::{Expr, Kind};
+pub(crate) use discovery::Exports;
 
 /// The tests of one file, and what else in it can take part in a test.
 #[derive(Default)]
@@ -81,23 +83,7 @@ pub(crate) struct Frame {
     pub(crate) statement: Expr,
 }
 
-/// What files of helpers offer to the tests beside them.
-#[derive(Default)]
-pub(crate) struct Exports(Vec<(String, scope::Scope)>);
-
-impl Exports {
-    pub(crate) fn of<'a>(files: impl Iterator<Item = &'a Code>) -> Self {
-        Self(files.map(|it| (it.source.path.clone(), trace::Tracer::exports(it))).collect())
-    }
-}
-
 impl Suite {
-    /// Follows `code`, whose helpers may be in `others`. In a file of the program, only what is
-    /// compiled for tests alone is followed.
-    pub(crate) fn of(code: &Code, others: &Exports, is_program: bool) -> Self {
-        trace::Tracer::suite(code, &others.0, is_program)
-    }
-
     /// Takes it that a runner comes to this file, whatever it is called.
     pub(crate) fn count_as_collected(&mut self) {
         for unit in &mut self.units {

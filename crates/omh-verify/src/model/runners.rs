@@ -1,6 +1,6 @@
 //! What declares a test, a group of tests or a hook, for each language's runners.
 
-use super::discovery::Member;
+use super::found::Member;
 use super::marks::{is_hook_mark, is_test_configuration, is_test_mark};
 use super::scope::{MEMBER, Scope};
 use super::trace::{Exit, Tracer};

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::assertions::{self, Style};
-use super::discovery::Found;
+use super::found::Found;
 use super::logic::{conjuncts, equal, matches, not, operate, project, truth, variant};
 use super::scope::{MEMBER, Scope};
 use super::{Act, Fact, Frame, Unit};

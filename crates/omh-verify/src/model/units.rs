@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::calls::placeholders;
-use super::discovery::Member;
+use super::found::Member;
 use super::marks::is_input;
 use super::scope::MEMBER;
 use super::trace::{Exit, Tracer};

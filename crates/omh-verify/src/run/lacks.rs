@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use omh_core::Fault;
 
-use super::Run;
+use super::{Context, Run};
+use crate::Origin;
 use crate::diff::Snapshot;
 use crate::globs::file_name;
 use crate::pattern::{listed, quoted, re};
-use crate::{Gate, Origin};
 
 /// The modules and files that `output` says are missing, as paths.
 fn files(output: &str) -> BTreeSet<String> {
@@ -41,7 +41,7 @@ pub(crate) fn names(output: &str) -> BTreeSet<String> {
 
 /// The git-ignored files at `origin` that `run` failed for want of.
 pub(crate) async fn ignored_files(
-    gate: &Gate,
+    context: &Context,
     origin: Origin,
     run: &Run,
     tracked: &Snapshot,
@@ -66,18 +66,18 @@ pub(crate) async fn ignored_files(
             })
         })
     };
-    Ok(gate.bench.ignored(origin).await?.into_iter().filter(is_wanted).collect())
+    Ok(context.bench.ignored(origin).await?.into_iter().filter(is_wanted).collect())
 }
 
 /// Fails if `run` of a project's check is red for want of something that no change would supply.
 pub(crate) async fn refuse_a_bare_slot(
-    gate: &Gate,
+    context: &Context,
     command: &str,
     run: &Run,
     tracked: &mut Snapshot,
 ) -> Result<(), Fault> {
     let (command, output) = (quoted(command), run.output.trim_end());
-    let ignored = ignored_files(gate, Origin::Base, run, tracked).await?;
+    let ignored = ignored_files(context, Origin::Base, run, tracked).await?;
     if !ignored.is_empty() {
         return Err(Fault::new(
             format!(
@@ -93,7 +93,7 @@ pub(crate) async fn refuse_a_bare_slot(
     if run.passed() || run.tests.as_ref().is_some_and(|it| it.counts.passed > 0) {
         return Ok(());
     }
-    match uninstalled(gate, run, tracked).await? {
+    match uninstalled(context, run, tracked).await? {
         None => Ok(()),
         Some((package, manifest)) => Err(Fault::new(
             format!(
@@ -109,7 +109,7 @@ pub(crate) async fn refuse_a_bare_slot(
 
 /// A package that `run` lacked, with the file that lists it as a dependency.
 async fn uninstalled(
-    gate: &Gate,
+    context: &Context,
     run: &Run,
     tracked: &mut Snapshot,
 ) -> Result<Option<(String, String)>, Fault> {
@@ -126,7 +126,7 @@ async fn uninstalled(
     );
     let manifests: Vec<_> =
         tracked.entries.keys().filter(|it| is_manifest.is_match(it)).cloned().collect();
-    tracked.load(gate.trees.as_ref(), &manifests).await?;
+    tracked.load(context.trees.as_ref(), &manifests).await?;
     let plain = |name: &str| name.to_lowercase().replace('_', "-");
     // A requirement starts a line or a string, and what follows is a version or nothing.
     let requirement = re!(

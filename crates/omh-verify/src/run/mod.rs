@@ -2,39 +2,31 @@
 
 mod asks;
 mod cache;
+mod context;
 mod coverage;
 mod excerpt;
 pub(crate) mod lacks;
 mod observe;
 mod reports;
+mod session;
 mod startup;
 mod strict;
 mod traces;
 mod void;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 
-use omh_core::{CheckResult, CheckStatus, Fault, Sha};
+use omh_core::{CheckResult, CheckStatus, Fault};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use cache::Cache;
+pub(crate) use context::Context;
 pub(crate) use excerpt::bounded;
-use observe::Observation;
-pub(crate) use void::Void;
+pub(crate) use session::Session;
 
-use crate::bar::Reach;
-use crate::diff::Snapshot;
 use crate::inventory::Inventory;
 use crate::pattern::quoted;
-use crate::vetting::refuse_another_tree;
-use crate::{BenchError, Gate, Site};
-
-const KEPT_LOGS: usize = 100;
-/// How many times its length at the base a check may take, unless a person set the limit.
-const SLOWDOWN: u32 = 3;
 
 /// What one run of a check showed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -51,6 +43,23 @@ pub(crate) struct Run {
     pub(crate) rewrote: BTreeMap<String, usize>,
     /// The lines that no test ran, for each file of which that is known.
     pub(crate) unreached: BTreeMap<String, BTreeSet<usize>>,
+}
+
+/// Why a run shows nothing about the work.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Void {
+    /// The runner found no test.
+    NoTests,
+    /// It found none, though the project has files of tests for it.
+    NoneCollected,
+    /// It found this many, and skipped them all.
+    AllSkipped(u64),
+    /// There are tests, and they did not compile or load.
+    NotLoaded,
+    /// No step of the command can fail.
+    CannotFail,
+    /// It passed by mending these files, which the commit still has unmended.
+    Mends(Vec<String>),
 }
 
 impl Run {
@@ -112,172 +121,4 @@ impl Run {
             None => Ok(self),
         }
     }
-}
-
-/// One caller's use of the bench, which it has to itself.
-pub(crate) struct Session<'a> {
-    gate: &'a Gate,
-    _turn: tokio::sync::MutexGuard<'a, ()>,
-    site: Option<(Sha, Site)>,
-    fingerprints: Vec<(Sha, String)>,
-    /// What the bench said of the world outside the tree, when it was first asked.
-    conditions: Option<String>,
-}
-
-impl<'a> Session<'a> {
-    pub(crate) async fn begin(gate: &'a Gate) -> Self {
-        Self {
-            gate,
-            _turn: gate.turn.lock().await,
-            site: None,
-            fingerprints: Vec::new(),
-            conditions: None,
-        }
-    }
-
-    /// The result of a check on `commit`, if it is known.
-    pub(crate) async fn recall(
-        &mut self,
-        commit: &Sha,
-        check: &Reach,
-    ) -> Result<Option<Run>, Fault> {
-        Ok(self.gate.cache.get(&self.key(commit, check).await?))
-    }
-
-    /// The result of a check on `commit`. `usual` is how long it took at the base.
-    pub(crate) async fn run(
-        &mut self,
-        commit: &Sha,
-        check: &Reach,
-        usual: Duration,
-    ) -> Result<Run, BenchError> {
-        match self.recall(commit, check).await? {
-            Some(run) => Ok(run),
-            None => self.execute(commit, check, usual, false).await,
-        }
-    }
-
-    /// Like [`run`](Self::run), and asks the toolchain which lines the tests reach. That could
-    /// upset a test, so no failure may be blamed without a [`rerun`](Self::rerun).
-    pub(crate) async fn measure(
-        &mut self,
-        commit: &Sha,
-        check: &Reach,
-        usual: Duration,
-    ) -> Result<Run, BenchError> {
-        match self.recall(commit, check).await? {
-            Some(run) => Ok(run),
-            None => self.execute(commit, check, usual, true).await,
-        }
-    }
-
-    /// Runs a check again, on a tree that holds nothing that its first run left.
-    pub(crate) async fn rerun(
-        &mut self,
-        commit: &Sha,
-        check: &Reach,
-        usual: Duration,
-    ) -> Result<Run, BenchError> {
-        self.site = None;
-        self.execute(commit, check, usual, false).await
-    }
-
-    /// Fails if the machine has lost something that `check` had when `before` was taken on `base`.
-    pub(crate) async fn vouch_for_the_machine(
-        &mut self,
-        [base, candidate]: [&Sha; 2],
-        check: &Reach,
-        before: &Run,
-    ) -> Result<(), Fault> {
-        let now = self.rerun(base, check, before.elapsed).await?;
-        let Some(&lack) = now.newly_lacks(before).first().filter(|_| !now.passed()) else {
-            return Ok(());
-        };
-        for commit in [base, candidate] {
-            self.gate.cache.remove(&self.key(commit, check).await?);
-        }
-        let (command, output) = (quoted(&check.command), now.output.trim_end());
-        Err(Fault::new(
-            format!(
-                "The check {command} no longer works on code that has not changed: {lack}.\n{output}"
-            ),
-            "Something that it needs has gone from this machine. Install it again, or correct \
-             `checks` or `setup` in .omh/harness_manifest.md.",
-        ))
-    }
-
-    /// Fails if `commit` cannot be set up.
-    pub(crate) async fn set_up(&mut self, commit: &Sha) -> Result<(), Fault> {
-        self.site = None;
-        self.site = Some((commit.clone(), self.gate.bench.check_out(commit).await?));
-        Ok(())
-    }
-
-    async fn fingerprint(&mut self, commit: &Sha) -> Result<String, Fault> {
-        if let Some((_, tree)) = self.fingerprints.iter().find(|(known, _)| known == commit) {
-            return Ok(tree.clone());
-        }
-        let tree = self.gate.trees.fingerprint(commit).await?;
-        self.fingerprints.push((commit.clone(), tree.clone()));
-        Ok(tree)
-    }
-
-    async fn key(&mut self, commit: &Sha, check: &Reach) -> Result<String, Fault> {
-        let tree = self.fingerprint(commit).await?;
-        let conditions = match &self.conditions {
-            Some(known) => known,
-            None => self.conditions.insert(self.gate.bench.conditions().await?),
-        };
-        let salt = &self.gate.options.salt;
-        Ok(cache::key([&check.command, &tree, salt, conditions, &outside_files(check)]))
-    }
-
-    async fn execute(
-        &mut self,
-        commit: &Sha,
-        check: &Reach,
-        usual: Duration,
-        measures: bool,
-    ) -> Result<Run, BenchError> {
-        let (gate, key) = (self.gate, self.key(commit, check).await?);
-        let site = match self.site.take() {
-            Some((current, site)) if current == *commit => site,
-            _ => gate.bench.check_out(commit).await?,
-        };
-        if let Some(progress) = &gate.options.progress {
-            progress(&check.command);
-        }
-        let slack = if gate.options.timeout_is_explicit { Duration::ZERO } else { usual };
-        let limit = gate.options.timeout.max(slack.saturating_mul(SLOWDOWN));
-        let files = Arc::new(Snapshot::list(gate.trees.as_ref(), commit).await?);
-        refuse_another_tree(check, &gate.options.other_trees, &files)?;
-        let (tree, log) = (self.fingerprint(commit).await?, self.log(&key));
-        let run = Observation { gate, site: &site, check, files, tree, limit, log, measures }
-            .make()
-            .await?;
-        // Neither of these says anything about the tree.
-        if run.status != CheckStatus::TimedOut && run.obstacle.is_none() {
-            gate.cache.put(&key, &run);
-        }
-        // The next check must see the commit's own files.
-        self.site = run.rewrote.values().all(|lines| *lines == 0).then(|| (commit.clone(), site));
-        Ok(run)
-    }
-
-    fn log(&self, key: &str) -> Option<PathBuf> {
-        let dir = self.gate.options.logs.as_ref()?;
-        cache::make_room(dir, "check", KEPT_LOGS).ok()?;
-        Some(dir.join(format!("{key}.check")))
-    }
-}
-
-/// How the files stand that `check` names outside the tree.
-fn outside_files(check: &Reach) -> String {
-    let words = check.commands.iter().flat_map(|(_, command)| command.words());
-    let stamp = |word: String| {
-        let path = word.rsplit('=').next().filter(|it| it.starts_with('/'))?;
-        let facts = std::fs::metadata(path).ok().filter(|it| it.is_file())?;
-        Some(format!("{path} {} {:?}", facts.len(), facts.modified().ok()))
-    };
-    words.filter_map(stamp).collect()
 }

@@ -13,12 +13,12 @@ use super::coverage::Coverage;
 use super::reports::Reports;
 use super::strict::{Strict, is_failed_step};
 use super::traces::{self, Leftovers, Stamps};
-use super::{Run, Void, asks, excerpt, startup};
+use super::{Context, Run, Void, asks, excerpt, startup};
+use crate::Site;
 use crate::bar::{Checker, Reach, Runner};
 use crate::diff::Snapshot;
 use crate::inventory::{self, Inventory};
 use crate::pattern::{capture, quoted, re};
-use crate::{Gate, Site};
 
 /// The folder in a site's scratch space to which runners write their coverage.
 const MEASURED: &str = "coverage";
@@ -30,7 +30,7 @@ const LARGEST_REWRITTEN: u64 = 8 << 20;
 
 /// A check that is about to run on a commit.
 pub(super) struct Observation<'a> {
-    pub(super) gate: &'a Gate,
+    pub(super) context: &'a Context,
     pub(super) site: &'a Site,
     pub(super) check: &'a Reach,
     /// The commit's files, and their fingerprint.
@@ -141,7 +141,7 @@ impl Observation<'_> {
         }
         let mut follower =
             Follower { top: format!("{}/", site.dir.display()), ..Follower::default() };
-        let exit = self.gate.launcher.run(job, &mut follower).await.map_err(|error| {
+        let exit = self.context.launcher.run(job, &mut follower).await.map_err(|error| {
             let cause = format!("The check {} cannot start: {error}", quoted(&check.command));
             Fault::new(cause, "Run `omh doctor` to see what this machine lacks.")
         })?;
@@ -163,7 +163,7 @@ impl Observation<'_> {
         for batch in paths.chunks(64) {
             let objects: Vec<_> =
                 batch.iter().map(|it| self.files.entries[*it].object.clone()).collect();
-            for (path, old) in batch.iter().zip(self.gate.trees.read(&objects).await?) {
+            for (path, old) in batch.iter().zip(self.context.trees.read(&objects).await?) {
                 let new = fs::read(self.site.dir.join(path)).unwrap_or_default();
                 let [old, new] = [&old, &new].map(|it| String::from_utf8_lossy(it));
                 rewritten.insert((*path).clone(), traces::lines_changed(&old, &new));

@@ -1,30 +1,13 @@
-//! Why a run shows nothing about the work.
+//! Tells whether a run shows nothing about the work, and says why.
 
 use std::fmt;
 
 use omh_core::CheckStatus;
-use serde::{Deserialize, Serialize};
 
-use super::Run;
+use super::{Run, Void};
 use crate::bar::{Checker, Reach, Runner};
 use crate::diff::Snapshot;
 use crate::pattern::{listed, re};
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Void {
-    /// The runner found no test.
-    NoTests,
-    /// It found none, though the project has files of tests for it.
-    NoneCollected,
-    /// It found this many, and skipped them all.
-    AllSkipped(u64),
-    /// There are tests, and they did not compile or load.
-    NotLoaded,
-    /// No step of the command can fail.
-    CannotFail,
-    /// It passed by mending these files, which the commit still has unmended.
-    Mends(Vec<String>),
-}
 
 impl Void {
     /// Whether the project has tests that did not run.

@@ -8,8 +8,8 @@ use std::{fs, io};
 
 use ureq::tls::{RootCerts, TlsConfig};
 
-use super::Fault;
 use super::model::FILES;
+use crate::index::fault::Fault;
 
 const ENDPOINT: &str = "https://huggingface.co";
 const LARGEST_FILE: u64 = 2 << 30;

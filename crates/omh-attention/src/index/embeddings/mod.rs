@@ -11,9 +11,10 @@ use std::sync::{Mutex, PoisonError};
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::fault::Fault;
 use super::search::{self, Candidate, Search};
 use super::words::{Form, Splitter};
-use super::{Fault, declarations, paths};
+use super::{declarations, paths};
 use crate::Error;
 use model::Model;
 use vectors::Vectors;
