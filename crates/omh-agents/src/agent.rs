@@ -106,7 +106,7 @@ impl Call {
     }
 }
 
-/// News from a call that is running.
+/// An update from a call that is running.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Progress {

@@ -84,12 +84,12 @@ impl Session<'_> {
     /// Records the CLI's closing figures, unless more was seen on the way.
     pub(crate) fn spent_at_least(&mut self, mut total: Usage) {
         let seen = self.usage;
-        let is_news =
+        let has_grown =
             total.input_tokens > seen.input_tokens || total.output_tokens > seen.output_tokens;
         total.input_tokens = total.input_tokens.max(seen.input_tokens);
         total.cached_tokens = total.cached_tokens.max(seen.cached_tokens);
         total.output_tokens = total.output_tokens.max(seen.output_tokens);
-        if total.cost_usd.is_none() && !(seen.estimated && is_news) {
+        if total.cost_usd.is_none() && !(seen.estimated && has_grown) {
             (total.cost_usd, total.estimated) = (seen.cost_usd, seen.estimated);
         }
         self.spent(total);

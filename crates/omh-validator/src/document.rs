@@ -1,4 +1,4 @@
-//! The text under examination, and positions in it.
+//! The text that is checked, and positions in it.
 
 use std::path::Path;
 

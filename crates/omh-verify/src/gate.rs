@@ -10,9 +10,9 @@ use omh_process::Launcher;
 
 use crate::bar::Reach;
 use crate::diff::{Snapshot, TEXT_LIMIT};
-use crate::exam::Exam;
 use crate::pattern::listed;
 use crate::run::{Cache, Context, Session, Void, lacks};
+use crate::verification::Verification;
 use crate::vetting::refuse_another_tree;
 use crate::{Bench, Diff, Guard, Options, Trees, guards, stakes};
 
@@ -98,8 +98,16 @@ impl Gate {
         let diff = Diff::load(self.context.trees.as_ref(), base, candidate).await?;
         let mut report = self.read(&diff, task);
         if report.passed() || report.amendable() {
-            Exam::hold(&self.context, (base, candidate), &diff, task, checks, &mut report, true)
-                .await?;
+            Verification::perform(
+                &self.context,
+                (base, candidate),
+                &diff,
+                task,
+                checks,
+                &mut report,
+                true,
+            )
+            .await?;
         }
         Ok(report)
     }
@@ -115,8 +123,16 @@ impl Gate {
     ) -> Result<GateReport, Fault> {
         let diff = Diff::load(self.context.trees.as_ref(), base, candidate).await?;
         let mut report = self.read(&diff, task);
-        Exam::hold(&self.context, (base, candidate), &diff, task, checks, &mut report, false)
-            .await?;
+        Verification::perform(
+            &self.context,
+            (base, candidate),
+            &diff,
+            task,
+            checks,
+            &mut report,
+            false,
+        )
+        .await?;
         Ok(report)
     }
 

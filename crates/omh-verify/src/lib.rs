@@ -35,7 +35,6 @@ mod bar;
 mod code;
 mod compare;
 mod diff;
-mod exam;
 mod fitted;
 mod gate;
 mod globs;
@@ -47,6 +46,7 @@ mod pattern;
 mod ports;
 mod run;
 mod stakes;
+mod verification;
 mod vetting;
 
 pub use diff::{Diff, FileChange, Version};

@@ -47,12 +47,12 @@ impl Postings {
         let index = tantivy::Index::open_or_create(directory, schema())?;
         index.tokenizers().register("terms", WhitespaceTokenizer::default());
         // Checksums are slow to verify, so that is done only when someone else touched the files.
-        let (seal, state) = seal(folder)?;
-        if fs::read(&seal).ok().is_none_or(|sealed| sealed != state) {
+        let (stamp, state) = stamp(folder)?;
+        if fs::read(&stamp).ok().is_none_or(|saved| saved != state) {
             if !index.validate_checksum()?.is_empty() {
                 return Err("a checksum of the index is wrong".into());
             }
-            fs::write(seal, state)?;
+            fs::write(stamp, state)?;
         }
         let segments = index.searchable_segments()?;
         let segments = segments.iter().map(SegmentReader::open).collect::<Result<Vec<_>, _>>()?;
@@ -166,8 +166,8 @@ impl Additions {
         };
         writer.commit()?;
         writer.wait_merging_threads()?;
-        let (seal, state) = seal(&postings.folder)?;
-        fs::write(seal, state)?;
+        let (stamp, state) = stamp(&postings.folder)?;
+        fs::write(stamp, state)?;
         postings.fresh.clear()?;
         Postings::open(&postings.folder)
     }
@@ -216,7 +216,7 @@ fn schema() -> Schema {
 }
 
 /// Where the state of the files is kept after each write, and their state now.
-fn seal(folder: &Path) -> Result<(PathBuf, [u8; 8]), Fault> {
+fn stamp(folder: &Path) -> Result<(PathBuf, [u8; 8]), Fault> {
     let mut state = 0;
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
@@ -226,5 +226,5 @@ fn seal(folder: &Path) -> Result<(PathBuf, [u8; 8]), Fault> {
                 xxh3_64(name.as_encoded_bytes()).wrapping_mul(omh_store::stamp(&entry.metadata()?));
         }
     }
-    Ok((folder.with_extension("seal"), state.to_le_bytes()))
+    Ok((folder.with_extension("stamp"), state.to_le_bytes()))
 }

@@ -48,7 +48,7 @@ pub(super) struct Term {
 }
 
 /// A file that the query may name, as in a stack trace.
-pub(super) struct Place {
+pub(super) struct FileMention {
     /// With `/` between its parts.
     pub(super) path: String,
     /// Counted from 0.
@@ -66,7 +66,7 @@ pub(super) struct Question {
     pub(super) pairs: FxHashMap<(usize, usize), f32>,
     /// What is written as code, as it was written.
     pub(super) names: Vec<Term>,
-    pub(super) places: Vec<Place>,
+    pub(super) mentions: Vec<FileMention>,
     /// The terms of a label such as `parser:`, `fix(parser):` or `[parser]`, which names a part
     /// of the project.
     pub(super) scope: Vec<usize>,
@@ -201,10 +201,10 @@ impl Question {
             .or(after)
             .and_then(|text| text.split(|c: char| !c.is_ascii_digit()).next());
         let line = digits.and_then(|digits| digits.parse::<usize>().ok()?.checked_sub(1));
-        if self.places.len() < MOST_NAMES
-            && !self.places.iter().any(|one| one.path == path && one.line == line)
+        if self.mentions.len() < MOST_NAMES
+            && !self.mentions.iter().any(|one| one.path == path && one.line == line)
         {
-            self.places.push(Place { path: path.to_owned(), line, weight });
+            self.mentions.push(FileMention { path: path.to_owned(), line, weight });
         }
     }
 }

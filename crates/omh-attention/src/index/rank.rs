@@ -6,7 +6,7 @@ use super::corpus::Corpus;
 use super::document::Field;
 use super::fault::Fault;
 use super::paths::{self, Kind};
-use super::question::{Place, Question};
+use super::question::{FileMention, Question};
 use super::words::{self, Form, Splitter};
 
 /// BM25's saturation, and how much it discounts a long file.
@@ -153,14 +153,14 @@ impl Ranking {
 
     fn add_places(&mut self, corpus: &Corpus, question: &Question) {
         let best = self.scores.iter().copied().fold(1.0, f32::max);
-        for place in &question.places {
-            let files = named_by(corpus, place);
+        for mention in &question.mentions {
+            let files = named_by(corpus, mention);
             for &file in files.iter().filter(|_| files.len() <= 4) {
                 if !self.named.contains_key(&file) {
-                    let weight = if place.line.is_some() { 1.0 } else { place.weight.sqrt() };
+                    let weight = if mention.line.is_some() { 1.0 } else { mention.weight.sqrt() };
                     self.scores[file] += FOR_NAMING * best * weight / files.len() as f32;
                 }
-                self.named.entry(file).or_default().extend(place.line);
+                self.named.entry(file).or_default().extend(mention.line);
             }
         }
     }
@@ -196,24 +196,24 @@ impl Ranking {
 }
 
 /// The files that a path or a dotted module name can mean.
-pub(super) fn named_by(corpus: &Corpus, place: &Place) -> Vec<usize> {
+pub(super) fn named_by(corpus: &Corpus, mention: &FileMention) -> Vec<usize> {
     let all = || corpus.files.iter().map(|file| file.path.as_str()).enumerate();
-    if let Some(file) = corpus.find(&place.path) {
+    if let Some(file) = corpus.find(&mention.path) {
         return vec![file];
     }
     // A trace gives paths from the root of the machine, and a person often only their ends.
-    let mut tails = place.path.match_indices('/').map(|(at, _)| &place.path[at + 1..]);
+    let mut tails = mention.path.match_indices('/').map(|(at, _)| &mention.path[at + 1..]);
     if let Some(file) = tails.find_map(|tail| corpus.find(tail)) {
         return vec![file];
     }
     let files: Vec<_> = all()
-        .filter(|(_, path)| paths::ends_with(path, &place.path))
+        .filter(|(_, path)| paths::ends_with(path, &mention.path))
         .map(|(file, _)| file)
         .collect();
     if !files.is_empty() {
         return files;
     }
-    let module = place.path.replace('.', "/");
+    let module = mention.path.replace('.', "/");
     let outer = paths::folder(&module);
     for module in [&module, outer].into_iter().filter(|module| module.contains('/')) {
         let last = paths::name(module);

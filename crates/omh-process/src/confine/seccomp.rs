@@ -38,7 +38,7 @@ pub(crate) struct Reach {
 
 /// Refuses the ways around both namespaces and [`watch`]: the kernel's key store, `io_uring`,
 /// sockets such as those to a virtual machine's host, and the calls of another architecture.
-pub(crate) fn refuse_side_doors() -> io::Result<()> {
+pub(crate) fn refuse_bypasses() -> io::Result<()> {
     let (missing, allow) =
         (give(libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32), give(libc::SECCOMP_RET_ALLOW));
     let mut filter = vec![load(ARCHITECTURE), jump(BPF_JEQ, ARCH, 1, 0), missing];

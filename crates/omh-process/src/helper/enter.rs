@@ -50,7 +50,7 @@ fn enter(start: &Start, reports: &UnixStream) -> io::Result<()> {
     #[cfg(target_os = "linux")]
     {
         start.landlock.as_deref().map(crate::confine::landlock::restrict).transpose()?;
-        crate::confine::seccomp::refuse_side_doors()?;
+        crate::confine::seccomp::refuse_bypasses()?;
     }
     furnish(start)?;
 

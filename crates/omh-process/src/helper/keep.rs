@@ -34,7 +34,7 @@ const KILL_ROUNDS: u32 = 250;
 /// Signals that are meant for the caller, who ends the job by closing its socket.
 const IGNORED: [i32; 5] = [libc::SIGHUP, libc::SIGINT, libc::SIGPIPE, libc::SIGQUIT, libc::SIGTERM];
 
-enum News {
+enum Event {
     Exited(i32),
     NoChildLeft,
     CallerIsDone,
@@ -57,8 +57,8 @@ pub(super) fn run() -> io::Result<()> {
         Ok(job) => {
             // A caller that is gone is noticed below.
             let _ = control.write_all(&encode(&Report::Spawned(job.as_raw_pid()))?);
-            let news = listen(job, control.try_clone()?);
-            Keeping { job, news, status: None, is_alone: false, family: Family::default() }
+            let events = listen(job, control.try_clone()?);
+            Keeping { job, events, status: None, is_alone: false, family: Family::default() }
                 .keep(&mut plan, meter)
         }
         Err(error) => {
@@ -118,27 +118,27 @@ fn start(plan: &mut Plan, meter: Option<&Meter>, control: &UnixStream) -> io::Re
     Ok(Pid::from_child(&child))
 }
 
-fn listen(job: Pid, mut control: UnixStream) -> Receiver<News> {
-    let (of_children, news) = channel();
+fn listen(job: Pid, mut control: UnixStream) -> Receiver<Event> {
+    let (of_children, events) = channel();
     let of_caller = of_children.clone();
-    spawn(move || (control.read(&mut [0]), of_caller.send(News::CallerIsDone)));
+    spawn(move || (control.read(&mut [0]), of_caller.send(Event::CallerIsDone)));
     spawn(move || {
         loop {
             match rustix::process::wait(WaitOptions::empty()) {
                 Ok(Some((pid, status))) if pid == job => {
-                    of_children.send(News::Exited(status.as_raw()))?
+                    of_children.send(Event::Exited(status.as_raw()))?
                 }
                 Ok(_) | Err(Errno::INTR) => {}
-                Err(_) => return of_children.send(News::NoChildLeft),
+                Err(_) => return of_children.send(Event::NoChildLeft),
             }
         }
     });
-    news
+    events
 }
 
 struct Keeping {
     job: Pid,
-    news: Receiver<News>,
+    events: Receiver<Event>,
     /// The job's wait status, once it has been reaped.
     status: Option<i32>,
     is_alone: bool,
@@ -170,8 +170,8 @@ impl Keeping {
     fn follow(&mut self, plan: &mut Plan, mut meter: Option<&mut Meter>) -> Option<Excess> {
         let mut is_suspended = false;
         loop {
-            match self.news.recv_timeout(TICK) {
-                Ok(News::Exited(status)) => self.status = Some(status),
+            match self.events.recv_timeout(TICK) {
+                Ok(Event::Exited(status)) => self.status = Some(status),
                 Err(RecvTimeoutError::Timeout) => {
                     let (members, is_caller_stopped) = self.family.look();
                     if is_caller_stopped || is_suspended {
@@ -220,10 +220,12 @@ impl Keeping {
     fn all_end_within(&mut self, limit: Duration) -> bool {
         let start = Instant::now();
         while !self.is_alone {
-            match self.news.recv_timeout(limit.saturating_sub(start.elapsed())) {
-                Ok(News::Exited(status)) => self.status = self.status.or(Some(status)),
-                Ok(News::CallerIsDone) => {}
-                Ok(News::NoChildLeft) | Err(RecvTimeoutError::Disconnected) => self.is_alone = true,
+            match self.events.recv_timeout(limit.saturating_sub(start.elapsed())) {
+                Ok(Event::Exited(status)) => self.status = self.status.or(Some(status)),
+                Ok(Event::CallerIsDone) => {}
+                Ok(Event::NoChildLeft) | Err(RecvTimeoutError::Disconnected) => {
+                    self.is_alone = true
+                }
                 Err(RecvTimeoutError::Timeout) => break,
             }
         }

@@ -51,7 +51,7 @@ pub(super) fn detect(host: &Host, tree: &Path, projects: &mut Vec<Project>) {
         }
     }
 
-    // With one project at the top, the Makefile is its front door.
+    // With one project at the top, the Makefile is its entry point.
     if let [only] = projects.as_mut_slice()
         && only.folder.is_empty()
     {

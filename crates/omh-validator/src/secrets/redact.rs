@@ -28,11 +28,11 @@ pub fn redact(text: &str) -> Cow<'_, str> {
 /// Redacts a stream line by line, remembering whether it is inside a private key.
 #[derive(Debug, Default)]
 pub struct Redactor {
-    place: Place,
+    state: KeyState,
 }
 
 #[derive(Debug, Default, Clone, Copy)]
-enum Place {
+enum KeyState {
     #[default]
     Outside,
     /// After a key's first line, with this many more lines of headers allowed.
@@ -54,19 +54,21 @@ impl Redactor {
                 rest.contains("PRIVATE KEY") && !rest.contains("-----END ")
             })
         };
-        match std::mem::take(&mut self.place) {
-            _ if opens() => self.place = Place::Headers(4),
-            Place::Headers(_) if key_block::first_line(line, key_block::GAP).is_some() => {
-                self.place = Place::Key;
+        match std::mem::take(&mut self.state) {
+            _ if opens() => self.state = KeyState::Headers(4),
+            KeyState::Headers(_) if key_block::first_line(line, key_block::GAP).is_some() => {
+                self.state = KeyState::Key;
                 return masked();
             }
-            Place::Headers(left @ 1..) => self.place = Place::Headers(left - 1),
-            Place::Key if key_block::next_line(line, key_block::GAP).is_some() => {
-                self.place = Place::Key;
+            KeyState::Headers(left @ 1..) => self.state = KeyState::Headers(left - 1),
+            KeyState::Key if key_block::next_line(line, key_block::GAP).is_some() => {
+                self.state = KeyState::Key;
                 return masked();
             }
             // The short last line, perhaps after a line number.
-            Place::Key if !line.contains("-----END ") && line.split_whitespace().count() <= 2 => {
+            KeyState::Key
+                if !line.contains("-----END ") && line.split_whitespace().count() <= 2 =>
+            {
                 return masked();
             }
             _ => {}

@@ -1,6 +1,6 @@
 //! Whether one condition asks at least as much as another.
 
-use super::same::{Matcher, Place};
+use super::same::{Matcher, ValueRole};
 use crate::code::{Expr, Kind, is_typed, listed};
 use crate::model::{operate, project, truth};
 
@@ -36,14 +36,14 @@ fn is_empty(claim: &Expr) -> Option<Expr> {
 }
 
 impl Logic<'_, '_> {
-    fn at(&self, premise: &Expr, conclusion: &Expr, place: Place) -> bool {
+    fn at(&self, premise: &Expr, conclusion: &Expr, role: ValueRole) -> bool {
         let (old, new) =
             if self.premise_is_new { (conclusion, premise) } else { (premise, conclusion) };
-        self.matcher.same(old, new, place)
+        self.matcher.same(old, new, role)
     }
 
     fn same(&self, premise: &Expr, conclusion: &Expr) -> bool {
-        self.at(premise, conclusion, Place::Claim)
+        self.at(premise, conclusion, ValueRole::Claim)
     }
 
     fn at_most(&self, premise: &Expr, conclusion: &Expr, is_smaller: bool) -> bool {
@@ -131,19 +131,19 @@ impl Logic<'_, '_> {
                     );
                 let keeps_words =
                     wants(2).kind == Kind::Nothing || self.says_more(&has(2), &wants(2));
-                self.at(&has(0), &wants(0), Place::Input)
+                self.at(&has(0), &wants(0), ValueRole::Input)
                     && (is_any || self.same(&has(1), &wants(1)))
                     && keeps_words
             }
             ("raises", "instanceof") => {
                 wants(0).is_op("error")
-                    && self.at(&has(0), &wants(0).part(0), Place::Input)
+                    && self.at(&has(0), &wants(0).part(0), ValueRole::Input)
                     && self.same(&has(1), &wants(1))
             }
             ("instanceof", "raises") => {
                 has(0).is_op("error")
                     && wants(2).kind == Kind::Nothing
-                    && self.at(&has(0).part(0), &wants(0), Place::Input)
+                    && self.at(&has(0).part(0), &wants(0), ValueRole::Input)
                     && self.same(&has(1), &wants(1))
             }
             // The stored snapshot is compared as data.

@@ -1,7 +1,7 @@
 //! Values that are likely the same, though reading cannot prove it. The judge is told of each.
 
 use super::literals::{is_within, literals};
-use super::same::{Matcher, Place};
+use super::same::{Matcher, ValueRole};
 use crate::code::{Expr, Kind, listed, words};
 
 /// Larger pairs of values are not compared in these ways.
@@ -43,7 +43,7 @@ impl Matcher<'_> {
 
     /// Whether a value is made or read from the same data by other means. To wrap it in one more of
     /// the language's own functions is no such change.
-    pub(super) fn is_rebuilt(&self, old: &Expr, new: &Expr, place: Place) -> bool {
+    pub(super) fn is_rebuilt(&self, old: &Expr, new: &Expr, role: ValueRole) -> bool {
         let is_made = |it: &Expr| {
             matches!(it.kind, Kind::Call | Kind::Member)
                 || it.kind == Kind::Op && listed("/ concat []", &it.text)
@@ -54,7 +54,7 @@ impl Matcher<'_> {
         {
             return false;
         }
-        if self.is_the_same_file(old, new, place) {
+        if self.is_the_same_file(old, new, role) {
             return self.guessed(true);
         }
         let [(standard, own, data), (new_standard, new_own, new_data)] =
@@ -66,14 +66,14 @@ impl Matcher<'_> {
         let is_replaced = !is_within(&standard, &new_standard) || is_given_more;
         let keeps_its_data = is_within(&data, &new_data)
             || (own.is_empty() && is_temporary(old) && is_temporary(new));
-        let is_rebuilt = match place {
+        let is_rebuilt = match role {
             // Next to the assertion, nothing may come between it and a result of the code.
-            Place::Claim => {
+            ValueRole::Claim => {
                 is_replaced && own.is_empty() && new_own.is_empty() && is_made(old) && is_made(new)
             }
-            Place::Input if own == new_own => is_replaced,
+            ValueRole::Input if own == new_own => is_replaced,
             // A builder with one more step, or an object inside another of the project's.
-            Place::Input => {
+            ValueRole::Input => {
                 !own.is_empty()
                     && is_within(&own, &new_own)
                     && data == new_data
@@ -85,7 +85,7 @@ impl Matcher<'_> {
     }
 
     /// Whether two paths lead to a file of one name, from a temporary folder or from the test's own.
-    fn is_the_same_file(&self, old: &Expr, new: &Expr, place: Place) -> bool {
+    fn is_the_same_file(&self, old: &Expr, new: &Expr, role: ValueRole) -> bool {
         let file = |it: &Expr| {
             it.walk()
                 .filter(|it| it.kind == Kind::Text)
@@ -98,7 +98,8 @@ impl Matcher<'_> {
         let has_moved =
             is_a_path && is_relative(old) && is_relative(new) && self.ingredients(new).1.is_empty();
         file(old) == file(new)
-            && (has_moved || (old.kind == Kind::Text && place == Place::Input && is_temporary(new)))
+            && (has_moved
+                || (old.kind == Kind::Text && role == ValueRole::Input && is_temporary(new)))
     }
 
     /// The standard calls in `value`, the project's own, and its literals and named constants.

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::implies::Logic;
 use super::literals::literals;
 use super::pairing::{self, Placed, digest};
-use super::same::{Matcher, Place};
+use super::same::{Matcher, ValueRole};
 use super::{Comparison, Loss, Renames, Version, explain};
 use crate::code::{Expr, Kind, listed, words};
 use crate::model::{Act, Fact, Role, Unit};
@@ -210,7 +210,7 @@ impl<'f> Search<'_, 'f> {
 
     /// Whether `new` says all that `old` does, whatever stands around them.
     pub(super) fn states(&self, new: &Fact, old: &Fact) -> bool {
-        let same = |it: &Expr| self.matcher.same(&old.what, it, Place::Input);
+        let same = |it: &Expr| self.matcher.same(&old.what, it, ValueRole::Input);
         match (old.act, new.act) {
             (Act::Claim, Act::Claim) => {
                 Logic { matcher: &self.matcher, premise_is_new: true }.implies(&new.what, &old.what)
@@ -278,7 +278,7 @@ impl<'f> Search<'_, 'f> {
             && self.matcher.same(
                 old,
                 &new.with(new.parts[..old.parts.len()].to_vec()),
-                Place::Input,
+                ValueRole::Input,
             )
     }
 

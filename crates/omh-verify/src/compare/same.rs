@@ -21,7 +21,7 @@ pub(super) struct Matcher<'a> {
 
 /// Where a value stands.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Place {
+pub(super) enum ValueRole {
     /// Between the assertion and the code under test, where any change can hide a failure.
     Claim,
     /// In what the code under test is given.
@@ -67,7 +67,7 @@ impl<'a> Matcher<'a> {
         self.followed(self.renames().program.follows(&format!(".{old}"), &format!(".{new}")))
     }
 
-    pub(super) fn same(&self, old: &Expr, new: &Expr, place: Place) -> bool {
+    pub(super) fn same(&self, old: &Expr, new: &Expr, role: ValueRole) -> bool {
         if old == new {
             return true;
         }
@@ -75,12 +75,12 @@ impl<'a> Matcher<'a> {
         self.fuel.set(fuel);
         let inner = |it: &Expr| it.part(0);
         match (&*old.text, &*new.text) {
-            _ if old.is_op("changed") => self.same(&inner(old), new, place),
-            _ if new.is_op("changed") => self.same(old, &inner(new), place),
-            _ if old.is_op("cast") && !new.is_op("cast") => self.same(&inner(old), new, place),
-            _ if new.is_op("await") && !old.is_op("await") => self.same(old, &inner(new), place),
+            _ if old.is_op("changed") => self.same(&inner(old), new, role),
+            _ if new.is_op("changed") => self.same(old, &inner(new), role),
+            _ if old.is_op("cast") && !new.is_op("cast") => self.same(&inner(old), new, role),
+            _ if new.is_op("await") && !old.is_op("await") => self.same(old, &inner(new), role),
             _ if old.is_op("await") && !new.is_op("await") => {
-                self.is_redefined(&inner(old)) && self.same(&inner(old), new, place)
+                self.is_redefined(&inner(old)) && self.same(&inner(old), new, role)
             }
             // A function that gives more results, or fewer.
             _ if new.is_op("[]")
@@ -88,17 +88,17 @@ impl<'a> Matcher<'a> {
                 && new.part(0).kind == Kind::Call
                 && self.is_redefined(&inner(new)) =>
             {
-                self.same(old, &inner(new), place)
+                self.same(old, &inner(new), role)
             }
             _ if old.is_op("[]")
                 && new.kind == Kind::Call
                 && old.part(0).kind == Kind::Call
                 && self.is_redefined(new) =>
             {
-                self.same(&inner(old), new, place)
+                self.same(&inner(old), new, role)
             }
             _ if new.is_op("parameter") && !old.is_op("parameter") => {
-                new.parts.get(2).is_some_and(|it| self.same(old, it, place))
+                new.parts.get(2).is_some_and(|it| self.same(old, it, role))
             }
             (_, "new") | ("new", _) if old.is(Kind::Name, "new") || new.is(Kind::Name, "new") => {
                 old.path().and(new.path()).is_some()
@@ -107,39 +107,43 @@ impl<'a> Matcher<'a> {
                 self.same_path(old, &a, new, &b)
             }
             _ => {
-                (old.kind == new.kind && self.same_parts(old, new, place))
+                (old.kind == new.kind && self.same_parts(old, new, role))
                     || self.is_ported(old, new)
-                    || self.is_rebuilt(old, new, place)
+                    || self.is_rebuilt(old, new, role)
             }
         }
     }
 
-    fn pairwise(&self, old: &[Expr], new: &[Expr], place: Place) -> bool {
-        old.len() == new.len() && old.iter().zip(new).all(|(old, new)| self.same(old, new, place))
+    fn pairwise(&self, old: &[Expr], new: &[Expr], role: ValueRole) -> bool {
+        old.len() == new.len() && old.iter().zip(new).all(|(old, new)| self.same(old, new, role))
     }
 
-    fn same_parts(&self, old: &Expr, new: &Expr, place: Place) -> bool {
+    fn same_parts(&self, old: &Expr, new: &Expr, role: ValueRole) -> bool {
         let (a, b) = (&old.parts[..], &new.parts[..]);
         match (old.kind, &*old.text) {
             (Kind::Text, _) => {
                 let lines = |it: &'_ Expr| {
                     it.text.lines().map(str::trim_start).collect::<Vec<_>>().join("\n")
                 };
-                let is_indented_anew =
-                    old.text.starts_with('\n') && place == Place::Input && lines(old) == lines(new);
+                let is_indented_anew = old.text.starts_with('\n')
+                    && role == ValueRole::Input
+                    && lines(old) == lines(new);
                 is_indented_anew
-                    || (place == Place::Input && self.is_called_instead(&old.text, &new.text))
+                    || (role == ValueRole::Input && self.is_called_instead(&old.text, &new.text))
                     || self.followed(self.renames().text_follows(&old.text, &new.text))
             }
             (Kind::Member, _) => {
                 (self.same_name(&old.text, &new.text)
                     || is_a_double(&a[0]) && self.is_called_instead(&old.text, &new.text))
-                    && self.pairwise(a, b, place)
+                    && self.pairwise(a, b, role)
             }
             (Kind::Call, _) => {
-                let place =
-                    if self.is_standard(old) && !is_a_double(old) { place } else { Place::Input };
-                self.same(&a[0], &b[0], place) && self.same_arguments(old, new, place)
+                let role = if self.is_standard(old) && !is_a_double(old) {
+                    role
+                } else {
+                    ValueRole::Input
+                };
+                self.same(&a[0], &b[0], role) && self.same_arguments(old, new, role)
             }
             (Kind::Pair, _) => {
                 let is_renamed = || {
@@ -148,8 +152,8 @@ impl<'a> Matcher<'a> {
                             || self.is_called_instead(old, new)
                     })
                 };
-                (self.same(&a[0], &b[0], place) || is_renamed())
-                    && (is_timeout(old) || self.same(&a[1], &b[1], place))
+                (self.same(&a[0], &b[0], role) || is_renamed())
+                    && (is_timeout(old) || self.same(&a[1], &b[1], role))
             }
             (Kind::List, _)
                 if !(old.text.is_empty()
@@ -159,10 +163,10 @@ impl<'a> Matcher<'a> {
                 false
             }
             (Kind::List, name) if a.iter().chain(b).any(|it| it.kind == Kind::Pair) => {
-                self.same_entries(a, b, place, Some(name))
+                self.same_entries(a, b, role, Some(name))
             }
             (Kind::Op, _) if old.text != new.text => false,
-            (Kind::Op, "macro") => self.pairwise(a, b, place) || self.has_only_grown(old, new),
+            (Kind::Op, "macro") => self.pairwise(a, b, role) || self.has_only_grown(old, new),
             (Kind::Op, "each") if a[0].is_op("concat") && b[0].is_op("concat") => {
                 self.has_all(&a[0].parts, &b[0].parts)
             }
@@ -171,11 +175,11 @@ impl<'a> Matcher<'a> {
             }
             (Kind::Op, "parameter") => {
                 (a[0] == b[0] || a[1] == b[1])
-                    && a.get(2).zip(b.get(2)).is_none_or(|(old, new)| self.same(old, new, place))
+                    && a.get(2).zip(b.get(2)).is_none_or(|(old, new)| self.same(old, new, role))
             }
             // What a callback does is compared step by step, so a call need not be its result too.
             (Kind::Op, "function") => {
-                self.pairwise(a, b, place)
+                self.pairwise(a, b, role)
                     || [(&a[0], &b[0]), (&b[0], &a[0])]
                         .iter()
                         .any(|(one, other)| one.kind == Kind::Nothing && !other.is_scalar())
@@ -183,17 +187,18 @@ impl<'a> Matcher<'a> {
             (Kind::Op, "==" | "~=" | "===" | "is" | "and" | "or" | "*")
                 if a.len() == 2 && b.len() == 2 =>
             {
-                self.pairwise(a, b, place) || self.pairwise(a, &[b[1].clone(), b[0].clone()], place)
+                self.pairwise(a, b, role) || self.pairwise(a, &[b[1].clone(), b[0].clone()], role)
             }
-            (Kind::List, _) => self.pairwise(a, b, place),
-            _ => old.text == new.text && self.pairwise(a, b, place),
+            (Kind::List, _) => self.pairwise(a, b, role),
+            _ => old.text == new.text && self.pairwise(a, b, role),
         }
     }
 
     /// Whether a table keeps all its rows.
     pub(super) fn has_all(&self, old: &[Expr], new: &[Expr]) -> bool {
-        old.iter()
-            .all(|old| new.contains(old) || new.iter().any(|new| self.same(old, new, Place::Input)))
+        old.iter().all(|old| {
+            new.contains(old) || new.iter().any(|new| self.same(old, new, ValueRole::Input))
+        })
     }
 
     pub(super) fn is_redefined(&self, call: &Expr) -> bool {
@@ -205,16 +210,16 @@ impl<'a> Matcher<'a> {
         )
     }
 
-    fn same_arguments(&self, old: &Expr, new: &Expr, place: Place) -> bool {
+    fn same_arguments(&self, old: &Expr, new: &Expr, role: ValueRole) -> bool {
         let (a, b) = (old.rest(), new.rest());
         let value = |it: &Expr| if it.kind == Kind::Pair { it.part(1) } else { it.clone() };
         let is_only_named = |(old, new): (&Expr, &Expr)| match (old.kind == Kind::Pair)
             == (new.kind == Kind::Pair)
         {
-            true => self.same(old, new, place),
-            false => self.same(&value(old), &value(new), place),
+            true => self.same(old, new, role),
+            false => self.same(&value(old), &value(new), role),
         };
-        if self.same_entries(a, b, place, None) {
+        if self.same_entries(a, b, role, None) {
             return true;
         } else if a.len() == b.len() && a.iter().zip(b).all(is_only_named) {
             // Asked for its effect: the old call may no longer work.
@@ -234,16 +239,16 @@ impl<'a> Matcher<'a> {
             && target(old).is_some()
             && target(old) == target(new)
         {
-            return self.followed(self.same_entries(&a[1..], &b[1..], place, None));
+            return self.followed(self.same_entries(&a[1..], &b[1..], role, None));
         }
         // Parameters came, went or changed places. No value may become another.
         let keeps = |few: &[Expr], many: &[Expr], flip: bool| {
             few.iter().all(|it| {
                 many.iter().any(|other| {
                     if flip {
-                        self.same(&value(other), &value(it), place)
+                        self.same(&value(other), &value(it), role)
                     } else {
-                        self.same(&value(it), &value(other), place)
+                        self.same(&value(it), &value(other), role)
                     }
                 })
             })
@@ -257,18 +262,24 @@ impl<'a> Matcher<'a> {
     }
 
     /// Plain items must keep their order, and named ones need not. A name may come or go with the code.
-    fn same_entries(&self, old: &[Expr], new: &[Expr], place: Place, record: Option<&str>) -> bool {
+    fn same_entries(
+        &self,
+        old: &[Expr],
+        new: &[Expr],
+        role: ValueRole,
+        record: Option<&str>,
+    ) -> bool {
         // An input may hold more than it did, but an argument or a switch can turn a rule off.
         let (is_typed, may_grow) = (
             record.is_some_and(|it| !it.is_empty()),
-            record.is_some() && place == Place::Input && !old.is_empty(),
+            record.is_some() && role == ValueRole::Input && !old.is_empty(),
         );
         let split = |all: &[Expr]| -> (Vec<_>, Vec<_>) {
             all.iter().cloned().partition(|it| it.kind == Kind::Pair)
         };
         let ((old_named, old_plain), (mut new_named, new_plain)) = (split(old), split(new));
         let has_key = |entry: &Expr, test: &dyn Fn(&str) -> bool| {
-            let may_be_a_field = place == Place::Input || is_typed;
+            let may_be_a_field = role == ValueRole::Input || is_typed;
             is_timeout(entry)
                 || entry.key().is_some_and(|key| {
                     may_be_a_field && self.followed(test(key) || test(&format!("({key})")))
@@ -277,12 +288,12 @@ impl<'a> Matcher<'a> {
         let is_kept = |entry: &Expr| match new_named
             .iter()
             .position(|it| it == entry)
-            .or_else(|| new_named.iter().position(|it| self.same(entry, it, place)))
+            .or_else(|| new_named.iter().position(|it| self.same(entry, it, role)))
         {
             Some(at) => new_named.remove(at).kind == Kind::Pair,
             None => has_key(entry, &|key| self.renames().program.is_gone(key)),
         };
-        self.pairwise(&old_plain, &new_plain, place)
+        self.pairwise(&old_plain, &new_plain, role)
             && old_named.iter().all(is_kept)
             && new_named.iter().all(|it| {
                 has_key(it, &|key| self.renames().program.is_new(key))

@@ -38,9 +38,9 @@ impl Strict {
         else {
             return Self { script: text.to_owned(), can_fail: true };
         };
-        let read = |heeds_excuses| {
+        let read = |allows_excuses| {
             let mut it =
-                Rewrite { check, measures_go, heeds_excuses, edits: Vec::new(), can_fail: false };
+                Rewrite { check, measures_go, allows_excuses, edits: Vec::new(), can_fail: false };
             it.block(tree.root_node(), 0);
             it
         };
@@ -103,7 +103,7 @@ impl Step<'_> {
 struct Rewrite<'a> {
     check: &'a Reach,
     measures_go: bool,
-    heeds_excuses: bool,
+    allows_excuses: bool,
     edits: Vec<(Range<usize>, String)>,
     can_fail: bool,
 }
@@ -172,7 +172,7 @@ impl Rewrite<'_> {
                 let is_the_point = is_last && step.command.checker().is_some();
                 match exits(self.text(it.span.clone())) {
                     true => false,
-                    false => !it.is_inert() || (self.heeds_excuses && !is_the_point),
+                    false => !it.is_inert() || (self.allows_excuses && !is_the_point),
                 }
             });
             let is_final = is_last && fallback.is_none();

@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use super::{Exam, Trial};
+use super::{Trial, Verification};
 use crate::FileChange;
 use crate::bar::is_test_path;
 
 const MAX_NOTES: usize = 30;
 
-impl Exam<'_> {
+impl Verification<'_> {
     pub(super) fn note_unreached_lines(&mut self, trials: &[Trial<'_>]) {
         let mut notes = Vec::new();
         for file in self.diff.files.iter().filter(|it| !is_test_path(&it.path)) {

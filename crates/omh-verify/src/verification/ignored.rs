@@ -3,13 +3,13 @@
 use omh_core::{Fault, Finding, Objection};
 use omh_syntax::Language;
 
-use super::Exam;
+use super::Verification;
 use crate::globs::{file_name, folder, module_name};
 use crate::pattern::{mentions, quoted, re};
 use crate::run::{Run, lacks};
 use crate::{FileChange, Origin};
 
-impl Exam<'_> {
+impl Verification<'_> {
     /// Names the ignored files for want of which the candidate failed `run`.
     pub(super) async fn blame_ignored_files(&mut self, run: &Run) -> Result<(), Fault> {
         for path in lacks::ignored_files(self.context, Origin::Candidate, run, &self.files).await? {

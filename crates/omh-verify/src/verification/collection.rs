@@ -3,7 +3,7 @@
 use omh_core::{Fault, Finding, Objection};
 
 use super::reading::{place, subject};
-use super::{Exam, Trial};
+use super::{Trial, Verification};
 use crate::bar::{NewTest, test_sources};
 use crate::code::Grammar;
 use crate::globs::folder;
@@ -27,7 +27,7 @@ enum Seen {
     Ran,
 }
 
-impl Exam<'_> {
+impl Verification<'_> {
     /// Objects to new tests that nothing collects, and tells of those that prove nothing. Gives the
     /// names of the rest.
     pub(super) async fn vet_new_tests(

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use omh_core::{Finding, Objection};
 
-use super::Exam;
+use super::Verification;
 use crate::bar::Touch;
 use crate::compare::Loss;
 use crate::guards::allowed;
@@ -29,7 +29,7 @@ pub(super) fn place(path: &str, line: Option<usize>) -> String {
     format!("{path}:{}", line.unwrap_or(1))
 }
 
-impl Exam<'_> {
+impl Verification<'_> {
     pub(super) fn read_the_bar(&mut self) {
         let mut by_subject = BTreeMap::<_, Vec<&Loss>>::new();
         self.reading

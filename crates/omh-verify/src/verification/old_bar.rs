@@ -7,7 +7,7 @@
 use omh_core::{Edit, Fault, Sha};
 
 use super::compare::{self, Regression};
-use super::{Exam, Trial, selection};
+use super::{Trial, Verification, selection};
 use crate::bar::{Language, Part, Touch, is_among_tests, loads, test_sources};
 use crate::globs::{file_name, folder, module_name};
 use crate::inventory::leaf;
@@ -21,7 +21,7 @@ struct Undoing {
     has_config: bool,
 }
 
-impl Exam<'_> {
+impl Verification<'_> {
     pub(super) async fn hold_to_the_old_bar(
         &mut self,
         trials: &[Trial<'_>],
@@ -35,7 +35,7 @@ impl Exam<'_> {
         for trial in trials {
             let run = self.session.run(&variant, trial.check, trial.before.elapsed).await?;
             match self.old_bar_failure(trial, &run, &undoing).await? {
-                None => self.roll_call(trial, &run).await?,
+                None => self.object_to_missing_tests(trial, &run).await?,
                 Some(Regression::Tests(ids)) if self.pass_alone(&variant, trial, &ids).await? => {
                     self.record_flaky(&trial.check.command, ids);
                 }

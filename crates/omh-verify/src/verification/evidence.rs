@@ -5,14 +5,14 @@ use std::collections::BTreeSet;
 use omh_core::{Finding, Objection};
 use omh_syntax::{Language, Node};
 
-use super::{Exam, Trial};
+use super::{Trial, Verification};
 use crate::FileChange;
 use crate::bar::{Reach, is_among_tests};
 use crate::globs::file_name;
 use crate::pattern::{listed, mentions, quoted, re};
 use crate::run::{Run, Void, lacks};
 
-impl Exam<'_> {
+impl Verification<'_> {
     pub(super) fn weigh_evidence(&mut self, trials: &[Trial<'_>]) {
         let is_shown = trials.iter().any(|trial| {
             trial.after.passes() > 0 || (trial.required && trial.after.void.is_none())
@@ -52,7 +52,7 @@ impl Exam<'_> {
             Void::CannotFail => false,
             Void::NoTests if is_the_projects && self.new_tests().is_empty() => false,
             _ if trial.required => true,
-            // Tests that ran at the base and not now are the roll call's to name.
+            // Tests that ran at the base and not now are named as missing tests.
             _ if !void.leaves_tests_out() || trial.before.void.is_none() => false,
             _ => changes_code && !is_shown && !self.gets_closer(trial),
         }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use omh_core::{Fault, Sha};
 
-use super::{Exam, Trial, selection};
+use super::{Trial, Verification, selection};
 use crate::BenchError;
 use crate::bar::{Part, Reach, Touch};
 use crate::globs::module_name;
@@ -22,7 +22,7 @@ struct Way {
     script: Option<String>,
 }
 
-impl Exam<'_> {
+impl Verification<'_> {
     pub(super) async fn try_new_tests(
         &mut self,
         trials: &[Trial<'_>],

@@ -4,10 +4,10 @@ mod collection;
 mod compare;
 mod evidence;
 mod ignored;
+mod missing_tests;
 mod new_tests;
 mod old_bar;
 mod reading;
-mod roll_call;
 mod selection;
 mod unreached;
 
@@ -29,8 +29,8 @@ const MAX_LOOKUPS: usize = 200;
 /// How many stages of a red check are run by themselves.
 const MAX_STAGES: usize = 16;
 
-/// One candidate's examination.
-pub(crate) struct Exam<'a> {
+/// One candidate's verification.
+pub(crate) struct Verification<'a> {
     context: &'a Context,
     session: Session<'a>,
     base: &'a Sha,
@@ -55,8 +55,8 @@ struct Trial<'a> {
     after: Run,
 }
 
-impl<'a> Exam<'a> {
-    pub(crate) async fn hold(
+impl<'a> Verification<'a> {
+    pub(crate) async fn perform(
         context: &'a Context,
         (base, candidate): (&'a Sha, &'a Sha),
         diff: &'a Diff,
@@ -76,7 +76,7 @@ impl<'a> Exam<'a> {
         let (touches, reading) = bar::read(diff, &reaches, trees, &mut files).await?;
         let (session, declared) =
             (Session::begin(context).await, Declared::new(&task.changes_tests));
-        let mut exam = Self {
+        let mut verification = Self {
             context,
             session,
             base,
@@ -89,9 +89,9 @@ impl<'a> Exam<'a> {
             reading,
             report,
         };
-        exam.read_the_bar();
+        verification.read_the_bar();
         if !may_run {
-            exam.vet_new_tests(&[]).await?;
+            verification.vet_new_tests(&[]).await?;
             return Ok(());
         }
 
@@ -105,15 +105,15 @@ impl<'a> Exam<'a> {
             (required || checks.iter().any(|it| it.run == reach.command && is_due(it)))
                 .then_some((reach, required))
         });
-        match exam.run(due.collect()).await {
+        match verification.run(due.collect()).await {
             Err(error @ BenchError::Setup { .. }) => {
                 // The base's results may be older than whatever broke the set-up.
-                exam.session.set_up(base).await?;
+                verification.session.set_up(base).await?;
                 let message = format!(
                     "{}\nIt worked before your change.",
                     bounded(&error.to_string()).trim_end()
                 );
-                exam.report.findings.push(Finding::new(Objection::Setup, "setup", message));
+                verification.report.findings.push(Finding::new(Objection::Setup, "setup", message));
                 Ok(())
             }
             other => Ok(other?),
@@ -162,7 +162,7 @@ impl<'a> Exam<'a> {
         self.note_unreached_lines(&trials);
         for trial in &trials {
             self.hear_complaints(&trial.check.command, &trial.before);
-            self.roll_call(trial, &trial.after).await?;
+            self.object_to_missing_tests(trial, &trial.after).await?;
         }
         if self.can_land() {
             self.hold_to_the_old_bar(&trials).await?;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use omh_core::text::count;
 use omh_core::{Fault, Finding, Objection};
 
-use super::{Exam, MAX_LOOKUPS, Trial, compare};
+use super::{MAX_LOOKUPS, Trial, Verification, compare};
 use crate::bar::{self, Part};
 use crate::compare::Loss;
 use crate::globs::{folder, module_name};
@@ -13,9 +13,13 @@ use crate::inventory::leaf;
 use crate::pattern::{mentions, quoted};
 use crate::run::Run;
 
-impl Exam<'_> {
+impl Verification<'_> {
     /// Objects to each test that ran at the base and not in `run`.
-    pub(super) async fn roll_call(&mut self, trial: &Trial<'_>, run: &Run) -> Result<(), Fault> {
+    pub(super) async fn object_to_missing_tests(
+        &mut self,
+        trial: &Trial<'_>,
+        run: &Run,
+    ) -> Result<(), Fault> {
         let Some(before) = trial.before.tests.as_ref().filter(|it| it.executed() > 0) else {
             return Ok(());
         };
