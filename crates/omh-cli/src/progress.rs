@@ -12,12 +12,12 @@ use omh_validator::visible;
 
 use crate::output::DIM;
 use crate::render;
-use crate::watch::{lane_line, stream_line};
+use crate::watch::{job_line, stream_line};
 
 /// In a log file, what an agent is doing is worth a line this often.
 const ACTIVITY_EVERY: Duration = Duration::from_secs(15);
 const TICK: Duration = Duration::from_millis(120);
-const LANES_SHOWN: usize = 8;
+const JOBS_SHOWN: usize = 8;
 
 #[derive(Clone)]
 pub(crate) struct Progress(Arc<Mutex<Screen>>);
@@ -100,8 +100,8 @@ impl Screen {
     /// Draws the live lines, and says whether there still are any.
     fn redraw(&self) -> bool {
         let Some(bar) = &self.bar else { return false };
-        let jobs = self.run.jobs.iter().map(|it| visible(&lane_line(it)).into_owned()).collect();
-        let mut lines = render::some_of(jobs, LANES_SHOWN);
+        let jobs = self.run.jobs.iter().map(|it| visible(&job_line(it)).into_owned()).collect();
+        let mut lines = render::some_of(jobs, JOBS_SHOWN);
         let meter = self.meter() + if self.run.paused.is_some() { " waiting" } else { "" };
         match &mut lines[..] {
             [only] => *only = format!("{meter} {only}"),

@@ -16,9 +16,10 @@ use crate::{Error, Git, Result, disk};
 /// Long enough for a filter to download large files.
 pub(crate) const DEADLINE: Duration = Duration::from_secs(30 * 60);
 
-/// Settings under which git starts no hook and no daemon, never stops at a line ending, and sees
-/// the same objects as the [store](crate::store).
-const QUIET: [(&str, &str); 6] = [
+/// Settings under which git starts no hook and no daemon, never stops at a line ending,
+/// holds no large file in memory, and sees the same objects as the [store](crate::store).
+const QUIET: [(&str, &str); 7] = [
+    ("core.bigFileThreshold", "16m"),
     ("core.useReplaceRefs", "false"),
     ("core.hooksPath", "/dev/null"),
     ("core.fsmonitor", "false"),

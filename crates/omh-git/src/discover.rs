@@ -45,6 +45,7 @@ impl Git {
             sha256: format == b"sha256",
             // Git may read files that are not watched, such as an include.
             config: Memo::new(Duration::from_secs(1)),
+            history_fetched: Memo::new(Duration::from_hours(1)),
         }))
     }
 

@@ -51,6 +51,7 @@ mod memo;
 mod merge;
 mod mirror;
 mod objects;
+mod partial;
 mod preflight;
 mod range;
 mod refs;

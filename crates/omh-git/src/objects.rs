@@ -43,6 +43,30 @@ impl Repository {
         .await
     }
 
+    /// At most the first `limit` bytes of each of `objects`, with its whole size.
+    pub async fn read_starts(
+        &self,
+        objects: &[Sha],
+        limit: usize,
+    ) -> Result<Vec<(Vec<u8>, usize)>> {
+        let mut starts = Vec::new();
+        self.with_store(|store| {
+            while let Some(object) = objects.get(starts.len()) {
+                let size = store.size(object)?;
+                starts.push((if size > limit { Vec::new() } else { store.read(object)? }, size));
+            }
+            Ok(())
+        })
+        .await?;
+        for (object, (start, _)) in objects.iter().zip(&mut starts).filter(|it| it.1.1 > limit) {
+            // Git unpacks a file bit by bit, which gix does not.
+            let call = self.git(["cat-file", "blob", object.as_str()]);
+            let answer = call.limit(limit as u64).answer().await?;
+            *start = if answer.stdout.len() == limit { answer.stdout } else { answer.bytes()? };
+        }
+        Ok(starts)
+    }
+
     /// A child of `commit` with `edits` made. The same arguments give the same commit.
     pub async fn overlay(&self, commit: &Sha, edits: &[(String, Edit)]) -> Result<Sha> {
         let contents = edits.iter().filter_map(|(_, edit)| match edit {

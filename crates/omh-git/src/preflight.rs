@@ -27,8 +27,10 @@ impl Repository {
         if self.is_shallow() {
             notes.push("The clone is shallow; omh and its agents see no older history.".into());
         }
-        if config.settings().iter().any(|setting| setting.key.ends_with(".promisor")) {
-            notes.push("The clone is partial; git may fetch files to fill a slot.".into());
+        if config.promisor().is_some() {
+            notes.push(
+                "The clone is partial; omh fetches the files of its last 200 commits.".into(),
+            );
         }
         for (path, _) in files.iter().filter(|(_, entry)| entry.mode == Entry::GITLINK) {
             if !self.top.join(path).join(".git").exists() {

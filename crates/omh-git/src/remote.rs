@@ -9,7 +9,7 @@ use crate::call::{DEADLINE, said};
 use crate::{Error, Git, Repository, Result, refs};
 
 /// With these, and with no terminal, neither git nor ssh nor a credential manager asks anything.
-const NO_PROMPTS: [(&str, &str); 4] = [
+pub(crate) const NO_PROMPTS: [(&str, &str); 4] = [
     ("GIT_ASKPASS", ""),
     ("SSH_ASKPASS_REQUIRE", "never"),
     ("GCM_INTERACTIVE", "never"),

@@ -37,6 +37,7 @@ pub struct Repository {
     pub(crate) aside: Option<Arc<Aside>>,
     pub(crate) sha256: bool,
     pub(crate) config: Memo<Config>,
+    pub(crate) history_fetched: Memo<()>,
 }
 
 impl fmt::Debug for Repository {

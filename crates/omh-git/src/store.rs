@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use gix::config::tree::Core;
 use gix::hash::{Kind as Hash, oid};
-use gix::objs::{CommitRefIter, Data, Find, FindExt, Kind, TagRefIter, Write};
+use gix::objs::{CommitRefIter, Data, Find, FindExt, FindHeader, Kind, TagRefIter, Write};
 use gix::{ObjectId, odb};
 use omh_core::Sha;
 
@@ -82,6 +82,13 @@ impl Store<'_> {
 
     pub(crate) fn read(&self, object: &Sha) -> Stored<Vec<u8>> {
         Ok(self.find(&id(object)?, &mut Vec::new())?.data.to_vec())
+    }
+
+    pub(crate) fn size(&self, object: &Sha) -> Stored<usize> {
+        match self.objects()?.try_header(&id(object)?)? {
+            Some(header) => Ok(header.size.try_into()?),
+            None => Ok(self.read(object)?.len()),
+        }
     }
 
     /// The tree that `name` is, or that its commit has.

@@ -1,8 +1,10 @@
 //! Turning a stream of bytes into lines, in bounded memory.
 
-/// The most of one line that is held, and that a watcher sees.
+/// The longest line that is held whole.
 pub(crate) const MAX_LINE: usize = 8 << 20;
-/// How far back from that limit to look for a break between words.
+/// A longer one is passed on in pieces of this size, of which a watcher sees the first.
+const PIECE: usize = 1 << 20;
+/// How far back from that size to look for a break between words.
 const BREAK_WINDOW: usize = 8 << 10;
 
 /// A stretch of a stream.
@@ -27,7 +29,7 @@ impl Splitter {
     pub(crate) fn push(&mut self, mut bytes: &[u8], emit: &mut impl FnMut(Piece, &str)) {
         let line_end = memchr::memchr(b'\n', bytes);
         self.pending.extend_from_slice(&bytes[..line_end.unwrap_or(bytes.len())]);
-        if self.pending.len() > MAX_LINE {
+        while self.pending.len() > if self.in_long_line { PIECE } else { MAX_LINE } {
             let cut = break_point(&self.pending);
             let piece = if self.in_long_line { Piece::LongRest } else { Piece::LongStart };
             emit(piece, &String::from_utf8_lossy(&self.pending[..cut]));
@@ -55,11 +57,11 @@ impl Splitter {
 /// Where to cut a line over [`MAX_LINE`]: between words if possible, so that a secret reaches the
 /// redactor whole, and else between characters.
 fn break_point(line: &[u8]) -> usize {
-    let candidates = || (MAX_LINE - BREAK_WINDOW..=MAX_LINE).rev();
+    let candidates = || (PIECE - BREAK_WINDOW..=PIECE).rev();
     candidates()
         .find(|&at| matches!(line[at], b' ' | b'\t' | b'\r' | b','))
         .or_else(|| candidates().find(|&at| line[at] & 0b1100_0000 != 0b1000_0000))
-        .unwrap_or(MAX_LINE)
+        .unwrap_or(PIECE)
 }
 
 #[cfg(test)]
@@ -89,16 +91,18 @@ mod tests {
     fn a_long_line_is_cut_between_words_or_characters_and_loses_nothing() {
         let rows = [
             (0, "", None),
-            (0, "x", Some(MAX_LINE)),
-            (1, "\u{1f980}", Some(MAX_LINE - 1)),
-            (3, "\u{1f980}", Some(MAX_LINE - 3)),
-            (4, " secret", Some(MAX_LINE - 4)),
+            (0, "x", Some(PIECE)),
+            (1, "\u{1f980}", Some(PIECE - 1)),
+            (3, "\u{1f980}", Some(PIECE - 3)),
+            (4, " secret", Some(PIECE - 4)),
         ];
         for (room, end, cut) in rows {
-            let text = format!("{}{end}\nnext\n", "x".repeat(MAX_LINE - room));
+            let [start, rest] = [PIECE - room, MAX_LINE - PIECE].map(|it| "x".repeat(it));
+            let text = format!("{start}{end}{rest}\nnext\n");
             let pieces = split(text.as_bytes(), 60_000);
             let start = pieces.iter().find(|(piece, _)| *piece == Piece::LongStart);
             assert_eq!(start.map(|(_, text)| text.len()), cut, "{end:?}");
+            assert!(cut.is_none() || pieces.iter().all(|(_, text)| text.len() <= PIECE + 1));
             assert!(pieces.contains(&(Piece::Lines, "next\n".into())));
             assert!(pieces.into_iter().map(|(_, text)| text).collect::<String>() == text);
         }

@@ -28,7 +28,7 @@ pub enum Flow {
 /// Reads a job's output line by line. `()` ignores it, and a closure works too.
 pub trait Watcher: Send {
     /// Takes one line, unredacted and without its line ending. Invalid UTF-8 is replaced, and a
-    /// line over 8 MiB is cut.
+    /// line over 8 MiB is cut to its first MiB.
     fn line(&mut self, stream: Stream, line: &str) -> Flow;
 }
 

@@ -1,4 +1,4 @@
-//! Waiting for news of a project, from a run in any process or from a person.
+//! Waiting for changes to a project, from a run in any process or from a person.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -18,7 +18,7 @@ const SHORTEST_GAP: Duration = Duration::from_millis(400);
 /// Some changes, such as a branch that was moved by hand, touch no file that is watched.
 const LONGEST_GAP: Duration = Duration::from_secs(10);
 
-/// News of a project.
+/// The changes to a project.
 #[derive(Clone, Debug)]
 pub struct Update {
     /// The lines since the last update, oldest first.
@@ -47,7 +47,7 @@ impl Account {
 }
 
 impl Follower {
-    /// Waits until there is news. The first call, and one every ten seconds, returns without any.
+    /// Waits until something changes. The first call, and one every ten seconds, returns in any case.
     pub async fn next(&mut self) -> Update {
         loop {
             if self.seen.is_some() {

@@ -9,8 +9,8 @@ use crate::bar::Language;
 
 /// How much of a file is inspected.
 pub(crate) const TEXT_LIMIT: usize = 8 << 20;
-/// How many blobs are held in memory before they are cut to the limit.
-const BATCH: usize = 512;
+/// How many blobs are held in memory at once, of which the binary ones are then dropped.
+const BATCH: usize = 64;
 
 /// What a candidate changes.
 #[derive(Clone, Debug, Default)]
@@ -119,18 +119,17 @@ async fn read(trees: &dyn Trees, files: Vec<(&str, &Entry)>) -> Result<Vec<Versi
         let is_blob = |entry: &Entry| entry.mode != Entry::GITLINK;
         let objects: Vec<_> =
             batch.iter().filter(|it| is_blob(it.1)).map(|it| it.1.object.clone()).collect();
-        let mut blobs = trees.read(&objects).await?.into_iter();
+        let mut blobs = trees.read_starts(&objects, TEXT_LIMIT).await?.into_iter();
         for (path, entry) in batch {
-            let bytes = is_blob(entry).then(|| blobs.next()).flatten().unwrap_or_default();
-            let head = &bytes[..bytes.len().min(TEXT_LIMIT)];
+            let (head, size) = is_blob(entry).then(|| blobs.next()).flatten().unwrap_or_default();
             // A NUL must not take source code out of sight.
             let binary = head.contains(&0) && Language::of(path, "") == Language::Data;
-            let text = String::from_utf8_lossy(if binary { &[] } else { head });
+            let text = String::from_utf8_lossy(if binary { &[] } else { &head });
             versions.push(Version {
                 entry: (*entry).clone(),
                 text: text.trim_start_matches('\u{feff}').to_owned(),
-                size: bytes.len(),
-                whole: !binary && head.len() == bytes.len(),
+                size,
+                whole: !binary && head.len() == size,
             });
         }
     }

@@ -18,6 +18,16 @@ pub trait Trees: Send + Sync {
     /// The bytes of each blob, in order.
     async fn read(&self, objects: &[Sha]) -> Result<Vec<Vec<u8>>, Fault>;
 
+    /// At most the first `limit` bytes of each blob, with its whole size.
+    async fn read_starts(
+        &self,
+        objects: &[Sha],
+        limit: usize,
+    ) -> Result<Vec<(Vec<u8>, usize)>, Fault> {
+        let start = |it: Vec<u8>| (it[..it.len().min(limit)].to_vec(), it.len());
+        Ok(self.read(objects).await?.into_iter().map(start).collect())
+    }
+
     /// A commit that is `commit` with `edits` made.
     async fn overlay(&self, commit: &Sha, edits: &[(String, Edit)]) -> Result<Sha, Fault>;
 

@@ -119,6 +119,7 @@ impl Pool {
         let mut options = SlotOptions::new(&self.branch);
         options.excludes.extend(BUILD_OUTPUT.iter().map(|it| it.to_string()));
         options.excludes.extend(omh_toolchain::outputs(&dir));
+        options.shows_history = kind != Kind::Check;
         if kind.is_written() {
             options.copy = self.tools.settings.copy.clone().unwrap_or_default();
         }

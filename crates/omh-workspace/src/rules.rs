@@ -21,6 +21,7 @@ const PERSONAL: &[&str] = &[".claude/settings.local.json", "CLAUDE.local.md"];
 /// How far links and `@path` imports are followed, as in Claude Code.
 const MAX_DEPTH: usize = 5;
 const MAX_FILES: usize = 5000;
+const MAX_BYTES: usize = 16 << 20;
 
 /// Fills `folder` with those of `commit`, and with what they bring in.
 pub(crate) async fn export(
@@ -47,7 +48,8 @@ pub(crate) async fn export(
             break;
         }
         let objects: Vec<_> = batch.iter().map(|it| it.1.object.clone()).collect();
-        for ((path, entry), bytes) in batch.iter().zip(repo.read(&objects).await?) {
+        let contents = batch.iter().zip(repo.read_starts(&objects, MAX_BYTES).await?);
+        for ((path, entry), (bytes, _)) in contents.filter(|(_, (_, size))| *size <= MAX_BYTES) {
             let (text, from) = (String::from_utf8_lossy(&bytes), path.parent().unwrap_or(path));
             if entry.mode == Entry::SYMLINK {
                 let target = inside(from, &text).filter(|it| *it != Path::new(""));

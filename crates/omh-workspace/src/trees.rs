@@ -21,6 +21,14 @@ impl Trees for Commits {
         Ok(self.0.read(objects).await?)
     }
 
+    async fn read_starts(
+        &self,
+        objects: &[Sha],
+        limit: usize,
+    ) -> Result<Vec<(Vec<u8>, usize)>, Fault> {
+        Ok(self.0.read_starts(objects, limit).await?)
+    }
+
     async fn overlay(&self, commit: &Sha, edits: &[(String, Edit)]) -> Result<Sha, Fault> {
         Ok(self.0.overlay(commit, edits).await?)
     }

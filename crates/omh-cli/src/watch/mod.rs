@@ -11,7 +11,7 @@ use omh_core::Period;
 use serde_json::json;
 
 use crate::output::Output;
-pub(crate) use status::lane_line;
+pub(crate) use status::job_line;
 pub(crate) use stream::stream_line;
 pub(crate) use web::{Announce, WatchArgs};
 

@@ -35,7 +35,7 @@ pub(super) fn status(status: &Status) -> String {
             + &field("scores", scores(&status.scores))
             + &field("milestones", some_of(milestones.collect(), LISTED)),
         field("pending", status.pending.iter().map(|it| format!("{}  {}", it.id, it.ask))),
-        field("now", jobs.map(lane_line))
+        field("now", jobs.map(job_line))
             + &field("tasks", some_of(queued.map(task_line).collect(), LISTED)),
         field("rounds", [status.rounds])
             + &field("latest", status.latest.iter().map(round_line))
@@ -46,7 +46,7 @@ pub(super) fn status(status: &Status) -> String {
     sections.into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
-pub(crate) fn lane_line(job: &JobStatus) -> String {
+pub(crate) fn job_line(job: &JobStatus) -> String {
     let now = Timestamp::now();
     let title = job.title.as_ref().map(|it| match job.attempt {
         ..=1 => format!("[{}] ", shorten(it, 40)),

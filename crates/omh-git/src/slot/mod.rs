@@ -33,6 +33,8 @@ pub struct SlotOptions {
     pub excludes: Vec<String>,
     /// The branch that git shows inside the slot.
     pub branch: String,
+    /// Whether `git blame` and `git log -p` must work there, for which a partial clone fetches.
+    pub shows_history: bool,
 }
 
 impl SlotOptions {

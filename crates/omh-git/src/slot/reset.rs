@@ -53,6 +53,15 @@ impl Slot {
             submodules,
         };
         self.write_git(&config, &view, &tags, &state.copied)?;
+        if let Some(remote) =
+            config.promisor().filter(|_| self.options.shows_history && !view.blind)
+        {
+            let ends = repository.fetch_history(remote, view.head).await?;
+            let own = std::fs::read(repository.common_dir.join("shallow")).unwrap_or_default();
+            if !ends.is_empty() {
+                disk::write(&self.tree, ".git/shallow", [own, ends.into()].concat())?;
+            }
+        }
         state.save(&self.dir)
     }
 

@@ -1,7 +1,7 @@
 //! Repositories that are not the plain kind.
 
 use omh_core::{Edit, Entry};
-use omh_git::{Error, Landing, Rebased};
+use omh_git::{Error, Landing, Rebased, SlotOptions};
 
 use crate::world::{MESSAGE, World, accepted};
 
@@ -64,6 +64,39 @@ async fn a_round_works_in_each_kind() {
         assert_eq!(world.sh("cat a.txt; git show HEAD:src/c.txt"), "new\nc\nmore", "{user}");
         assert_eq!(world.repo.top().join("src").exists(), note != "sparse", "{user}");
     }
+}
+
+#[tokio::test]
+async fn history_can_be_read_in_a_slot_of_a_partial_clone() {
+    for (filter, commits, then, seen) in [
+        ("blob:none", 3, "", "3"),
+        ("tree:0", 3, "", "3"),
+        ("blob:none", 210, "", "200"),
+        ("blob:none", 3, "git remote set-url origin ../gone", "1"),
+    ] {
+        let world = World::new(&format!(
+            "for n in $(seq {commits}); do echo $n >>log.txt; git add log.txt; git commit -qm $n; done
+             git config uploadpack.allowFilter true
+             git clone -q --filter={filter} \"file://$PWD\" ../p; cd ../p; {then}"
+        ))
+        .await;
+        let mut options = SlotOptions::new("trunk");
+        options.shows_history = true;
+        let slot = world.slot_with(options);
+        slot.reset(&world.head()).await.unwrap();
+        let read = "git log -p >/dev/null; git blame -s log.txt >../blame; cut -c1-8 ../blame | uniq | wc -l";
+        assert_eq!(world.sh(&format!("cd '{}'; {read}", slot.tree().display())), seen, "{filter}");
+        assert_eq!(world.sh("git rev-parse --is-shallow-repository"), "false");
+    }
+}
+
+#[tokio::test]
+async fn only_the_start_of_a_large_file_is_read() {
+    let world = World::new("seq 100000 >large; put small 1; save").await;
+    let objects = ["large", "small"]
+        .map(|it| omh_core::Sha::new(world.sh(&format!("git rev-parse HEAD:{it}"))));
+    let starts = world.repo.read_starts(&objects, 6).await.unwrap();
+    assert_eq!(starts, [(b"1\n2\n3\n".to_vec(), 588_895), (b"1\n".to_vec(), 2)]);
 }
 
 #[tokio::test]
