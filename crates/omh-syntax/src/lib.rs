@@ -1,4 +1,5 @@
-//! The tree-sitter grammars with which omh reads code.
+//! The tree-sitter grammars with which omh reads code. Without the default feature
+//! `all-grammars`, only the shell's is compiled.
 //!
 //! ```
 //! use omh_syntax::Language;
@@ -6,6 +7,8 @@
 //! let tree = Language::of("app.py").unwrap().parse("def add(a, b): return a + b").unwrap();
 //! assert_eq!(tree.root_node().child(0).unwrap().kind(), "function_definition");
 //! ```
+
+pub mod shell;
 
 use std::ops::ControlFlow;
 
@@ -60,7 +63,7 @@ impl Language {
     /// text longer than [`LARGEST`], or one on which the parser makes no headway.
     pub fn parse(self, text: &str) -> Option<Tree> {
         let mut parser = Parser::new();
-        parser.set_language(&self.grammar()).ok().filter(|()| text.len() <= LARGEST)?;
+        parser.set_language(&self.grammar()?).ok().filter(|()| text.len() <= LARGEST)?;
         let mut reports = 0;
         let mut patience = |_: &ParseState| {
             reports += 1;
@@ -71,8 +74,14 @@ impl Language {
         parser.parse_with_options(&mut read, None, Some(options))
     }
 
-    fn grammar(self) -> tree_sitter::Language {
-        tree_sitter::Language::new(match self {
+    #[cfg(not(feature = "all-grammars"))]
+    fn grammar(self) -> Option<tree_sitter::Language> {
+        (self == Self::Shell).then(|| tree_sitter_bash::LANGUAGE.into())
+    }
+
+    #[cfg(feature = "all-grammars")]
+    fn grammar(self) -> Option<tree_sitter::Language> {
+        Some(tree_sitter::Language::new(match self {
             Self::C => tree_sitter_c::LANGUAGE,
             Self::Cpp => tree_sitter_cpp::LANGUAGE,
             Self::CSharp => tree_sitter_c_sharp::LANGUAGE,
@@ -85,8 +94,20 @@ impl Language {
             Self::Shell => tree_sitter_bash::LANGUAGE,
             Self::Tsx => tree_sitter_typescript::LANGUAGE_TSX,
             Self::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
-        })
+        }))
     }
+}
+
+/// The wanted nodes at or under `top` that are inside no other, in order.
+pub fn outermost<'a>(top: Node<'a>, is_wanted: impl Fn(Node<'a>) -> bool) -> Vec<Node<'a>> {
+    let (mut found, mut ahead) = (Vec::new(), vec![top]);
+    while let Some(node) = ahead.pop() {
+        match is_wanted(node) {
+            true => found.push(node),
+            false => ahead.extend(node.children(&mut node.walk())),
+        }
+    }
+    found.into_iter().rev().collect()
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use omh_core::Fault;
-use omh_syntax::{Language, Node};
+use omh_syntax::{Language, Node, outermost};
 
 use crate::bar::{Command, Reach};
 use crate::diff::Snapshot;
@@ -22,7 +22,7 @@ pub fn flaw_in_check(
     let flaw = match tree.as_ref().map(|it| it.root_node()) {
         None => "is too long for a command".to_owned(),
         Some(root) if root.has_error() => "is not a command that the shell can parse".to_owned(),
-        Some(root) if needs_bash(root) => {
+        Some(root) if !outermost(root, needs_bash).is_empty() => {
             "needs bash, and checks run in `sh`; use `bash -c '…'`".to_owned()
         }
         Some(_) if is_prose(command, is_installed) => {
@@ -36,20 +36,13 @@ pub fn flaw_in_check(
     Some(format!("the check {} {flaw}", quoted(command)))
 }
 
-fn needs_bash(root: Node<'_>) -> bool {
-    let mut open = vec![root];
-    while let Some(node) = open.pop() {
-        if matches!(node.kind(), "process_substitution" | "herestring_redirect" | "array") {
-            return true;
-        }
-        open.extend(node.named_children(&mut node.walk()));
-    }
-    false
+fn needs_bash(node: Node<'_>) -> bool {
+    matches!(node.kind(), "process_substitution" | "herestring_redirect" | "array")
 }
 
 fn is_prose(command: &str, is_installed: impl Fn(&str) -> bool) -> bool {
     let first = Command::first(command);
-    let Some((program, arguments)) = first.typed.split_first() else { return true };
+    let Some((program, arguments)) = first.simple.typed.split_first() else { return true };
     if command.trim_start().starts_with('`') {
         return true;
     } else if re!(r"^(echo|printf|[ef]?grep|rg|for|case|:)$|[/=]").is_match(program) {
@@ -100,8 +93,7 @@ fn other_tree(check: &Reach, other_trees: &[PathBuf], files: &Snapshot) -> Optio
         |it: &Command| !re!(r"^(echo|printf|docker|podman|ssh|kubectl)\b").is_match(&it.line());
     check.commands.iter().filter(|it| is_here(&it.1)).find_map(|(_, command)| {
         let is_entered = re!(r"^(cd|pushd) ").is_match(&command.line());
-        let words = command.words();
-        let mut paths = words.iter().flat_map(|word| word.split(['=', ':']));
+        let mut paths = command.simple.words.iter().flat_map(|word| word.split(['=', ':']));
         let found =
             paths.find(|it| other_trees.iter().any(|tree| leads_into(it, tree, is_entered)));
         found.map(str::to_owned)

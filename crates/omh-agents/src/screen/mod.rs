@@ -1,17 +1,17 @@
 //! The pre-tool hook: refuses shell commands that need an approval which nobody gave.
 
 mod rules;
-mod shell;
 
 use omh_core::text::shorten;
 use omh_core::{Authority, AuthorityClass};
+use omh_syntax::shell::{MAX_DEPTH, Script};
 use serde_json::{Value, json};
 
-use rules::{after, classify, fits};
-use shell::{MAX_DEPTH, TooDeep};
+use rules::{after, classify, fits, may_need_approval};
 
 /// The longest command that is read, in bytes.
 const MAX_COMMAND: usize = 4 * 1024 * 1024;
+const TOO_DEEP: &str = "omh refused a command nested over 32 deep. Write it more simply.";
 
 const KEYWORDS: &str = "if|then|elif|else|while|until|do|!|{";
 const SHELLS: &str = "sh|bash|zsh|dash|ksh|ash|fish";
@@ -53,9 +53,7 @@ pub fn screen(hook_input: &str, approved: &[Authority]) -> Result<(), String> {
     if script.len() > MAX_COMMAND {
         return Err("omh refused a command of over 4 MiB. Write long text to a file.".into());
     }
-    let acts = acts_in(&script, 0).map_err(|TooDeep| {
-        format!("omh refused a command nested over {MAX_DEPTH} deep. Write it more simply.")
-    })?;
+    let acts = acts_in(&script, 0)?;
     let allowed = approved.iter().flat_map(|approval| {
         let named = acts_in(&approval.action, 0).unwrap_or_default();
         named.into_iter().filter(|act| act.class == approval.class)
@@ -106,17 +104,30 @@ fn quote<'a>(words: impl Iterator<Item = &'a str>) -> String {
     quoted.collect::<Vec<_>>().join(" ")
 }
 
-fn acts_in(script: &str, depth: usize) -> Result<Vec<Act>, TooDeep> {
-    let mut acts = Vec::new();
-    for command in shell::commands(script, depth)? {
-        acts.extend(acts_of(&command.words, &command.input, depth)?);
+fn acts_in(text: &str, depth: usize) -> Result<Vec<Act>, String> {
+    let (script, mut acts) = (Script::read(text), Vec::new());
+    if script.is_too_deep {
+        return Err(TOO_DEEP.into());
+    } else if script.is_partial && may_need_approval(text) {
+        return Err("omh refused a command that it could not read. Write it more simply.".into());
+    }
+    for pipeline in script.commands.chunk_by(|_, it| it.follows_pipe) {
+        let mut echo = None;
+        for (at, command) in pipeline.iter().enumerate() {
+            // The first reader and the last are enough for `sh <<END` and `cat <<END | sh`.
+            let readers = &pipeline[if at + 1 == pipeline.len() { 0 } else { at }..=at];
+            let fed: Vec<_> = readers.iter().flat_map(|it| it.input.clone()).chain(echo).collect();
+            acts.extend(acts_of(&command.words, &fed.join("\n"), depth)?);
+            let printer = command.words.split_first().filter(|it| fits("echo|printf", it.0));
+            echo = printer.map(|it| operands(it.1, "").join(" ").replace("\\n", "\n"));
+        }
     }
     Ok(acts)
 }
 
-fn acts_of(words: &[String], input: &str, depth: usize) -> Result<Vec<Act>, TooDeep> {
+fn acts_of(words: &[String], input: &str, depth: usize) -> Result<Vec<Act>, String> {
     if depth > MAX_DEPTH {
-        return Err(TooDeep);
+        return Err(TOO_DEEP.into());
     }
     let words = &words[words.iter().take_while(|it| fits(KEYWORDS, it)).count()..];
     let (variables, words) = words.split_at(words.iter().take_while(|it| is_variable(it)).count());

@@ -1,5 +1,7 @@
 //! Which commands need a person's approval, and of what class.
 
+use std::collections::HashSet;
+
 use omh_core::AuthorityClass::{
     self, Access, Communication, Deployment, Destructive, Release, Scope, Spending,
 };
@@ -69,6 +71,8 @@ const RULES: &[(AuthorityClass, &str)] = &[
     (Communication, "mail|mailx|sendmail|mutt|msmtp|swaks"),
 ];
 
+/// The programs that [`classify`] knows by more than their subcommands.
+const BY_OPTIONS: &str = "curl|wget|gh|scp|rsync|aws|docker|vercel";
 /// Options that take no value, so that the word after them is a subcommand.
 const SWITCHES: &str = "--no-*|-q|--quiet|-v|--verbose|-s|--silent|-y|--yes|-r|--recursive|-P|\
                         --bare|--offline|--locked|--frozen|--json|--";
@@ -106,6 +110,16 @@ pub(super) fn classify(program: &str, args: &[String]) -> Option<AuthorityClass>
             (fits(rule[0], program) && follows(args, &rule[1..])).then_some(*class)
         }),
     }
+}
+
+/// Whether `text` has the words of any command that [`classify`] names, in any order or quotes.
+pub(super) fn may_need_approval(text: &str) -> bool {
+    let readings = [text.replace("\\\n", ""), text.replace("\\n", " ")];
+    let bare = readings.join(" ").replace(['\'', '"', '\\', '$'], "");
+    let words: HashSet<_> =
+        bare.split(|c: char| !c.is_alphanumeric() && !"-_.:".contains(c)).collect();
+    let mut rules = RULES.iter().map(|it| it.1).chain([BY_OPTIONS]);
+    rules.any(|rule| rule.split(' ').all(|part| words.iter().any(|word| fits(part, word))))
 }
 
 /// Whether `word` is one of the `|`-separated choices, each of which may end in `*`.

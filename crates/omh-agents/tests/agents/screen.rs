@@ -25,6 +25,7 @@ const REFUSED: &[(AuthorityClass, &str)] = &[
     (Release, "# it's a comment\ngit push"),
     (Release, "echo $((1 << 2))\ngit push"),
     (Release, "eval git push"),
+    (Release, "git >log pu\\\nsh"),
     (Release, "git remote | xargs -n 1 git push"),
     (Release, "git submodule foreach 'git push'"),
     (Release, "npm publish --dry-run=false"),
@@ -112,6 +113,11 @@ fn an_approval_covers_only_the_command_and_class_that_it_names() {
 fn what_cannot_be_read_is_refused() {
     for input in ["", "git push", "{}", r#"{"tool_name": "Bash", "tool_input": {}}"#] {
         assert!(screen(input, &[]).unwrap_err().contains("could not read"), "{input}");
+    }
+    let long = format!("echo {}; git push", "x".repeat(omh_syntax::LARGEST));
+    assert!(run(r#"echo "`a 'b'`" "c"; git push; d="` e 'f'`""#, &[]).is_err());
+    for command in ["cat <<E; git -C 'a b' push\nE", "cat <<E\n`g'i't push`\nE", &long] {
+        assert!(run(command, &[]).unwrap_err().contains("could not read"));
     }
     for piece in ["$(", "(", "env ", "eval "] {
         assert!(run(&piece.repeat(1000), &[]).unwrap_err().contains("nested"), "{piece}");

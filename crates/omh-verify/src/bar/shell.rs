@@ -1,42 +1,31 @@
 //! Shell text as the simple commands in it. Nothing is expanded, and nothing is an error.
 
+use omh_syntax::shell::{self, Script};
+
 use crate::globs::file_name;
 use crate::pattern::re;
 
 /// One simple command.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Command {
-    /// Its words as they were typed, without redirections.
-    pub(crate) typed: Vec<String>,
+    pub(crate) simple: shell::Command,
     /// Whether something reads its output or feeds it input, as a test does with a program.
     pub(super) piped: bool,
 }
 
-pub(super) fn commands(script: &str) -> Vec<Command> {
-    let token = re!(
-        r#"(?s)\d*[<>]+&?[ \t]*(?:"[^"]*"|'[^']*'|[^\s;&|()])*|&&|\|\||\$\(|[;&|()`\n]"#,
-        r#"|(?:\\.|"(?:\\.|[^"\\])*"|'[^']*'|\$[^(\s;&|)]|[^\s;&|()`<>"'$])+"#
-    );
-    let quoted_or_comment = re!(r#"(?m)(\\.|"(?:\\.|[^"\\\n])*"|'[^'\n]*')|(?:^|[ \t])#[^\n]*"#);
-    let code = quoted_or_comment.replace_all(script, "$1").replace("\\\n", " ");
-    // The usual way for a script to find its own folder holds a command of its own.
-    let code =
-        re!(r#"\$\(dirname (-- )?"?\$\{?(0|BASH_SOURCE)[^)]*\)"#).replace_all(&code, "$$HERE");
-    let (mut all, mut current) = (Vec::new(), Command::default());
-    for token in token.find_iter(&code).map(|token| token.as_str()) {
-        if matches!(token, "&&" | "||" | ";" | "&" | "|" | "(" | ")" | "\n" | "$(" | "`") {
-            current.piped |= token == "|";
-            let next = Command { piped: matches!(token, "|" | "$(" | "`"), ..Command::default() };
-            all.push(std::mem::replace(&mut current, next));
-        } else if re!(r"^\d*[<>]").is_match(token) {
-            current.piped |= !re!(r"&|/dev/null|log").is_match(token);
-        } else {
-            current.typed.push(token.to_owned());
-        }
+pub(super) fn commands(text: &str) -> Vec<Command> {
+    let Script { commands: mut all, is_partial, .. } = Script::read(text);
+    if is_partial {
+        // Read by itself, a line that the grammar fails on hides no other.
+        all = text.replace("\\\n", " ").lines().flat_map(|it| Script::read(it).commands).collect();
     }
-    all.push(current);
-    all.retain(|command| !command.typed.is_empty());
-    all
+    let is_file = |it: &String| !re!(r"&|/dev/null|log").is_match(it);
+    let command = |(at, it): (usize, &shell::Command)| {
+        let in_pipe = all.iter().skip(at).take(2).any(|it| it.follows_pipe);
+        let piped = in_pipe || it.is_captured || it.redirections.iter().any(is_file);
+        Command { simple: it.clone(), piped }
+    };
+    all.iter().enumerate().filter(|it| !it.1.words.is_empty()).map(command).collect()
 }
 
 /// A test runner whose options omh knows.
@@ -106,12 +95,6 @@ impl Command {
         }
     }
 
-    /// The words without their quotes.
-    pub(crate) fn words(&self) -> Vec<String> {
-        let unquoted = |typed: &String| shlex::split(typed)?.pop();
-        self.typed.iter().map(|typed| unquoted(typed).unwrap_or_else(|| typed.clone())).collect()
-    }
-
     /// The program and its arguments, past keywords, variables and programs that start others.
     pub(crate) fn program(&self) -> Vec<String> {
         let lead_in = re!(
@@ -120,7 +103,7 @@ impl Command {
             r"|poetry|pipenv|pdm|bundle|coverage|cross-env|c8|nyc",
             r"|run|\w+=(?s:.*)|-.*|\d[\d.]*[smh]?)$"
         );
-        self.words().into_iter().skip_while(|word| lead_in.is_match(word)).collect()
+        self.simple.words.iter().skip_while(|word| lead_in.is_match(word)).cloned().collect()
     }
 }
 

@@ -86,22 +86,26 @@ impl<'a> Walk<'a> {
         walk
     }
 
-    fn script(&mut self, text: &str, mut folders: Folders) {
+    fn script(&mut self, text: &str, mut outer: Folders) {
         if self.depth == MAX_DEPTH {
             return;
         }
         self.depth += 1;
         self.reach.text.extend([text, "\n"]);
+        let mut inner = None;
         for command in commands(text) {
-            let words = command.words();
+            // A `cd` in a substitution ends with it.
+            inner = command.simple.is_captured.then(|| inner.unwrap_or_else(|| outer.clone()));
+            let folders = inner.as_mut().unwrap_or(&mut outer);
+            let words = &command.simple.words;
             let names = words.iter().map(|it| file_name(it.split('=').next().unwrap_or(it)));
             self.reach.words.extend(names.map(str::to_owned));
             self.reach.commands.push((folders.dir.clone(), command.clone()));
             let known = self.reach.stages.len();
-            self.command(&command, &mut folders);
+            self.command(&command, folders);
             // A script is a stage only if it starts none.
             if let Some(checker) = command.checker().filter(|_| self.reach.stages.len() == known) {
-                self.reach.stages.push((checker, self.alone(&command, &folders)));
+                self.reach.stages.push((checker, self.alone(&command, folders)));
             }
         }
         self.depth -= 1;
@@ -109,12 +113,12 @@ impl<'a> Walk<'a> {
 
     /// What starts `command` as the check does, unless that rests on a script's own variables.
     fn alone(&self, command: &Command, folders: &Folders) -> Option<String> {
-        let typed = command.typed.join(" ");
+        let typed = command.simple.typed.join(" ");
         let typed = re!(r"^((if|then|else|do|\{|exec) )+").replace(&typed, "");
         if typed.contains('$') || typed.starts_with('!') {
             return None;
         }
-        let earlier = self.reach.commands.iter().map(|(_, it)| it.typed.join(" "));
+        let earlier = self.reach.commands.iter().map(|(_, it)| it.simple.typed.join(" "));
         let mut steps: Vec<_> =
             earlier.filter(|it| re!(r"^export \w+=[^$]+$").is_match(it)).collect();
         let is_packaged = self.reach.uses(&["npm", "pnpm", "yarn", "bun"]);
@@ -138,7 +142,8 @@ impl<'a> Walk<'a> {
         }
         let interpreter = re!(r"^((ba|da|z)?sh|python[\d.]*|node|tsx|ts-node|ruby|perl|php|bats)$");
         let first = operands(arguments).next().unwrap_or_default();
-        match (file_name(name), option(arguments, &["-c", "-ec"])) {
+        let input = command.simple.input.as_deref().filter(|_| first.is_empty());
+        match (file_name(name), option(arguments, &["-c", "-ec"]).or(input)) {
             ("cd", _) => folders.dir = folders.locate(first),
             ("make" | "gmake", _) => self.make(arguments, folders),
             ("npm" | "pnpm" | "yarn" | "bun", _) => self.package_manager(arguments, folders),

@@ -177,11 +177,10 @@ impl<'a> Session<'a> {
 
 /// How the files stand that `check` names outside the tree.
 fn outside_files(check: &Reach) -> String {
-    let words = check.commands.iter().flat_map(|(_, command)| command.words());
-    let stamp = |word: String| {
+    let stamp = |word: &String| {
         let path = word.rsplit('=').next().filter(|it| it.starts_with('/'))?;
         let facts = std::fs::metadata(path).ok().filter(|it| it.is_file())?;
         Some(format!("{path} {} {:?}", facts.len(), facts.modified().ok()))
     };
-    words.filter_map(stamp).collect()
+    check.commands.iter().flat_map(|it| &it.1.simple.words).filter_map(stamp).collect()
 }

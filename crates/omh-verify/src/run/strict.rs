@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use omh_core::text::{one_line, shorten};
-use omh_syntax::{Language, Node};
+use omh_syntax::{Language, Node, outermost};
 
 use super::asks;
 use crate::bar::{Command, Reach};
@@ -90,7 +90,7 @@ impl Step<'_> {
 
     fn is_condition(&self) -> bool {
         re!(r"^(test|\[\[?|[ef]?grep|which|type)( |$)").is_match(&self.line)
-            || self.command.typed.starts_with(&["command".into(), "-v".into()])
+            || self.command.simple.typed.starts_with(&["command".into(), "-v".into()])
     }
 
     /// Whether it only shows what it is given.
@@ -232,16 +232,8 @@ impl Rewrite<'_> {
 /// one, as words.
 fn is_understood(root: Node<'_>, text: &str) -> bool {
     let reserved = re!(r"^([{}]|if|then|else|fi|for|while|until|do|done|case|esac)$");
-    let mut open = vec![root];
-    while let Some(node) = open.pop() {
-        if node.kind() == "command_name"
-            && text.get(node.byte_range()).is_some_and(|it| reserved.is_match(it))
-        {
-            return false;
-        }
-        open.extend(node.named_children(&mut node.walk()));
-    }
-    !root.has_error()
+    let is_word = |it: Node<'_>| reserved.is_match(text.get(it.byte_range()).unwrap_or_default());
+    !root.has_error() && outermost(root, |it| it.kind() == "command_name" && is_word(it)).is_empty()
 }
 
 /// Whether the status of `node` is a verdict. That of a definition or a `while` loop is none.

@@ -15,7 +15,7 @@ pub(super) fn only(check: &Reach, names: &[&str]) -> Option<String> {
     let mut prelude = String::new();
     for (dir, command) in &check.commands {
         let is_keyword = |word: &&String| re!(r"^(if|then|else|do|!|\{|exec)$").is_match(word);
-        let typed: Vec<_> = command.typed.iter().skip_while(is_keyword).cloned().collect();
+        let typed: Vec<_> = command.simple.typed.iter().skip_while(is_keyword).cloned().collect();
         if re!(r"^(export )?\w+=\S+$").is_match(&typed.join(" ")) {
             prelude += &format!("{}; ", typed.join(" "));
         } else if let Some(words) = narrow(check, &command.program(), typed, names) {
