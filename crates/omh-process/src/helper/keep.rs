@@ -107,7 +107,6 @@ fn start(plan: &mut Plan, meter: Option<&Meter>, control: &UnixStream) -> io::Re
             Ok(())
         });
     }
-    #[expect(clippy::zombie_processes, reason = "`listen` waits for every child")]
     let mut child = command.stdin(Stdio::piped()).spawn()?;
     // Where that is allowed, so that a job with thousands of processes cannot starve its keeper.
     let _ = rustix::process::setpriority_process(None, -20);
