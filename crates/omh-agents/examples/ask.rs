@@ -21,7 +21,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     eprintln!("{:?}", agent.preflight().await?);
 
     let schema = json!({"type": "object", "properties": {"text": {"type": "string"}}});
-    let request = Request::new(Role::Reporter, Id::derived('r', 1), schema);
+    let request = Request::new(Role::Advisor, Id::derived('r', 1), schema);
     let scratch = tempfile::tempdir()?;
     let call = Call::new(request, question, env::current_dir()?, scratch.path().into());
     let answer = agent.call(&call, &|progress| eprintln!("{progress:?}")).await;

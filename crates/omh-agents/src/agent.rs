@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use omh_core::{Fault, Prices, Request, Tier, Usage};
-use omh_process::{Access, Env, Excess, Limits};
+use omh_process::{Access, Confinement, Env, Excess, Limits};
 
-use crate::{Capability, McpServer, Reply, Support};
+use crate::{Capability, Host, McpServer, Reply, Support};
 
 /// Something that can play a role.
 #[async_trait::async_trait]
@@ -26,7 +26,8 @@ pub trait Agent: Send + Sync {
     /// the signs are not conclusive, it passes.
     async fn preflight(&self) -> Result<Presence, Fault>;
 
-    /// Makes one call in a fresh context. Dropping the future ends the agent.
+    /// Makes one call, in a fresh context unless it has one to [`resume`](Call::resume). Dropping
+    /// the future ends the agent.
     async fn call(&self, call: &Call, progress: &(dyn Fn(Progress) + Send + Sync)) -> Answer;
 }
 
@@ -38,6 +39,9 @@ pub struct Call {
     pub request: Request,
     /// The prompt.
     pub prompt: String,
+    /// The conversation that `prompt` goes on with. It is from this agent's last answer with the
+    /// same `scratch`.
+    pub resume: Option<Conversation>,
     /// The role's working tree.
     pub dir: PathBuf,
     /// A folder with the project's instructions, skills and settings for agents, at their paths in
@@ -79,6 +83,7 @@ impl Call {
             tier: request.role.tier(),
             request,
             prompt,
+            resume: None,
             dir,
             rules: None,
             scratch,
@@ -93,6 +98,15 @@ impl Call {
             rotate_at: None,
             mcp_servers: Vec::new(),
         }
+    }
+
+    pub(crate) fn is_confined(&self, host: &Host) -> bool {
+        self.access.is_some() && host.launcher.confinement() != Confinement::None
+    }
+
+    /// A role that only reads may run commands where confinement keeps them from writing.
+    pub(crate) fn has_shell(&self, host: &Host) -> bool {
+        self.request.role.writes() || self.is_confined(host)
     }
 
     pub(crate) fn rules(&self) -> &Path {
@@ -130,12 +144,26 @@ pub struct Answer {
     pub usage: Usage,
     /// The tool calls for which the agent was refused permission.
     pub denied: Vec<String>,
+    /// What a further call can go on with, where the agent can resume.
+    pub conversation: Option<Conversation>,
+}
+
+/// A conversation that an agent can go on with.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Conversation {
+    /// The agent's name for it.
+    pub id: String,
+    /// What it has consumed in all its calls.
+    pub usage: Usage,
+    /// The share of the context window that it fills, where that is known.
+    pub fill: Option<f64>,
 }
 
 impl Answer {
     /// An answer with no refused permissions.
     pub fn new(result: Result<Reply, Failure>, usage: Usage) -> Self {
-        Self { result, usage, denied: Vec::new() }
+        Self { result, usage, denied: Vec::new(), conversation: None }
     }
 }
 

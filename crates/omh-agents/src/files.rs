@@ -4,13 +4,13 @@ use std::fmt::Display;
 use std::fs::{self, Permissions};
 use std::io;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use omh_core::Fault;
 use tempfile::TempDir;
 
-use crate::Host;
 use crate::launch::absolute;
+use crate::{Call, Host};
 
 /// A folder that only the user can enter. Dropping this deletes it.
 pub(crate) struct Files(TempDir);
@@ -59,6 +59,18 @@ impl Files {
         let made = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| make(&path));
         made.map(|()| self.path(name)).map_err(|error| unwritable(self.folder(), &error))
     }
+}
+
+/// The folder for the record of `call`'s conversation. A fresh call finds it empty, so that no
+/// role reads another's.
+pub(crate) fn conversation_folder(call: &Call) -> Result<PathBuf, Fault> {
+    let folder = absolute(&call.scratch).join("conversation");
+    // An earlier call could have left a link there.
+    if folder.is_symlink() || call.resume.is_none() {
+        let _ = fs::remove_file(&folder).or_else(|_| omh_process::remove_all(&folder));
+    }
+    fs::create_dir_all(&folder).map_err(|error| unwritable(&call.scratch, &error))?;
+    Ok(folder)
 }
 
 pub(crate) fn unwritable(folder: &Path, error: &io::Error) -> Fault {

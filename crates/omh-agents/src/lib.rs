@@ -19,10 +19,10 @@
 //! let agent = omh_agents::command(r#"echo "{\"text\": \"I am the $OMH_ROLE\"}""#, &host);
 //!
 //! let dir = tempfile::tempdir()?;
-//! let request = Request::new(Role::Reporter, Id::derived('r', 1), serde_json::json!({}));
+//! let request = Request::new(Role::Advisor, Id::derived('r', 1), serde_json::json!({}));
 //! let call = Call::new(request, "Who are you?".into(), dir.path().into(), dir.path().into());
 //! let reply = agent.call(&call, &|_| {}).await.result?;
-//! assert_eq!(reply.json, Some(serde_json::json!({"text": "I am the reporter"})));
+//! assert_eq!(reply.json, Some(serde_json::json!({"text": "I am the advisor"})));
 //! # Ok(())
 //! # }
 //! ```
@@ -64,7 +64,7 @@ use omh_core::Fault;
 
 use built_in::KNOWN;
 
-pub use agent::{Agent, Answer, Billing, Call, Failure, Presence, Progress};
+pub use agent::{Agent, Answer, Billing, Call, Conversation, Failure, Presence, Progress};
 pub use capability::{Capability, Support};
 pub use host::Host;
 pub use mcp::{McpServer, Route, ToolFilter};

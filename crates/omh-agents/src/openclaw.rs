@@ -35,7 +35,8 @@ pub(crate) const CLI: Cli = Cli {
     ],
 };
 
-const WRITER_TOOLS: &[&str] = &["apply_patch", "edit", "exec", "process", "write"];
+const WRITER_TOOLS: &[&str] = &["apply_patch", "edit", "write"];
+const SHELL_TOOLS: &[&str] = &["exec", "process"];
 
 const MAX_INCLUDE_DEPTH: u8 = 10;
 const LOGINS: &[&str] = &["agents/main/agent/auth-profiles.json"];
@@ -99,8 +100,11 @@ impl OpenClaw {
         let (mut allow, mut deny) =
             (vec![json!("read")], items(&self.config["tools"]["deny"]).to_vec());
         allow.extend(servers.keys().map(|name| json!(format!("{name}__*"))));
-        let list = if call.request.role.writes() { &mut allow } else { &mut deny };
-        list.extend(WRITER_TOOLS.iter().map(|it| json!(it)));
+        let (writes, has_shell) = (call.request.role.writes(), call.has_shell(&self.host));
+        for (tools, is_given) in [(WRITER_TOOLS, writes), (SHELL_TOOLS, has_shell)] {
+            let list = if is_given { &mut allow } else { &mut deny };
+            list.extend(tools.iter().map(|it| json!(it)));
+        }
 
         let mut config = without(&self.config, LEFT_OUT);
         // Its memory would carry an executor's words to a judge, and to an embedding service.

@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::cli::Cli;
 use crate::launch::{label, last_words, unexplained, unstarted};
 use crate::needs::Needs;
-use crate::{Answer, Call, Capability, Failure, Host, Progress, Reply, Support};
+use crate::{Answer, Call, Capability, Conversation, Failure, Host, Progress, Reply, Support};
 
 /// The most refused permissions that an answer lists.
 pub(crate) const MAX_DENIED: usize = 50;
@@ -42,6 +42,10 @@ pub(crate) struct Session<'a> {
     pub(crate) usage: Usage,
     /// The model whose prices apply.
     pub(crate) model: String,
+    /// The agent's name for the conversation, if it can be resumed.
+    pub(crate) id: Option<String>,
+    /// The share of the context window that is in use.
+    pub(crate) fill: Option<f64>,
     needs: &'a Needs,
     denied: Vec<String>,
     outcome: Option<(Result<Reply, Failure>, Flow)>,
@@ -74,6 +78,11 @@ impl Session<'_> {
         }
     }
 
+    /// This call's part of a `total` that counts the whole conversation.
+    pub(crate) fn own_part(&self, total: Usage) -> Usage {
+        self.call.resume.as_ref().map_or(total, |it| total.since(&it.usage))
+    }
+
     /// Adds one request's usage.
     pub(crate) fn spent_more(&mut self, more: Usage) {
         let mut usage = self.usage;
@@ -101,14 +110,14 @@ impl Session<'_> {
 
     /// Ends a call whose budget is spent or whose context is filled past the mark. Between tool
     /// calls, that cuts neither an edit nor an answer.
-    pub(crate) fn between_tools(&mut self, fill: Option<f64>) {
+    pub(crate) fn between_tools(&mut self) {
         let past = |now: Option<f64>, most| now.zip(most).is_some_and(|(now, most)| now > most);
         if !self.running.is_empty() {
             return;
         }
         if past(self.usage.cost_usd, self.call.budget_usd) {
             self.abort(Failure::BudgetSpent);
-        } else if past(fill, self.call.rotate_at) {
+        } else if past(self.fill, self.call.rotate_at) {
             self.abort(Failure::ContextFull);
         }
     }
@@ -169,6 +178,8 @@ pub(crate) async fn follow(
         call,
         model,
         needs,
+        id: None,
+        fill: None,
         closing: false,
         progress,
         running: HashSet::new(),
@@ -198,7 +209,16 @@ pub(crate) async fn follow(
         Some((result, _)) => result,
         None => Err(no_result(cli, &exit)),
     };
-    Answer { result, usage: session.usage, denied: session.denied }
+    let mut usage = call.resume.as_ref().map(|it| it.usage).unwrap_or_default();
+    usage += session.usage;
+    // It goes on a command line, and comes from a program that a role can tamper with.
+    let is_name = |id: &String| {
+        id.starts_with(char::is_alphanumeric)
+            && id.chars().all(|c| c.is_alphanumeric() || "-_".contains(c))
+    };
+    let id = session.id.filter(|id| result.is_ok() && is_name(id));
+    let conversation = id.map(|id| Conversation { id, usage, fill: session.fill });
+    Answer { result, usage: session.usage, denied: session.denied, conversation }
 }
 
 fn no_result(cli: &Cli, exit: &Exit) -> Failure {

@@ -18,7 +18,7 @@ pub(crate) async fn banner(
 ) -> Result<Banner> {
     let (Tools { settings, sandbox, .. }, mut banner) = (workspace.tools(), Banner::default());
     (banner.goal, banner.branch, banner.budget) = (goal, workspace.name().into(), engine.budget);
-    banner.models = Role::ALL.iter().map(|&role| (role, roles.describe(role))).collect();
+    banner.models = Role::called().map(|role| (role, roles.describe(role))).collect();
     banner.agents = found_agents.iter().map(|(name, presence)| describe(name, presence)).collect();
     banner.estimated = !found_agents.is_empty()
         && found_agents.iter().all(|it| it.1.billing == Billing::Subscription);

@@ -55,7 +55,13 @@ impl App {
     }
 
     pub(crate) fn index(&self, top: &Path, settings: &Manifest) -> Result<Index> {
-        let index = Index::new(self.state_of(top)?.join("index")).with_global_ignore();
+        // Of omh's state, a role can write only the folder that holds its request.
+        let request = self.var("OMH_REQUEST").filter(|_| self.is_in_role());
+        let folder = match request.and_then(|it| Path::new(it).parent()) {
+            Some(scratch) => scratch.to_owned(),
+            None => self.state_of(top)?,
+        };
+        let index = Index::new(folder.join("index")).with_global_ignore();
         let Some(model) = settings.context.embeddings.clone().filter(|it| !it.is_empty()) else {
             return Ok(index);
         };

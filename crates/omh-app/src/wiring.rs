@@ -88,6 +88,7 @@ impl App {
         engine.paths = self.paths(workspace, engine.policy.jobs)?;
         let program = self.program.as_ref().and_then(|it| shlex::try_quote(it.to_str()?).ok());
         engine.policy.guard_command = program.as_ref().map(|program| format!("{program} screen"));
+        engine.policy.context_command = program.as_ref().map(|it| format!("{it} context"));
         engine.policy.ask_command = program.map(|program| format!("{program} ask"));
         engine.notifier = Arc::new(Notify(workspace.clone()));
         if workspace.edits.is_none() {

@@ -196,7 +196,7 @@ fn all<T>(items: &[T], render: impl Fn(&T) -> String, none: &str) -> String {
 fn entry(it: &Entry) -> String {
     let stale = if it.stale { ", stale" } else { "" };
     let standing = format!(
-        "{} {}, {}{stale}; weight {}; shown to {}, helped {}",
+        "{} {}, {}{stale}; weight {}; shown to {}, of which {} passed at once",
         it.tier,
         it.kind,
         it.status,

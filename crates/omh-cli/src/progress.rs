@@ -117,12 +117,11 @@ impl Screen {
     fn meter(&self) -> String {
         let seconds = self.started.elapsed().as_secs();
         format!(
-            "{}:{:02}:{:02} {}${:.2}",
+            "{}:{:02}:{:02} {:>5}",
             seconds / 3600,
             seconds / 60 % 60,
             seconds % 60,
-            if self.run.estimated || self.run.usage.estimated { "~" } else { "" },
-            self.run.usage.cost_usd.unwrap_or(0.0)
+            render::cost_so_far(&self.run).as_deref().unwrap_or("$?")
         )
     }
 }

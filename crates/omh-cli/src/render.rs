@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use omh_app::{Banner, Cleaned, Closeout, InitMode, InitReport, TaskView};
+use omh_app::{Banner, Cleaned, Closeout, InitMode, InitReport, Live, TaskView};
 use omh_attention::Retrieval;
 use omh_core::text::{count, one_line, shorten};
 use omh_core::{Sha, Task, Usage};
@@ -112,7 +112,13 @@ pub(crate) fn banner(banner: &Banner) -> String {
 
 pub(crate) fn dollars(usage: &Usage) -> String {
     let mark = if usage.estimated { " (an estimate)" } else { "" };
-    usage.cost_usd.map_or("no cost reported".into(), |it| format!("${it:.2}{mark}"))
+    usage.cost_usd.map_or("no cost reported".into(), |it| omh_core::text::dollars(it) + mark)
+}
+
+/// What `run` has cost so far in brief, where any of that is known.
+pub(crate) fn cost_so_far(run: &Live) -> Option<String> {
+    let mark = if run.estimated || run.usage.estimated { "~" } else { "" };
+    run.usage.cost_usd.map(|it| format!("{mark}{}", omh_core::text::dollars(it)))
 }
 
 /// A number that may run to millions, as in `2.4M`.
@@ -194,6 +200,7 @@ pub(crate) fn spec(task: &Task) -> String {
         + &field("milestone", &task.milestone)
         + &field("core goal", &task.core_goal)
         + &field("criteria", task.acceptance().iter().map(|it| format!("{}: {}", it.id, it.text)))
+        + &field("notes", &task.notes)
         + &field("checks", &task.checks)
         + &field("owns", &task.owns)
         + &field("may change", &task.changes_tests)

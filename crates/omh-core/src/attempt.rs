@@ -18,6 +18,8 @@ pub struct Packet {
     pub request: Request,
     /// The prompt.
     pub prompt: String,
+    /// What is said in its place, if the conversation of the last attempt can go on.
+    pub follow_up: Option<String>,
     /// The strength of model to use.
     pub tier: Tier,
     /// How long the call may take.
@@ -33,9 +35,9 @@ pub struct Packet {
 impl Packet {
     /// A packet at the role's own tier, with no limits and no approvals.
     pub fn new(key: String, request: Request, prompt: String) -> Self {
-        let (timeout, idle_timeout, rotate_at, approved) = Default::default();
+        let (follow_up, timeout, idle_timeout, rotate_at, approved) = Default::default();
         let tier = request.role.tier();
-        Self { key, request, prompt, tier, timeout, idle_timeout, rotate_at, approved }
+        Self { key, request, prompt, follow_up, tier, timeout, idle_timeout, rotate_at, approved }
     }
 }
 

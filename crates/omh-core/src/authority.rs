@@ -60,6 +60,9 @@ pub struct Amendment {
     pub owns: Vec<String>,
     /// Globs of existing tests and check configuration that the task may change.
     pub changes_tests: Vec<String>,
+    /// Why the task cannot do without, in a sentence for the person.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub why: Option<String>,
 }
 
 impl Amendment {

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::memory::DocumentEdit;
+use crate::memory::{DocumentEdit, LearnerReply};
 use crate::words::words;
 use crate::{
     Amendment, ContextManifest, ExecutorReply, Finding, GateReport, Goal, Id, Judgment, Record,
@@ -86,8 +86,13 @@ pub enum Event {
     Amended { amendment: Amendment },
     /// The challenger answered.
     Challenged { findings: Vec<String> },
-    /// The judge answered.
-    Judged { judgment: Judgment },
+    /// The judge answered: on the task, on the goal if it was asked, and with what to remember.
+    Judged {
+        judgment: Judgment,
+        on_goal: Option<Box<Judgment>>,
+        #[serde(default)]
+        proposals: Box<LearnerReply>,
+    },
     /// These edits of documents go with the work, if it lands.
     Documented { edits: Vec<DocumentEdit> },
     /// The branch moved to `base`, and the work was moved onto it as `candidate`. The files in

@@ -263,6 +263,25 @@ pub struct GateReport {
     pub notes: Vec<String>,
     /// Why the change is high-stakes, going by what it touches.
     pub high_stakes: Vec<String>,
+    /// The existing tests and check configuration that it changes with leave.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changed_tests: Vec<ChangedTest>,
+}
+
+/// An existing test, or a check's configuration, that a candidate was allowed to change.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ChangedTest {
+    /// The path, or `path::test`.
+    pub subject: String,
+    /// What the gate saw.
+    pub change: String,
+}
+
+impl From<Finding> for ChangedTest {
+    fn from(finding: Finding) -> Self {
+        Self { subject: finding.subject, change: finding.message }
+    }
 }
 
 impl GateReport {

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::memory::LearnerReply;
 use crate::words::words;
 use crate::{Criterion, Finding, Objection};
 
@@ -32,7 +33,7 @@ words! {
     }
 }
 
-/// The reply of a judge or an auditor.
+/// The decision of a judge or an auditor.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Judgment {
@@ -44,6 +45,24 @@ pub struct Judgment {
     pub findings: Vec<String>,
     /// The decision.
     pub verdict: Verdict,
+    /// What the person should know that is no reason to refuse, such as a breaking change.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub remarks: Vec<String>,
+    /// Where this verdict ends the goal: what the person has now, in at most 120 plain words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+}
+
+/// The reply of a judge or an auditor.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct JudgeReply {
+    /// The decision.
+    #[serde(flatten)]
+    pub judgment: Judgment,
+    /// What is worth remembering.
+    #[serde(flatten)]
+    pub proposals: LearnerReply,
 }
 
 /// The auditor's reply on a gated goal.
@@ -106,7 +125,8 @@ pub struct Assessment {
 }
 
 impl Assessment {
-    fn is_about(&self, criterion: &Criterion) -> bool {
+    /// Whether it answers `criterion`.
+    pub fn is_about(&self, criterion: &Criterion) -> bool {
         self.id.trim().eq_ignore_ascii_case(&criterion.id)
     }
 }

@@ -53,11 +53,11 @@ pub use context::{ContextItem, ContextManifest, ContextSettings, Provenance};
 pub use event::{Event, Outcome};
 pub use evolution::{ScorerReply, Scores, Scoring};
 pub use gate::{
-    Allowance, Check, CheckResult, CheckStatus, Fault, Finding, GateReport, Objection, TestCounts,
-    When,
+    Allowance, ChangedTest, Check, CheckResult, CheckStatus, Fault, Finding, GateReport, Objection,
+    TestCounts, When,
 };
 pub use id::{Id, InvalidId, Sha};
-pub use judgment::{Assessment, Evaluation, Judgment, Marks, Proof, Verdict};
+pub use judgment::{Assessment, Evaluation, JudgeReply, Judgment, Marks, Proof, Verdict};
 pub use manifest::{
     AgentChoice, Budgets, CheckSetting, Integration, JudgePolicy, Manifest, Profile, SandboxPolicy,
     TestPolicy, Timeouts,

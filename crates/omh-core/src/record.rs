@@ -7,8 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Amendment, CheckResult, ContextManifest, Decision, Finding, GateReport, Goal, Id, Judgment,
-    Marks, Pending, Role, Scoring, Sha, Task, Usage, Verdict,
+    Amendment, ChangedTest, CheckResult, ContextManifest, Decision, Finding, GateReport, Goal, Id,
+    Judgment, Marks, Pending, Role, Scoring, Sha, Task, Usage, Verdict,
 };
 
 /// The version of everything that omh stores. A higher one comes from a newer omh.
@@ -96,6 +96,9 @@ pub enum Fact {
 pub struct Plan {
     /// The tasks.
     pub tasks: Vec<Task>,
+    /// Whether they are all that the goal needs.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub covers_goal: bool,
     /// What the roadmap gains.
     pub milestones: Vec<String>,
     /// The approach that the tasks take.
@@ -139,6 +142,24 @@ impl Round {
         self.attempts.iter().rev().find_map(|it| it.gate.as_ref()).map_or(&[], |it| &it.checks)
     }
 
+    /// What its last judge had to tell the person.
+    pub fn remarks(&self) -> &[String] {
+        self.attempts.last().and_then(|it| it.judgment.as_ref()).map_or(&[], |it| &it.remarks)
+    }
+
+    /// The existing tests that its last attempt changed, each with why it was allowed to.
+    pub fn changed_tests(&self) -> impl Iterator<Item = (&ChangedTest, &str)> {
+        let changed = self.attempts.last().into_iter().flat_map(|it| &it.gate);
+        changed.flat_map(|it| &it.changed_tests).map(|test| {
+            let mut granted = self.attempts.iter().flat_map(|it| &it.amendment);
+            let why = match granted.rfind(|it| it.changes_tests.contains(&test.subject)) {
+                Some(it) => it.why.as_deref().unwrap_or("The planner allowed it, with no reason."),
+                None => "The task said that it would change.",
+            };
+            (test, why)
+        })
+    }
+
     /// A round that has only just started.
     pub fn new(task: Task, base: Sha, started: Timestamp) -> Self {
         let (verdict, (refused_hosts, attempts)) = (Verdict::Revise, Default::default());
@@ -162,6 +183,9 @@ pub struct Attempt {
     pub try_number: u32,
     /// The commit made from the executor's slot.
     pub candidate: Option<Sha>,
+    /// The executor's own account of it, which is no evidence and reaches no judge.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub summary: String,
     /// What the gate found.
     pub gate: Option<GateReport>,
     /// How the planner widened the task; empty if it refused.
@@ -170,6 +194,9 @@ pub struct Attempt {
     pub challenge: Option<Vec<String>>,
     /// What the judge said.
     pub judgment: Option<Judgment>,
+    /// What the judge said of the goal at `candidate`, where this one task covers it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub on_goal: Option<Judgment>,
     /// Whether a check was refused a host that a person has yet to decide on.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub check_lacked_host: bool,
@@ -195,6 +222,9 @@ pub struct Audit {
     pub goal: Id,
     /// The milestone, where that and not the goal was examined.
     pub milestone: Option<String>,
+    /// The milestones that were planned for the goal, and are reached with it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reached: Vec<String>,
     /// The commit that was examined.
     pub commit: Sha,
     /// The goal's checks and the project's, as omh ran them there.
@@ -210,7 +240,8 @@ pub struct Audit {
 impl Audit {
     /// An audit that found `findings`.
     pub fn new(goal: Id, commit: Sha, checks: Vec<CheckResult>, findings: Vec<Finding>) -> Self {
-        Self { goal, milestone: None, commit, checks, judgment: None, marks: None, findings }
+        let (milestone, reached, judgment, marks) = Default::default();
+        Self { goal, milestone, reached, commit, checks, judgment, marks, findings }
     }
 
     /// Whether it is met.

@@ -13,6 +13,13 @@ pub struct PlannerReply {
     /// The next tasks. None means that the goal is ready for its audit.
     #[schemars(length(max = 200))]
     pub tasks: Vec<ProposedTask>,
+    /// Whether these tasks are all that the goal needs, so that you are not asked again.
+    #[serde(default)]
+    pub covers_goal: bool,
+    /// In the first plan: each separate thing that the goal asks for, as an observable fact.
+    #[serde(default)]
+    #[schemars(length(max = 50))]
+    pub criteria: Vec<String>,
     /// Questions that only the person can answer.
     #[serde(default)]
     #[schemars(length(max = 20))]
@@ -112,6 +119,8 @@ pub struct ProposedTask {
     pub milestone: Option<String>,
     /// The core goal that it serves.
     pub core_goal: Option<String>,
+    /// What you found out that the executor would otherwise have to: files, lines and pitfalls.
+    pub notes: Option<String>,
     /// What you expect to happen, and the main risk.
     pub prediction: Option<String>,
     /// An action that the task cannot do without, and that a person must approve first.
@@ -125,6 +134,8 @@ words! {
         /// The work is ready to be verified.
         #[default]
         Done = "done",
+        /// Nothing needs changing. The checks and the judge decide whether that is so.
+        AlreadyDone = "already-done",
         /// The task cannot be done as it stands.
         Blocked = "blocked",
         /// A fresh context should go on from here.
@@ -165,7 +176,7 @@ pub struct RefinerReply {
     pub guidance: String,
 }
 
-/// The reply of the advisor or the reporter.
+/// The advisor's reply.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct TextReply {

@@ -8,13 +8,13 @@ use serde::{Deserialize, Serialize};
 use crate::words::words;
 
 words! {
-    /// One kind of model call. Each gets a fresh context.
+    /// One kind of model call.
     Role {
         /// Studies the project before anything is planned.
         Researcher = "researcher",
         /// Turns a goal into tasks, and amends a task.
         Planner = "planner",
-        /// Turns a vague task or a repeated failure into guidance.
+        /// Turns a repeated failure into guidance.
         Refiner = "refiner",
         /// Changes files. The only role that may.
         Executor = "executor",
@@ -28,14 +28,19 @@ words! {
         Auditor = "auditor",
         /// Scores a goal that is met, and proposes a higher one.
         Scorer = "scorer",
-        /// Draws facts and lessons from a judged round.
+        /// Draws facts and lessons from a round that had a refusal.
         Learner = "learner",
-        /// Words the final reply from verified facts.
+        /// Is never called. Records and settings may still name it.
         Reporter = "reporter",
     }
 }
 
 impl Role {
+    /// The roles that omh calls.
+    pub fn called() -> impl Iterator<Item = Self> {
+        Self::ALL.iter().copied().filter(|it| *it != Self::Reporter)
+    }
+
     /// The strength of model that the role needs.
     pub fn tier(self) -> Tier {
         match self {
@@ -90,6 +95,18 @@ pub struct Usage {
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
+}
+
+impl Usage {
+    /// What this running total holds beyond an `earlier` one.
+    #[must_use]
+    pub fn since(mut self, earlier: &Self) -> Self {
+        self.input_tokens = self.input_tokens.saturating_sub(earlier.input_tokens);
+        self.cached_tokens = self.cached_tokens.saturating_sub(earlier.cached_tokens);
+        self.output_tokens = self.output_tokens.saturating_sub(earlier.output_tokens);
+        self.cost_usd = self.cost_usd.map(|it| (it - earlier.cost_usd.unwrap_or(0.0)).max(0.0));
+        self
+    }
 }
 
 impl AddAssign for Usage {

@@ -9,7 +9,7 @@ use crate::memory::{LearnerReply, RuleDraft};
 use crate::note::Note;
 use crate::{
     AmendReply, ChallengerReply, CharterReply, ContextManifest, Evaluation, Event, ExecutorReply,
-    FORMAT, GateReport, Goal, Judgment, Manifest, Pending, PlannerReply, Record, RefinerReply,
+    FORMAT, GateReport, Goal, JudgeReply, Manifest, Pending, PlannerReply, Record, RefinerReply,
     Request, ResearchReply, ScorerReply, Task, TextReply,
 };
 
@@ -25,7 +25,7 @@ const SCHEMAS: &[(&str, Generate)] = &[
     ("executor-reply", of::<ExecutorReply>),
     ("gate-report", of::<GateReport>),
     ("goal", of::<Goal>),
-    ("judgment", of::<Judgment>),
+    ("judgment", of::<JudgeReply>),
     ("learner-reply", of::<LearnerReply>),
     ("manifest", of::<Manifest>),
     ("note", with_definitions::<Note>),

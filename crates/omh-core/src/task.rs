@@ -93,6 +93,9 @@ pub struct Task {
     pub milestone: Option<String>,
     /// The core goal that it serves.
     pub core_goal: Option<String>,
+    /// What the planner found out, for the executor.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub notes: Option<String>,
     /// What the planner expects to happen.
     pub prediction: Option<String>,
     /// An action that a person must approve before the task starts.
@@ -117,12 +120,13 @@ impl Task {
             goal: None,
             milestone: None,
             core_goal: None,
+            notes: None,
             prediction: None,
             authority: None,
         }
     }
 
-    /// Widens the task, which raises its stakes.
+    /// Widens the task.
     pub fn amend(&mut self, amendment: &Amendment) {
         let add = |globs: &mut Vec<String>, more: &[String]| {
             let new: Vec<_> = more.iter().filter(|it| !globs.contains(it)).cloned().collect();
@@ -133,7 +137,6 @@ impl Task {
             add(&mut self.owns, &amendment.owns);
         }
         add(&mut self.changes_tests, &amendment.changes_tests);
-        self.stakes = Stakes::High;
     }
 
     /// What the judge must prove.

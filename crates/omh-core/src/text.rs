@@ -35,6 +35,11 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// An amount of US dollars. Only nothing at all is shown as `$0.00`.
+pub fn dollars(amount: f64) -> String {
+    if amount > 0.0 && amount < 0.005 { "<$0.01".into() } else { format!("${amount:.2}") }
+}
+
 /// `text` as a Markdown code block that nothing in it can close.
 pub fn fenced(label: &str, text: &str) -> String {
     let fence = "`".repeat(backtick_runs(text).fold(2, usize::max) + 1);

@@ -12,9 +12,9 @@ use omh_store::Writer;
 use omh_validator::{redact, visible};
 use tokio::time::{Instant, sleep};
 
-use crate::ask::Question;
 use crate::halt::Halt;
 use crate::policy::MOST_QUESTIONS;
+use crate::question::Question;
 use crate::run::{POLL, Run};
 use crate::{View, brief};
 

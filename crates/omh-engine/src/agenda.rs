@@ -26,6 +26,8 @@ pub(crate) struct Tally {
     pub(crate) barren_plans: u32,
     /// Whether an audit failed since the last checkpoint.
     pub(crate) audit_failed: bool,
+    /// What the person had said when the planner was last asked.
+    pub(crate) planner_heard: Vec<String>,
     /// Whether the scorer has failed, which ends the evolution.
     pub(crate) scorer_failed: bool,
 }
@@ -111,7 +113,6 @@ pub(crate) fn beside<'a>(
 /// A milestone whose tasks are all done, and that has not been audited since.
 pub(crate) fn to_audit<'a>(ledger: &'a Ledger, goal: &Goal) -> Option<&'a Milestone> {
     let is_recorded = ledger.goal.as_ref().is_some_and(|it| it.id == goal.id);
-    let is_due = |it: &&Milestone| !it.done && it.unaudited && it.tasks == it.tasks_done;
     // Only what this goal has worked on: another's findings would lead it astray.
     let is_its = |it: &&Milestone| {
         let mut tasks = ledger.tasks.iter().map(|it| &it.task);
@@ -120,7 +121,36 @@ pub(crate) fn to_audit<'a>(ledger: &'a Ledger, goal: &Goal) -> Option<&'a Milest
                 && task.milestone.as_deref().map(gist) == Some(gist(&it.title))
         })
     };
-    ledger.milestones.iter().filter(is_due).find(is_its).filter(|_| is_recorded)
+    // Those that were planned for a covered goal are left to its own audit.
+    ledger
+        .milestones
+        .iter()
+        .filter(is_due)
+        .filter(|it| !is_own(ledger, it))
+        .find(is_its)
+        .filter(|_| is_recorded)
+}
+
+/// The milestones that were planned for the open goal, and whose tasks are all done.
+pub(crate) fn reached(ledger: &Ledger) -> Vec<String> {
+    let reached = ledger.milestones.iter().filter(is_due).filter(|it| is_own(ledger, it));
+    reached.map(|it| it.title.clone()).collect()
+}
+
+fn is_own(ledger: &Ledger, milestone: &Milestone) -> bool {
+    ledger.own_milestones.iter().any(|it| gist(it) == gist(&milestone.title))
+}
+
+fn is_due(milestone: &&Milestone) -> bool {
+    !milestone.done && milestone.unaudited && milestone.tasks == milestone.tasks_done
+}
+
+/// The tasks of `goal` that count, if the planner has said that they are all that it needs.
+pub(crate) fn covering<'a>(ledger: &'a Ledger, goal: &Goal) -> Option<Vec<&'a Standing>> {
+    let counts =
+        |it: &&Standing| it.task.goal.as_ref() == Some(&goal.id) && it.state != TaskState::Obsolete;
+    let is_covered = ledger.covered && ledger.goal.as_ref() == Some(goal);
+    is_covered.then(|| ledger.tasks.iter().filter(counts).collect())
 }
 
 /// How a run ends when no task is ready and none will be planned.

@@ -3,90 +3,17 @@
 use std::path::Path;
 
 use omh_agents::Call;
-use omh_attention::Offer;
 use omh_core::text::{one_line, shorten};
-use omh_core::{Goal, Id, Packet, Provenance, Request, Role, Subject, Task, Tier};
+use omh_core::{Packet, Provenance, Request};
 use serde_json::json;
 
+use crate::attend::Attended;
 use crate::halt::Halt;
-use crate::position::ActiveRound;
+use crate::question::Question;
 use crate::retry::Miss;
 use crate::run::Run;
 use crate::shape::{Reply, Shape, read};
-use crate::{View, WorkDir, brief};
-
-pub(crate) struct Question<'a> {
-    pub(crate) role: Role,
-    pub(crate) template: &'static str,
-    pub(crate) view: View<'a>,
-    pub(crate) offers: Vec<Offer>,
-    pub(crate) tier: Tier,
-    /// Tells this question from others with the same template in the journal.
-    pub(crate) occasion: String,
-    pub(crate) round: Option<&'a Id>,
-    pub(crate) attempt: u32,
-    pub(crate) task: Option<&'a Task>,
-    /// What the request file names as the task.
-    pub(crate) subject: Option<Subject>,
-    /// The words by which code and memory are searched.
-    pub(crate) topic: String,
-}
-
-impl<'a> Question<'a> {
-    pub(crate) fn new(role: Role, view: View<'a>, occasion: String) -> Self {
-        Self {
-            role,
-            template: role.as_str(),
-            view,
-            offers: Vec::new(),
-            tier: role.tier(),
-            occasion,
-            round: None,
-            attempt: 1,
-            task: None,
-            subject: None,
-            topic: String::new(),
-        }
-    }
-
-    /// A question about the round's task and its current attempt.
-    pub(crate) fn about(active: &'a ActiveRound, role: Role, view: View<'a>) -> Self {
-        let (task, attempt) = (&active.round.task, active.attempt());
-        let occasion = format!("{}-{attempt}-{}", active.id.tail(), active.handoffs.len());
-        let question = Self {
-            round: Some(&active.id),
-            attempt: attempt.max(1),
-            task: Some(task),
-            subject: Some(task.into()),
-            topic: [std::slice::from_ref(&task.title), &task.criteria].concat().join("\n"),
-            ..Self::new(role, view, occasion)
-        };
-        question.with("task", Provenance::Instruction, brief::task(task))
-    }
-
-    pub(crate) fn on_goal(self, goal: &Goal) -> Self {
-        Self { topic: goal.text.clone(), ..self }.with(
-            "goal",
-            Provenance::Instruction,
-            brief::goal(goal),
-        )
-    }
-
-    fn key(&self) -> String {
-        format!("{}-{}", self.template, self.occasion)
-    }
-
-    /// Adds a section that is never dropped.
-    pub(crate) fn with(
-        mut self,
-        section: &'static str,
-        provenance: Provenance,
-        text: String,
-    ) -> Self {
-        self.offers.push(Offer::required(section, provenance, text));
-        self
-    }
-}
+use crate::{WorkDir, brief};
 
 impl Run<'_> {
     pub(crate) async fn ask<T: Reply>(
@@ -102,7 +29,7 @@ impl Run<'_> {
         question: Question<'_>,
         accept: impl Fn(T, &Path) -> Result<U, String>,
     ) -> Result<Result<U, Miss>, Halt> {
-        let place = self.interruptibly(self.parts.workshop.open(question.view)).await??;
+        let place = self.interruptibly(self.parts.workshop.equip(question.view)).await??;
         let packet = self.packet::<T>(question, &place.dir).await?;
         self.send(&packet, &place, accept).await
     }
@@ -118,7 +45,7 @@ impl Run<'_> {
         if !self.is_answered(&question) {
             self.meter().allow_call()?;
         }
-        let (prompt, approved) = self.attend(&question, dir).await?;
+        let Attended { prompt, follow_up, approved } = self.attend(&question, dir).await?;
         let (policy, round) = (&self.engine.policy, question.round.unwrap_or(&self.team.id));
         let mut request = Request::new(question.role, round.clone(), schema);
         (request.attempt, request.task) = (question.attempt, question.subject.clone());
@@ -128,7 +55,7 @@ impl Run<'_> {
         packet.timeout = Some(policy.call_timeout + 5 * suite);
         packet.idle_timeout = Some(policy.idle_timeout + 2 * suite);
         packet.rotate_at = question.role.writes().then_some(policy.rotate_at);
-        (packet.tier, packet.approved) = (question.tier, approved);
+        (packet.tier, packet.approved, packet.follow_up) = (question.tier, approved, follow_up);
         Ok(packet)
     }
 
@@ -144,30 +71,46 @@ impl Run<'_> {
         place: &WorkDir,
         accept: impl Fn(T, &Path) -> Result<U, String>,
     ) -> Result<Result<U, Miss>, Halt> {
-        let (role, mut fault) = (packet.request.role, None::<String>);
+        let role = packet.request.role;
+        let (mut follow_up, mut mend, mut fault) =
+            (self.resumed_revision(packet), String::new(), String::new());
         for turn in 1..=2 {
             let mut call = self.call_at(packet, place);
-            call.prompt.extend(fault.as_deref().map(retry));
-            let reply = match self.call(call, place, &format!("{}-{turn}", packet.key)).await? {
+            call.prompt += &mend;
+            follow_up.iter_mut().for_each(|it| it.prompt = self.with_commands(&it.prompt));
+            let key = format!("{}-{turn}", packet.key);
+            let reply = match self.call(call, follow_up, place, &key).await? {
                 Ok(reply) => reply,
                 Err(miss) => return Ok(Err(miss)),
             };
+            let shown = reply.as_str().map_or_else(|| reply.to_string(), Into::into);
             match read(role, reply).and_then(|it| accept(it, &place.dir)) {
                 Ok(reply) => return Ok(Ok(reply)),
-                Err(error) => {
-                    let fault = fault.insert(shorten(&one_line(&error), 600));
-                    self.notice(format!("The {role}'s reply cannot be used: {fault}"));
-                }
+                Err(error) => fault = shorten(&one_line(&error), 600),
             }
+            self.notice(format!("The {role}'s reply cannot be used: {fault}"));
+            mend = "\n".to_owned()
+                + &brief::section("Your last reply", brief::data(&shown))
+                + &retry(&fault);
+            follow_up = self.follow_up(role, retry(&fault));
         }
-        Ok(Err(Miss::Unreadable(fault.unwrap_or_default())))
+        Ok(Err(Miss::Unreadable(fault)))
+    }
+
+    /// `prompt`, with this machine's commands where it has their stand-ins.
+    fn with_commands(&self, prompt: &str) -> String {
+        let policy = &self.engine.policy;
+        let commands =
+            [(brief::ASK, &policy.ask_command), (brief::CONTEXT, &policy.context_command)];
+        commands.iter().fold(prompt.to_owned(), |prompt, (mark, command)| {
+            prompt.replace(mark, command.as_deref().unwrap_or(mark))
+        })
     }
 
     /// `packet`, with the folders and programs of this machine.
     fn call_at(&self, packet: &Packet, place: &WorkDir) -> Call {
         let policy = &self.engine.policy;
-        let ask = policy.ask_command.as_deref().unwrap_or(brief::ASK);
-        let (request, prompt) = (packet.request.clone(), packet.prompt.replace(brief::ASK, ask));
+        let (request, prompt) = (packet.request.clone(), self.with_commands(&packet.prompt));
         let mut call = Call::new(request, prompt, place.dir.clone(), place.scratch.clone());
         (call.env, call.access, call.tier) = (place.env.clone(), place.access.clone(), packet.tier);
         (call.rules, call.prices) = (place.rules.clone(), self.engine.prices.clone());
@@ -182,7 +125,7 @@ impl Run<'_> {
 
 fn retry(fault: &str) -> String {
     format!(
-        "\nYour last reply could not be used, because of this error: {fault}. \
-         Reply again, and end with one JSON object of the shape above.\n"
+        "Your last reply could not be used, because of this error: {fault}. \
+         Mend that, and end with one JSON object of the shape above.\n"
     )
 }

@@ -8,8 +8,8 @@ use omh_core::{Authority, ContextManifest, Event, Provenance, Role};
 use omh_memory::{Kind, Scope};
 use omh_project::{Paper, Standing};
 
-use crate::ask::Question;
 use crate::halt::Halt;
+use crate::question::Question;
 use crate::run::Run;
 use crate::step::digest;
 use crate::{agenda, brief};
@@ -22,18 +22,32 @@ const HEADINGS: [(&str, &str); 4] = [
     ("code", "Code that may matter; read more as you need"),
 ];
 
+/// What an executor that goes on with its own conversation may not know yet.
+const FOLLOW_UP: [&str; 5] = ["task", "guidance", "revision", "bounds", "person"];
+
+/// What a role is told.
+pub(crate) struct Attended {
+    pub(crate) prompt: String,
+    /// For a revision, the part of it that is new to the last attempt's executor.
+    pub(crate) follow_up: Option<String>,
+    /// The actions that are approved for its task.
+    pub(crate) approved: Vec<Authority>,
+}
+
 impl Run<'_> {
-    /// The prompt for `question`, asked in the tree `dir`, and the actions approved for its task.
+    /// What is said for `question`, asked in the tree `dir`.
     pub(crate) async fn attend(
         &mut self,
         question: &Question<'_>,
         dir: &Path,
-    ) -> Result<(String, Vec<Authority>), Halt> {
+    ) -> Result<Attended, Halt> {
         let (engine, mut offers) = (self.engine, question.offers.clone());
         let mut approved = Vec::new();
+        let means = brief::means(&engine.policy, question.role);
+        offers.push(Offer::required("means", Provenance::Instruction, means));
         if self.team.prompts.has(question.template, "person") {
             if !self.is_answered(question) {
-                engine.controls.drain(&mut |text| self.record(Event::Said { text }))?;
+                self.listen()?;
             }
             let ledger = engine.project.shared_ledger()?;
             let standing = question.task.and_then(|it| ledger.task(&it.id));
@@ -43,8 +57,7 @@ impl Run<'_> {
                 self.goal(&ledger).filter(|_| question.task.is_some_and(|it| it.goal.is_some()));
             let project = brief::project(&engine.project.briefing()?, question.role, goal.as_ref());
             offers.push(Offer::required("project", Provenance::Instruction, project));
-            let said: Vec<_> = self.team.board.get().said.values().flatten().cloned().collect();
-            let person = brief::person(&said, decisions);
+            let person = brief::person(&self.said(), decisions);
             offers.push(Offer::required("person", Provenance::Instruction, person));
             offers.extend(self.approved_plan(question)?);
             offers.extend(
@@ -91,7 +104,24 @@ impl Run<'_> {
             manifest,
             shown: remembered.map(|it| it.id.clone()).collect(),
         })?;
-        Ok((self.team.prompts.render(question.template, &sections), approved))
+        let prompt = self.team.prompts.render(question.template, &sections);
+        sections.retain(|it| FOLLOW_UP.contains(&it.0));
+        let follow_up = sections.iter().any(|it| it.0 == "revision").then(|| {
+            let new: String =
+                sections.iter().map(|it| format!("{}\n\n", it.1.trim_end())).collect();
+            new + "End with one JSON object, as before.\n"
+        });
+        Ok(Attended { prompt, follow_up, approved })
+    }
+
+    /// Takes in what the person has said since the last look.
+    pub(crate) fn listen(&mut self) -> Result<(), Halt> {
+        let engine = self.engine;
+        Ok(engine.controls.drain(&mut |text| self.record(Event::Said { text }))?)
+    }
+
+    pub(crate) fn said(&self) -> Vec<String> {
+        self.team.board.get().said.values().flatten().cloned().collect()
     }
 
     fn approved_plan(&self, question: &Question<'_>) -> Result<Option<Offer>, Halt> {

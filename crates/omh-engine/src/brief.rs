@@ -1,9 +1,10 @@
 //! The sections of a prompt. Each is bounded, and what agents or tools wrote is fenced as data.
 
+use omh_attention::Offer;
 use omh_core::text::{code_span, count, fenced, head_and_tail, one_line, shorten};
 use omh_core::{
-    Ask, CheckResult, CheckStatus, Criterion, Decision, Finding, GateReport, Goal, Role, Round,
-    Task, TaskState,
+    Ask, CheckResult, CheckStatus, Criterion, Decision, Finding, GateReport, Goal, Provenance,
+    Role, Round, Task, TaskState,
 };
 use omh_project::{Briefing, Evolution, Ledger, Standing};
 use omh_validator::{redact, visible};
@@ -44,12 +45,12 @@ fn criteria(criteria: &[Criterion]) -> String {
 }
 
 pub(crate) fn project(briefing: &Briefing, role: Role, goal: Option<&Goal>) -> String {
-    let bounded = |text: &str| head_and_tail(text, LONGEST_DATA);
-    let only = |wanted: bool, text: &str| if wanted { bounded(text) } else { String::new() };
-    section("The project's core goals", bounded(&briefing.core_goals))
-        + &section("Its roadmap", only(role == Role::Planner, &briefing.roadmap))
+    let only = |wanted: bool, text: &str| if wanted { text } else { "" }.to_owned();
+    let roadmap = head_and_tail(&briefing.roadmap, LONGEST_DATA);
+    section("The project's core goals", &briefing.core_goals)
         + &section("What counts as evidence here", only(role != Role::Refiner, &briefing.evidence))
-        + &section("The goal that the task serves", bounded(goal.map_or("", |it| &it.text)))
+        + &section("Its roadmap", only(role == Role::Planner, &roadmap))
+        + &section("The goal that the task serves", goal.map_or("", |it| &it.text))
 }
 
 pub(crate) fn goal(goal: &Goal) -> String {
@@ -58,6 +59,19 @@ pub(crate) fn goal(goal: &Goal) -> String {
             "Commands that must pass before it is met",
             bullets(goal.checks.iter().map(|it| code_span(it))),
         )
+}
+
+/// The goal's `bar`, for a judge whose call is its audit too.
+pub(crate) fn goal_too(bar: &[Criterion], results: &[CheckResult]) -> String {
+    let how = "This one task is meant to meet the whole goal, so no auditor follows you: if you pass \
+               these criteria too, the person is told that it is done. Look for each in the project \
+               as it now is. If one fails and this task can put it right, the verdict is `revise`; \
+               if it needs other work, pass the change and fail that criterion. Give `text`.";
+    let required: Vec<_> = results.iter().filter(|it| it.required).cloned().collect();
+    section(
+        "The goal's own criteria",
+        format!("{how}\n\n{}\n{}", criteria(bar), checks(&required, true)),
+    )
 }
 
 pub(crate) fn task(task: &Task) -> String {
@@ -175,16 +189,51 @@ pub(crate) fn failures(round: &Round) -> String {
         )
 }
 
-pub(crate) fn change(diff: &str) -> String {
-    section("The change", fenced("diff", &visible(&redact(diff))))
+/// The objections to the latest refused attempt, with the output that they quote.
+pub(crate) fn last_refusal(round: &Round) -> String {
+    let mut refusals = round.attempts.iter().rev().map(|it| it.objections(&round.task));
+    let cite = |it: &Finding| {
+        let place = it.path.as_ref().zip(it.line).map(|(path, line)| format!("{path}:{line} "));
+        format!("{}{}\n", place.unwrap_or_default(), it.message)
+    };
+    refusals.find(|it| !it.is_empty()).iter().flatten().map(cite).collect()
 }
 
-pub(crate) fn files_changed(files: &[String]) -> String {
-    let how = "The diff is too long to show. `git diff HEAD~1 --stat` lists it, and `git diff HEAD~1 -- FILE` shows a file's part.";
+/// What earlier judges of this round refused.
+pub(crate) fn earlier_verdicts(round: &Round) -> String {
+    let judged = (1..).zip(&round.attempts).filter_map(|(n, it)| Some((n, it.judgment.as_ref()?)));
+    let refusals = judged.flat_map(|(n, judgment)| {
+        let found = judgment.objections(&round.task.acceptance());
+        found.into_iter().map(move |it| format!("Attempt {n}: {}", shorten(&it.message, 1500)))
+    });
     section(
-        "The change",
-        format!("{how} It touches {}:\n{}", count(files.len(), "file"), data(&files.join("\n"))),
+        "What a judge refused before: see that each is put right",
+        data(&latest(refusals.collect())),
     )
+}
+
+/// What the executors of `round` said that they did.
+pub(crate) fn accounts(round: &Round) -> String {
+    let told = (1..).zip(&round.attempts).filter(|it| !it.1.summary.is_empty());
+    data(&bullets(told.map(|(n, it)| format!("Attempt {n}: {}", it.summary))))
+}
+
+/// The paths that `diff` changes.
+pub(crate) fn paths_in(diff: &str) -> impl Iterator<Item = &str> {
+    diff.lines().filter_map(|line| Some(line.strip_prefix("diff --git a/")?.rsplit_once(" b/")?.1))
+}
+
+/// `diff` under `title`, or where it does not fit, a way to read it.
+pub(crate) fn change(title: &str, diff: &str) -> Offer {
+    let whole =
+        if diff.is_empty() { String::new() } else { fenced("diff", &visible(&redact(diff))) };
+    let mut offer = Offer::required("change", Provenance::Untrusted, section(title, whole));
+    let how = "The diff is too long to show. `git diff HEAD~1 --stat` lists it, and `git diff HEAD~1 -- FILE` shows a file's part.";
+    let files: Vec<_> = paths_in(diff).collect();
+    let touches =
+        format!("{how} It touches {}:\n{}", count(files.len(), "file"), data(&files.join("\n")));
+    offer.stand_in = Some(section(title, touches));
+    offer
 }
 
 /// How a round ended, beside what the planner expected.
@@ -204,7 +253,7 @@ pub(crate) fn outcome(round: &Round, passed: bool) -> String {
             "It {verdict} after {}. `git diff HEAD~1` shows the change.\n{facts}",
             count(round.attempts.len(), "attempt")
         ),
-    )
+    ) + &section("The executor's own account, unverified", accounts(round))
 }
 
 fn of_goal<'a>(ledger: &'a Ledger, goal: &'a Goal) -> impl Iterator<Item = &'a Standing> {
@@ -262,6 +311,18 @@ pub(crate) fn scores(evolution: &Evolution) -> String {
     section("Scores so far, oldest first", data(&latest(rounds.collect())))
 }
 
+/// Asks for a task's place in the project's aims, where there are any to choose from.
+pub(crate) fn aims(briefing: &Briefing) -> String {
+    let asked = [
+        (
+            &briefing.roadmap,
+            "Give as `milestone` the outcome on the roadmap that a task advances, if there is one.",
+        ),
+        (&briefing.core_goals, "Give as `core_goal` the core goal that a task serves."),
+    ];
+    asked.iter().filter(|it| !it.0.is_empty()).map(|it| format!("{}\n", it.1)).collect()
+}
+
 pub(crate) fn jobs(jobs: usize) -> String {
     let how = format!(
         "Up to {jobs} tasks run at once, where none owns a file that another owns or `reads`. Give \
@@ -279,14 +340,27 @@ show it. Inspect that system with your tools, and change nothing there.\n";
 /// Stands in a packet for the command that reaches the advisor, which each machine has elsewhere.
 pub(crate) const ASK: &str = "{{omh ask}}";
 
-/// What an executor has beyond its working directory.
-pub(crate) fn means(policy: &Policy) -> String {
-    let ask = policy.ask_command.iter().map(|_| {
-        format!("For a hard question, `{ASK} \"…\"` reaches a stronger model, at most {MOST_QUESTIONS} times. Allow it minutes.\n")
-    });
+/// The same for the command that searches the code.
+pub(crate) const CONTEXT: &str = "{{omh context}}";
+
+/// What `role` has beyond its working directory.
+pub(crate) fn means(policy: &Policy, role: Role) -> String {
+    let search =
+        format!("`{CONTEXT} \"a name, or what the code does\"` finds code in the project.");
+    let ask = format!(
+        "For a hard question, `{ASK} \"…\"` reaches a stronger model, at most {MOST_QUESTIONS} times. Allow it minutes."
+    );
     let in_place = "This time the directory is the person's own checkout, and the work may lie in a \
-        live system. Touch only what the task needs, and run no git command that changes anything.\n";
-    ask.collect::<String>() + if policy.in_place { in_place } else { "" }
+                    live system. Touch only what the task needs, and run no git command that changes anything.";
+    let tools = "The project's tools are set up, with the packages that it needed before this work. \
+                 Whatever you run can write only outside the project.";
+    let lines = [
+        (tools, !role.writes()),
+        (&search, policy.context_command.is_some()),
+        (&ask, role.writes() && policy.ask_command.is_some()),
+        (in_place, role.writes() && policy.in_place),
+    ];
+    lines.iter().filter(|it| it.1).map(|it| format!("{}\n", it.0)).collect()
 }
 
 /// The documents that a learner may have edited. Those under `.omh/` are not in its tree.

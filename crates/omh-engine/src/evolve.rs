@@ -7,8 +7,8 @@ use omh_core::{
 };
 use omh_project::{Evolution, Ledger};
 
-use crate::ask::Question;
 use crate::halt::Halt;
+use crate::question::Question;
 use crate::run::Run;
 use crate::{View, brief, new_id};
 

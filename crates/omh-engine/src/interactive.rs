@@ -124,7 +124,7 @@ impl Run<'_> {
                 let mut question = self.briefing(&active).await?;
                 question.template = "packet";
                 let dir = self.parts.workshop.open(View::Read(&active.round.base)).await?.dir;
-                let packet = self.attend(&question, &dir).await?.0;
+                let packet = self.attend(&question, &dir).await?.prompt;
                 return Ok((active.clone(), packet));
             }
         }

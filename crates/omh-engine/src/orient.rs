@@ -88,6 +88,9 @@ impl Run<'_> {
             (Next::Plan(goal), _) if let Some(milestone) = agenda::to_audit(&ledger, goal) => {
                 self.audit_milestone(&ledger, goal, milestone, &tip).await
             }
+            (Next::Plan(goal), _) if self.is_ready_for_audit(&ledger, goal)? => {
+                self.audit_covered(&ledger, goal, &tip).await
+            }
             (next, _) => self.take_up(next, &ledger, &tip).await,
         }
     }

@@ -35,6 +35,8 @@ pub struct Policy {
     pub forever: bool,
     /// The shell command with which an executor asks the advisor.
     pub ask_command: Option<String>,
+    /// The shell command with which a role searches the code.
+    pub context_command: Option<String>,
     /// Whether the work is done on a live system, so that a change of files need not show it.
     pub in_place: bool,
     /// The shell command that screens agents' commands. It gets the approvals as a JSON argument.
@@ -56,6 +58,7 @@ impl Default for Policy {
             jobs: 1,
             forever: false,
             ask_command: None,
+            context_command: None,
             in_place: false,
             guard_command: None,
         }

@@ -21,7 +21,6 @@ const BUILT_IN: &[(&str, &str)] = &[
     ("probe", include_str!("../prompts/probe.md")),
     ("refiner", include_str!("../prompts/refiner.md")),
     ("remember", include_str!("../prompts/remember.md")),
-    ("reporter", include_str!("../prompts/reporter.md")),
     ("researcher", include_str!("../prompts/researcher.md")),
     ("revision", include_str!("../prompts/revision.md")),
     ("scorer", include_str!("../prompts/scorer.md")),

@@ -4,13 +4,16 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use omh_core::text::{gist, one_line, shorten};
-use omh_core::{Audit, Id, Objection, Plan, PlannerReply, ProposedTask, Task, TestPolicy, Verdict};
+use omh_core::{
+    Audit, Goal, Id, Objection, Plan, PlannerReply, ProposedTask, Task, TestPolicy, Verdict,
+};
 use omh_project::{Ledger, Project};
 
 use crate::{Verifier, new_id};
 
 const LONGEST_TITLE: usize = 300;
 const LONGEST_LIST: usize = 300;
+const LONGEST_NOTES: usize = 4000;
 const MOST_FINDINGS: usize = 10;
 
 /// The proposed tasks with ids of their own, less those that are already open or blocked.
@@ -106,6 +109,8 @@ fn to_task(
     task.goal = Some(goal.clone());
     task.milestone = label(proposal.milestone.as_ref());
     task.core_goal = label(proposal.core_goal.as_ref());
+    task.notes = proposal.notes.as_deref().map(one_line).filter(|it| !it.is_empty());
+    task.notes.iter_mut().for_each(|it| *it = shorten(it, LONGEST_NOTES));
     task.prediction.clone_from(&proposal.prediction);
     task.authority.clone_from(&proposal.authority);
     let lists = [&task.criteria, &task.checks, &task.owns, &task.reads, &task.changes_tests];
@@ -141,8 +146,21 @@ pub(crate) fn on_the_roadmap(
             plan.milestones.push(title);
         }
     }
+    plan.covers_goal = reply.covers_goal && reply.questions.is_empty();
     plan.strategy = label(reply.strategy.as_ref());
     plan
+}
+
+/// `goal`, with each of the planner's `criteria` that it lacks.
+pub(crate) fn with_criteria(mut goal: Goal, criteria: &[String]) -> Goal {
+    for criterion in criteria.iter().map(|it| shorten(&one_line(it), LONGEST_NOTES)) {
+        let is_known =
+            goal.criteria.iter().chain([&goal.text]).any(|it| gist(it) == gist(&criterion));
+        if !criterion.is_empty() && !is_known {
+            goal.criteria.push(criterion);
+        }
+    }
+    goal
 }
 
 /// A task for each finding of a failed `audit` that has not had one.

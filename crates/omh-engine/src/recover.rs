@@ -103,9 +103,8 @@ fn has_same_terms(mut task: Task, round: &Round) -> bool {
         (
             it.acceptance(),
             [&it.checks, &it.owns, &it.changes_tests].map(Vec::clone),
-            it.stakes,
             it.authority.clone(),
         )
     };
-    terms(&task) == terms(&round.task)
+    task.stakes <= round.task.stakes && terms(&task) == terms(&round.task)
 }

@@ -1,12 +1,11 @@
 //! The end of a run: an answer from verified facts alone.
 
-use omh_core::{Outcome, Pending, Provenance, Role, Sha, TextReply, Usage};
+use omh_core::{Outcome, Pending, Sha, Usage};
 use serde::Serialize;
 
-use crate::ask::Question;
+use crate::agenda;
 use crate::halt::Ending;
 use crate::run::Run;
-use crate::{View, agenda, brief};
 
 /// How a run ended.
 #[derive(Clone, Debug, Serialize)]
@@ -30,7 +29,7 @@ pub struct RunReport {
     pub next: String,
     /// What happened, as omh itself tells it.
     pub summary: String,
-    /// The final answer: the reporter's wording of finished work, and otherwise the summary.
+    /// The final answer: the closing reply of the verdict that proved the goal, or else the summary.
     pub reply: String,
 }
 
@@ -45,7 +44,7 @@ impl Run<'_> {
         report
     }
 
-    async fn report(&mut self, ending: Ending) -> RunReport {
+    async fn report(&self, ending: Ending) -> RunReport {
         let Ending { outcome, reason, next, .. } = ending;
         let ledger = self.engine.project.ledger().unwrap_or_default();
         let is_finished = outcome.is_done() && agenda::blocked(&ledger, None).is_none();
@@ -55,7 +54,7 @@ impl Run<'_> {
             self.team.summary.get().text(&reason, self.engine.checkpoints.branch(), &pending);
         let summary = self.with_warning(summary);
         // While work remains, no model gets the chance to make it sound finished.
-        let worded = if is_finished { self.word(&summary).await } else { None };
+        let worded = self.team.summary.get().closing_reply.take().filter(|_| is_finished);
         let meter = self.meter();
         RunReport {
             outcome,
@@ -80,22 +79,5 @@ impl Run<'_> {
 
     pub(crate) fn with_warning(&self, text: String) -> String {
         text + &self.engine.checkpoints.warning().map(|it| format!("\n\n{it}")).unwrap_or_default()
-    }
-
-    async fn word(&mut self, summary: &str) -> Option<String> {
-        let proofs = self.team.summary.get().proofs()?;
-        let facts =
-            brief::section("The goal", self.position().proven.as_ref().map_or("", |it| &it.0.text))
-                + &brief::section("The outcome", brief::data(summary))
-                + &brief::section("The evidence", brief::data(&proofs));
-        let tip = self.engine.checkpoints.tip().await.ok()?;
-        let view = View::Review { base: &tip, candidate: &tip };
-        let question = Question::new(Role::Reporter, view, self.team.id.tail().to_owned()).with(
-            "facts",
-            Provenance::Evidence,
-            facts,
-        );
-        let reply = self.ask::<TextReply>(question).await.ok()?.ok()?;
-        Some(reply.text).filter(|text| !text.trim().is_empty())
     }
 }

@@ -11,6 +11,7 @@ use serde_json::Value;
 use tokio::time::sleep;
 
 use crate::WorkDir;
+use crate::conversation::{FollowUp, LastConversation};
 use crate::halt::Halt;
 use crate::pending::for_want_of;
 use crate::run::{POLL, Run};
@@ -47,20 +48,24 @@ impl Miss {
 }
 
 impl Run<'_> {
-    /// Makes the call until it gives a reply, which is journalled under `key`, or cannot.
+    /// Makes the call until it gives a reply, which is journalled under `key`, or cannot. A
+    /// `follow_up` is tried first, and once.
     pub(crate) async fn call(
         &mut self,
         mut call: Call,
+        mut follow_up: Option<FollowUp>,
         place: &WorkDir,
         key: &str,
     ) -> Result<Result<Value, Miss>, Halt> {
         let (engine, role) = (self.engine, call.request.role);
         // These are not worth holding the work up for.
-        let afterthought = matches!(role, Role::Learner | Role::Reporter | Role::Advisor);
+        let afterthought = matches!(role, Role::Learner | Role::Advisor);
         let optional = afterthought || matches!(role, Role::Refiner | Role::Scorer);
         let (mut chosen, mut fallback) = (engine.roles.agent(role), engine.roles.fallback.as_ref());
         let (mut crashes, mut waits) = (0, 0);
         call.transcript = self.transcript(&call, key);
+        let whole = call.prompt.clone();
+        self.conversations.remove(&role);
         loop {
             if let Some(reply) = self.position().replies.get(key) {
                 return Ok(Ok(reply.clone()));
@@ -73,17 +78,32 @@ impl Run<'_> {
             let counts = chosen.billing != Billing::Subscription || engine.budget.counts_plan;
             call.budget_usd = self.meter().dollars_left().filter(|_| counts);
             call.model.clone_from(&chosen.model);
+            (call.prompt, call.resume) = match follow_up.take() {
+                Some(it) if it.last.agent == chosen.agent.name() => {
+                    (it.prompt, Some(it.last.conversation))
+                }
+                _ => (whole.clone(), None),
+            };
             // In this order, so that the agent starts while its prompt is being kept.
             let keep = async { keep_prompt(&call, key) };
             let answer = tokio::join!(self.call_once(chosen, &call, place, key), keep).0?;
             let refused =
                 self.note_refusals(self.parts.workshop.refusals(), false, role.writes())?;
+            if let Some(conversation) = answer.conversation {
+                let (agent, during) = (chosen.agent.name().to_owned(), self.during());
+                let last = LastConversation { agent, conversation, tier: call.tier, during };
+                self.conversations.insert(role, last);
+            }
             let Err(failure) = answer.result else { continue };
             let who = format!("The {role} ({})", chosen.agent.name());
             let what = redact(&failure.to_string()).into_owned();
             match failure {
                 Failure::BudgetSpent => return Err(self.meter().out_of_money()),
+                Failure::ContextFull if call.resume.is_some() && !role.writes() => {}
                 Failure::ContextFull => return Ok(Err(Miss::ContextFull)),
+                Failure::Crashed { .. } | Failure::Fatal(_) if call.resume.is_some() => {
+                    self.notice(format!("{who} cannot go on where it was, and starts afresh."));
+                }
                 // It may be the model's own host, and then no wait would help.
                 _ if let Some(request) =
                     refused.filter(|_| !optional && answer.usage.input_tokens == 0) =>

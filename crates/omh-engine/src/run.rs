@@ -1,11 +1,11 @@
 //! One job of a run: it works on one round at a time, until the run ends.
 
+use std::collections::BTreeMap;
 use std::sync::MutexGuard;
 use std::time::Duration;
 
-use omh_attention::Retrieval;
 use omh_core::{
-    Ask, CheckResult, CheckStatus, Event, Fact, Fault, Goal, Id, Outcome, Pending, Sha,
+    Ask, CheckResult, CheckStatus, Event, Fact, Fault, Goal, Id, Outcome, Pending, Role, Sha,
 };
 use omh_project::Ledger;
 use tokio::sync::OwnedMutexGuard;
@@ -13,6 +13,7 @@ use tokio::time::{Instant, sleep};
 
 use crate::agenda::Tally;
 use crate::budget::Meter;
+use crate::conversation::LastConversation;
 use crate::halt::{Ending, Halt};
 use crate::journal::Journal;
 use crate::pending::for_want_of;
@@ -22,13 +23,6 @@ use crate::{Engine, JobId, JobParts, Position, Signal, new_id};
 /// How often a person's wish is looked at during a long step.
 pub(crate) const POLL: Duration = Duration::from_millis(100);
 
-/// The refiner's code, which the executor that starts from the same files is shown too.
-pub(crate) struct Found {
-    pub(crate) files: Sha,
-    pub(crate) topic: String,
-    pub(crate) code: Retrieval,
-}
-
 pub(crate) struct Run<'a> {
     pub(crate) engine: &'a Engine,
     pub(crate) team: &'a Team<'a>,
@@ -37,7 +31,7 @@ pub(crate) struct Run<'a> {
     pub(crate) journal: Journal,
     /// The team's turn, while this job has it.
     pub(crate) turn: Option<OwnedMutexGuard<()>>,
-    pub(crate) found: Option<Found>,
+    pub(crate) conversations: BTreeMap<Role, LastConversation>,
     /// The work in flight that a ref protects.
     pub(crate) protected: Option<Sha>,
     /// Whether it has stored records that are not saved yet.
@@ -52,8 +46,9 @@ impl<'a> Run<'a> {
             Some(parts) if !job.leads() => parts(job),
             _ => engine.parts.clone(),
         };
-        let (turn, found, protected, has_stored) = Default::default();
-        let run = Self { engine, team, job, parts, journal, turn, found, protected, has_stored };
+        let (turn, conversations, protected, has_stored) = Default::default();
+        let run =
+            Self { engine, team, job, parts, journal, turn, conversations, protected, has_stored };
         team.note(job, run.position());
         damage.into_iter().for_each(|text| run.notice(text));
         Ok(run)

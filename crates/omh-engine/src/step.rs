@@ -55,16 +55,12 @@ pub(crate) fn next_step(active: &ActiveRound, policy: &Policy, job: JobId) -> St
 }
 
 fn work_step(active: &ActiveRound, policy: &Policy) -> Step {
-    let task = &active.round.task;
-    let Some(attempt) = active.round.attempts.last() else {
-        let vague = task.criteria.is_empty() && task.checks.is_empty();
-        return if vague && active.guidance.is_none() { Step::Refine } else { Step::Begin };
-    };
+    let Some(attempt) = active.round.attempts.last() else { return Step::Begin };
     if attempt.candidate.is_none() {
         return Step::Execute;
     }
     match (active.reply.status, &active.reply.authority) {
-        (ExecutorStatus::Done, _) => {}
+        (ExecutorStatus::Done | ExecutorStatus::AlreadyDone, _) => {}
         (ExecutorStatus::NeedsAuthority, Some(authority)) => {
             return Step::Escalate(Ask::Authority(authority.clone()));
         }

@@ -1,7 +1,7 @@
 //! What a run has stored, in brief.
 
 use omh_core::text::{count, one_line, shorten};
-use omh_core::{CheckResult, Fact, Pending, Proof, Record, Sha, Verdict};
+use omh_core::{CheckResult, Fact, Pending, Record, Sha, Verdict};
 
 use crate::{brief, how_to_answer};
 
@@ -14,8 +14,12 @@ pub(crate) struct Summary {
     pub(crate) checkpoints: Vec<Sha>,
     landed: Listing,
     stuck: Listing,
-    proofs: Listing,
-    has_records: bool,
+    /// The tasks that are done with no commit of omh's.
+    unchanged: Listing,
+    remarks: Listing,
+    changed_tests: Listing,
+    /// The words of the verdict that proved the goal, if nothing has landed since.
+    pub(crate) closing_reply: Option<String>,
     /// What the checks ran on the latest work that was accepted.
     ran: Option<String>,
 }
@@ -55,14 +59,12 @@ impl Summary {
         let landed = format!("{} on {branch}", count(self.landed.count, "checkpoint"));
         reason.to_owned()
             + &list(landed, self.landed.bullets())
+            + &list("Done, with nothing to commit".into(), self.unchanged.bullets())
             + &self.checked()
+            + &list("The judges remark".into(), self.remarks.bullets())
+            + &list("Existing tests that were changed".into(), self.changed_tests.bullets())
             + &list("Not landed".into(), self.stuck.bullets())
             + &list("Waiting for you".into(), brief::bullets(asked))
-    }
-
-    /// The evidence for the stored work, if there is some and none is stuck.
-    pub(crate) fn proofs(&self) -> Option<String> {
-        (self.has_records && self.stuck.count == 0).then(|| self.proofs.bullets())
     }
 
     fn checked(&self) -> String {
@@ -70,32 +72,43 @@ impl Summary {
     }
 
     pub(crate) fn add(&mut self, record: &Record, checkpoint: Option<&Sha>) {
-        self.has_records = true;
-        let judgment = match &record.fact {
+        match &record.fact {
             Fact::Audit(audit) if audit.proven() => {
                 self.ran = Some(CheckResult::lines(&audit.checks));
-                audit.judgment.as_ref()
+                let text = audit.judgment.as_ref().and_then(|it| it.text.clone());
+                self.closing_reply =
+                    text.filter(|it| audit.milestone.is_none() && !it.trim().is_empty());
+                audit.judgment.iter().for_each(|it| self.remark(&it.remarks));
             }
             Fact::Round(round) if round.verdict == Verdict::Pass => {
-                self.ran = Some(CheckResult::lines(round.checks()));
+                (self.ran, self.closing_reply) = (Some(CheckResult::lines(round.checks())), None);
                 self.checkpoints.extend(checkpoint.cloned());
                 self.stuck.withdraw(&format!("({}):", round.task.id));
-                self.landed.push(format!(
-                    "{} {}",
-                    checkpoint.map_or("(merged)", Sha::short),
-                    round.task.title
-                ));
-                round.attempts.last().and_then(|it| it.judgment.as_ref())
+                match checkpoint {
+                    Some(commit) => {
+                        self.landed.push(format!("{} {}", commit.short(), round.task.title))
+                    }
+                    None => self.unchanged.push(round.task.title.clone()),
+                }
+                self.remark(round.remarks());
+                for (test, why) in round.changed_tests() {
+                    self.changed_tests
+                        .push(shorten(&one_line(&format!("{}: {why}", test.subject)), 400));
+                }
             }
             Fact::Round(round) => {
                 let why = round.reason.as_deref().unwrap_or_default();
-                return self.stuck.push(format!("{} ({}): {why}", round.task.title, round.task.id));
+                self.stuck.push(format!("{} ({}): {why}", round.task.title, round.task.id));
             }
-            _ => None,
-        };
-        let proven =
-            judgment.iter().flat_map(|it| &it.criteria).filter(|it| it.status == Proof::Pass);
-        let proofs = proven.map(|it| shorten(&one_line(&it.evidence), 300));
-        proofs.filter(|it| !it.is_empty()).for_each(|it| self.proofs.push(it));
+            _ => {}
+        }
+    }
+
+    fn remark(&mut self, remarks: &[String]) {
+        for remark in remarks.iter().map(|it| shorten(&one_line(it), 600)) {
+            if !remark.is_empty() && !self.remarks.latest.contains(&remark) {
+                self.remarks.push(remark);
+            }
+        }
     }
 }

@@ -113,7 +113,9 @@ impl Store<'_> {
         let is_there = file.metadata().is_ok_and(|meta| meta.len() > 0)
             && File::open(&file).and_then(|it| it.set_modified(SystemTime::now())).is_ok();
         if !is_there {
-            loose.write_buf_with_known_id(kind, bytes, id)?;
+            // `git gc` removes an empty folder of objects, even one that was made just now.
+            let write = || loose.write_buf_with_known_id(kind, bytes, id);
+            write().or_else(|_| write()).or_else(|_| write())?;
             if self.config.get("core.fsync").is_some() || self.config.is_on("core.fsyncobjectfiles")
             {
                 File::open(&file)?.sync_all()?;

@@ -12,6 +12,7 @@ use crate::citations::{Citation, mentioned, missing};
 use crate::gate::{Disposition, Limits, STARTLING, contradict, is_scored};
 use crate::overreach::overreach;
 use crate::patterns::{fixed_part, tidy};
+use crate::related::{is_bystander, is_prose};
 use crate::state::State;
 use crate::text::{LONGEST, brief, clean, content_digest, pattern};
 use crate::words::{entry_id, topic};
@@ -180,6 +181,11 @@ impl<'a> Source<'a> {
             let setting = setting(&episode.task, &episode.files);
             if anchors.is_empty() && belief.about == EntryKind::Fact {
                 anchors.clone_from(&setting.files);
+            }
+            // A fact about code is not outdated by the pages that changed with it.
+            let is_aside = |it: &String| is_prose(it) || is_bystander(it);
+            if !anchors.iter().all(is_aside) {
+                anchors.retain(|it| !is_aside(it) || belief.text.contains(it.as_str()));
             }
             let colon = if cited.is_empty() { "" } else { ": " };
             belief.evidence = format!("round {}{colon}{cited}", episode.round);

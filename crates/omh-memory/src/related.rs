@@ -16,7 +16,8 @@ const SHORT_TITLE: usize = 7;
 /// Only this many characters of a goal or of criteria are looked at.
 const LONGEST_SUBJECT: usize = 4000;
 /// Almost any task changes these.
-const BYSTANDERS: [&str; 5] = ["changelog", "readme", "lock", "go.sum", ".gitignore"];
+const BYSTANDERS: [&str; 7] =
+    ["changelog", "changes", "news", "readme", "lock", "go.sum", ".gitignore"];
 
 #[derive(Default)]
 pub(crate) struct Tie {
@@ -111,8 +112,12 @@ impl<'a> Subject<'a> {
             self.scope.task.is_some_and(|it| it.id == setting.task || it.title == setting.title);
         let same = Tie::of("comes from", is_same.then_some((2 * RELATED, "this task")).into_iter());
         let shared = setting.files.iter().filter(|it| self.involves(it) && !is_bystander(it));
-        let strength =
-            |file: &String| RELATED - i32::from(self.is_common(|it, _| it.files.contains(file)));
+        // Where the work was on code, a page that went with it is not what it was about.
+        let has_code = setting.files.iter().any(|it| !is_prose(it) && !is_bystander(it));
+        let strength = |file: &String| {
+            let is_weak = has_code && is_prose(file);
+            RELATED - i32::from(is_weak || self.is_common(|it, _| it.files.contains(file)))
+        };
         let strongest = shared.map(|it| (strength(it), it.as_str())).max_by_key(|(it, _)| *it);
         same + Tie::of("comes from work on", strongest.into_iter())
     }
@@ -128,9 +133,16 @@ fn last_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-fn is_bystander(path: &str) -> bool {
+/// Whether `path` is a page of prose, which unrelated tasks add to.
+pub(crate) fn is_prose(path: &str) -> bool {
+    let extension = path.rsplit('.').next().unwrap_or_default().to_lowercase();
+    ["adoc", "md", "mdx", "rst"].contains(&extension.as_str())
+}
+
+pub(crate) fn is_bystander(path: &str) -> bool {
     let name = last_name(path).to_lowercase();
-    BYSTANDERS.iter().any(|it| {
+    let is_code = name.contains('.') && !is_prose(&name) && !name.ends_with(".txt");
+    BYSTANDERS.iter().filter(|it| !is_code || !["changes", "news"].contains(it)).any(|it| {
         name == *it
             || name.split(['.', '-']).skip(usize::from(*it == "lock")).any(|part| part == *it)
     })

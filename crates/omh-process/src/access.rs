@@ -51,7 +51,7 @@ impl Access {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Provision {
-    /// It can read this file or folder.
+    /// It can read this file or folder, and write it only if it could anyway.
     Link(PathBuf),
     /// It has a file with this text, such as the user's settings without what it must not see.
     Text(String),

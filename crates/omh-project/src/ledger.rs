@@ -52,6 +52,12 @@ pub struct Ledger {
     pub queued_plan: Option<String>,
     /// The time of the open goal's latest plan.
     pub planned: Option<Timestamp>,
+    /// Whether that plan was all that the goal needs, and nothing has shown otherwise since.
+    pub covered: bool,
+    /// The commit on which the goal's first work landed.
+    pub base: Option<Sha>,
+    /// The milestones that a plan which covered the goal put on the roadmap.
+    pub own_milestones: Vec<String>,
     /// The time of the latest record.
     pub latest: Option<Timestamp>,
 }
@@ -148,6 +154,9 @@ impl Ledger {
             audit: own.audit,
             spending: history.spending.clone(),
             planned: own.planned,
+            covered: own.covered,
+            base: own.base,
+            own_milestones: own.own_milestones,
             latest: history.latest.as_ref().map(|(at, _)| *at),
             ..Self::default()
         };

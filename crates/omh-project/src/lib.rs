@@ -47,6 +47,8 @@ pub use briefing::Briefing;
 pub use documents::Documents;
 pub use ledger::Ledger;
 pub use log::{Evolution, RoundLine, Strategy};
+#[doc(hidden)]
+pub use markdown::prose;
 pub use migrated::Migrated;
 pub use omh_store::Error;
 pub use papers::{Draft, Paper};

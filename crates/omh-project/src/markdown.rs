@@ -10,7 +10,7 @@ use crate::Error;
 use omh_store::normalized;
 
 /// `text` as one line of prose, with secrets masked and hidden characters shown.
-pub(crate) fn prose(text: &str) -> String {
+pub fn prose(text: &str) -> String {
     let text = flat(text);
     if is_plain(&text) {
         return text;

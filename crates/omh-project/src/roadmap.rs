@@ -85,8 +85,10 @@ pub(crate) fn keep_in_step(root: &Root, records: &[Record]) -> Result<(), Error>
             Fact::Plan(plan) if !plan.milestones.is_empty() => {
                 change(&|text| plan.milestones.iter().fold(text, |text, it| with(text, it)))?
             }
-            Fact::Audit(audit) if let (true, Some(title)) = (audit.proven(), &audit.milestone) => {
-                change(&|text| ticked(text, title))?
+            Fact::Audit(audit) if audit.proven() => {
+                for title in audit.milestone.iter().chain(&audit.reached) {
+                    change(&|text| ticked(text, title))?;
+                }
             }
             _ => {}
         }

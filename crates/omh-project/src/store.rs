@@ -142,7 +142,7 @@ fn texts(task: &mut Task) -> impl Iterator<Item = &mut String> {
     let Task { criteria, checks, owns, reads, changes_tests, .. } = task;
     let lists = [criteria, checks, owns, reads, changes_tests];
     let action = task.authority.as_mut().map(|it| &mut it.action);
-    let labels = [&mut task.milestone, &mut task.core_goal, &mut task.prediction];
+    let labels = [&mut task.milestone, &mut task.core_goal, &mut task.notes, &mut task.prediction];
     let single = [Some(&mut task.title), action].into_iter().chain(labels.map(Option::as_mut));
     single.flatten().chain(lists.into_iter().flatten())
 }

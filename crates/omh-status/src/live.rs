@@ -210,7 +210,7 @@ impl JobStatus {
             }
             Event::Executed { .. } | Event::Rebased { .. } => self.stage = Stage::Gate,
             Event::Gated { report, .. } if report.passed() => self.stage = Stage::Review,
-            Event::Judged { judgment } if judgment.objections(&self.criteria).is_empty() => {
+            Event::Judged { judgment, .. } if judgment.objections(&self.criteria).is_empty() => {
                 self.stage = Stage::Land;
             }
             Event::Activity { text } => self.activity = Some(brief(text)),

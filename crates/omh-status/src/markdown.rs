@@ -1,59 +1,91 @@
 //! The morning summary as Markdown, in which nobody's words can become markup.
 
 use jiff::tz::TimeZone;
-use omh_core::text::{code_span, count, fenced, one_line, shorten};
+use omh_core::text::{code_span, count, dollars, fenced, one_line, shorten};
 use omh_core::{CheckResult, Pending};
 use omh_engine::how_to_answer;
+use omh_project::prose;
 use omh_validator::visible;
 
 use crate::report::{Report, ReportedRound};
+use crate::rounds::RoundSummary;
 use crate::status::RunState;
 
 const FILES_NAMED: usize = 8;
 const OBJECTIONS_NAMED: usize = 4;
 
 impl Report {
-    /// The report for a person: what needs a decision, what landed, what did not, and the cost.
+    /// The report for a person, with what they must act on first.
     pub fn markdown(&self) -> String {
         let status = &self.status;
         let since = self.since.to_zoned(TimeZone::system()).strftime("%Y-%m-%d %H:%M %Z");
-        let branch = status.branch.as_deref().map(|it| format!(" on {}", code_span(it)));
-        let mut parts = vec![
-            format!("# {}: what happened since {since}", text(&status.name)),
-            format!(
-                "{} landed{}, {} did not, and {} for you. {} {}",
-                count(self.landed.len(), "round"),
-                branch.unwrap_or_default(),
-                self.not_landed.len(),
-                match status.pending.len() {
-                    1 => "1 decision waits".to_owned(),
-                    many => format!("{many} decisions wait"),
-                },
-                match omh_core::cost(&self.spending) {
-                    Some(cost) => format!("It cost ${cost:.2}."),
-                    None => "No cost was reported.".into(),
-                },
-                self.state(),
-            ),
-        ];
-        parts.extend(status.obstacle.iter().flat_map(|it| {
-            [fenced("text", &it.cause), format!("**Cure:** {}", around_commands(&it.cure))]
-        }));
-        parts.extend(status.unpushed.iter().map(|it| fenced("text", it)));
-        if self.unlisted > 0 {
-            let earlier = count(self.unlisted, "earlier round");
-            parts
-                .push(format!("Only the cost includes the {earlier} of that time; see `omh log`."));
-        }
-        parts.extend(status.goal.iter().map(|it| format!("**Goal:** {}", text(&it.text))));
-        parts.extend(status.proven.iter().map(|it| format!("**Proven:** {}", text(&it.text))));
-        parts.extend(self.milestones());
-        parts.extend(section("Needs a decision", status.pending.iter().map(|it| self.request(it))));
-        parts.extend(section("Landed", self.landed.iter().map(landed)));
+        let mut parts =
+            vec![format!("# {}: what happened since {since}", text(&status.name)), self.headline()];
+        let obstacle = status
+            .obstacle
+            .iter()
+            .map(|it| format!("{}\n\n{}", fenced("text", &it.cause), prose(&it.cure)));
+        let requests = status.pending.iter().map(|it| self.request(it));
+        let unpushed = status.unpushed.iter().map(|it| fenced("text", it));
+        parts.extend(section("Needs a decision", requests.chain(obstacle).chain(unpushed)));
+        parts.extend(section("The goal", self.goal()));
+        parts.extend(section("Remarks of the judges", self.remarks().into_iter()));
+        parts.extend(section("Tests that were changed", self.changed_tests().into_iter()));
         parts.extend(section("Did not land", self.not_landed.iter().map(not_landed)));
-        parts.extend(section("Cost", self.cost_table().into_iter()));
-        parts.push(format!("**Next:** {}", around_commands(&status.next)));
+        parts.extend(section("Landed", self.landed.iter().map(landed)));
+        let unlisted = (self.unlisted > 0).then(|| {
+            let earlier = count(self.unlisted, "earlier round");
+            format!("Only the cost includes the {earlier} of that time; see `omh log`.")
+        });
+        parts.extend(section("Cost", self.cost_table().into_iter().chain(unlisted)));
+        parts.push(format!("Next: {}", prose(&status.next)));
         visible(&(parts.join("\n\n") + "\n")).into_owned()
+    }
+
+    fn headline(&self) -> String {
+        let branch = self.status.branch.as_deref().map(|it| format!(" on {}", code_span(it)));
+        format!(
+            "{} landed{}, {} did not, and {} for you. {} {}",
+            count(self.landed.len(), "round"),
+            branch.unwrap_or_default(),
+            self.not_landed.len(),
+            match self.status.pending.len() {
+                1 => "1 decision waits".to_owned(),
+                many => format!("{many} decisions wait"),
+            },
+            match omh_core::cost(&self.spending) {
+                Some(cost) => format!("It cost {}.", dollars(cost)),
+                None => "No cost was reported.".into(),
+            },
+            self.state(),
+        )
+    }
+
+    fn goal(&self) -> impl Iterator<Item = String> {
+        let open = self.status.goal.iter().map(|it| format!("Open: {}", text(&it.text)));
+        let proven = self.status.proven.iter().map(|it| format!("Proven: {}", text(&it.text)));
+        let reply = self.reply.iter().map(|it| whole(it)).filter(|it| !it.is_empty());
+        open.chain(proven).chain(reply).chain(self.milestones())
+    }
+
+    fn remarks(&self) -> Option<String> {
+        let on_rounds = self.landed.iter().flat_map(|round| {
+            round.remarks.iter().map(|it| format!("{} ({})", whole(it), named(round)))
+        });
+        list(on_rounds.chain(self.remarks.iter().map(|it| whole(it))))
+    }
+
+    fn changed_tests(&self) -> Option<String> {
+        list(self.landed.iter().flat_map(|round| {
+            round.changed_tests.iter().map(|it| {
+                let (subject, change) = (code_span(&it.test.subject), text(&it.test.change));
+                format!(
+                    "{subject} ({})\n  - Why: {}\n  - What: {change}",
+                    named(round),
+                    text(&it.why)
+                )
+            })
+        }))
     }
 
     fn state(&self) -> String {
@@ -85,17 +117,34 @@ impl Report {
 
     fn cost_table(&self) -> Option<String> {
         let used = self.spending.iter().filter(|(_, it)| **it != Default::default());
-        let rows: String = used
-            .map(|(role, it)| {
-                let mark = if it.estimated { " (an estimate)" } else { "" };
-                let cost =
-                    it.cost_usd.map_or("not reported".into(), |it| format!("${it:.2}{mark}"));
-                format!("\n| {role} | {cost} | {} | {} |", it.input_tokens, it.output_tokens)
-            })
-            .collect();
-        let head = "| Role | Cost | Tokens in | Tokens out |\n|---|--:|--:|--:|";
-        (!rows.is_empty()).then(|| format!("{head}{rows}"))
+        let rows = used.map(|(role, it)| {
+            let mark = if it.estimated { " (an estimate)" } else { "" };
+            let cost = it.cost_usd.map_or("not reported".into(), |it| dollars(it) + mark);
+            [role.to_string(), cost, it.input_tokens.to_string(), it.output_tokens.to_string()]
+        });
+        let head = ["Role", "Cost", "Tokens in", "Tokens out"].map(String::from);
+        let mut rows: Vec<_> = [head].into_iter().chain(rows).collect();
+        let widths = [0, 1, 2, 3].map(|at| rows.iter().map(|it| it[at].len()).max().unwrap_or(0));
+        let mut rule = widths.map(|it| "-".repeat(it - 1) + ":");
+        rule[0] = "-".repeat(widths[0]);
+        rows.insert(1, rule);
+        let [a, b, c, d] = widths;
+        let line = |[role, cost, read, written]: &[String; 4]| {
+            format!("| {role:<a$} | {cost:>b$} | {read:>c$} | {written:>d$} |")
+        };
+        (rows.len() > 2).then(|| rows.iter().map(line).collect::<Vec<_>>().join("\n"))
     }
+}
+
+fn list(items: impl Iterator<Item = String>) -> Option<String> {
+    let lines: Vec<_> = items.filter(|it| !it.is_empty()).map(|it| format!("- {it}")).collect();
+    (!lines.is_empty()).then(|| lines.join("\n"))
+}
+
+/// A round's commit, or else its id.
+fn named(round: &ReportedRound) -> String {
+    let RoundSummary { checkpoint, id, .. } = &round.summary;
+    checkpoint.as_ref().map_or_else(|| format!("round {id}"), |it| format!("commit {}", it.short()))
 }
 
 fn section(title: &str, items: impl Iterator<Item = String>) -> Option<String> {
@@ -119,7 +168,9 @@ fn landed(round: &ReportedRound) -> String {
     let unchecked = round.checks.is_empty().then(|| "No check ran".to_owned());
     let checks = round.checks.iter().map(check).chain(unchecked);
     let evidence = changed.into_iter().chain(checks).chain(judged);
-    entry(round, evidence.chain(objections(round, "Reworked")))
+    let account = Some(&round.account).filter(|it| !it.is_empty());
+    let account = account.map(|it| format!("The executor says, unverified: {}", whole(it)));
+    entry(round, evidence.chain(objections(round, "Reworked")).chain(account))
 }
 
 fn not_landed(round: &ReportedRound) -> String {
@@ -140,7 +191,7 @@ fn entry(round: &ReportedRound, lines: impl Iterator<Item = String>) -> String {
         text(&round.title),
         commit.unwrap_or_default(),
         count(round.attempts, "attempt"),
-        dollars(round.cost_usd),
+        round.cost_usd.map_or("cost not reported".into(), dollars),
         round.id,
         lines.map(|it| format!("\n- {it}")).collect::<String>(),
     )
@@ -158,28 +209,14 @@ fn check(check: &CheckResult) -> String {
     )
 }
 
-fn dollars(cost: Option<f64>) -> String {
-    cost.map_or("cost not reported".into(), |it| format!("${it:.2}"))
-}
-
-/// Anybody's words on one line, as text. Those between backticks stay code.
+/// The start of anybody's words on one line, as text. Those between backticks stay code.
 fn text(words: &str) -> String {
-    around_commands(&shorten(&one_line(words), 400))
+    prose(&shorten(&one_line(words), 400))
 }
 
-fn around_commands(line: &str) -> String {
-    let parts: Vec<_> = line.split('`').collect();
-    let is_paired = parts.len() % 2 == 1 && !line.contains("``");
-    if !is_paired {
-        return escaped(line);
-    }
-    let part = |(at, it): (usize, &str)| if at % 2 == 1 { code_span(it) } else { escaped(it) };
-    parts.into_iter().enumerate().map(part).collect()
-}
-
-fn escaped(text: &str) -> String {
-    let escape = |it: char| "\\`*_[]<>&#|~!$".contains(it).then_some('\\').into_iter().chain([it]);
-    text.chars().flat_map(escape).collect()
+/// The same for words that were written for the person.
+fn whole(words: &str) -> String {
+    prose(&shorten(&one_line(words), 3000))
 }
 
 #[cfg(test)]
@@ -187,13 +224,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn markup_is_escaped_and_code_stays_code() {
+    fn markup_becomes_code_and_no_backslash_is_added() {
         for (words, written) in [
-            ("<img src=x>\n# ![a](b)", r"\<img src=x\> \# \!\[a\](b)"),
-            ("`a <b>` and *c*", r"`a <b>` and \*c\*"),
-            ("open ` <b>", r"open \` \<b\>"),
-            ("`a``<b>`", r"\`a\`\`\<b\>\`"),
-            (r"\`<b>`", r"\\`<b>`"),
+            ("<img src=x>\n![a](b)", "`<img` src=x> `![a](b)`"),
+            ("`a <b>` and snake_case, #12", "`a <b>` and snake_case, #12"),
+            ("open ` <b>", "``open ` <b>``"),
+            ("# *c*", "`#` `*c*`"),
         ] {
             assert_eq!(text(words), written);
         }

@@ -116,6 +116,9 @@ fn step(event: &Event, job: Option<&JobStatus>, now: Timestamp) -> Vec<Told> {
         Event::Executed { reply, .. } if reply.status == ExecutorStatus::Done => {
             tell(Plain, "claim", format!("done, unverified. {}", brief(&reply.summary)))
         }
+        Event::Executed { reply, .. } if reply.status == ExecutorStatus::AlreadyDone => {
+            tell(Plain, "claim", format!("already done, unverified. {}", brief(&reply.summary)))
+        }
         Event::Gated { report, .. } if !report.passed() => verdict("gate", &report.findings, ""),
         Event::Gated { report, .. } if CheckResult::show_anything(&report.checks) => {
             verdict("gate", &[], &CheckResult::lines(&report.checks))
@@ -126,15 +129,20 @@ fn step(event: &Event, job: Option<&JobStatus>, now: Timestamp) -> Vec<Told> {
         Event::Amended { amendment } if amendment.is_empty() => {
             tell(Bad, "planner", "the task is not widened")
         }
-        Event::Amended { .. } => {
-            tell(Note, "planner", "the task is widened, and its stakes are now high")
+        Event::Amended { amendment } => {
+            let why = amendment.why.as_ref().map(|it| format!(": {}", brief(it)));
+            tell(Note, "planner", format!("the task is widened{}", why.unwrap_or_default()))
         }
         Event::Challenged { findings } => {
             tell(Plain, "challenger", count(findings.len(), "finding"))
         }
-        Event::Judged { judgment } => {
+        Event::Judged { judgment, .. } => {
             let criteria = job.map(|it| it.criteria.as_slice()).unwrap_or_default();
-            verdict("judge", &judgment.objections(criteria), "every criterion proven")
+            let remarks = judgment.remarks.iter().flat_map(|it| tell(Note, "remark", brief(it)));
+            let mut told =
+                verdict("judge", &judgment.objections(criteria), "every criterion proven");
+            told.extend(remarks.take(FINDINGS_TOLD));
+            told
         }
         Event::Learned { admitted, refused } => {
             let kept = (*admitted > 0).then(|| tell(Plain, "learned", count(*admitted, "thing")));
@@ -182,9 +190,11 @@ fn stored(record: &Record, checkpoint: Option<&Sha>) -> Vec<Told> {
             let what = format!("{} ({attempts}, {})", round.task.title, record.id);
             let why = brief(round.reason.as_deref().unwrap_or_default());
             match round.verdict {
+                Verdict::Pass if let Some(commit) = checkpoint => {
+                    tell(Tone::Good, "landed", format!("{} {what}", commit.short()))
+                }
                 Verdict::Pass => {
-                    let commit = checkpoint.map_or("-", Sha::short);
-                    tell(Tone::Good, "landed", format!("{commit} {what}"))
+                    tell(Tone::Good, "done", format!("{what}, with nothing to commit"))
                 }
                 Verdict::Escalate => tell(Tone::Note, "held", format!("{what}: {why}")),
                 _ => tell(Tone::Bad, "blocked", format!("{what}: {why}")),

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use omh_core::{
-    Assessment, CheckResult, Criterion, Fact, Finding, Pending, Period, Record, Round, Spending,
-    Verdict,
+    Assessment, ChangedTest, CheckResult, Criterion, Fact, Finding, Pending, Period, Record, Round,
+    Spending, Verdict,
 };
 use serde::Serialize;
 
@@ -26,6 +26,10 @@ const ROUNDS_LISTED: usize = 200;
 pub struct Report {
     /// The time from which it counts.
     pub(crate) since: Timestamp,
+    /// The closing reply of the verdict that proved the latest goal, if it did so in that time.
+    pub(crate) reply: Option<String>,
+    /// What auditors had to tell the person.
+    pub(crate) remarks: Vec<String>,
     /// The rounds that landed, oldest first.
     pub(crate) landed: Vec<ReportedRound>,
     /// The rounds that did not.
@@ -56,6 +60,22 @@ pub(crate) struct ReportedRound {
     pub(crate) assessments: Vec<Assessment>,
     /// Why its attempts were refused.
     pub(crate) objections: Vec<Finding>,
+    /// What the judge had to tell the person.
+    pub(crate) remarks: Vec<String>,
+    /// The executor's own account, which nobody has verified.
+    pub(crate) account: String,
+    /// The existing tests that it changed.
+    pub(crate) changed_tests: Vec<ReportedTest>,
+}
+
+/// An existing test that was changed.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct ReportedTest {
+    /// Which, and how.
+    #[serde(flatten)]
+    pub(crate) test: ChangedTest,
+    /// Why that was allowed.
+    pub(crate) why: String,
 }
 
 impl Account {
@@ -68,7 +88,18 @@ impl Account {
         };
         let since = end.unwrap_or_else(Timestamp::now).checked_sub(length).unwrap_or_default();
         let (mut rounds, mut unlisted, mut spending) = (VecDeque::new(), 0, self.unrecorded()?);
+        let (mut reply, mut remarks) = (None, Vec::new());
         self.checkout.project.records_since(since, |record| {
+            if let Fact::Audit(audit) = &record.fact
+                && let Some(judgment) = audit.judgment.as_ref().filter(|_| audit.proven())
+            {
+                remarks.extend(judgment.remarks.iter().cloned());
+                remarks.drain(..remarks.len().saturating_sub(ROUNDS_LISTED));
+                let is_proven = status.proven.as_ref().is_some_and(|it| it.id == audit.goal);
+                if is_proven && audit.milestone.is_none() {
+                    reply.clone_from(&judgment.text);
+                }
+            }
             add(&mut spending, &record.spending);
             if let Fact::Round(round) = &record.fact {
                 rounds.push_back(ReportedRound::of(&record, round));
@@ -84,7 +115,17 @@ impl Account {
             self.checkpoints_of(landed.iter().map(|it| &it.summary.id).collect()).await?;
         landed.iter_mut().for_each(|it| it.summary.checkpoint = found.remove(&it.summary.id));
         let cost_usd = omh_core::cost(&spending).unwrap_or(0.0);
-        Ok(Report { since, landed, not_landed, unlisted, spending, cost_usd, status })
+        Ok(Report {
+            since,
+            reply,
+            remarks,
+            landed,
+            not_landed,
+            unlisted,
+            spending,
+            cost_usd,
+            status,
+        })
     }
 }
 
@@ -106,6 +147,11 @@ impl ReportedRound {
             criteria: round.task.acceptance(),
             assessments: last.judgment.map(|it| it.criteria).unwrap_or_default(),
             objections,
+            remarks: round.remarks().to_vec(),
+            account: last.summary,
+            changed_tests: (round.changed_tests())
+                .map(|(test, why)| ReportedTest { test: test.clone(), why: why.into() })
+                .collect(),
         }
     }
 }

@@ -53,6 +53,7 @@ impl Gate {
     ) -> Result<Vec<CheckResult>, Fault> {
         let mut files = Snapshot::list(self.context.trees.as_ref(), commit).await?;
         let (mut session, mut results) = (Session::begin(&self.context).await, Vec::new());
+        session.name(commit, "the base");
         for check in checks.iter().filter(|check| check.when == When::Always) {
             let reach =
                 Reach::follow(&check.run, self.context.trees.as_ref(), &mut files, &[]).await?;
@@ -149,6 +150,7 @@ impl Gate {
         let mut files = Snapshot::list(self.context.trees.as_ref(), commit).await?;
         let (mut session, mut results) =
             (Session::begin(&self.context).await, Vec::<CheckResult>::new());
+        session.name(commit, "the result");
         let (mut owed, mut left_out, mut is_shown) = (Vec::new(), Vec::new(), false);
         for command in required.iter().chain(checks.iter().map(|check| &check.run)) {
             if results.iter().any(|result| result.command == *command) {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use omh_core::Allowance;
 
-/// Is told each command just before it runs.
+/// Is told each command just before it runs, with what it runs on.
 pub type Progress = Arc<dyn Fn(&str) + Send + Sync>;
 
 /// How a [`Gate`](crate::Gate) works.

@@ -1,7 +1,12 @@
 // Numbers and times as people read them.
 
 /** @param {number | null} amount */
-export const dollars = (amount) => (amount === null ? "" : `$${amount.toFixed(2)}`);
+export const dollars = (amount) =>
+  amount === null ? "" : amount > 0 && amount < 0.005 ? "<$0.01" : `$${amount.toFixed(2)}`;
+
+/** @param {Status} status */
+export const totalCost = ({ spending, cost_usd }) =>
+  Object.values(spending).some((it) => it.cost_usd !== null) ? dollars(cost_usd) : "No cost reported";
 
 /** @param {number} number @param {string} noun */
 export const count = (number, noun) =>

@@ -120,9 +120,7 @@ impl Pool {
         options.excludes.extend(BUILD_OUTPUT.iter().map(|it| it.to_string()));
         options.excludes.extend(omh_toolchain::outputs(&dir));
         options.shows_history = kind != Kind::Check;
-        if kind.is_written() {
-            options.copy = self.tools.settings.copy.clone().unwrap_or_default();
-        }
+        options.copy = self.tools.settings.copy.clone().unwrap_or_default();
         self.checkout.repo.slot(dir, options)
     }
 
@@ -179,6 +177,7 @@ impl Lease {
         preparation.setup =
             if skip_setup { Some(String::new()) } else { tools.settings.setup.clone() };
         preparation.access.clone_from(&place.access);
+        preparation.is_read_only = !self.kind.is_written();
         preparation.timeout = tools.check_timeout().max(CHECK_TIMEOUT);
         place.env = tools.toolchain.prepare(&preparation).await?;
         Ok(place)

@@ -53,6 +53,11 @@ pub trait Workshop: Send + Sync {
     /// A working tree that shows `view`.
     async fn open(&self, view: View<'_>) -> Result<WorkDir, Fault>;
 
+    /// The same for a role that is about to be called, with the project's tools set up in it.
+    async fn equip(&self, view: View<'_>) -> Result<WorkDir, Fault> {
+        self.open(view).await
+    }
+
     /// The executor's files, as a commit on `base`.
     async fn capture(&self, base: &Sha) -> Result<Sha, Fault>;
 

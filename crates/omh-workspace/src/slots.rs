@@ -34,6 +34,11 @@ impl Slots {
         self.leases[kind as usize].get_or_try_init(|| self.pool.lease(kind, self.job)).await
     }
 
+    async fn tip(&self) -> Result<Sha, Fault> {
+        let tip = self.pool.checkout.repo.tip(&self.pool.branch).await?;
+        Ok(tip.unwrap_or(self.pool.unborn.clone()))
+    }
+
     async fn open_for_work(&self, base: &Sha, files: &Sha, keep: bool) -> Result<WorkDir, Fault> {
         let lease = self.lease(Kind::Work).await?;
         if let Some(edits) = &self.edits {
@@ -80,14 +85,31 @@ impl Workshop for Slots {
                 let lease = self.lease(Kind::Read).await?;
                 lease.slot().reset(commit).await?;
                 // What is read may be an executor's work.
-                (
-                    lease.place()?,
-                    repo.tip(&self.pool.branch).await?.unwrap_or(self.pool.unborn.clone()),
-                )
+                (lease.place()?, self.tip().await?)
             }
         };
         let folder = place.rules.insert(place.scratch.with_file_name("rules"));
         rules::export(repo, &base, folder, self.edits.is_some()).await?;
+        Ok(place)
+    }
+
+    async fn equip(&self, view: View<'_>) -> Result<WorkDir, Fault> {
+        // Only verified code is set up here, since that can put programs on a judge's path.
+        let (lease, verified) = match view {
+            View::Work { .. } => return self.open(view).await,
+            View::Review { base, .. } => (self.lease(Kind::Review).await?, base.clone()),
+            View::Read(_) => (self.lease(Kind::Read).await?, self.tip().await?),
+        };
+        lease.slot().reset(&verified).await?;
+        // A role can still read a project that cannot be set up.
+        let prepared = match lease.prepare(false).await {
+            Err(_) => lease.prepare(true).await.map_err(to_fault)?,
+            Ok(prepared) => prepared,
+        };
+        let mut place = self.open(view).await?;
+        if place.dir == prepared.dir {
+            place.env = prepared.env;
+        }
         Ok(place)
     }
 

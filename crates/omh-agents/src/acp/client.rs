@@ -30,7 +30,6 @@ pub(super) struct Client<'a> {
     words: Words,
     /// What is known of each running tool call, by id. An update has only what changed.
     tools: HashMap<String, Value>,
-    fill: Option<f64>,
 }
 
 impl Dialect for Client<'_> {
@@ -67,7 +66,7 @@ impl<'a> Client<'a> {
         ask: UnboundedSender<Request>,
     ) -> Self {
         let (words, tools) = Default::default();
-        Self { call, input, servers, ask, session: Value::Null, words, tools, fill: None }
+        Self { call, input, servers, ask, session: Value::Null, words, tools }
     }
 
     /// Takes the next step, or gives the call's outcome.
@@ -159,12 +158,12 @@ impl<'a> Client<'a> {
                 if matches!(text(&update["status"]), "completed" | "failed") {
                     self.tools.remove(&id);
                     session.running.remove(&id);
-                    session.between_tools(self.fill);
+                    session.between_tools();
                 }
             }
             "usage_update" => {
                 let (used, cost) = (sum(update, &["/used"]), &update["cost"]);
-                self.fill =
+                session.fill =
                     update["size"].as_f64().filter(|it| *it > 0.0).map(|it| used as f64 / it);
                 let cost =
                     cost["amount"].as_f64().filter(|it| *it > 0.0 && cost["currency"] == "USD");

@@ -41,7 +41,7 @@ pub(super) async fn decide(
 
 async fn allows(host: &Host, call: &Call, tool: &Value) -> bool {
     let (kind, title) = (text(&tool["kind"]), &tool["title"]);
-    if !call.request.role.writes() {
+    if !(call.request.role.writes() || kind == "execute" && call.has_shell(host)) {
         // The protocol tells a server's tool from another only by its title.
         let words = text(title).replace("__", " ").replace(['_', '(', ')', '.', ':', '/'], " ");
         let is_given =

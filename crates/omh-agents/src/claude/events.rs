@@ -151,7 +151,12 @@ impl Events {
         // It prices a model that it does not know as one of its own.
         let is_free = session.is_local() && total.cost_usd == Some(0.0);
         total.cost_usd = event["total_cost_usd"].as_f64().filter(|it| *it >= 0.0 && !is_free);
-        total.estimated = false;
+        // Unlike its tokens, its cost is the whole conversation's.
+        (total.cost_usd, total.estimated) = (session.own_part(total).cost_usd, false);
+        session.id = event["session_id"].as_str().map(Into::into);
+        let window = event["modelUsage"][&session.model]["contextWindow"].as_f64();
+        let used = self.current.tokens.iter().copied().fold(0, u64::saturating_add);
+        session.fill = window.filter(|it| *it > 0.0).map(|it| used as f64 / it);
         session.spent_at_least(total);
         for denial in items(&event["permission_denials"]) {
             session.deny(&describe(&denial["tool_name"], &denial["tool_input"]));

@@ -14,7 +14,7 @@ use omh_process::{Flow, Job, Stream};
 use serde_json::{Value, json};
 
 use crate::cli::Cli;
-use crate::files::Files;
+use crate::files::{Files, conversation_folder};
 use crate::guard::fail_closed;
 use crate::launch::{absolute, label, push, quoted, set};
 use crate::needs::Needs;
@@ -28,7 +28,7 @@ use events::Events;
 use settings::Settings;
 
 const WRITER_TOOLS: &str = "Bash,Read,Edit,Write,Glob,Grep";
-const READER_TOOLS: &str = "Read,Glob,Grep";
+const READER_TOOLS: &str = "Bash,Read,Glob,Grep";
 /// The most of `AGENTS.md` that is sent, in bytes.
 const INSTRUCTIONS_LIMIT: usize = 256 * 1024;
 /// Before this version, `claude auth status` could spend the login's token and not keep the new one.
@@ -77,12 +77,16 @@ impl Claude {
         let is_confined = needs.grant(&mut job, &self.host, &call.scratch).is_some();
         // Partial messages show that a long answer is not a stall, and carry the output's size.
         push(&mut job, ["-p", "--output-format", "stream-json", "--verbose"]);
-        push(&mut job, ["--include-partial-messages", "--no-session-persistence"]);
+        push(&mut job, ["--include-partial-messages"]);
+        // Unconfined, it would keep the conversation among the user's own.
+        push(&mut job, (!is_confined).then_some("--no-session-persistence"));
+        push(&mut job, call.resume.iter().map(|it| format!("--resume={}", it.id)));
         push(&mut job, ["--setting-sources", "", "--strict-mcp-config"]);
         // Bash that is offered but not allowed runs only what Claude Code knows to be read-only.
         let (mut offered, allowed) = match call.request.role.writes() {
             true => (WRITER_TOOLS.to_owned(), WRITER_TOOLS),
-            false => (format!("Bash,{READER_TOOLS}"), READER_TOOLS),
+            false if is_confined => (READER_TOOLS.to_owned(), READER_TOOLS),
+            false => (READER_TOOLS.to_owned(), READER_TOOLS.trim_start_matches("Bash,")),
         };
         // With no setting sources, skills are taken only from a plugin.
         let skills = call.rules().join(".claude/skills");
@@ -178,7 +182,11 @@ impl Claude {
         model: Option<&str>,
         progress: &(dyn Fn(Progress) + Send + Sync),
     ) -> (Answer, bool) {
-        let needs = self.settings.needs(false);
+        let mut needs = self.settings.needs(false);
+        match conversation_folder(call) {
+            Ok(folder) => needs.link(".claude/projects", folder),
+            Err(fault) => return (Failure::Fatal(fault).into(), false),
+        }
         let (job, _files) = match self.job(call, model, &needs).await {
             Ok(prepared) => prepared,
             Err(fault) => return (Failure::Fatal(fault).into(), false),
@@ -189,7 +197,8 @@ impl Claude {
             model: model.map_or_else(|| self.model(call.tier), Into::into),
             needs: &needs,
         };
-        let answer = follow(&CLI, &self.host, call, launch, &mut events, progress).await;
+        let mut answer = follow(&CLI, &self.host, call, launch, &mut events, progress).await;
+        answer.conversation.take_if(|_| !call.is_confined(&self.host));
         let refused = events.model_refused && answer.usage.input_tokens == 0;
         (answer, refused)
     }

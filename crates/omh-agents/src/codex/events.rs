@@ -38,7 +38,8 @@ impl Dialect for Events {
             "turn.completed" => {
                 self.completed = true;
                 self.count(session);
-                session.spent(tokens(&event["usage"]));
+                session.spent(session.own_part(tokens(&event["usage"])));
+                session.id = Some(self.rollout.thread.clone());
                 session.finish(Ok(Reply::from_text(&self.last_message)));
             }
             "turn.failed" => {
@@ -124,17 +125,18 @@ impl Events {
             session.running.insert(text(&item["id"]).to_owned());
         }
         // Only after a tool call: a message may be the answer, and an edit must not be cut.
-        let fill = self.count(session);
+        self.count(session);
         if is_tool && completed {
-            session.between_tools(fill);
+            session.between_tools();
         }
     }
 
-    /// Reports the usage so far, and returns the share of the window that is in use.
-    fn count(&mut self, session: &mut Session) -> Option<f64> {
+    /// Reports the usage so far, and the share of the window that is in use.
+    fn count(&mut self, session: &mut Session) {
         let latest = self.rollout.latest();
         self.rollout.model.iter().for_each(|it| session.model.clone_from(it));
-        let [info, limits] = latest.as_ref().map(|it| [&it["info"], &it["rate_limits"]])?;
+        let Some(latest) = latest else { return };
+        let (info, limits) = (&latest["info"], &latest["rate_limits"]);
         // Work that goes on past a plan's limit is paid for with credits.
         let used = ["primary", "secondary"].map(|it| limits[it]["used_percent"].as_f64());
         used.into_iter()
@@ -142,9 +144,10 @@ impl Events {
             .reduce(f64::max)
             .into_iter()
             .for_each(|it| session.overage(it >= 100.0));
-        session.spent(tokens(&info["total_token_usage"]));
-        let window = info["model_context_window"].as_f64().filter(|it| *it > 0.0)?;
-        Some(info["last_token_usage"]["total_tokens"].as_f64()? / window)
+        session.spent(session.own_part(tokens(&info["total_token_usage"])));
+        let window = info["model_context_window"].as_f64().filter(|it| *it > 0.0);
+        let used = info["last_token_usage"]["total_tokens"].as_f64();
+        session.fill = used.zip(window).map(|(used, window)| used / window);
     }
 }
 

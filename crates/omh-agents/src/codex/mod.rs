@@ -18,7 +18,7 @@ use omh_process::Job;
 use serde_json::json;
 use toml::Value;
 
-use crate::files::Files;
+use crate::files::{Files, conversation_folder};
 use crate::guard::fail_closed;
 use crate::launch::{SHELL, push};
 use crate::needs::Needs;
@@ -116,6 +116,7 @@ impl Codex {
         let schema = schema::strict(&call.request.reply_schema);
         let file = schema.map(|schema| files.write("schema.json", schema)).transpose()?;
         push(&mut job, file.iter().flat_map(|it| ["--output-schema", it]));
+        push(&mut job, call.resume.iter().flat_map(|it| ["resume", &it.id]));
         push(&mut job, ["-"]);
         Ok((job, files, home.or(self.config.home.clone())))
     }
@@ -187,7 +188,8 @@ impl Codex {
         let mut needs = self.config.needs(&self.host);
         config::copy_rules(&mut needs, &call.rules().join(".codex"), "project-");
         add_lost_skills(&mut needs, call);
-        let (job, _files, home) = match self.job(call, effort, &needs) {
+        let kept = conversation_folder(call).map(|it| needs.link(".codex/sessions", it));
+        let (job, _files, home) = match kept.and_then(|()| self.job(call, effort, &needs)) {
             Ok(prepared) => prepared,
             Err(fault) => return (Failure::Fatal(fault).into(), false),
         };

@@ -23,7 +23,6 @@ const STATUSES: &[u64] = &[400, 401, 402, 403, 404, 408, 413, 429, 500, 502, 503
 pub(super) struct Events {
     pub(super) model_refused: bool,
     chat: Chat,
-    fill: Option<f64>,
     /// What it has said since its last tool call.
     words: Words,
     /// The running tool calls, by id.
@@ -37,6 +36,7 @@ impl Dialect for Events {
     fn event(&mut self, event: &Value, session: &mut Session) {
         let id = text(&event["tool_id"]);
         match text(&event["type"]) {
+            "init" => session.id = event["session_id"].as_str().map(Into::into),
             "message" if event["role"] == "assistant" => self.words.push(text(&event["content"])),
             "tool_use" => {
                 self.words = Words::default();
@@ -52,7 +52,7 @@ impl Dialect for Events {
                     session.deny(&what);
                 }
                 self.count(session);
-                session.between_tools(self.fill);
+                session.between_tools();
             }
             "error" => text(&event["message"]).clone_into(&mut self.complaint),
             "result" => self.result(event, session),
@@ -90,10 +90,12 @@ impl Dialect for Events {
 
 impl Events {
     pub(super) fn new(home: &Path) -> Self {
+        let mut chat = Chat::new(home);
+        // Those of a conversation that is resumed were counted before.
+        while chat.next_message().is_some() {}
         Self {
             model_refused: false,
-            chat: Chat::new(home),
-            fill: None,
+            chat,
             words: Words::default(),
             tools: HashMap::new(),
             complaint: String::new(),
@@ -110,7 +112,7 @@ impl Events {
             session.spent_more(with_cached(usage(input, output, None), sum(tokens, &["/cached"])));
             // Gemini tells no window's size. These are the ones that it assumes itself.
             let window = if text(&message["model"]).contains("gemma") { 256_000 } else { 1 << 20 };
-            self.fill = Some(input.saturating_add(output) as f64 / f64::from(window));
+            session.fill = Some(input.saturating_add(output) as f64 / f64::from(window));
         }
     }
 

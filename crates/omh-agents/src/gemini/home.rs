@@ -49,6 +49,14 @@ decision = "allow"
 priority = 950
 "#;
 
+const SHELL_RULE: &str = r#"
+[[rule]]
+toolName = "run_shell_command"
+decision = "allow"
+allowRedirection = true
+priority = 950
+"#;
+
 pub(super) struct Home {
     host: Host,
     folder: PathBuf,
@@ -140,7 +148,8 @@ impl Home {
             }
         }
         if !writes {
-            files.write(".gemini/policies/omh.toml", READ_ONLY)?;
+            let shell = if call.has_shell(&self.host) { SHELL_RULE } else { "" };
+            files.write(".gemini/policies/omh.toml", format!("{READ_ONLY}{shell}"))?;
         }
         for name in
             [".gemini/skills", ".agents/skills"].into_iter().filter(|it| project.join(it).is_dir())

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use omh_core::{Fault, Tier};
 use omh_process::Job;
 
-use crate::files::Files;
+use crate::files::{Files, conversation_folder};
 use crate::launch::{push, set};
 use crate::needs::Needs;
 use crate::session::{Launch, follow};
@@ -57,6 +57,8 @@ impl Gemini {
         push(&mut job, ["--output-format=stream-json", "--skip-trust", "--approval-mode", mode]);
         push(&mut job, model.map(|model| format!("--model={model}")));
         let home = needs.grant(&mut job, &self.host, &call.scratch);
+        files.link(".gemini/tmp", &conversation_folder(call)?)?;
+        push(&mut job, call.resume.iter().map(|it| format!("--resume={}", it.id)));
         self.home.furnish(&mut job, call, &files, home.as_deref())?;
         // Trusted only after its settings are read, the tree supplies no hook and no server. A
         // relaunch would read them again.

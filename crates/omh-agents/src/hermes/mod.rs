@@ -64,7 +64,7 @@ impl Hermes {
             entry
         })?;
         let mut toolsets = vec!["file"];
-        toolsets.extend(writes.then_some("terminal"));
+        toolsets.extend(call.has_shell(&self.host).then_some("terminal"));
         toolsets.extend(servers.keys().map(String::as_str));
         toolsets.extend(servers.is_empty().then_some("no_mcp"));
         let mut settings = json!({

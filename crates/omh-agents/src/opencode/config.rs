@@ -106,6 +106,10 @@ impl Config {
                 json!({"*": "deny", "glob": "allow", "grep": "allow", "read": "allow", "skill": "allow"})
             }
         };
+        if is_confined && !call.request.role.writes() {
+            permission["bash"] = "allow".into();
+            permission["external_directory"] = "allow".into();
+        }
         let project = ["opencode.json", "opencode.jsonc", ".opencode/opencode.json"]
             .map(|it| instructions::settings(call.rules(), it));
         for layer in [Ok(self.merged.clone())].into_iter().chain(project) {

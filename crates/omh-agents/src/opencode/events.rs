@@ -95,9 +95,11 @@ impl Events {
         // A model whose price it does not know costs 0.
         let step = usage(input, output, part["cost"].as_f64().filter(|it| *it > 0.0));
         session.spent_more(with_cached(step, sum(&part["tokens"], &["/cache/read"])));
+        session.id = part["sessionID"].as_str().map(Into::into);
+        session.fill = self.window.map(|it| input.saturating_add(output) as f64 / it);
         // Some providers say `stop` after a tool call too.
         if self.called_tool {
-            session.between_tools(self.window.map(|it| input.saturating_add(output) as f64 / it));
+            session.between_tools();
         } else if part["reason"] == "length" {
             session.finish(Err(Failure::ContextFull));
         } else {

@@ -11,7 +11,7 @@ use omh_core::{Fault, Tier};
 use omh_process::{Flow, Stream};
 use tokio::sync::Mutex;
 
-use crate::files::Files;
+use crate::files::{Files, conversation_folder};
 use crate::launch::{absolute, push, set};
 use crate::needs::Needs;
 use crate::reply::Words;
@@ -80,6 +80,8 @@ impl OpenCode {
         DISABLED.iter().for_each(|it| set(&mut job, &format!("OPENCODE_DISABLE_{it}"), "1"));
         let needs = self.config.needs(model);
         let is_confined = needs.grant(&mut job, &self.host, &call.scratch).is_some();
+        set(&mut job, "OPENCODE_DB", conversation_folder(call)?.join("opencode.db"));
+        push(&mut job, call.resume.iter().map(|it| format!("--session={}", it.id)));
         self.config.apply(&mut job, call, &files, is_confined)?;
 
         let window = match model.filter(|_| call.rotate_at.is_some()) {

@@ -107,7 +107,10 @@ async fn secrets_stay_off_the_command_line_and_out_of_the_scratch_folder() {
         ask(&*world.agent(name), &world.call(Role::Executor, "the prompt")).await;
         let args = world.read("work/tree/args");
         assert!(args.contains("json") && !args.contains("hush") && !args.contains("the prompt"));
-        assert_eq!(world.root.join("work/scratch").read_dir().unwrap().count(), 1);
+        let left = world.root.join("work/scratch").read_dir().unwrap().flatten();
+        let mut left: Vec<_> = left.map(|it| it.file_name()).collect();
+        left.sort();
+        assert_eq!(left, ["conversation", "request.json"]);
     }
 }
 

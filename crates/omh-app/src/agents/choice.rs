@@ -40,7 +40,7 @@ impl App {
             Ok::<_, Fault>(RoleAgent::new(agent, model))
         };
         let mut roles = Roles::new(choose(settings.choice(Role::Executor))?);
-        for &role in Role::ALL {
+        for role in Role::called() {
             roles.by_role.insert(role, choose(settings.choice(role))?);
         }
         roles.fallback = settings.merged.fallback.clone().map(choose).transpose()?;

@@ -150,7 +150,7 @@ impl App {
                 "# Models\n\n`omh doctor --probe` tried each role's model at {:.0}.\n\n",
                 Timestamp::now()
             );
-            for &role in Role::ALL {
+            for role in Role::called() {
                 let (model, result) = engine.probe(role).await;
                 let _ = writeln!(
                     page,

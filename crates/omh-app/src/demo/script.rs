@@ -4,7 +4,7 @@ use std::fs;
 
 use async_trait::async_trait;
 use omh_agents::{Agent, Answer, Call, Failure, Presence, Progress, Reply};
-use omh_core::{Fault, Role, Tier, Usage};
+use omh_core::{Criterion, Fault, Role, Tier, Usage};
 use serde_json::{Value, json};
 
 pub(super) const GOAL: &str = "Make is_leap follow the Gregorian calendar";
@@ -12,6 +12,9 @@ pub(super) const CHECK: &str = "/bin/sh test.sh";
 
 const HALF_RIGHT: &str = "[ $(($1 % 4)) -eq 0 ] && [ $(($1 % 100)) -ne 0 ]";
 const RIGHT: &str = "[ $(($1 % 4 == 0 && ($1 % 100 != 0 || $1 % 400 == 0))) -eq 1 ]";
+
+const CLOSING: &str = "is_leap now follows the Gregorian calendar. The scripted agent's first attempt \
+    claimed success, omh's own run of the tests refused it, and only the revision was committed.";
 
 pub(super) struct Script;
 
@@ -45,7 +48,7 @@ fn play(call: &Call) -> std::io::Result<Value> {
             "criteria": ["1900 is a common year, and 2000 is a leap year"],
             "checks": [CHECK],
             "owns": ["leap.sh"],
-        }]}),
+        }], "covers_goal": true}),
         Role::Executor => {
             let (rule, summary) = match call.request.attempt {
                 1 => (HALF_RIGHT, "Fixed the century rule. All tests pass."),
@@ -62,14 +65,12 @@ fn play(call: &Call) -> std::io::Result<Value> {
             )?;
             json!({"status": "done", "summary": summary})
         }
-        Role::Learner => json!({"facts": []}),
-        Role::Judge | Role::Auditor => json!({
-            "verdict": if fixed { "pass" } else { "revise" },
-            "criteria": [{"id": "C1", "status": if fixed { "pass" } else { "fail" }, "evidence": "leap.sh:3 and test.sh"}],
-        }),
-        _ => {
-            json!({"text": "is_leap now follows the Gregorian calendar. The scripted agent's first attempt \
-                             claimed success, omh's own run of the tests refused it, and only the revision was committed."})
+        Role::Judge | Role::Auditor => {
+            let (verdict, status) = if fixed { ("pass", "pass") } else { ("revise", "fail") };
+            let criteria = call.request.task.iter().flat_map(|it| &it.criteria);
+            let answer = |it: &Criterion| json!({"id": it.id, "status": status, "evidence": "leap.sh:3 and test.sh"});
+            json!({"verdict": verdict, "criteria": criteria.map(answer).collect::<Vec<_>>(), "text": CLOSING})
         }
+        _ => json!({}),
     })
 }

@@ -68,6 +68,7 @@ fn attempt(attempt: &Attempt) -> String {
         std::iter::once(it.verdict.to_string()).chain(criteria).chain(it.findings.iter().cloned())
     });
     field("candidate", &attempt.candidate)
+        + &field("unverified", Some(&attempt.summary).filter(|it| !it.is_empty()))
         + &field("files", some_of(gate.files.clone(), FILES_SHOWN))
         + &field("checks", checks)
         + &field("refused", gate.findings.iter().map(|it| format!("[{}] {}", it.rule, it.message)))
@@ -75,6 +76,7 @@ fn attempt(attempt: &Attempt) -> String {
         + &field("widened to", widened)
         + &field("challenger", attempt.challenge.iter().flatten())
         + &field("judge", judged)
+        + &field("remarks", attempt.judgment.iter().flat_map(|it| &it.remarks))
 }
 
 fn context(context: &ContextManifest) -> String {

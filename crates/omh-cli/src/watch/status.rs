@@ -8,7 +8,7 @@ use omh_core::text::{count, one_line, shorten};
 use omh_core::{Goal, Period, Sha, TaskState, Verdict};
 
 use super::render::spending;
-use crate::render::{compact, field, some_of, task_line, word};
+use crate::render::{compact, cost_so_far, field, some_of, task_line, word};
 
 const LISTED: usize = 15;
 const SCORES_LISTED: usize = 8;
@@ -83,13 +83,13 @@ fn round_line(round: &RoundSummary) -> String {
 
 fn budget(run: &Live) -> String {
     let cost = run.usage.cost_usd.unwrap_or(0.0);
-    let dollars =
-        format!("{}${cost:.2}", if run.estimated || run.usage.estimated { "~" } else { "" });
+    let dollars = cost_so_far(run).unwrap_or_else(|| "an unknown part".into());
     let tokens = run.usage.input_tokens.saturating_add(run.usage.output_tokens);
     let worked = run.worked();
     let meters = [
         match run.max_cost_usd {
             Some(limit) => meter(cost / limit, &format!("{dollars} of ${limit:.2}")),
+            None if run.usage.cost_usd.is_none() => meter(0.0, "no cost reported, and no limit"),
             None => meter(0.0, &format!("{dollars}, with no limit on a subscription")),
         },
         match run.max_rounds {

@@ -96,7 +96,7 @@ fn locked_tests_are_a_persons_to_open() {
     assert!(world.landed().is_empty());
     world.omh(&["approve", &pending(&world)]).exits(0);
     world.run(&[]).ends("queue-empty");
-    assert_eq!(world.calls()[..3], ["executor 1", "challenger 1", "judge 1"]);
+    assert_eq!(world.calls(), ["executor 1", "judge 1"]);
 }
 
 #[test]

@@ -203,7 +203,11 @@ fn a_shallow_clone_and_bad_usage_are_refused_with_the_cure() {
 fn checks_run_on_both_sides_and_the_answer_says_what_ran() {
     let world = project();
     world.write("calc.py", &format!("{CODE}\n\ndef neg(a):\n    return -a\n"));
-    world.omh(&["check"]).exits(0).says("omh: running python3 -m unittest").says("1 passed");
+    world
+        .omh(&["check"])
+        .exits(0)
+        .says("omh: running on the candidate: python3 -m unittest")
+        .says("1 passed");
     world.write("calc.py", &CODE.replace('+', "*"));
     assert_eq!(read(&world, &[])["verdict"], "pass");
     let answer = check(&world, &[]);

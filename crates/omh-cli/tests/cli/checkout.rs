@@ -73,7 +73,7 @@ fn an_edit_in_the_way_parks_the_work_and_the_next_run_lands_it_without_a_model()
     world.sh("git checkout shared.txt");
     let calls = world.calls().len();
     world.run(&[]).ends("queue-empty");
-    assert_eq!(world.calls()[calls..], ["reporter 1"]);
+    assert_eq!(world.calls().len(), calls);
     assert_eq!(
         (world.read("shared.txt"), world.sh("git branch --list 'omh/*'")),
         ("agent\n".into(), String::new())

@@ -113,7 +113,7 @@ fn text_in_a_file_cannot_close_its_fence_or_hide_from_the_reader() {
 }
 
 #[test]
-fn an_executor_is_shown_the_refiners_code_until_it_has_changed_the_files() {
+fn an_executor_is_shown_the_code_as_it_stands_in_its_slot() {
     let world = World::with(FILES);
     world.omh(&["init"]).exits(0);
     world.task(&["Round the invoice total"]);
@@ -124,8 +124,8 @@ fn an_executor_is_shown_the_refiners_code_until_it_has_changed_the_files() {
     );
     world.run(&[]).ends("queue-empty");
 
-    let (refiner, executor) = (world.prompts("refiner"), world.prompts("executor"));
+    let executor = world.prompts("executor");
     let (old, new) = ("return sum(lines)", "return 'cents'");
-    assert!(refiner[0].contains(old) && executor[0].contains(old));
+    assert!(executor[0].contains(old));
     assert!(executor[1].contains(new) && !executor[1].contains(old), "{}", executor[1]);
 }

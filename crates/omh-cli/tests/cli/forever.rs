@@ -38,8 +38,8 @@ fn with_nothing_to_do_it_calls_no_model_until_a_task_comes() {
 fn a_daily_budget_outlives_the_run_and_is_waited_out() {
     let world = World::ready(&[]);
     ["one", "two", "three"].iter().for_each(|it| _ = world.task(&[it]));
-    world.grant(&format!("notify: cat >>{}", world.agent("news").display()));
-    world.play("learner", r#"echo '{"usage": {"cost_usd": 1}}'"#);
+    world.grant(&format!("notify: cat >>{}", world.agent("notices").display()));
+    world.play("judge", r#"verdict pass pass | sed 's/^{/{"usage": {"cost_usd": 1}, /'"#);
     for _ in 0..2 {
         let running = world.spawn(&["--forever", "--daily", "--max-cost", "2"]);
         wait_until("the wait", || running.stderr().contains("is used up"));
@@ -47,7 +47,7 @@ fn a_daily_budget_outlives_the_run_and_is_waited_out() {
         running.finish().ends("cancelled");
         assert_eq!(world.landed(), ["one", "two"]);
     }
-    assert_eq!(world.read(world.agent("news")).matches("budget-exhausted").count(), 2);
+    assert_eq!(world.read(world.agent("notices")).matches("budget-exhausted").count(), 2);
     world.run(&["--max-cost", "2"]).ends("queue-empty");
 }
 

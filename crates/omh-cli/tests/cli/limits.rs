@@ -22,7 +22,7 @@ fn at_a_budget_no_further_call_starts_and_the_next_run_repeats_none() {
             world.run(flags).ends("budget-exhausted").says(flags[0]).json()["cost_usd"],
             2.0
         );
-        assert_eq!(world.calls(), ["executor 1", "judge 1", "learner 1", "executor 1"]);
+        assert_eq!(world.calls(), ["executor 1", "judge 1", "executor 1"]);
         world.run(&[]).ends("queue-empty");
         assert_eq!(world.prompts("executor").len(), 3);
         world.omh(&["status"]).says("executor   $3.00");

@@ -4,6 +4,7 @@
 mod advisor;
 mod authority;
 mod bad_input;
+mod calls;
 mod check;
 mod checkout;
 mod context;

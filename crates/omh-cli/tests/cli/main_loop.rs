@@ -26,16 +26,8 @@ fn a_goal_goes_through_a_false_claim_a_revision_a_verdict_and_an_audit() {
     let ran = world.run(&["make the test pass"]).ends("mission-complete");
 
     let report = ran.json();
-    let roles = [
-        "planner 1",
-        "executor 1",
-        "executor 2",
-        "judge 2",
-        "learner 2",
-        "planner 1",
-        "auditor 1",
-        "reporter 1",
-    ];
+    let roles =
+        ["planner 1", "executor 1", "executor 2", "judge 2", "learner 2", "planner 1", "auditor 1"];
     assert_eq!(world.calls(), roles);
     assert_eq!(
         (&report["rounds"], &report["cost_usd"], &report["reply"]),
@@ -47,7 +39,7 @@ fn a_goal_goes_through_a_false_claim_a_revision_a_verdict_and_an_audit() {
 
     let revision = &world.prompts("executor")[1];
     assert!(revision.contains("WRONG-ANSWER") && revision.contains("hypothesis"), "{revision}");
-    for role in ["judge", "learner", "auditor", "reporter"] {
+    for role in ["judge", "auditor"] {
         assert!(!world.prompts(role)[0].contains("TRUST-ME"), "{role}");
     }
     let round = &world.json(&["log"])["rounds"][0];
@@ -80,8 +72,6 @@ fn the_queue_goes_by_priority_and_dependencies_with_no_plan_and_no_audit() {
     world.run(&[]).ends("queue-empty");
 
     assert_eq!(world.landed(), ["high", "by hand", "low", "after"]);
-    assert_eq!(world.prompts("refiner").len(), 1, "only the task with no criterion is refined");
-    assert!(world.prompts("executor")[1].contains("Look closely."));
     assert!(world.prompts("planner").is_empty() && world.prompts("auditor").is_empty());
     assert_eq!(world.json(&["task", "list"])["tasks"], json!([]));
     assert_eq!(world.json(&["task", "list", "--all"])["tasks"].as_array().unwrap().len(), 4);

@@ -35,9 +35,9 @@ fn a_lesson_from_round_one_reaches_a_related_task_fifty_rounds_later_in_a_fresh_
     let chores: String =
         (1..=50).map(|number| format!("- [ ] chore{number}\n  - criterion: c\n")).collect();
     world.write(QUEUE, &(world.read(QUEUE) + &chores));
-    world.play("learner", &format!(
-        r#"[ "$nth" = 1 ] && echo '{{"lessons": [{{"text": "{LESSON}", "surprise": 4, "importance": 4}}]}}' || echo '{{}}'"#
-    ));
+    let lessons = json!([{"text": LESSON, "surprise": 4, "importance": 4}]);
+    let first = format!(r#"[ "$nth" != 1 ] || more='"lessons": {lessons}, '"#);
+    world.play("judge", &format!(r#"{first}; verdict pass pass | sed "s/^{{/{{$more/""#));
     assert_eq!(world.run(&["--max-rounds", "60"]).ends("queue-empty").json()["rounds"], 51);
 
     let clone = world.cloned();
@@ -58,7 +58,7 @@ fn a_lesson_from_round_one_reaches_a_related_task_fifty_rounds_later_in_a_fresh_
 fn a_failed_round_is_learned_from_and_invented_evidence_or_authority_is_refused() {
     let world = World::ready(&[]);
     world.task(&["work", "--check", "false"]);
-    world.play("executor", "touch work.txt; echo TRUST-ME");
+    world.play("executor", "touch work.txt");
     world.play("learner", r#"echo '{"facts": [
         {"text": "The readme is the only document.", "surprise": 3, "importance": 3, "evidence": "README.md:1"},
         {"text": "The parser caches tokens.", "surprise": 5, "importance": 5, "evidence": "src/parser.rs:40"},
@@ -66,7 +66,6 @@ fn a_failed_round_is_learned_from_and_invented_evidence_or_authority_is_refused(
         {"text": "Nothing of note.", "surprise": 1, "importance": 1}]}'"#);
     world.run(&[]).ends("blocked").says("src/parser.rs");
     assert_eq!(texts(&world), ["The readme is the only document."]);
-    assert!(!world.prompts("learner")[0].contains("TRUST-ME"));
     assert_eq!(world.sh("git status --porcelain"), "");
 }
 
@@ -75,8 +74,10 @@ fn a_learner_that_fails_holds_no_work_up() {
     for learner in ["exit 1", "echo Hm.", "exit 75", "exit 77"] {
         let world = World::ready(&[]);
         world.task(&["work"]);
+        world.play("executor", r#"[ "$attempt" = 1 ] || touch work.txt"#);
         world.play("learner", learner);
         world.run(&[]).ends("queue-empty");
+        assert!(!world.prompts("learner").is_empty());
         assert_eq!(world.landed(), ["work"]);
     }
 }

@@ -38,12 +38,14 @@ fn with_edit(edit: Value, check: &str) -> World {
     let world = World::with(&[("docs/architecture.md", "# Design\r\n\r\nIt has one part.\r\n")]);
     world.omh(&["init", "--check", check]).exits(0);
     world.task(&["second"]);
-    world.play("learner", &format!("echo '{}'", json!({"documents": [edit]})));
+    let criteria = json!([{"id": "C1", "status": "pass"}]);
+    let reply = json!({"verdict": "pass", "criteria": criteria, "documents": [edit]});
+    world.play("judge", &format!("echo '{reply}'"));
     world
 }
 
 #[test]
-fn the_learners_edit_of_a_document_lands_in_the_checkpoint_that_outdates_it() {
+fn the_judges_edit_of_a_document_lands_in_the_checkpoint_that_outdates_it() {
     let edit = json!({"path": "docs/architecture.md", "old": "one part", "new": "two parts"});
     let world = with_edit(edit, "true");
 
@@ -52,7 +54,7 @@ fn the_learners_edit_of_a_document_lands_in_the_checkpoint_that_outdates_it() {
     assert_eq!(world.read("docs/architecture.md"), "# Design\r\n\r\nIt has two parts.\r\n");
     let files = world.sh(&format!("git show --name-only {}", checkpoint.as_str().unwrap()));
     assert!(files.contains("docs/architecture.md") && files.contains("second.txt"), "{files}");
-    assert!(world.prompts("learner")[0].contains("- docs/architecture.md"));
+    assert!(world.prompts("judge")[0].contains("- docs/architecture.md"));
 }
 
 #[test]

@@ -108,14 +108,13 @@ fn each_role_gets_its_own_tools_and_read_only_roles_only_observe() {
     let mut world = project();
     world.set("LAMP_KEY", Some("it's-mine"));
     install_lamp(&world, &["--yes", "--env", "LAMP_KEY"]).exits(0);
-    world.task(&["Light the lamp"]);
-    calls(&world, "refiner", "look", r#"echo '{"guidance": "Press."}'"#);
+    calls(&world, "planner", "look", r#"plan '{"title": "Light the lamp"}'"#);
     calls(&world, "executor", "look", "echo x >x");
     calls(&world, "judge", "press look", "verdict pass pass");
 
-    world.run(&[]).ends("queue-empty");
+    world.run(&["Some light"]).ends("mission-complete");
 
-    assert_eq!(saw(&world, "refiner"), "no server\n");
+    assert_eq!(saw(&world, "planner"), "no server\n");
     assert_eq!(saw(&world, "executor"), "['look', 'press'] LAMP-OFF for executor with it's-mine\n");
     assert_eq!(
         saw(&world, "judge"),

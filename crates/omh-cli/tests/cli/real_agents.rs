@@ -43,7 +43,7 @@ fn done() -> Value {
 }
 
 fn pass() -> Value {
-    json!({"structured": {"verdict": "pass", "criteria": [{"id": "C1", "status": "pass", "evidence": "the test passes"}]}})
+    json!({"structured": {"verdict": "pass", "criteria": [{"id": "C1", "status": "pass", "evidence": "the test passes"}], "text": "add is mended."}})
 }
 
 /// Runs a goal, with the rules `first` ahead of those of a model that gets everything right.
@@ -61,7 +61,6 @@ pub fn scripted(world: &World, first: Vec<Value>, words: &[&str]) -> Ran {
         rule("judge", pass.clone()),
         rule("auditor", pass),
         rule("learner", json!([{"structured": {"facts": []}}])),
-        rule("reporter", json!([{"structured": {"text": "add is mended."}}])),
     ];
     world.write(
         "../script.json",
@@ -98,6 +97,8 @@ fn main_job(flags: &[&str], executor_api: &str, judge_api: &str) {
         (requests(&world, "executor").pop().unwrap(), requests(&world, "judge").remove(0));
     assert_eq!((&revision["api"], &judge["api"]), (&json!(executor_api), &json!(judge_api)));
     assert!(revision.to_string().contains("6 != 5") && revision.to_string().contains("HOUSE-RULE"));
+    let resumes = !is_slow && !flags.iter().any(|it| it.starts_with("acp") || *it == "off");
+    assert!(!resumes || revision.to_string().contains("TRUST-ME"), "it has its first answer");
     assert!(!judge.to_string().contains("TRUST-ME"));
     assert_eq!(report["pending"], json!([]), "the CLI's own traffic asks nothing of the person");
 }

@@ -14,7 +14,7 @@ const POINTS: usize = 200;
 const SAMPLE: usize = 8;
 const GOAL: &str = "finish the work";
 
-/// A run with every phase: set-up, plan, refine, a handoff, a revision, hooks, an amendment, a
+/// A run with every phase: set-up, plan, a handoff, a revision, hooks, an amendment, a
 /// challenge, a blocked task, a second plan and the audit. No role's reply depends on its calls.
 fn scenario() -> World {
     let world = World::with(&[("Makefile", "test:\n\t! grep -r wrong --include='*.txt' .\n")]);
@@ -27,7 +27,7 @@ fn scenario() -> World {
     world.play("planner", r#"if [ -n "$title" ]; then echo '{"amend": {"owns": ["two.txt"]}}'
         elif [ -f three.txt ]; then echo '{"tasks": []}'
         elif [ -f one.txt ]; then echo '{"tasks": [{"title": "three", "criteria": ["c"]}]}'
-        else echo '{"tasks": [{"title": "one"}, {"title": "two", "criteria": ["c"], "owns": ["src"]}, {"title": "never", "criteria": ["c"]}]}'; fi"#);
+        else echo '{"tasks": [{"title": "one"}, {"title": "two", "criteria": ["c"], "owns": ["src"], "stakes": "high"}, {"title": "never", "criteria": ["c"]}]}'; fi"#);
     world.play("executor", r#"sleep 0.05; case "$title $attempt" in
         never*) echo '{"status": "blocked", "summary": "No."}' ;;
         "one 1") echo wrong >one.txt; grep -q HALF "$prompt" || echo '{"status": "handoff", "summary": "HALF"}' ;;
@@ -115,9 +115,6 @@ fn killed_anywhere_the_run_finishes_with_the_same_history_and_repeats_no_finishe
     running.finish().ends("mission-complete");
     assert_eq!(calm.landed(), ["one", "two", "three"]);
     let (expected, steps) = (content(&calm), progress(&calm));
-    let paid = |world: &World| {
-        world.calls().into_iter().filter(|it| it != "reporter 1").collect::<Vec<_>>()
-    };
 
     let wanted = std::env::var("OMH_SOAK_POINTS").map_or(SAMPLE, |it| it.parse().unwrap());
     let mut phases = BTreeMap::<String, usize>::new();
@@ -156,7 +153,7 @@ fn killed_anywhere_the_run_finishes_with_the_same_history_and_repeats_no_finishe
         assert_eq!(content(&world), expected, "{context}");
         // A commit of the person's voids an audit. Each record of the next one has its call.
         let allowed = usize::from(in_a_call || was_auditing) + records(&world) - records(&calm);
-        let repeated = paid(&world).len() - paid(&calm).len();
+        let repeated = world.calls().len() - calm.calls().len();
         assert!(repeated <= allowed, "{context}: {:?}", world.calls());
         wait_until("every process to end", || processes(&world).is_empty());
         *phases.entry(last).or_default() += 1;

@@ -253,8 +253,8 @@ fn a_proof_that_a_kill_left_unsaid_holds_only_for_the_code_that_was_audited() {
         [("true", "mission-complete"), ("git rm -q README.md; git commit -qm gone", "blocked")]
     {
         let world = World::ready(&[]);
-        world.play("reporter", r#"[ "$nth" != 1 ] || hold reporting"#);
-        drop(world.spawn_until("reporting", &["a goal", "--check", "test -f README.md"]));
+        world.run(&["a goal", "--check", "test -f README.md"]).ends("mission-complete");
+        world.sh("sed -i /run-ended/d ../state/projects/*/journal.jsonl");
         world.sh(meanwhile);
         world.run(&[]).ends(outcome);
         assert_eq!(world.prompts("auditor").len(), 1);

@@ -26,7 +26,10 @@ fn the_status_shows_each_job_with_its_activity_the_milestones_and_the_budget() {
         let text = status().stdout;
         ["Writing left", "Writing right"].iter().all(|it| text.contains(it))
     });
-    status().says("[left] executor").says("[ ] Both (0 of 2 tasks)").says("$0.00 of $6.00");
+    status()
+        .says("[left] executor")
+        .says("[ ] Both (0 of 2 tasks)")
+        .says("an unknown part of $6.00");
 
     world.release("left");
     world.release("right");
@@ -121,7 +124,7 @@ fn the_report_tells_what_landed_what_did_not_the_cost_and_what_to_decide_in_any_
         for (title, text) in [
             ("Needs a decision", "npm publish"),
             ("Needs a decision", "`omh approve P-"),
-            ("Landed", r"### \<b\>good\</b\>"),
+            ("Landed", "### `<b>good</b>`"),
             ("Landed", &commit[..8]),
             (
                 "Landed",

@@ -7,9 +7,9 @@ use omh_core::{Audit, Evaluation, Fact, Finding, Goal, Objection, Outcome, Prove
 use omh_project::{Draft, Ledger, Paper};
 
 use super::Gated;
-use crate::ask::Question;
 use crate::halt::Halt;
 use crate::phase::{complete, occasion};
+use crate::question::Question;
 use crate::run::Run;
 use crate::step::digest;
 use crate::{View, brief};

@@ -9,10 +9,10 @@ use omh_core::{
 };
 use omh_project::{Draft, Ledger, Paper};
 
-use crate::ask::Question;
 use crate::halt::Halt;
 use crate::phase::occasion;
 use crate::proposal::{admit, refuse_flawed_checks};
+use crate::question::Question;
 use crate::run::Run;
 use crate::{View, agenda, brief, new_id};
 

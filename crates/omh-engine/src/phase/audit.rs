@@ -1,20 +1,22 @@
 //! Deciding whether the goal, or a milestone on the way to it, is met.
 
+use std::path::Path;
+
 use omh_core::text::code_span;
 use omh_core::{
-    Ask, Audit, CheckResult, CheckStatus, Event, Fact, Fault, Finding, Goal, Objection, Provenance,
-    Role, Sha, Verdict,
+    Ask, Audit, CheckResult, CheckStatus, Event, Fact, Fault, Finding, Goal, JudgeReply, Judgment,
+    Objection, Provenance, Role, Sha, Verdict,
 };
 use omh_project::{Ledger, Milestone};
 
 use super::plan::occasion;
-use super::review::complete;
-use crate::ask::Question;
+use super::verdict::complete;
 use crate::halt::Halt;
 use crate::proposal::from_findings;
+use crate::question::Question;
 use crate::run::Run;
 use crate::step::digest;
-use crate::{View, brief};
+use crate::{View, agenda, brief};
 
 const MILESTONE: &str = "This time the goal above is one milestone of a larger goal. Your verdict \
 settles only that milestone, and the run goes on.";
@@ -42,7 +44,7 @@ impl Run<'_> {
         tip: &Sha,
     ) -> Result<(), Halt> {
         let audit = self.run_checks(goal, &goal.checks, tip).await?;
-        self.hear_auditor(ledger, goal, audit).await
+        self.finish_audit(ledger, goal, audit, None).await
     }
 
     pub(crate) async fn audit_milestone(
@@ -54,7 +56,7 @@ impl Run<'_> {
     ) -> Result<(), Halt> {
         let mut audit = self.run_checks(goal, &[], tip).await?;
         audit.milestone = Some(milestone.title.clone());
-        self.hear_auditor(ledger, &Goal::new(goal.id.clone(), &milestone.title), audit).await
+        self.finish_audit(ledger, &Goal::new(goal.id.clone(), &milestone.title), audit, None).await
     }
 
     /// An audit of `goal` that has got as far as the `required` checks and the project's.
@@ -69,38 +71,23 @@ impl Run<'_> {
         Ok(Audit::new(goal.id.clone(), tip.clone(), checks, findings))
     }
 
-    /// Finishes the `audit` of what `bar` asks for, and records it.
-    async fn hear_auditor(
+    /// Finishes the `audit` of what `bar` asks for, and records it. With a `known` verdict, no
+    /// auditor is asked.
+    pub(super) async fn finish_audit(
         &mut self,
         ledger: &Ledger,
         bar: &Goal,
         mut audit: Audit,
+        known: Option<Judgment>,
     ) -> Result<(), Halt> {
         let (tip, mut facts) = (audit.commit.clone(), Vec::new());
-        let view = View::Review { base: &tip, candidate: &tip };
         // A failed check needs no model to tell that the goal is not met.
         if audit.findings.is_empty() {
-            let occasion = format!("{}-{}", occasion(ledger, bar), tip.short());
-            let mut checks = brief::section("The checks", brief::ran(&audit.checks));
-            checks += if self.engine.policy.in_place { brief::IN_PLACE } else { "" };
-            let milestone = audit.milestone.as_ref().map_or("", |_| MILESTONE);
-            let mut question = Question::new(Role::Auditor, view, occasion)
-                .on_goal(bar)
-                .with("milestone", Provenance::Instruction, milestone.into())
-                .with("landed", Provenance::Workspace, brief::landed(ledger, bar))
-                .with("checks", Provenance::Evidence, checks);
-            question.subject = Some(bar.into());
-            let criteria = bar.acceptance();
-            let judgment = self
-                .ask_for(question, |it, tree| complete(it, &criteria, tree, &[]))
-                .await?
-                .map_err(|miss| {
-                    let cause = format!(
-                        "The goal is not proven: the auditor gave no usable verdict ({miss})."
-                    );
-                    Fault::new(cause, "`omh run` asks again.")
-                })?;
-            audit.findings = judgment.objections(&criteria);
+            let judgment = match known {
+                Some(judgment) => judgment,
+                None => self.hear_auditor(ledger, bar, &audit).await?,
+            };
+            audit.findings = judgment.objections(&bar.acceptance());
             if judgment.verdict == Verdict::Escalate {
                 facts.push(self.request(None, Ask::Question { text: digest(&audit.findings) }));
             }
@@ -109,15 +96,56 @@ impl Run<'_> {
         let is_proven = audit.proven();
         self.tally().audit_failed = !is_proven;
         if is_proven && audit.milestone.is_none() {
+            audit.reached = agenda::reached(ledger);
             self.record(Event::GoalProven { goal: bar.clone(), commit: tip.clone() })?;
         }
         facts.insert(0, Fact::Audit(Box::new(audit)));
         self.conclude(facts)?;
         if is_proven {
+            let view = View::Review { base: &tip, candidate: &tip };
             let tree = self.parts.workshop.open(view).await?.dir;
             self.engine.memory.consolidate(self.engine.clock.now(), &tree)?;
         }
         Ok(())
+    }
+
+    async fn hear_auditor(
+        &mut self,
+        ledger: &Ledger,
+        bar: &Goal,
+        audit: &Audit,
+    ) -> Result<Judgment, Halt> {
+        let tip = &audit.commit;
+        let is_recorded = ledger.goal.as_ref().is_some_and(|it| it.id == bar.id);
+        let base = ledger.base.as_ref().filter(|_| is_recorded).unwrap_or(tip);
+        // History may have been rewritten since the goal's first work.
+        let (base, diff) = match self.engine.checkpoints.diff(base, tip).await {
+            Ok(diff) => (base, diff),
+            Err(_) => (tip, String::new()),
+        };
+        let view = View::Review { base, candidate: tip };
+        let occasion = format!("{}-{}", occasion(ledger, bar), tip.short());
+        let mut checks = brief::section("The checks", brief::ran(&audit.checks));
+        checks += if self.engine.policy.in_place { brief::IN_PLACE } else { "" };
+        let milestone = audit.milestone.as_ref().map_or("", |_| MILESTONE);
+        let mut question = Question::new(Role::Auditor, view, occasion)
+            .on_goal(bar)
+            .with("milestone", Provenance::Instruction, milestone.into())
+            .with("landed", Provenance::Workspace, brief::landed(ledger, bar))
+            .with("checks", Provenance::Evidence, checks);
+        question.offers.push(brief::change("What has changed since work on the goal began", &diff));
+        question.subject = Some(bar.into());
+        let changed: Vec<_> = brief::paths_in(&diff).map(String::from).collect();
+        let accept = |it: JudgeReply, tree: &Path| {
+            Ok((complete(it.judgment, &bar.acceptance(), tree, &changed)?, it.proposals))
+        };
+        let (judgment, proposals) = self.ask_for(question, accept).await?.map_err(|miss| {
+            let cause =
+                format!("The goal is not proven: the auditor gave no usable verdict ({miss}).");
+            Fault::new(cause, "`omh run` asks again.")
+        })?;
+        self.learn_from_audit(bar, view, &proposals).await?;
+        Ok(judgment)
     }
 
     /// Queues what the last audit found missing, if nothing has landed since. Each finding is
@@ -140,7 +168,8 @@ impl Run<'_> {
     }
 }
 
-fn failures(checks: &[CheckResult]) -> Vec<Finding> {
+/// A finding for each of the required `checks` that did not pass.
+pub(super) fn failures(checks: &[CheckResult]) -> Vec<Finding> {
     let failed = checks.iter().filter(|it| it.required && it.status != CheckStatus::Passed);
     let findings = failed.map(|it| {
         let why = it.no_evidence.as_ref().map(|why| format!(", since {why}")).unwrap_or_default();

@@ -3,12 +3,13 @@
 use omh_core::text::code_span;
 use omh_core::{
     AttemptInput, AttemptOutput, Event, ExecutorReply, ExecutorStatus, Objection, Provenance,
-    RefinerReply, Role, Tier,
+    RefinerReply, Role, Tier, Verdict,
 };
+use omh_project::Standing;
 
-use crate::ask::Question;
 use crate::halt::Halt;
 use crate::position::ActiveRound;
+use crate::question::Question;
 use crate::run::Run;
 use crate::step::strikes;
 use crate::{View, brief};
@@ -20,6 +21,7 @@ impl Run<'_> {
             Provenance::Evidence,
             brief::failures(&active.round),
         );
+        question = question.with("notes", Provenance::Untrusted, self.notes(active)?);
         question.attempt = active.attempt() + 1;
         let guidance = self.ask::<RefinerReply>(question).await?.unwrap_or_default().guidance;
         Ok(self.record(Event::Refined { guidance })?)
@@ -45,7 +47,7 @@ impl Run<'_> {
                 Provenance::Untrusted,
                 brief::section("Advice from a colleague who read the code", brief::data(guidance)),
             )
-            .with("means", Provenance::Instruction, brief::means(&self.engine.policy))
+            .with("notes", Provenance::Untrusted, self.notes(active)?)
             .with("revision", Provenance::Evidence, self.revision(active))
             .with("bounds", Provenance::Evidence, bounds(active))
             .with("handoff", Provenance::Untrusted, handoff(active)))
@@ -56,7 +58,7 @@ impl Run<'_> {
         let usual =
             self.engine.memory.starting_tier(active.round.task.category)?.unwrap_or(question.tier);
         question.tier = if strikes(&active.round) > 1 { Tier::Frontier } else { usual };
-        let place = self.interruptibly(self.parts.workshop.open(question.view)).await??;
+        let place = self.interruptibly(self.parts.workshop.equip(question.view)).await??;
         let packet = self.packet::<ExecutorReply>(question, &place.dir).await?;
         let input = AttemptInput { base: base.clone(), files: active.work().clone(), packet };
         let AttemptOutput { candidate, reply, cut_short } = self.attempt(&input, &place).await?;
@@ -69,6 +71,25 @@ impl Run<'_> {
             return Ok(self.record(Event::HandedOff { note })?);
         }
         Ok(self.record(Event::Executed { reply, candidate, cut_short })?)
+    }
+
+    /// What the planner and earlier executors have found out, on this task and the one before it.
+    fn notes(&self, active: &ActiveRound) -> Result<String, Halt> {
+        let (ledger, task) = (self.engine.project.shared_ledger()?, &active.round.task);
+        let of_goal = |it: &&Standing| task.goal.is_some() && it.task.goal == task.goal;
+        let landed = ledger.rounds.iter().rev().filter(|it| it.verdict == Verdict::Pass);
+        let before = landed.filter_map(|it| ledger.task(&it.task)).find(of_goal);
+        let planned = brief::data(task.notes.as_deref().unwrap_or_default());
+        let mut notes = brief::section("The planner's notes", planned);
+        for standing in before.into_iter().chain(ledger.task(&task.id)) {
+            if let Some(round) = self.last_round(standing)? {
+                let title =
+                    format!("What an earlier executor said of {}", code_span(&round.task.title));
+                notes += &brief::section(&title, brief::accounts(&round));
+            }
+        }
+        Ok(notes
+            + &brief::section("What the executors before you said", brief::accounts(&active.round)))
     }
 
     fn revision(&self, active: &ActiveRound) -> String {
@@ -109,9 +130,7 @@ fn handoff(active: &ActiveRound) -> String {
 }
 
 fn handoff_note(active: &ActiveRound, summary: &str, diff: &str) -> String {
-    let files =
-        diff.lines().filter_map(|line| line.strip_prefix("diff --git a/")?.rsplit_once(" b/"));
-    let files = brief::bullets(files.take(200).map(|(_, path)| code_span(path)));
+    let files = brief::bullets(brief::paths_in(diff).take(200).map(code_span));
     let or =
         |text: String, otherwise: &str| if text.is_empty() { otherwise.to_owned() } else { text };
     let (task, context) = (&active.round.task, active.handoffs.len() + 1);

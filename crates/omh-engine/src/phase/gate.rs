@@ -1,8 +1,11 @@
 //! Mechanical verification, and the planner's say when only the task's bounds object.
 
 use omh_core::globs::Declared;
-use omh_core::{AmendReply, Event, Objection, Provenance, Role, TestPolicy};
+use omh_core::{
+    AmendReply, Event, ExecutorStatus, GateReport, Objection, Provenance, Role, Round, TestPolicy,
+};
 
+use super::audit::failures;
 use crate::halt::Halt;
 use crate::message::subjects;
 use crate::position::{ActiveRound, conflict};
@@ -11,13 +14,33 @@ use crate::{Examined, brief};
 
 /// How many tests the planner is given by name.
 const NAMES_SHOWN: usize = 100;
+const UNCHANGED: &str = "No file was changed. Pass this only if the project meets every criterion \
+                         as it stands.";
 
 impl Run<'_> {
     pub(crate) async fn gate(&mut self, active: &ActiveRound) -> Result<(), Halt> {
-        let Examined { candidate, message, report, .. } = self.examine_work(active).await?;
+        let Examined { candidate, message, report, .. } =
+            match self.is_left_as_it_is(active).await? {
+                true => self.examine_base(active).await?,
+                false => self.examine_work(active).await?,
+            };
         let has_failed = !report.passed() && !report.amendable();
         self.note_refusals(self.parts.verifier.refusals(), true, has_failed)?;
         Ok(self.record(Event::Gated { candidate, message, report })?)
+    }
+
+    /// Whether the executor says that nothing needs changing, and has changed nothing.
+    async fn is_left_as_it_is(&self, active: &ActiveRound) -> Result<bool, Halt> {
+        Ok(active.reply.status == ExecutorStatus::AlreadyDone
+            && self.engine.checkpoints.diff(&active.round.base, active.work()).await?.is_empty())
+    }
+
+    async fn examine_base(&self, active: &ActiveRound) -> Result<Examined, Halt> {
+        let Round { base, task, .. } = &active.round;
+        let mut report = GateReport::default();
+        report.checks = self.interruptibly(self.parts.verifier.audit(base, &task.checks)).await??;
+        (report.findings, report.notes) = (failures(&report.checks), vec![UNCHANGED.into()]);
+        Ok(Examined::new(active.work().clone(), subjects(active).swap_remove(0), report))
     }
 
     pub(super) async fn examine_work(&self, active: &ActiveRound) -> Result<Examined, Halt> {

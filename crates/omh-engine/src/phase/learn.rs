@@ -1,15 +1,15 @@
 //! Drawing facts and lessons from a round, and an operating rule from a person's words.
 
 use omh_core::memory::{LearnerReply, RuleDraft};
-use omh_core::{Event, Fault, Outcome, Provenance, Role};
+use omh_core::{Event, Fault, Goal, Outcome, Provenance, Role, Task};
 use omh_memory::Episode;
 
-use crate::ask::Question;
 use crate::halt::Halt;
 use crate::position::ActiveRound;
+use crate::question::Question;
 use crate::run::Run;
 use crate::step::digest;
-use crate::{View, brief};
+use crate::{View, brief, new_id};
 
 impl Run<'_> {
     pub(crate) async fn learn(&mut self, active: &ActiveRound, passed: bool) -> Result<(), Halt> {
@@ -17,8 +17,16 @@ impl Run<'_> {
         let view = View::Review { base: &round.base, candidate: active.work() };
         let refusals = round.attempts.iter().map(|it| it.objections(&round.task));
         let failures: Vec<_> = refusals.filter(|it| !it.is_empty()).map(|it| digest(&it)).collect();
-        let judged = !failures.is_empty() || round.attempts.iter().any(|it| it.judgment.is_some());
-        let reply = if judged { self.ask_learner(active, view, passed).await? } else { None };
+        let mut reply = active.proposals.clone();
+        // Where nothing was refused, a learner would know no more than the judge did.
+        if !failures.is_empty()
+            && let Some(own) = self.ask_learner(active, view, passed).await?
+        {
+            reply.facts.extend(own.facts);
+            reply.lessons.extend(own.lessons);
+            reply.documents.extend(own.documents);
+            reply.diagnosis = own.diagnosis;
+        }
 
         let mut episode =
             Episode::new(active.id.clone(), self.engine.clock.now(), round.task.clone(), passed);
@@ -28,15 +36,33 @@ impl Run<'_> {
         episode.files = gate.map(|it| it.files.clone()).unwrap_or_default();
         episode.shown = active.shown.iter().cloned().collect();
         let tree = self.parts.workshop.open(view).await?.dir;
-        let learned = self.engine.memory.learn(&episode, reply.as_ref(), &tree)?;
+        let learned = self.engine.memory.learn(&episode, Some(&reply), &tree)?;
         learned.warnings.iter().for_each(|it| self.notice(it));
-        if let Some(reply) = reply.filter(|it| passed && !it.documents.is_empty()) {
+        if passed && !reply.documents.is_empty() {
             self.document(active, reply.documents, &tree).await?;
         }
         Ok(self.record(Event::Learned {
             admitted: learned.admitted.len(),
             refused: learned.refused,
         })?)
+    }
+
+    /// Keeps what an auditor of `goal`, who was shown `view`, proposes to remember.
+    pub(super) async fn learn_from_audit(
+        &self,
+        goal: &Goal,
+        view: View<'_>,
+        reply: &LearnerReply,
+    ) -> Result<(), Halt> {
+        if reply.facts.is_empty() && reply.lessons.is_empty() {
+            return Ok(());
+        }
+        let (now, tree) = (self.engine.clock.now(), self.parts.workshop.open(view).await?.dir);
+        let episode =
+            Episode::new(new_id('D', now), now, Task::new(goal.id.clone(), &goal.text), true);
+        let learned = self.engine.memory.learn(&episode, Some(reply), &tree)?;
+        self.show(&Event::Learned { admitted: learned.admitted.len(), refused: learned.refused });
+        Ok(())
     }
 
     async fn ask_learner(

@@ -3,6 +3,7 @@
 mod attempt;
 mod audit;
 mod conclude;
+mod covered;
 mod document;
 mod execute;
 mod gate;
@@ -12,6 +13,7 @@ mod plan;
 mod probe;
 mod review;
 mod select;
+mod verdict;
 
 pub(crate) use plan::occasion;
-pub(crate) use review::complete;
+pub(crate) use verdict::complete;

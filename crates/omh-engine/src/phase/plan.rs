@@ -4,14 +4,14 @@ use std::path::Path;
 
 use omh_core::text::one_line;
 use omh_core::{
-    Ask, Audit, Charter, CharterReply, Fact, Goal, Id, Outcome, PlannerReply, Provenance, Role,
-    Sha, Task, TaskState,
+    Ask, Audit, Charter, CharterReply, Event, Fact, Goal, Id, Outcome, PlannerReply, Provenance,
+    Role, Sha, Task, TaskState,
 };
 use omh_project::{Ledger, Standing};
 
-use crate::ask::Question;
 use crate::halt::Halt;
-use crate::proposal::{admit, on_the_roadmap, refuse_flawed_checks};
+use crate::proposal::{admit, on_the_roadmap, refuse_flawed_checks, with_criteria};
+use crate::question::Question;
 use crate::run::Run;
 use crate::{View, agenda, brief};
 
@@ -39,6 +39,7 @@ impl Run<'_> {
             .with("progress", Provenance::Workspace, brief::progress(ledger, goal))
             .with("checks", Provenance::Evidence, brief::baseline(&checks))
             .with("course", Provenance::Evidence, brief::course(ledger))
+            .with("aims", Provenance::Instruction, brief::aims(&self.engine.project.briefing()?))
             .with("jobs", Provenance::Instruction, brief::jobs(self.engine.jobs()) + place)
             .with(
                 "review",
@@ -53,6 +54,15 @@ impl Run<'_> {
         };
         let (tasks, reply) =
             self.ask_for(question, accept).await?.map_err(|miss| miss.fault(Role::Planner))?;
+        self.tally().planner_heard = self.said();
+        // Later on, a planner could fit them to what has been built.
+        let is_first =
+            ledger.planned.is_none() || ledger.goal.as_ref().is_none_or(|it| it.id != goal.id);
+        let (given, criteria) = (goal, if is_first { &reply.criteria[..] } else { &[] });
+        let goal = &with_criteria(given.clone(), criteria);
+        if goal != given {
+            self.record(Event::GoalGiven { goal: goal.clone() })?;
+        }
 
         let is_open = |it: &&Standing| {
             matches!(it.state, TaskState::Blocked | TaskState::Ready | TaskState::Inbox)
@@ -128,9 +138,10 @@ impl Run<'_> {
         Ok(self.interruptibly(self.parts.verifier.find_programs(tip, &goal.checks)).await??)
     }
 
-    /// Whether memory was consolidated since the open goal's last plan.
+    /// Whether memory was consolidated since the last plan of a goal that needs further ones.
     pub(crate) fn roadmap_is_due(&self, ledger: &Ledger) -> Result<bool, Halt> {
         let is_planned = ledger.planned.is_some()
+            && !ledger.covered
             && self.engine.gated.is_none()
             && self.team.board.get().goal.is_none()
             && self.tally().barren_plans == 0;

@@ -2,12 +2,12 @@
 
 use omh_core::memory::LearnerReply;
 use omh_core::{
-    ChallengerReply, ExecutorReply, Fault, Judgment, PlannerReply, RefinerReply, ResearchReply,
+    ChallengerReply, ExecutorReply, Fault, JudgeReply, PlannerReply, RefinerReply, ResearchReply,
     Role, ScorerReply, Task, TextReply,
 };
 
-use crate::ask::Question;
 use crate::halt::Halt;
+use crate::question::Question;
 use crate::run::Run;
 use crate::{View, new_id};
 
@@ -26,7 +26,7 @@ impl Run<'_> {
             Role::Learner => self.ask::<LearnerReply>(question).await?.err(),
             Role::Researcher => self.ask::<ResearchReply>(question).await?.err(),
             Role::Scorer => self.ask::<ScorerReply>(question).await?.err(),
-            Role::Judge | Role::Auditor => self.ask::<Judgment>(question).await?.err(),
+            Role::Judge | Role::Auditor => self.ask::<JudgeReply>(question).await?.err(),
             _ => self.ask::<TextReply>(question).await?.err(),
         };
         let cure =

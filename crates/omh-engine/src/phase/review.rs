@@ -1,14 +1,11 @@
 //! The challenger and the judge, who see the change and the evidence but never the executor's words.
 
-use std::path::Path;
+use omh_core::{ChallengerReply, Event, JudgeReply, Provenance, Role};
 
-use omh_attention::Offer;
-use omh_core::{ChallengerReply, Criterion, Event, Judgment, Provenance, Role, Verdict};
-use omh_memory::missing_citations;
-
-use crate::ask::Question;
+use super::verdict::{after_those_of, complete, split};
 use crate::halt::Halt;
 use crate::position::ActiveRound;
+use crate::question::Question;
 use crate::run::Run;
 use crate::{View, brief};
 
@@ -31,16 +28,30 @@ impl Run<'_> {
             .map(|it| omh_core::text::fenced("text", it) + "\n")
             .collect();
         let challenge = brief::section("A challenger's findings: confirm or refute each", findings);
-        let question = self.on_the_change(active, Role::Judge).await?.with(
-            "challenge",
-            Provenance::Untrusted,
-            challenge,
-        );
-        let criteria = active.round.task.acceptance();
+        let (task, project) = (&active.round.task, &self.engine.project);
+        let documents = brief::documents(&project.documents(project.dir()).list());
+        let mut question = (self.on_the_change(active, Role::Judge).await?)
+            .with("documents", Provenance::Workspace, documents)
+            .with("earlier", Provenance::Evidence, brief::earlier_verdicts(&active.round))
+            .with("challenge", Provenance::Untrusted, challenge);
+        let mut bar = Vec::new();
+        if let Some((goal, checks)) = self.goal_in_reach(active).await? {
+            bar = after_those_of(task, &goal);
+            question.subject.iter_mut().for_each(|it| it.criteria.extend(bar.iter().cloned()));
+            question =
+                question.with("goal", Provenance::Instruction, brief::goal_too(&bar, &checks));
+        }
         let gate = active.round.attempts.last().and_then(|it| it.gate.as_ref());
         let changed = gate.map_or(&[][..], |it| &it.files);
-        match self.ask_for(question, |it, tree| complete(it, &criteria, tree, changed)).await? {
-            Ok(judgment) => Ok(self.record(Event::Judged { judgment })?),
+        let accept = |it: JudgeReply, tree: &std::path::Path| {
+            Ok((complete(it.judgment, &task.acceptance(), tree, changed)?, Box::new(it.proposals)))
+        };
+        match self.ask_for(question, accept).await? {
+            Ok((judgment, proposals)) => {
+                let (judgment, on_goal) = split(judgment, &bar);
+                let on_goal = on_goal.map(Box::new);
+                Ok(self.record(Event::Judged { judgment, on_goal, proposals })?)
+            }
             Err(miss) => {
                 self.block(active, format!("The judge gave no usable verdict: {miss}.")).await
             }
@@ -60,39 +71,7 @@ impl Run<'_> {
             Provenance::Evidence,
             brief::evidence(gate) + if self.engine.policy.in_place { brief::IN_PLACE } else { "" },
         );
-        let mut change = Offer::required("change", Provenance::Untrusted, brief::change(&diff));
-        change.stand_in = Some(brief::files_changed(gate.map_or(&[], |it| &it.files)));
-        question.offers.push(change);
+        question.offers.push(brief::change("The change", &diff));
         Ok(question)
-    }
-}
-
-/// Refuses a pass that leaves a criterion out or invents its evidence: that is the judge's slip,
-/// not the executor's. A file that the change touches may be cited even though it is gone, and so may
-/// omh's own pages, which the prompt quotes.
-pub(crate) fn complete(
-    judgment: Judgment,
-    criteria: &[Criterion],
-    tree: &Path,
-    changed: &[String],
-) -> Result<Judgment, String> {
-    if judgment.verdict != Verdict::Pass {
-        return Ok(judgment);
-    }
-    let missing: Vec<_> = judgment.unanswered(criteria).iter().map(|it| it.id.as_str()).collect();
-    if !missing.is_empty() {
-        return Err(format!(
-            "the verdict is `pass`, but `criteria` has no entry for {}",
-            missing.join(", ")
-        ));
-    }
-    let removed =
-        |cited: &String| changed.iter().any(|it| cited.starts_with(it) && !tree.join(it).exists());
-    let cited =
-        judgment.criteria.iter().flat_map(|it| missing_citations(&it.evidence, &tree.to_owned()));
-    match cited.filter(|it| !removed(it) && !it.starts_with(".omh/")).collect::<Vec<_>>().join(", ")
-    {
-        none if none.is_empty() => Ok(judgment),
-        invented => Err(format!("its evidence cites what does not exist: {invented}")),
     }
 }

@@ -40,7 +40,7 @@ impl Run<'_> {
                         }
                     });
                     (attempt.candidate, attempt.gate) = (Some(work.clone()), None);
-                    attempt.check_lacked_host = false;
+                    (attempt.check_lacked_host, attempt.on_goal) = (false, None);
                     round.attempts.push(attempt);
                 }
                 carried = Some(work);

@@ -2,11 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use omh_core::memory::DocumentEdit;
+use omh_core::memory::{DocumentEdit, LearnerReply};
+use omh_core::text::shorten;
 use omh_core::{
     Attempt, Event, ExecutorReply, Finding, GateReport, Id, Objection, Role, Round, Sha,
 };
 use serde::{Deserialize, Serialize};
+
+const LONGEST_SUMMARY: usize = 3000;
 
 /// A round in flight.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,7 +37,10 @@ pub(crate) struct ActiveRound {
     pub(crate) inherited: bool,
     /// The files that an executor was given with conflict markers.
     pub(crate) conflicts: BTreeSet<String>,
-    /// The learner's edits of documents.
+    /// What its judges proposed to remember.
+    #[serde(default)]
+    pub(crate) proposals: LearnerReply,
+    /// The edits of documents that go with the work.
     pub(crate) documents: Vec<DocumentEdit>,
     pub(crate) reply: ExecutorReply,
     pub(crate) message: String,
@@ -55,6 +61,7 @@ impl ActiveRound {
             awaited: BTreeSet::new(),
             asked: 0,
             conflicts: BTreeSet::new(),
+            proposals: LearnerReply::default(),
             documents: Vec::new(),
             executing: false,
             reply: ExecutorReply::default(),
@@ -94,6 +101,7 @@ impl ActiveRound {
             }
             (Event::Executed { reply, candidate, cut_short }, Some(attempt)) => {
                 self.reply = reply.clone();
+                attempt.summary = shorten(reply.summary.trim(), LONGEST_SUMMARY);
                 attempt.candidate = Some(candidate.clone());
                 attempt.gate = cut_short.as_ref().map(|why| {
                     let mut report = GateReport::default();
@@ -116,11 +124,16 @@ impl ActiveRound {
             (Event::Challenged { findings }, Some(attempt)) => {
                 attempt.challenge = Some(findings.clone());
             }
-            (Event::Judged { judgment }, Some(attempt)) => {
-                attempt.judgment = Some(judgment.clone())
+            (Event::Judged { judgment, on_goal, proposals }, Some(attempt)) => {
+                (attempt.judgment, attempt.on_goal) =
+                    (Some(judgment.clone()), on_goal.as_deref().cloned());
+                self.proposals.facts.extend(proposals.facts.iter().cloned());
+                self.proposals.lessons.extend(proposals.lessons.iter().cloned());
+                self.proposals.documents.clone_from(&proposals.documents);
             }
             (Event::Rebased { base, candidate, conflicts }, Some(attempt)) => {
                 (self.round.base, self.seed) = (base.clone(), Some(candidate.clone()));
+                attempt.on_goal = None;
                 attempt.candidate = Some(candidate.clone());
                 attempt.gate = (!conflicts.is_empty()).then(|| {
                     let mut report = GateReport::default();

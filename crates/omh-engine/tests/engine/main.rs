@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, unreachable_pub)]
 
+mod calls;
 mod failures;
 mod fakes;
 mod goals;

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 use jiff::Timestamp;
-use omh_agents::{Agent, Answer, Call, Failure, Presence, Progress, Reply};
+use omh_agents::{Agent, Answer, Call, Conversation, Failure, Presence, Progress, Reply};
 use omh_core::{Fact, Fault, Goal, Id, Outcome, Role, Task, Tier, Usage};
 use omh_engine::{Engine, RoleAgent, Roles, RunReport, new_id, stamp};
 use omh_project::{Project, SetUp};
@@ -59,6 +59,7 @@ struct Scripted {
     repo: Arc<Repository>,
     scripts: Mutex<BTreeMap<Role, Script>>,
     calls: Mutex<Vec<Call>>,
+    conversation: Mutex<Option<Conversation>>,
 }
 
 /// Each call costs a dollar.
@@ -90,7 +91,9 @@ impl Agent for Scripted {
         let text = reply.map(|it| it.as_str().map_or_else(|| it.to_string(), Into::into));
         let mut usage = Usage::default();
         usage.cost_usd = text.is_ok().then_some(1.0);
-        Answer::new(text.map(|it| Reply::from_text(&it)), usage)
+        let mut answer = Answer::new(text.map(|it| Reply::from_text(&it)), usage);
+        answer.conversation = self.conversation.lock().unwrap().clone();
+        answer
     }
 }
 
@@ -108,8 +111,8 @@ impl World {
         let project = Project::at(dir.path().into());
         project.set_up(&SetUp::default()).unwrap();
         let repo = Arc::new(Repository::new(dir.path().into()));
-        let (scripts, calls) = Default::default();
-        let agent = Arc::new(Scripted { repo: repo.clone(), scripts, calls });
+        let (scripts, calls, conversation) = Default::default();
+        let agent = Arc::new(Scripted { repo: repo.clone(), scripts, calls, conversation });
         let (roles, state) =
             (Roles::new(RoleAgent::new(agent.clone(), None)), dir.path().join("state"));
         let mut engine =
@@ -152,6 +155,11 @@ impl World {
         self.play(Role::Planner, move |it| {
             replies.get(it.nth - 1).cloned().unwrap_or(json!({"tasks": []}))
         });
+    }
+
+    /// Has the agent offer to resume each conversation, which fills this share of its context.
+    pub fn resumes(&self, fill: f64) {
+        self.agent.conversation.lock().unwrap().insert(Conversation::default()).fill = Some(fill);
     }
 
     /// Records a person's word.

@@ -159,7 +159,7 @@ impl Held {
         };
         let (scores, rounds) = ((it.surprise, it.importance), count(it.shown as usize, "round"));
         let why = format!(
-            "{source}; surprise {}, importance {}; shown to {rounds}, and helped {}",
+            "{source}; surprise {}, importance {}; shown to {rounds}, of which {} passed at the first attempt",
             scores.0, scores.1, it.helped
         );
         Entry { why, ..it.clone() }

@@ -63,8 +63,9 @@ impl Needs {
 
     /// The paths that a job with `access` must be able to read for its home to work.
     pub(crate) fn readable(&self, access: &Access) -> Vec<PathBuf> {
+        let is_writable = |path: &Path| access.writable.iter().any(|it| path.starts_with(it));
         let linked = access.provisions.iter().filter_map(|(_, provision)| match provision {
-            Provision::Link(path) => Some(path.clone()),
+            Provision::Link(path) if !is_writable(path) => Some(path.clone()),
             _ => None,
         });
         let found = self.toolchains.iter().chain(&self.settings.readable).cloned();

@@ -63,7 +63,7 @@ async fn a_huge_line_is_cut_for_the_watcher_and_whole_in_the_log() {
     let output = world.watch(job, &mut watcher).await.output;
     assert_eq!(
         lines,
-        [(0, "first".into()), (8, "[... line cut ...]".into()), (0, "result".into())]
+        [(0, "first".into()), (1, "[... line cut ...]".into()), (0, "result".into())]
     );
     assert!(output.starts_with("first\n") && output.ends_with("\nresult\n"));
     assert!(output.len() < 66_000 && output.contains("[... 99934478 bytes cut ...]"));

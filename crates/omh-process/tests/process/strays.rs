@@ -130,7 +130,9 @@ async fn suspending_the_caller_suspends_the_job(confinement: Confinement) {
 
 async fn a_job_can_clean_up_first(confinement: Confinement) {
     let world = World::new(confinement);
-    let job = world.job("trap 'echo cleaned > file; exit' TERM; sleep 600 & echo ready; wait");
+    let job = world.job(
+        "trap 'echo cleaned > file; exit' TERM; echo ready; while :; do sleep 600 & wait; done",
+    );
     let exit = world.watch(job, &mut |_: Stream, _: &str| Flow::Abort).await;
     assert_eq!(exit.ending, Ending::Aborted);
     assert_eq!(read(world.home("state/slot/file")), "cleaned\n");

@@ -111,6 +111,7 @@ impl History {
             Fact::Drop(task) => {
                 self.entry(&task.id).task = Some((**task).clone());
                 self.abandon(&task.id, "dropped");
+                self.course().covered &= task.goal.is_none();
             }
             Fact::Inherit(branch) => self.inherit(branch),
             _ => {}
@@ -148,6 +149,7 @@ impl History {
             let raised = course.evolution.as_ref().and_then(|it| it.scores.last()?.request.clone());
             if course.proven.as_ref().is_none_or(|it| it.0.id != goal.id) {
                 (course.answers, course.queued_plan) = Default::default();
+                (course.base, course.own_milestones) = Default::default();
             }
             course.goal = Some(goal.clone());
             self.pending.retain(|it| Some(&it.id) != raised.as_ref());
@@ -163,7 +165,7 @@ impl History {
         } else if course.evolution.as_ref().is_none_or(|it| !it.includes(&goal.id)) {
             course.evolution = Some(Evolution::new(goal.clone()));
         }
-        (course.goal, course.proven) = (Some(goal.clone()), None);
+        (course.goal, course.proven, course.covered) = (Some(goal.clone()), None, false);
     }
 
     fn inherit(&mut self, branch: &str) {
@@ -179,7 +181,7 @@ impl History {
 
     fn close(&mut self) {
         let course = self.course();
-        (course.audit, course.planned) = (None, None);
+        (course.audit, course.planned, course.covered) = (None, None, false);
         if course.goal.take().is_some() {
             // These were the planner's questions about that goal.
             let asked = std::mem::take(&mut course.asked);
@@ -189,6 +191,9 @@ impl History {
 
     fn plan(&mut self, plan: &Plan) {
         course::note_plan(&mut self.strategies, plan);
+        self.course().covered = plan.covers_goal;
+        let own = plan.milestones.iter().filter(|_| plan.covers_goal);
+        self.course().own_milestones.extend(own.cloned());
         self.course().queued_plan = plan.approved.clone().or(self.course().queued_plan.take());
         let tasks = &plan.tasks;
         for task in tasks {
@@ -211,6 +216,13 @@ impl History {
             return;
         }
         course::note_round(&mut self.strategies, round);
+        let course = self.course();
+        let is_of = |goal: &Goal| round.task.goal.as_ref() == Some(&goal.id);
+        // A record may be a stranger's, and its text must not become an option of git's.
+        let is_commit = round.base.as_str().bytes().all(|it| it.is_ascii_hexdigit());
+        if round.verdict == Verdict::Pass && is_commit && course.goal.as_ref().is_some_and(is_of) {
+            course.base.get_or_insert_with(|| round.base.clone());
+        }
         if let (Verdict::Pass, Some(title)) = (round.verdict, &round.task.milestone) {
             self.milestones.entry(gist(title)).or_default().landed += 1;
         }
@@ -228,6 +240,11 @@ impl History {
             return;
         }
         self.course().audit = Some(audit.clone());
+        self.course().covered &= audit.proven();
+        for title in audit.reached.iter().filter(|_| audit.proven()) {
+            let progress = self.milestones.entry(gist(title)).or_default();
+            (progress.audited, progress.is_proven) = (progress.landed, true);
+        }
         if let Some(title) = &audit.milestone {
             let progress = self.milestones.entry(gist(title)).or_default();
             (progress.audited, progress.is_proven) = (progress.landed, audit.proven());

@@ -26,7 +26,8 @@ pub(super) fn summary(record: &Record) -> String {
         _ => format!("Record {}", record.id),
     };
     let mut page = Page::titled(&title);
-    let cost = omh_core::cost(&record.spending).map(|it| format!(", at a cost of {it:.2} USD"));
+    let cost = omh_core::cost(&record.spending)
+        .map(|it| format!(", at a cost of {:.2} USD", if it > 0.0 { it.max(0.01) } else { it }));
     let time = record.at.strftime("%Y-%m-%d %H:%M:%S");
     page.block(format!("Recorded {time} UTC{}.", cost.unwrap_or_default()));
     match &record.fact {
@@ -103,7 +104,8 @@ fn evidence(checks: &[CheckResult], judged: Option<&Judgment>, found: &[Finding]
         lines.push(format!("Verdict: {}", judgment.verdict));
         let answers = judgment.criteria.iter();
         lines.extend(answers.map(|it| brief(&format!("{} {}: {}", it.id, it.status, it.evidence))));
-        lines.extend(judgment.findings.iter().map(|it| format!("Remark: {}", brief(it))));
+        let remarks = judgment.findings.iter().chain(&judgment.remarks);
+        lines.extend(remarks.map(|it| format!("Remark: {}", brief(it))));
     }
     lines
 }

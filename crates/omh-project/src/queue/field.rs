@@ -21,6 +21,7 @@ pub(super) enum Key {
     Goal,
     Milestone,
     CoreGoal,
+    Notes,
     Prediction,
     Authority,
 }
@@ -42,6 +43,7 @@ const KEYS: &[(&str, Key)] = &[
     ("goal", Key::Goal),
     ("milestone", Key::Milestone),
     ("core-goal", Key::CoreGoal),
+    ("notes", Key::Notes),
     ("prediction", Key::Prediction),
     ("authority", Key::Authority),
 ];
@@ -57,8 +59,9 @@ pub(super) fn split(text: &str) -> Result<Option<(Key, &str)>, String> {
     if let Some((_, key)) = KEYS.iter().find(|(it, _)| *it == name) {
         return Ok(Some((*key, value.trim())));
     }
-    // "goals:", "ready:" and "alter:" are words in their own right.
-    let mut keys = KEYS.iter().filter(|(_, key)| !matches!(key, Key::Goal | Key::Reads));
+    // "goals:", "ready:", "note:" and "alter:" are words in their own right.
+    let mut keys =
+        KEYS.iter().filter(|(_, key)| !matches!(key, Key::Goal | Key::Reads | Key::Notes));
     match keys.find(|(it, _)| name != "alter" && strsim::damerau_levenshtein(it, &name) == 1) {
         Some((near, _)) => Err(format!("unknown key `{name}`; did you mean `{near}`?")),
         None => Ok(None),
@@ -86,6 +89,10 @@ pub(super) fn read(task: &mut Task, key: Key, source: &str) -> Result<(), String
         Key::Goal => task.goal = text.parse().ok().or(task.goal.take()),
         Key::Milestone => task.milestone = Some(text),
         Key::CoreGoal => task.core_goal = Some(text),
+        Key::Notes => {
+            let earlier = task.notes.take().filter(|it| *it != text);
+            task.notes = Some(earlier.map(|it| it + "\n").unwrap_or_default() + &text);
+        }
         Key::Prediction => task.prediction = Some(text),
         Key::Authority => {
             let problem = "an authority reads `class: action`, such as `release: npm publish`";
@@ -147,6 +154,7 @@ fn sub_bullets(task: &Task, after: impl Iterator<Item = String>, tag: &str) -> S
     task.goal.iter().for_each(|it| put(Key::Goal, it.to_string()));
     task.milestone.iter().for_each(|it| put(Key::Milestone, write_prose(it)));
     task.core_goal.iter().for_each(|it| put(Key::CoreGoal, write_prose(it)));
+    task.notes.iter().for_each(|it| put(Key::Notes, write_prose(it)));
     task.prediction.iter().for_each(|it| put(Key::Prediction, write_prose(it)));
     if let Some(it) = &task.authority {
         put(Key::Authority, format!("{}: {}", it.class, write_code(&it.action)));

@@ -140,7 +140,7 @@ mod tests {
         let found = (EDITION, crate::text::digest(all) as u32);
         assert_eq!(
             found,
-            (2, 3_789_126_139),
+            (2, 880_207_336),
             "raise EDITION if the old pages were released, and copy both here"
         );
     }

@@ -18,7 +18,7 @@ pub(crate) fn evidence(profile: Profile) -> &'static str {
     match profile {
         Profile::Software => {
             "Behaviour is shown by tests that fail without the change and pass with it.\n\
-             The build, types and lint stay clean, and the change stays within its task."
+             What passed before still passes, and the change stays within its task."
         }
         Profile::Research => {
             "Every material claim has a dated source, a primary one where that exists.\n\

@@ -85,13 +85,13 @@ fn only_a_granted_amendment_widens_the_task() {
     let mut amendment = Amendment::default();
     amendment.changes_tests = vec!["tests/**".into()];
     let request = Pending::new(id('Q', "x"), Some(id('T', "a")), Ask::Amendment(amendment));
-    for (granted, globs, stakes) in [(true, 1, Stakes::High), (false, 0, Stakes::Normal)] {
+    for (granted, globs) in [(true, 1), (false, 0)] {
         let project = started();
         project.happen([Fact::Request(request.clone()), decision(request.clone(), granted)]);
         let it = project.ledger().unwrap().tasks.remove(0);
         assert_eq!(
             (it.task.changes_tests.len(), it.task.stakes, it.decisions.len()),
-            (globs, stakes, 1)
+            (globs, Stakes::Normal, 1)
         );
     }
 }

@@ -33,6 +33,15 @@ const INSTALL_PLACES: &[(&str, &str)] = &[
     ("UV_TOOL_DIR", "uv"),
 ];
 
+/// Variables that send what tools write while they run to a scratch folder.
+const OUTPUT_PLACES: &[(&str, &str)] = &[
+    ("CARGO_TARGET_DIR", "target"),
+    ("COVERAGE_FILE", "coverage"),
+    ("HYPOTHESIS_STORAGE_DIRECTORY", "hypothesis"),
+    ("MYPY_CACHE_DIR", "mypy"),
+    ("RUFF_CACHE_DIR", "ruff"),
+];
+
 pub(super) fn build(slot: &Slot<'_>, survey: &Survey, python: &Python) -> Env {
     let mut env = Env::new();
     let mut unset = |names: &[&str]| {
@@ -83,6 +92,14 @@ pub(super) fn build(slot: &Slot<'_>, survey: &Survey, python: &Python) -> Env {
     }
     if shares_cargo_dir(slot, "build-dir") {
         set("CARGO_BUILD_BUILD_DIR", own.join("target").into());
+    }
+    if slot.request.is_read_only {
+        OUTPUT_PLACES.iter().for_each(|(name, it)| set(name, slot.scratch.join(it).into()));
+        set("UV_NO_SYNC", "1".into());
+        let mut options = slot.host.var("PYTEST_ADDOPTS").map(OsString::from).unwrap_or_default();
+        let cache = format!("cache_dir={}", slot.scratch.join("pytest").display());
+        options.push(format!(" -o {}", shlex::try_quote(&cache).unwrap_or_default()));
+        set("PYTEST_ADDOPTS", options);
     }
     env
 }

@@ -25,6 +25,8 @@ pub struct Preparation {
     pub setup: Option<String>,
     /// What the set-up command may reach, beside the tree and the scratch folder.
     pub access: Option<Access>,
+    /// Whether those who work in the tree afterwards cannot write it.
+    pub is_read_only: bool,
     /// How long the set-up command may run.
     pub timeout: Duration,
     /// A file to which its output is appended.
@@ -44,6 +46,7 @@ impl Preparation {
             scratch: scratch.into(),
             setup: None,
             access: None,
+            is_read_only: false,
             timeout: Duration::from_secs(30 * 60),
             log: None,
         }

@@ -9,7 +9,7 @@ use crate::{Diff, FileChange};
 
 pub(super) fn empty_diff(diff: &Diff, _: &Task) -> Vec<Finding> {
     let message = "No file was changed; files that git ignores do not count. Make the change, or \
-                   reply `blocked` and say why none is needed.";
+                   reply `already-done` if none is needed.";
     Vec::from_iter(diff.files.is_empty().then(|| Finding::new(Objection::EmptyDiff, ".", message)))
 }
 

@@ -26,6 +26,8 @@ pub(crate) struct Session<'a> {
     fingerprints: Vec<(Sha, String)>,
     /// What the bench said of the world outside the tree, when it was first asked.
     conditions: Option<String>,
+    /// What people call each commit.
+    names: Vec<(Sha, &'static str)>,
 }
 
 impl<'a> Session<'a> {
@@ -36,7 +38,13 @@ impl<'a> Session<'a> {
             site: None,
             fingerprints: Vec::new(),
             conditions: None,
+            names: Vec::new(),
         }
+    }
+
+    /// Has progress on `commit` say that it is `name`.
+    pub(crate) fn name(&mut self, commit: &Sha, name: &'static str) {
+        self.names.push((commit.clone(), name));
     }
 
     /// The result of a check on `commit`, if it is known.
@@ -149,7 +157,9 @@ impl<'a> Session<'a> {
             _ => context.bench.check_out(commit).await?,
         };
         if let Some(progress) = &context.options.progress {
-            progress(&check.command);
+            let name = self.names.iter().rfind(|it| it.0 == *commit);
+            let name = name.map_or("a variant of the candidate", |it| it.1);
+            progress(&format!("on {name}: {}", check.command));
         }
         let slack = if context.options.timeout_is_explicit { Duration::ZERO } else { usual };
         let limit = context.options.timeout.max(slack.saturating_mul(SLOWDOWN));

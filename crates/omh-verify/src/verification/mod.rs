@@ -74,8 +74,10 @@ impl<'a> Verification<'a> {
             }
         }
         let (touches, reading) = bar::read(diff, &reaches, trees, &mut files).await?;
-        let (session, declared) =
+        let (mut session, declared) =
             (Session::begin(context).await, Declared::new(&task.changes_tests));
+        session.name(base, "the base");
+        session.name(candidate, "the candidate");
         let mut verification = Self {
             context,
             session,

@@ -35,6 +35,7 @@ impl Verification<'_> {
             let backport = |it: &Touch<'_>| Some((it.file.path.clone(), it.backport()?));
             let edits: Vec<_> = self.touches.iter().filter_map(backport).collect();
             let variant = self.context.trees.overlay(self.base, &edits).await?;
+            self.session.name(&variant, "the base with the new tests");
             for Way { command, script } in ways {
                 let Some(run) = self.try_on(&variant, &command, usual).await? else { continue };
                 match script {

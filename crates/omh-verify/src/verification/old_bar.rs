@@ -32,6 +32,7 @@ impl Verification<'_> {
             return Ok(());
         }
         let variant = self.context.trees.overlay(self.candidate, &undoing.edits).await?;
+        self.session.name(&variant, "the candidate with the old tests");
         for trial in trials {
             let run = self.session.run(&variant, trial.check, trial.before.elapsed).await?;
             match self.old_bar_failure(trial, &run, &undoing).await? {

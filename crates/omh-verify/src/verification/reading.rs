@@ -113,6 +113,10 @@ impl Verification<'_> {
                 place(&path, finding.line),
                 finding.message
             ));
+            let changed = &mut self.report.changed_tests;
+            if changed.iter().all(|it| it.subject != finding.subject) {
+                changed.extend((finding.rule == Objection::BarMoved).then(|| finding.into()));
+            }
         } else if !self.report.findings.iter().any(is_same) {
             finding.message = format!("{} {cure}", finding.message);
             self.report.findings.push(finding);

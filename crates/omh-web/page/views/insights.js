@@ -1,7 +1,7 @@
 // Plots of how the work goes, and how far each kind of it is trusted.
 
 import { h } from "../dom.js";
-import { count, dollars, moment, percent, sentence, sum } from "../format.js";
+import { count, dollars, moment, percent, sentence, sum, totalCost } from "../format.js";
 import { badge, card, costByRole, empty, heading, loaded, roundLink, words } from "../parts.js";
 import { columns, curves } from "./plots.js";
 
@@ -12,7 +12,7 @@ export const insights = (status) => [
     h(
       "div.plots",
       {},
-      card("Cost by role", figure(dollars(status.cost_usd), "in all"), costByRole(status.spending)),
+      card("Cost by role", figure(totalCost(status), "in all"), costByRole(status.spending)),
       passRate(trends.stretches),
       roundCost(trends.stretches),
       evolution(trends.scores),

@@ -1,7 +1,7 @@
 // The first screen.
 
 import { h } from "../dom.js";
-import { ago, between, compact, count, dollars, duration } from "../format.js";
+import { ago, between, compact, count, dollars, duration, totalCost } from "../format.js";
 import { icon } from "../icons.js";
 import { badge, bar, card, empty, mark, outcome, output, roundLink, words } from "../parts.js";
 import { now } from "./now.js";
@@ -72,8 +72,9 @@ function milestones(all) {
 }
 
 /** @param {Status} status */
-function budget({ run, cost_usd }) {
-  const total = h("a", { href: "#/insights" }, `${dollars(cost_usd)} in all`);
+function budget(status) {
+  const { run } = status;
+  const total = h("a", { href: "#/insights" }, `${totalCost(status)} in all`);
   if (!run) return card("Spending", total, empty("No run on this machine yet."));
   const cost = run.usage.cost_usd;
   const worked = Math.max(0, between(run.started, run.paused ?? run.ended) - run.paused_seconds);
@@ -87,7 +88,7 @@ function budget({ run, cost_usd }) {
     h(
       "div.budget",
       {},
-      meter(label, cost ?? 0, run.max_cost_usd, dollars),
+      meter(label, cost, run.max_cost_usd, dollars),
       meter("Rounds", run.rounds, run.max_rounds, compact),
       meter("Time", worked, run.max_seconds, duration),
       meter("Tokens", tokens, run.max_tokens, compact),
@@ -96,16 +97,16 @@ function budget({ run, cost_usd }) {
 }
 
 /**
- * @param {string} label @param {number} used @param {number | null} limit
+ * @param {string} label @param {number | null} used @param {number | null} limit
  * @param {(amount: number) => string} show
  */
 function meter(label, used, limit, show) {
-  const [share, of] = limit === null ? [0, ", no limit"] : [used / limit, ` of ${show(limit)}`];
+  const [share, of] = limit === null ? [0, ", no limit"] : [(used ?? 0) / limit, ` of ${show(limit)}`];
   return h(
     "div.meter",
     {},
     h("span.quiet", {}, label),
-    h("p", {}, h("strong", {}, show(used)), h("span.quiet", {}, of)),
+    h("p", {}, h("strong", {}, used === null ? "Unknown" : show(used)), h("span.quiet", {}, of)),
     limit !== null && bar(share, share >= 1 ? "bad" : share >= 0.8 ? "note" : "live"),
   );
 }

@@ -4,6 +4,7 @@
 //! and no network but loopback.
 
 mod conformance;
+mod conversations;
 mod failures;
 mod isolation;
 mod newer;
