@@ -23,6 +23,16 @@ pub struct Query {
     pub text: String,
     /// The most [`tokens`](crate::tokens()) that the answer may hold.
     pub budget: usize,
+    /// Globs or paths of the files that the task may change; empty means all. Code is taken from
+    /// those files, and from the tests that cover it.
+    pub owns: Vec<String>,
+    /// The text of a refusal, such as compiler or test output or a judge's findings. Each
+    /// `path:line` in it that exists in the tree comes first, with the lines around it, even
+    /// outside `owns`.
+    pub cited: String,
+    /// For a packet: leaves out whatever scores low, absolutely or against the best, even if that
+    /// leaves nothing. The text is then always searched for, however it is phrased.
+    pub selective: bool,
 }
 
 impl Query {
@@ -31,7 +41,14 @@ impl Query {
 
     /// A query with the default budget.
     pub fn new(tree: impl Into<PathBuf>, text: impl Into<String>) -> Self {
-        Self { tree: tree.into(), text: text.into(), budget: Self::DEFAULT_BUDGET }
+        Self {
+            tree: tree.into(),
+            text: text.into(),
+            budget: Self::DEFAULT_BUDGET,
+            owns: Vec::new(),
+            cited: String::new(),
+            selective: false,
+        }
     }
 
     /// The same query with another budget.

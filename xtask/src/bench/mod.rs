@@ -3,6 +3,7 @@
 mod check;
 mod context;
 mod jobs;
+mod lines;
 mod rounds;
 mod scratch;
 mod status;
@@ -25,6 +26,8 @@ pub(crate) enum Benchmark {
     Check(Binary),
     /// Time the search index against ripgrep on 5,000 and 50,000 files
     Context,
+    /// Measure the share of real commits' changed lines that a packet holds, for its bytes
+    Lines(lines::Lines),
     /// Time `omh status` and the dashboard's first screen after 10,000 rounds against 10
     Status(Binary),
     /// Time 8 independent tasks with 4 jobs against 1
@@ -53,6 +56,7 @@ impl Benchmark {
             Self::Rounds(rounds) => rounds.run()?,
             Self::Check(binary) => check::run(&binary.path()?)?,
             Self::Context => context::run()?,
+            Self::Lines(lines) => lines.run()?,
             Self::Status(binary) => status::run(&binary.path()?)?,
             Self::Jobs(binary) => jobs::run(&binary.path()?)?,
             Self::Validate => validate::run()?,

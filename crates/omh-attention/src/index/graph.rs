@@ -127,7 +127,7 @@ impl<'a> Subject<'a> {
                 (format!("imports {from}"), 1.0)
             }
         };
-        Some(Candidate { file, text, score: score * weight, reason, lines })
+        Some(Candidate { file, text, score: score * weight, reason, lines, passages: Vec::new() })
     }
 
     /// The files that the subject's import, those that a symbol's own lines use first, and then
@@ -183,7 +183,8 @@ impl<'a> Subject<'a> {
                 .filter(|(_, line)| declares(line))
                 .map(|(at, _)| at..at + 1)
                 .collect();
-            Candidate { file, text, score, reason: format!("imported by {by}"), lines }
+            let reason = format!("imported by {by}");
+            Candidate { file, text, score, reason, lines, passages: Vec::new() }
         });
         let needed: Vec<_> = needed.collect();
         if needed.is_empty() { needed } else { search::lead(needed, self.files) }

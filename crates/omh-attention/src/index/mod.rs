@@ -13,6 +13,7 @@ mod history;
 mod imports;
 mod intent;
 mod manifest;
+mod outline;
 mod pack;
 mod parallel;
 mod passages;
@@ -23,12 +24,15 @@ mod rank;
 mod recent;
 mod resolver;
 mod search;
+mod select;
 mod syntax;
 mod walk;
 mod words;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
+
+use omh_core::globs::Globs;
 
 use crate::{Error, Query, Retrieval, Retriever, Strategy};
 use corpus::Corpus;
@@ -82,30 +86,33 @@ impl Index {
         &self,
         tree: &Path,
         question: &Question,
-        budget: usize,
+        query: &Query,
         afresh: bool,
     ) -> Result<Retrieval, Fault> {
         let corpus =
             Corpus::open(&self.store, tree, walk::files(tree, self.global_ignore)?, afresh)?;
         let ranking = Ranking::new(&corpus, question)?;
-        let search = Search { corpus: &corpus, question, ranking, wanted: pack::room_for(budget) };
-        let (strategy, candidates) = self.answer(search)?;
-        let items = pack::pack(&corpus, candidates, budget);
+        let (owned, wanted) = (Globs::new(&query.owns), pack::room_for(query.budget));
+        let search = Search { corpus: &corpus, query, question, ranking, owned, wanted };
+        let (strategy, candidates) = self.answer(&search)?;
+        let items = pack::pack(&corpus, &select::shape(&search, candidates)?, query.budget);
         Ok(Retrieval::new(strategy, items))
     }
 
     /// Follows the question's own strategy, and searches when that finds nothing.
-    fn answer(&self, search: Search<'_>) -> Result<(Strategy, Vec<Candidate>), Fault> {
+    fn answer(&self, search: &Search<'_>) -> Result<(Strategy, Vec<Candidate>), Fault> {
         let intent = &search.question.intent;
-        let found = match intent.strategy {
+        let mut found = match intent.strategy {
+            _ if search.query.selective => Vec::new(),
             Strategy::Symbol if search.ranking.named.is_empty() || !intent.topic.contains('/') => {
                 search.definitions(&intent.topic)?
             }
-            Strategy::Dependents => Subject::find(&search)?.dependents(&search)?,
-            Strategy::Dependencies => Subject::find(&search)?.dependencies(&search),
-            Strategy::Recent => recent::changes(&search),
+            Strategy::Dependents => Subject::find(search)?.dependents(search)?,
+            Strategy::Dependencies => Subject::find(search)?.dependencies(search),
+            Strategy::Recent => recent::changes(search),
             _ => Vec::new(),
         };
+        found.retain(|one| search.owns(one.file));
         Ok(match intent.strategy {
             _ if found.is_empty() => self.search(search)?,
             Strategy::Symbol => (Strategy::Symbol, search::lead(found, search.ranked())),
@@ -113,10 +120,10 @@ impl Index {
         })
     }
 
-    fn search(&self, search: Search<'_>) -> Result<(Strategy, Vec<Candidate>), Fault> {
+    fn search(&self, search: &Search<'_>) -> Result<(Strategy, Vec<Candidate>), Fault> {
         #[cfg(feature = "embeddings")]
         if let Some(embedder) = &self.embedder {
-            return Ok((Strategy::Semantic, embedder.blend(&self.store, &search)?));
+            return Ok((Strategy::Semantic, embedder.blend(&self.store, search)?));
         }
         Ok((Strategy::Search, search.ranked()))
     }
@@ -126,10 +133,10 @@ impl Retriever for Index {
     fn retrieve(&self, query: &Query) -> Result<Retrieval, Error> {
         let tree = query.tree.read_dir().and_then(|_| query.tree.canonicalize());
         let tree = tree.map_err(|source| Error::Tree { path: query.tree.clone(), source })?;
-        let question = Question::new(&query.text);
+        let question = Question::new(&query.text, &query.cited);
         let attempt = |afresh| {
             // tantivy trusts its files, and may panic on bytes that rotted unnoticed.
-            let work = AssertUnwindSafe(|| self.attempt(&tree, &question, query.budget, afresh));
+            let work = AssertUnwindSafe(|| self.attempt(&tree, &question, query, afresh));
             let result = catch_unwind(work).unwrap_or_else(|_| Err("reading it panicked".into()));
             result.map_err(|fault| match fault.downcast() {
                 Ok(error) => *error,

@@ -7,6 +7,7 @@ use std::ops::Range;
 use omh_validator::{Redactor, redact};
 
 use super::corpus::Corpus;
+use super::outline;
 use super::search::Candidate;
 use crate::{Item, Span, tokens};
 
@@ -15,18 +16,24 @@ const LONGEST_LINE: usize = 200;
 /// The lines shown around a match, where there is room.
 const BEFORE: usize = 6;
 const AFTER: usize = 24;
-/// In tokens: a file's share has room for one more passage with each of these.
-const PASSAGE: usize = 150;
+/// In tokens: a file's share has room for one more place that is pointed at with each of these.
+const PLACE: usize = 150;
 
 /// How many files share a budget: a small one still goes to several.
 pub(super) fn room_for(budget: usize) -> usize {
     (budget / 50).clamp(1, 10).max(budget / 800).min(40)
 }
 
-pub(super) fn pack(corpus: &Corpus, mut candidates: Vec<Candidate>, budget: usize) -> Vec<Item> {
-    candidates.truncate(room_for(budget));
-    // Better files get more, and each passes on what it does not use.
-    let share = |rank: usize| 1.0 / (rank as f64 + 3.0);
+/// The tokens that the candidate at this rank asks for. Pointed lines get more in a better file.
+pub(super) fn claim(candidate: &Candidate, rank: usize, budget: usize) -> f64 {
+    let is_pointed = !candidate.lines.is_empty() || candidate.passages.is_empty();
+    let pointed = if is_pointed { 0.6 * budget as f64 / (rank as f64 + 3.0) } else { 0.0 };
+    pointed + candidate.passages.iter().map(|passage| passage.cost as f64).sum::<f64>()
+}
+
+pub(super) fn pack(corpus: &Corpus, candidates: &[Candidate], budget: usize) -> Vec<Item> {
+    // Each gets in proportion to its claim, and passes on what it does not use.
+    let share = |rank: usize| claim(&candidates[rank], rank, budget);
     let mut left = budget;
     let mut items = Vec::new();
     for (rank, candidate) in candidates.iter().enumerate() {
@@ -52,24 +59,26 @@ pub(super) fn pack(corpus: &Corpus, mut candidates: Vec<Candidate>, budget: usiz
 /// Takes the first line out of `most`, and the others out of `allowance`.
 fn spans(candidate: &Candidate, allowance: usize, most: usize) -> Vec<Span> {
     let mut page = Page::new(&candidate.text, allowance.saturating_mul(3).clamp(60, LONGEST_LINE));
-    let mut wanted: Vec<_> =
-        candidate.lines.iter().filter(|lines| lines.start < page.lines.len()).cloned().collect();
+    let pointed = candidate.lines.iter().filter(|lines| lines.start < page.lines.len());
+    let pointed = pointed.take(1 + allowance / PLACE).map(|lines| {
+        // A whole definition needs only the comment above it.
+        let reach =
+            if lines.len() > 1 { page.with_comment(lines) } else { page.block(lines.start) };
+        (lines.clone(), reach)
+    });
+    let passages = candidate.passages.iter().map(|it| (it.center..it.center + 1, it.lines.clone()));
+    let mut wanted: Vec<_> = pointed.chain(passages).collect();
     if wanted.is_empty() {
-        wanted.extend(
-            page.lines.iter().position(|line| !line.trim().is_empty()).map(|at| at..at + 1),
-        );
+        let first = page.lines.iter().position(|line| !line.trim().is_empty());
+        wanted.extend(first.map(|at| (at..at + 1, page.block(at))));
     }
-    if !wanted.first().is_some_and(|first| page.take(first.start, most)) {
+    if !wanted.first().is_some_and(|(first, _)| page.take(first.start, most)) {
         return Vec::new();
     }
-    wanted.truncate(1 + allowance / PASSAGE);
     let mut growing = Vec::new();
-    for lines in wanted {
+    for (lines, reach) in wanted {
         let end = lines.clone().find(|&line| !page.take(line, allowance)).unwrap_or(lines.end);
         if end > lines.start {
-            // A whole definition needs only the comment above it.
-            let reach =
-                if lines.len() > 1 { page.with_comment(&lines) } else { page.block(lines.start) };
             growing.push((lines.start..end, reach));
         }
     }
@@ -124,8 +133,7 @@ impl<'a> Page<'a> {
     }
 
     fn with_comment(&self, lines: &Range<usize>) -> Range<usize> {
-        let is_comment =
-            |at: &usize| self.lines[*at].trim_start().starts_with(['/', '*', '#', '@']);
+        let is_comment = |at: &usize| outline::is_comment(&self.lines[*at]);
         (0..lines.start).rev().take_while(is_comment).last().unwrap_or(lines.start)..lines.end
     }
 

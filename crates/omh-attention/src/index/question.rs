@@ -10,6 +10,7 @@ use crate::Strategy;
 /// Of a longer query, the start and the end are read.
 const LONGEST: usize = 32 << 10;
 const MOST_NAMES: usize = 64;
+const MOST_CITED: usize = 256;
 
 // A word of the first line weighs 1.
 /// A word after the first line.
@@ -67,6 +68,8 @@ pub(super) struct Question {
     /// What is written as code, as it was written.
     pub(super) names: Vec<Term>,
     pub(super) mentions: Vec<FileMention>,
+    /// The places with a line in the refusal, in its order.
+    pub(super) cited: Vec<FileMention>,
     /// The terms of a label such as `parser:`, `fix(parser):` or `[parser]`, which names a part
     /// of the project.
     pub(super) scope: Vec<usize>,
@@ -75,21 +78,22 @@ pub(super) struct Question {
 }
 
 impl Question {
-    pub(super) fn new(text: &str) -> Self {
-        let text = text.trim_start_matches('\u{feff}').trim();
-        let head = &text[..text.floor_char_boundary(LONGEST / 2)];
-        let tail = &text
-            [text.ceil_char_boundary(text.len().saturating_sub(LONGEST / 2)).max(head.len())..];
-        let text = [head, if text.len() > LONGEST { "\n" } else { "" }, tail].concat();
+    pub(super) fn new(text: &str, refusal: &str) -> Self {
+        let (text, refusal) = (ends(text), ends(refusal));
         let (subject, body) = text.split_once('\n').unwrap_or((&text, ""));
         let mut question = Self { intent: Intent::of(subject, body), ..Self::default() };
         let subject = question.intent.topic.clone();
         // However long the body is, it must not drown the subject.
-        let words = body.split_whitespace().count() as f32;
-        let body_weight = IN_BODY * (BODY_WORDS / words).sqrt().min(1.0);
-        for (text, weight) in [(subject.as_str(), 1.0), (body, body_weight)] {
+        let faded = |text: &str| {
+            IN_BODY * (BODY_WORDS / text.split_whitespace().count() as f32).sqrt().min(1.0)
+        };
+        for (text, weight, is_refusal) in [
+            (subject.as_str(), 1.0, false),
+            (body, faded(body), false),
+            (&refusal, faded(&refusal), true),
+        ] {
             question.read_terms(text, weight);
-            text.lines().for_each(|line| question.read_code(line, weight));
+            text.lines().for_each(|line| question.read_code(line, weight, is_refusal));
         }
         // A symbol may be a word, such as `remove`, that would mean nothing in a sentence.
         if !matches!(question.intent.strategy, Strategy::Search | Strategy::Recent) {
@@ -165,7 +169,7 @@ impl Question {
         number
     }
 
-    fn read_code(&mut self, line: &str, weight: f32) {
+    fn read_code(&mut self, line: &str, weight: f32, is_refusal: bool) {
         let in_path = |c: char| in_name(c) || "./\\-:".contains(c);
         let mut rest = line;
         while let Some(start) = rest.find(in_path) {
@@ -174,7 +178,18 @@ impl Question {
             let (token, after) = rest[start..].split_at(length);
             rest = after;
             let token = token.trim_end_matches(['.', ':']);
-            self.read_place(token, after, weight);
+            let (places, most) = if is_refusal {
+                (&mut self.cited, MOST_CITED)
+            } else {
+                (&mut self.mentions, MOST_NAMES)
+            };
+            if let Some(place) = place(token, after, weight)
+                && (place.line.is_some() || !is_refusal)
+                && places.len() < most
+                && !places.iter().any(|one| one.path == place.path && one.line == place.line)
+            {
+                places.push(place);
+            }
             let is_code = is_quoted || after.starts_with('(') || token.contains("::");
             let names = token.split(|c| !in_name(c)).filter(|_| !token.contains('/'));
             for name in names.filter(|name| is_code || looks_like_code(name)) {
@@ -187,26 +202,32 @@ impl Question {
             }
         }
     }
+}
 
-    /// Reads `src/a.rs:12:5`, `"a.py", line 12`, `a.b.c` and `a::b`.
-    fn read_place(&mut self, token: &str, after: &str, weight: f32) {
-        let token = token.replace('\\', "/");
-        let is_module = token.contains("::") && paths::extension(&token).is_empty();
-        let token = if is_module { token.replace("::", ".") } else { token };
-        let mut pieces = token.split(':').skip_while(|piece| !piece.contains(['.', '/']));
-        let Some(path) = pieces.next().map(|path| path.trim_start_matches("./")) else { return };
-        let after = after.strip_prefix("\", line ").or(after.strip_prefix('('));
-        let digits = pieces
-            .next()
-            .or(after)
-            .and_then(|text| text.split(|c: char| !c.is_ascii_digit()).next());
-        let line = digits.and_then(|digits| digits.parse::<usize>().ok()?.checked_sub(1));
-        if self.mentions.len() < MOST_NAMES
-            && !self.mentions.iter().any(|one| one.path == path && one.line == line)
-        {
-            self.mentions.push(FileMention { path: path.to_owned(), line, weight });
-        }
-    }
+/// The text, or its start and its end if it is too long.
+fn ends(text: &str) -> String {
+    let text = text.trim_start_matches('\u{feff}').trim();
+    let head = &text[..text.floor_char_boundary(LONGEST / 2)];
+    let tail =
+        &text[text.ceil_char_boundary(text.len().saturating_sub(LONGEST / 2)).max(head.len())..];
+    [head, if text.len() > LONGEST { "\n" } else { "" }, tail].concat()
+}
+
+/// Reads `src/a.rs:12:5`, `a.ts(12,5)`, `"a.py", line 12`, `a.cs:line 12`, `a.b.c` and `a::b`.
+fn place(token: &str, after: &str, weight: f32) -> Option<FileMention> {
+    let token = token.replace('\\', "/");
+    let is_module = token.contains("::") && paths::extension(&token).is_empty();
+    let token = if is_module { token.replace("::", ".") } else { token };
+    let mut pieces = token.split(':').skip_while(|piece| !piece.contains(['.', '/']));
+    let path = pieces.next()?.trim_start_matches("./").to_owned();
+    let spelled = after.trim_start_matches(['"', '`', ',', ' ']).strip_prefix("line ");
+    let digits = match pieces.next() {
+        Some("line") => Some(after.trim_start()),
+        piece => piece.or(spelled).or(after.strip_prefix('(')),
+    };
+    let digits = digits.and_then(|text| text.split(|c: char| !c.is_ascii_digit()).next());
+    let line = digits.and_then(|digits| digits.parse::<usize>().ok()?.checked_sub(1));
+    Some(FileMention { path, line, weight })
 }
 
 fn label(subject: &str) -> &str {

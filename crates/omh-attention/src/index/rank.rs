@@ -38,8 +38,8 @@ pub(super) struct Ranking {
     pub(super) rarity: Vec<f32>,
     /// The files that the question names, with the lines that it points at.
     pub(super) named: FxHashMap<usize, Vec<usize>>,
-    /// The files that seem to declare one of the question's names, with the name's position.
-    pub(super) declaring: FxHashMap<usize, Vec<usize>>,
+    /// What the weightiest term of the question is worth, whether or not the tree has it.
+    pub(super) unit: f32,
 }
 
 impl Ranking {
@@ -48,7 +48,7 @@ impl Ranking {
             scores: vec![0.0; corpus.files.len()],
             rarity: Vec::new(),
             named: FxHashMap::default(),
-            declaring: FxHashMap::default(),
+            unit: f32::MIN_POSITIVE,
         };
         ranking.add_contents(corpus, question)?;
         ranking.add_declarations(corpus, question)?;
@@ -83,6 +83,7 @@ impl Ranking {
                 rarity = rarity.min(self.rarity[*word]);
             }
             self.rarity.push(rarity);
+            self.unit = self.unit.max(term.weight * rarity);
             if holders.is_empty() {
                 continue;
             }
@@ -99,14 +100,13 @@ impl Ranking {
     }
 
     fn add_declarations(&mut self, corpus: &Corpus, question: &Question) -> Result<(), Fault> {
-        for (number, name) in question.names.iter().enumerate() {
+        for name in &question.names {
             let holders = corpus.holders(Field::Declared, &words::whole(&name.text))?;
             let worth = name.weight * rarity(holders.len() as f32, corpus.files.len() as f32)
                 / (holders.len() as f32).sqrt();
             let worth = worth * AS_SYMBOL;
             for (file, _) in holders {
                 self.scores[file] += worth;
-                self.declaring.entry(file).or_default().push(number);
             }
         }
         Ok(())

@@ -2,16 +2,19 @@
 
 use std::ops::Range;
 
+use omh_core::globs::Globs;
 use rustc_hash::FxHashSet;
 
 use super::corpus::Corpus;
 use super::document::Field;
 use super::fault::Fault;
+use super::passages::Passage;
 use super::paths::Kind;
 use super::question::Question;
 use super::rank::Ranking;
 use super::words::{self, in_name};
 use super::{declarations, parallel, passages, syntax};
+use crate::Query;
 
 /// How many of the best files are read for a closer look.
 const READ: usize = 16;
@@ -29,8 +32,10 @@ pub(super) struct Candidate {
     pub(super) text: String,
     pub(super) score: f32,
     pub(super) reason: String,
-    /// Best first, counted from 0.
+    /// What the question or its strategy points at. Best first, counted from 0.
     pub(super) lines: Vec<Range<usize>>,
+    /// Shown after those lines, best first.
+    pub(super) passages: Vec<Passage>,
 }
 
 impl Candidate {
@@ -43,18 +48,26 @@ impl Candidate {
 /// One question about one tree.
 pub(super) struct Search<'a> {
     pub(super) corpus: &'a Corpus,
+    pub(super) query: &'a Query,
     pub(super) question: &'a Question,
+    pub(super) owned: Globs,
     pub(super) ranking: Ranking,
     /// How many files the budget has room for.
     pub(super) wanted: usize,
 }
 
 impl Search<'_> {
+    pub(super) fn owns(&self, file: usize) -> bool {
+        self.owned.is_empty() || self.owned.covers(self.corpus.path(file))
+    }
+
     /// The files that match best, read to see where.
     pub(super) fn ranked(&self) -> Vec<Candidate> {
         let count = self.wanted.max(READ);
-        let mut best = self.ranking.best(self.corpus, self.question, count, |_| true);
-        let is_asked = |file: usize| Some(self.corpus.kinds[file]) == self.question.intent.kind;
+        let mut best = self.ranking.best(self.corpus, self.question, count, |file| self.owns(file));
+        let is_asked = |file: usize| {
+            Some(self.corpus.kinds[file]) == self.question.intent.kind && self.owns(file)
+        };
         best.extend(self.ranking.best(self.corpus, self.question, ASKED_FOR, is_asked));
         best.sort_unstable();
         best.dedup();
@@ -71,32 +84,23 @@ impl Search<'_> {
     pub(super) fn read(&self, file: usize) -> Candidate {
         let Self { corpus, question, ranking, .. } = self;
         let text = corpus.text(file);
-        let reading = passages::read(&text, question, &ranking.rarity);
+        let reading = passages::read(&text, question, ranking);
         let score = (ranking.scores[file] + reading.score) * ranking.prior(corpus, question, file);
         let mut reason = match reading.terms.as_slice() {
             [] => "its path matches".to_owned(),
             terms => format!("matches {}", terms.join(", ")),
         };
-        let mut lines = reading.lines;
-        let names = ranking.declaring.get(&file).into_iter().flatten();
-        let names: Vec<_> = names.map(|&name| question.names[name].text.as_str()).collect();
-        let declared = text.lines().enumerate().take(if names.is_empty() { 0 } else { usize::MAX });
-        let declared = declared
-            .filter(|(_, line)| names.iter().any(|name| line.contains(name)))
-            .filter_map(|(at, line)| {
-                Some((at, declarations::on_line(line).filter(|name| names.contains(name))?))
-            });
-        if let Some((at, name)) =
-            declared.min_by_key(|(_, name)| names.iter().position(|one| one == name))
+        let (mut lines, passages) = (Vec::new(), reading.passages);
+        let name = passages.first().and_then(|best| best.name.as_ref());
+        if let Some(name) = name.filter(|name| question.names.iter().any(|one| one.text == **name))
         {
             reason = format!("declares `{name}`; {reason}");
-            lines.insert(0, at..at + 1);
         }
         if let Some(pointed) = ranking.named.get(&file) {
             reason = "named in the query".to_owned();
-            lines.splice(..0, pointed.iter().map(|&line| line..line + 1));
+            lines.extend(pointed.iter().map(|&line| line..line + 1));
         }
-        Candidate { file, text, score, reason, lines }
+        Candidate { file, text, score, reason, lines, passages }
     }
 
     /// The files that define the symbol, best first. `Type::name` and `module.name` prefer the
@@ -134,7 +138,8 @@ impl Search<'_> {
             parsed += candidate.text.len();
             let lines = syntax::definitions(corpus.path(file), &candidate.text, name);
             if !lines.is_empty() {
-                found.push(Candidate { lines, reason: format!("defines `{name}`"), ..candidate });
+                let reason = format!("defines `{name}`");
+                found.push(Candidate { lines, passages: Vec::new(), reason, ..candidate });
             }
             if parsed > PARSED_BYTES && (!found.is_empty() || matches!(field, Field::Text)) {
                 break;

@@ -89,8 +89,13 @@ fn any_query_keeps_to_any_budget_and_quotes_the_file() {
         let query: String =
             (0..random.usize(1..7)).map(|_| *random.choice(&pieces).unwrap()).collect();
         let budget = *random.choice(&[0, 1, 9, 20, 45, 130, 700, usize::MAX]).unwrap();
-        let answer =
-            index.retrieve(&Query::new(project.tree(), &query).with_budget(budget)).unwrap();
+        let mut asked = Query::new(project.tree(), &query).with_budget(budget);
+        asked.selective = random.bool();
+        asked.owns.extend(random.bool().then(|| "shop".to_owned()));
+        if random.bool() {
+            asked.cited = format!("{query} shop/cart.py:{}", random.usize(..700));
+        }
+        let answer = index.retrieve(&asked).unwrap();
         assert!(answer.tokens <= budget, "{query:?}");
         assert_eq!(answer.tokens, answer.items.iter().map(Item::tokens).sum::<usize>());
         assert!(answer.items.is_sorted_by(|a, b| a.score >= b.score), "{query:?}");

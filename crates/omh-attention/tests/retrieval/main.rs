@@ -8,6 +8,7 @@ mod embeddings;
 mod exclusions;
 mod freshness;
 mod history;
+mod packets;
 mod structure;
 
 use std::fs;

@@ -92,8 +92,10 @@ impl Embedder {
         };
         let mut candidates = search.ranked();
         let best = candidates.first().map_or(1.0, |best| best.score);
-        let mut nearest: Vec<_> =
-            (0..similarity.len()).map(|file| (file, nearness(file))).collect();
+        let mut nearest: Vec<_> = (0..similarity.len())
+            .filter(|&file| search.owns(file))
+            .map(|file| (file, nearness(file)))
+            .collect();
         nearest.sort_by(|one, other| other.1.total_cmp(&one.1));
         for (file, _) in nearest.into_iter().take(NEAREST).filter(|one| one.1 > 0.0) {
             if !candidates.iter().any(|one| one.file == file) {
