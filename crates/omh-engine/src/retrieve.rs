@@ -20,8 +20,9 @@ impl Run<'_> {
             return Ok(Retrieval::default());
         };
         let mut query = Query::new(dir, &question.topic);
-        query.budget = budget;
-        //QUERY
+        (query.budget, query.selective) = (budget, true);
+        query.owns = question.task.map(|it| it.owns.clone()).unwrap_or_default();
+        query.cited.clone_from(&question.cited);
         // A thread of its own, which a stop can leave behind in the middle of a large index.
         let (sender, receiver) = tokio::sync::oneshot::channel();
         std::thread::spawn(move || sender.send(retriever.retrieve(&query)));

@@ -11,10 +11,10 @@ fn opened(case: &str) -> World {
         git reset -q --hard; git read-tree --index-output=../index refs/stored/checkout
         GIT_INDEX_FILE=../index git checkout-index -af"
     ));
-    // This also makes the state folder, whose name depends on the project's path.
-    world.omh(&["validate"]).exits(0);
+    // This makes the state folder, whose name depends on the project's path.
+    world.omh(&["context", "shop"]).exits(0);
     world.sh(
-        "state=$(echo ../state/projects/*); git read-tree --index-output=../index refs/stored/state
+        "state=$(echo ../state/projects/*); test -d $state; git read-tree --index-output=../index refs/stored/state
         GIT_INDEX_FILE=../index git checkout-index -af --prefix=\"$state/\"
         git update-ref -d refs/stored/state; git update-ref -d refs/stored/checkout",
     );

@@ -300,10 +300,7 @@ fn browser() {
     let tools = judge["tools"].to_string();
     assert!(tools.contains("browser_snapshot") && !tools.contains("browser_click"), "{tools}");
     assert!(judge["body"]["messages"].to_string().contains("The lamp is lit"));
-    assert_eq!(
-        world.sh("git diff --name-only HEAD~1 -- . ':!.omh'; git status -s --ignored ':!.omh'"),
-        ""
-    );
+    assert!(world.landed().is_empty() && world.sh("git status -s --ignored ':!.omh'").is_empty());
     assert_eq!(processes(&world), Vec::<String>::new());
 }
 
