@@ -280,7 +280,8 @@ pub struct ChangedTest {
 
 impl From<Finding> for ChangedTest {
     fn from(finding: Finding) -> Self {
-        Self { subject: finding.subject, change: finding.message }
+        let change = finding.message.split_once(" asks less than before: ").map(|it| it.1);
+        Self { change: change.unwrap_or(&finding.message).to_owned(), subject: finding.subject }
     }
 }
 

@@ -1,6 +1,5 @@
 //! How memory is stored. These types change only with [`FORMAT`](crate::FORMAT).
 
-#![expect(clippy::exhaustive_structs, reason = "only omh-memory makes them")]
 #![allow(clippy::exhaustive_enums, clippy::exhaustive_structs, reason = "only omh reads notes")]
 
 use std::collections::BTreeMap;

@@ -148,13 +148,15 @@ impl Round {
     }
 
     /// The existing tests that its last attempt changed, each with why it was allowed to.
-    pub fn changed_tests(&self) -> impl Iterator<Item = (&ChangedTest, &str)> {
+    pub fn changed_tests(&self) -> impl Iterator<Item = (&ChangedTest, String)> {
         let changed = self.attempts.last().into_iter().flat_map(|it| &it.gate);
         changed.flat_map(|it| &it.changed_tests).map(|test| {
             let mut granted = self.attempts.iter().flat_map(|it| &it.amendment);
             let why = match granted.rfind(|it| it.changes_tests.contains(&test.subject)) {
-                Some(it) => it.why.as_deref().unwrap_or("The planner allowed it, with no reason."),
-                None => "The task said that it would change.",
+                Some(it) => {
+                    it.why.clone().unwrap_or("The planner allowed it, with no reason.".into())
+                }
+                None => format!("It is a declared part of the task: {}", self.task.title),
             };
             (test, why)
         })

@@ -53,8 +53,9 @@ impl Run<'_> {
             let standing = question.task.and_then(|it| ledger.task(&it.id));
             let decisions =
                 ledger.answers.iter().chain(standing.iter().flat_map(|it| &it.decisions));
-            let goal =
-                self.goal(&ledger).filter(|_| question.task.is_some_and(|it| it.goal.is_some()));
+            let has_goal = offers.iter().any(|it| it.section == "goal");
+            let serves_goal = question.task.is_some_and(|it| it.goal.is_some());
+            let goal = self.goal(&ledger).filter(|_| serves_goal && !has_goal);
             let project = brief::project(&engine.project.briefing()?, question.role, goal.as_ref());
             offers.push(Offer::required("project", Provenance::Instruction, project));
             let person = brief::person(&self.said(), decisions);

@@ -1,21 +1,11 @@
 //! Going on with an agent's conversation, which its provider has cached, in place of a fresh call.
 
-use omh_agents::Conversation;
-use omh_core::{Id, Packet, Role, Sha, Tier};
+use omh_core::{Id, Packet, Role, Sha};
 
-use crate::run::Run;
+use crate::run::{LastConversation, Run};
 
 /// How much of the way to a handoff a conversation may have come, and still take a revision.
 const ROOM: f64 = 0.75;
-
-/// A role's last conversation. It is not journalled, so after a crash a fresh one takes over.
-pub(crate) struct LastConversation {
-    pub(crate) agent: String,
-    pub(crate) conversation: Conversation,
-    pub(crate) tier: Tier,
-    /// The round, the attempt and the commit that the work started from.
-    pub(crate) during: Option<(Id, u32, Sha)>,
-}
 
 /// What to say in which conversation.
 pub(crate) struct FollowUp {

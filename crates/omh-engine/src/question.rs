@@ -21,8 +21,10 @@ pub(crate) struct Question<'a> {
     pub(crate) subject: Option<Subject>,
     /// The words by which code and memory are searched.
     pub(crate) topic: String,
-    /// A refusal, whose lines of code are shown first.
+    /// A refusal or the planner's notes, whose lines of code are shown first.
     pub(crate) cited: String,
+    /// Whether it is shown the code that matters already.
+    pub(crate) has_code: bool,
 }
 
 impl<'a> Question<'a> {
@@ -40,6 +42,7 @@ impl<'a> Question<'a> {
             subject: None,
             topic: String::new(),
             cited: String::new(),
+            has_code: false,
         }
     }
 
@@ -53,7 +56,7 @@ impl<'a> Question<'a> {
             task: Some(task),
             subject: Some(task.into()),
             topic: [std::slice::from_ref(&task.title), &task.criteria].concat().join("\n"),
-            cited: brief::last_refusal(&active.round),
+            cited: brief::last_refusal(&active.round).or(task.notes.clone()).unwrap_or_default(),
             ..Self::new(role, view, occasion)
         };
         question.with("task", Provenance::Instruction, brief::task(task))

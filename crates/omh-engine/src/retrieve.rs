@@ -15,7 +15,8 @@ impl Run<'_> {
         dir: &Path,
     ) -> Result<Retrieval, Halt> {
         let budget = self.engine.policy.code_budget;
-        let is_wanted = budget > 0 && self.team.prompts.has(question.template, "code");
+        let is_wanted =
+            budget > 0 && !question.has_code && self.team.prompts.has(question.template, "code");
         let Some(retriever) = self.engine.retriever.clone().filter(|_| is_wanted) else {
             return Ok(Retrieval::default());
         };

@@ -11,10 +11,10 @@ use serde_json::Value;
 use tokio::time::sleep;
 
 use crate::WorkDir;
-use crate::conversation::{FollowUp, LastConversation};
+use crate::conversation::FollowUp;
 use crate::halt::Halt;
 use crate::pending::for_want_of;
-use crate::run::{POLL, Run};
+use crate::run::{LastConversation, POLL, Run};
 
 /// Tries of an agent that crashes or stalls before the run yields.
 const CRASHES: u32 = 3;

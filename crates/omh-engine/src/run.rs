@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::MutexGuard;
 use std::time::Duration;
 
+use omh_agents::Conversation;
 use omh_core::{
-    Ask, CheckResult, CheckStatus, Event, Fact, Fault, Goal, Id, Outcome, Pending, Role, Sha,
+    Ask, CheckResult, CheckStatus, Event, Fact, Fault, Goal, Id, Outcome, Pending, Role, Sha, Tier,
 };
 use omh_project::Ledger;
 use tokio::sync::OwnedMutexGuard;
@@ -13,7 +14,6 @@ use tokio::time::{Instant, sleep};
 
 use crate::agenda::Tally;
 use crate::budget::Meter;
-use crate::conversation::LastConversation;
 use crate::halt::{Ending, Halt};
 use crate::journal::Journal;
 use crate::pending::for_want_of;
@@ -22,6 +22,15 @@ use crate::{Engine, JobId, JobParts, Position, Signal, new_id};
 
 /// How often a person's wish is looked at during a long step.
 pub(crate) const POLL: Duration = Duration::from_millis(100);
+
+/// A role's last conversation. It is not journalled, so after a crash a fresh one takes over.
+pub(crate) struct LastConversation {
+    pub(crate) agent: String,
+    pub(crate) conversation: Conversation,
+    pub(crate) tier: Tier,
+    /// The round, the attempt and the commit that the work started from.
+    pub(crate) during: Option<(Id, u32, Sha)>,
+}
 
 pub(crate) struct Run<'a> {
     pub(crate) engine: &'a Engine,

@@ -43,7 +43,7 @@ pub(crate) fn page(title: &str, lines: &[String], data: &impl serde::Serialize) 
 fn parse(file: &str, text: &str) -> Result<Note, Error> {
     let damaged = |line: usize, why: &str| {
         let cure = "Delete it. If omh has saved it before, `omh end` then restores it.";
-        Error::at(file, line, &format!("this note is damaged: {why}"), cure)
+        Error::at(file, line, format!("this note is damaged: {why}"), cure)
     };
     let text = normalized(text);
     let block = text.rsplit_once("\n```json\n");

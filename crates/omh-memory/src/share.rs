@@ -133,7 +133,7 @@ fn read(path: &Path) -> Result<Option<Vec<Lesson>>, Error> {
     }
     let foreign = |line, why: &str| {
         let cure = "Name a new file, or one that `omh memory export` wrote.";
-        Error::at(&name, line, &format!("this is not a file of shared lessons: {why}"), cure)
+        Error::at(&name, line, format!("this is not a file of shared lessons: {why}"), cure)
     };
     disk::versioned(&name, &text, foreign).map(|it: Shared| Some(it.lessons))
 }

@@ -78,12 +78,9 @@ impl Report {
     fn changed_tests(&self) -> Option<String> {
         list(self.landed.iter().flat_map(|round| {
             round.changed_tests.iter().map(|it| {
-                let (subject, change) = (code_span(&it.test.subject), text(&it.test.change));
-                format!(
-                    "{subject} ({})\n  - Why: {}\n  - What: {change}",
-                    named(round),
-                    text(&it.why)
-                )
+                let change = fenced("text", &shorten(&one_line(&it.test.change), 600));
+                let (subject, why) = (code_span(&it.test.subject), text(&it.why));
+                format!("{subject} ({})\n{why}\n{change}", named(round)).replace('\n', "\n  ")
             })
         }))
     }

@@ -150,7 +150,7 @@ impl ReportedRound {
             remarks: round.remarks().to_vec(),
             account: last.summary,
             changed_tests: (round.changed_tests())
-                .map(|(test, why)| ReportedTest { test: test.clone(), why: why.into() })
+                .map(|(test, why)| ReportedTest { test: test.clone(), why })
                 .collect(),
         }
     }

@@ -72,9 +72,9 @@ fn finishing_a_task_loses_nothing(text: &str, tasks: &[Task]) {
         Fact::Round(Box::new(round))
     };
     read(text).unwrap();
-    let files = PROJECT.preview(&[Record::new(Id::derived('R', 1), now, fact)]).unwrap();
-    let Some((_, marked)) = files.into_iter().find(|(path, _)| path == QUEUE) else { return };
-    let marked = String::from_utf8(marked).unwrap();
+    PROJECT.store(&[Record::new(Id::derived('R', 1), now, fact)]).unwrap();
+    let marked = fs::read_to_string(PROJECT.dir().join(QUEUE)).unwrap();
+    fs::remove_dir_all(PROJECT.dir().join(".omh/logs/1970-01-01")).unwrap();
     assert_eq!(read(&marked).unwrap(), tasks, "{marked:?}");
 
     let mut kept = marked.chars();

@@ -117,7 +117,7 @@ fn a_clones_manifest_grants_nothing_until_a_person_approves_it_there() {
     let effects = || {
         (
             ["out/written", "notified"].map(|it| clone.has(&format!("../home/{it}"))),
-            clone.sh("git -C ../backup for-each-ref") != "",
+            !clone.sh("git -C ../backup for-each-ref").is_empty(),
         )
     };
 

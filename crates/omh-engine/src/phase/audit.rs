@@ -133,8 +133,11 @@ impl Run<'_> {
             .with("milestone", Provenance::Instruction, milestone.into())
             .with("landed", Provenance::Workspace, brief::landed(ledger, bar))
             .with("checks", Provenance::Evidence, checks);
-        question.offers.push(brief::change("What has changed since work on the goal began", &diff));
-        question.subject = Some(bar.into());
+        question.offers.push(brief::change(
+            "All that has changed since work on the goal began, which git here shows as one commit",
+            &diff,
+        ));
+        (question.subject, question.has_code) = (Some(bar.into()), !diff.is_empty());
         let changed: Vec<_> = brief::paths_in(&diff).map(String::from).collect();
         let accept = |it: JudgeReply, tree: &Path| {
             Ok((complete(it.judgment, &bar.acceptance(), tree, &changed)?, it.proposals))

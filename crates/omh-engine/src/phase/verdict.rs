@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use omh_core::{Criterion, Goal, Judgment, Proof, Task, Verdict};
+use omh_core::{Assessment, Criterion, Goal, Judgment, Proof, Task, Verdict};
 use omh_memory::missing_citations;
 
 /// Refuses a pass that leaves a criterion out or invents its evidence: that is the judge's slip,
@@ -48,6 +48,8 @@ pub(super) fn split(mut judgment: Judgment, bar: &[Criterion]) -> (Judgment, Opt
     let is_whole = !bar.is_empty() && judgment.unanswered(bar).is_empty();
     let (mut on_goal, mut own) = (judgment.clone(), Vec::new());
     on_goal.criteria.clear();
+    let is_own = |answer: &&Assessment| bar.iter().all(|it| !answer.is_about(it));
+    let fails_its_own = judgment.criteria.iter().filter(is_own).any(|it| it.status != Proof::Pass);
     for mut answer in std::mem::take(&mut judgment.criteria) {
         match bar.iter().position(|it| answer.is_about(it)) {
             None => own.push(answer),
@@ -55,7 +57,7 @@ pub(super) fn split(mut judgment: Judgment, bar: &[Criterion]) -> (Judgment, Opt
                 answer.id = format!("C{}", at + 1);
                 on_goal.criteria.push(answer);
             }
-            Some(_) if answer.status == Proof::Pass => {}
+            Some(_) if answer.status == Proof::Pass || fails_its_own => {}
             // The executor knows no criterion by that id.
             Some(at) => {
                 let asked = omh_core::text::shorten(&bar[at].text, 300);
