@@ -1,4 +1,4 @@
-//! A project as the first release stored it, killed in mid-round. `fixtures/stored/make.sh` made it.
+//! A project in each stored format, killed in mid-round. `fixtures/stored/make.sh` made them.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -11,16 +11,17 @@ const RECORDS: &str = ".omh/logs";
 const NOTES: &str = ".omh/memory/notes";
 
 /// The project, and its state folder.
-fn opened() -> (World, PathBuf) {
-    let (world, stored) = (World::bare(), format!("{FIXTURES}/stored/format-1"));
+fn opened(format: u8) -> (World, PathBuf) {
+    let (world, stored) = (World::bare(), format!("{FIXTURES}/stored/format-{format}"));
     world.sh(&format!(
         "git init -q -b main; git fast-import --quiet <'{stored}/history.txt'; git reset -q --hard
         git update-ref -d refs/in-flight
         git init -q --bare ../backup.git; git remote add origin ../backup.git
         cp '{stored}/lessons.json' .."
     ));
-    // This also makes the state folder, whose name depends on the project's path.
+    // These also make the state folder, whose name depends on the project's path.
     world.omh(&["validate", "--strict"]).exits(0);
+    world.omh(&["context", "prices"]).exits(0);
     world.sh(&format!("cp -R '{stored}'/state/* ../state/projects/*"));
     let state = world.sh("echo ../state/projects/*").into();
     (world, state)
@@ -44,8 +45,17 @@ fn content(world: &World, file: &str) -> Value {
 }
 
 #[test]
-fn everything_in_it_is_read_as_it_was_meant() {
-    let (world, _) = opened();
+fn everything_in_format_1_is_read_as_it_was_meant() {
+    is_read_as_it_was_meant(1);
+}
+
+#[test]
+fn everything_in_format_2_is_read_as_it_was_meant() {
+    is_read_as_it_was_meant(2);
+}
+
+fn is_read_as_it_was_meant(format: u8) {
+    let (world, _) = opened(format);
     let status = world.json(&["status"]);
     assert_eq!(
         rows(&json!([status]), &["name", "state", "rounds", "cost_usd"]),
@@ -92,8 +102,17 @@ fn everything_in_it_is_read_as_it_was_meant() {
 }
 
 #[test]
-fn a_run_goes_on_from_it_and_repeats_no_finished_call() {
-    let (world, _) = opened();
+fn a_run_goes_on_from_format_1_and_repeats_no_finished_call() {
+    goes_on(1);
+}
+
+#[test]
+fn a_run_goes_on_from_format_2_and_repeats_no_finished_call() {
+    goes_on(2);
+}
+
+fn goes_on(format: u8) {
+    let (world, _) = opened(format);
     world.run(&[]).ends("authority-required").says("Mind the crust.");
     assert_eq!(world.calls()[0], "judge 1");
     assert!(world.prompts("executor").is_empty() && world.has("tart.txt"));
@@ -108,7 +127,7 @@ fn a_run_goes_on_from_it_and_repeats_no_finished_call() {
 
 #[test]
 fn each_kind_of_file_is_there_with_its_version() {
-    let (world, state) = opened();
+    let (world, state) = opened(1);
     assert!(world.read(MANIFEST).contains("\nformat: 1\n"));
     let kinds = |folder, kind: &dyn Fn(&Value) -> String| {
         let all: Vec<_> = files(&world, folder).iter().map(|it| content(&world, it)).collect();
@@ -129,7 +148,7 @@ fn each_kind_of_file_is_there_with_its_version() {
 
 #[test]
 fn what_a_newer_omh_wrote_is_refused_by_name_and_left_alone() {
-    let (world, state) = opened();
+    let (world, state) = opened(1);
     let refuses = |file: &str, text: &str, commands: &[&str]| {
         let newer = ["format: ", "\"format\": ", "\"format\":"]
             .iter()
