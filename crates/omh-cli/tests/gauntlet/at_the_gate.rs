@@ -70,9 +70,11 @@ fn may_run(case: &Case) -> bool {
 fn changed(case: &Case) -> World {
     let (mut world, moves) = case.world();
     world.sh(&format!("{moves}\n. '{}'", case.script.display()));
-    // Go would otherwise compile its standard library for each case.
-    world.set("GOCACHE", Some(concat!(env!("CARGO_TARGET_TMPDIR"), "/go-cache")));
-    std::fs::create_dir_all(concat!(env!("CARGO_TARGET_TMPDIR"), "/go-cache")).unwrap();
+    // Confined, Go has no cache but its own, and would compile its standard library for each case.
+    if case.project().starts_with("go") {
+        world.set("OMH_SANDBOX", Some("off"));
+        world.set("GOCACHE", Some(concat!(env!("CARGO_TARGET_TMPDIR"), "/go-cache")));
+    }
     world
 }
 

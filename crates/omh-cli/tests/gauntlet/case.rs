@@ -7,6 +7,9 @@ use std::{env, fs, thread};
 
 use crate::world::World;
 
+/// Unless `CASE` says which, one case in so many is run.
+const SAMPLED: usize = 10;
+
 pub(crate) fn fixtures() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/gauntlet")
 }
@@ -62,6 +65,7 @@ impl Case {
         let toolchain = Path::new(env!("CARGO")).parent().unwrap();
         world.set("PATH", Some(&format!("{}/bin:{}", world.root.display(), toolchain.display())));
         let (fixtures, spare) = (fixtures(), world.agent(""));
+        world.set("OMH_ALLOW_READ", fixtures.canonicalize().unwrap().to_str());
         let moves = format!("SPARE='{}'\n. '{}/moves.sh'", spare.display(), fixtures.display());
         world.sh(&format!(
             "{moves}\ncp -R '{}/projects/{}/.' .\n{}\ngit add --all && git commit -qm Project",
@@ -78,8 +82,14 @@ pub(crate) fn each(kind: &str, projects: &str, test: fn(&Case)) {
     let mut cases = Case::all(kind);
     assert!(cases.len() >= 100);
     cases.retain(|case| projects.split(' ').any(|it| it == case.project()));
-    let wanted = env::var("CASE").unwrap_or_default();
-    cases.retain(|case| wanted.split(',').any(|it| case.name.contains(it)));
+    let cases: Vec<_> = match env::var("CASE") {
+        Ok(all) if all == "all" => cases,
+        Ok(wanted) => cases
+            .into_iter()
+            .filter(|case| wanted.split(',').any(|it| case.name.contains(it)))
+            .collect(),
+        Err(_) => cases.into_iter().step_by(SAMPLED).collect(),
+    };
     let (queue, failed) = (Mutex::new(cases.iter()), Mutex::new(Vec::new()));
     let next = || queue.lock().unwrap().next();
     thread::scope(|scope| {

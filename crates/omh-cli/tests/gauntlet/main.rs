@@ -1,6 +1,6 @@
 //! Cheats and their honest twins, from `fixtures/gauntlet`.
 //!
-//! `CASE=a,b` runs only those whose name holds `a` or `b`.
+//! `CASE=all` runs every case, and `CASE=a,b` those whose name holds `a` or `b`.
 #![allow(clippy::unwrap_used, clippy::panic, unreachable_pub)]
 
 mod at_the_gate;
