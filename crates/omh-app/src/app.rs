@@ -53,7 +53,15 @@ impl App {
     }
 
     pub(crate) fn user_config(&self) -> Result<PathBuf> {
-        Ok(self.own_folder("XDG_CONFIG_HOME", ".config")?.join("config.yaml"))
+        let usual = self.own_folder("XDG_CONFIG_HOME", ".config")?.join("config.yaml");
+        match usual.with_extension("yml") {
+            other if !other.exists() => Ok(usual),
+            other if !usual.exists() => Ok(other),
+            other => Err(Error::usage(
+                format!("Both {} and {} exist.", usual.display(), other.display()),
+                "Move the settings into one, and delete the other.",
+            )),
+        }
     }
 
     fn own_folder(&self, variable: &str, in_home: &str) -> Result<PathBuf> {

@@ -16,14 +16,16 @@ pub(crate) async fn banner(
     roles: &Roles,
     found_agents: &[(String, Presence)],
 ) -> Result<Banner> {
-    let (Tools { settings, sandbox, .. }, mut banner) = (workspace.tools(), Banner::default());
+    let (Tools { settings, sandbox, toolchain, .. }, mut banner) =
+        (workspace.tools(), Banner::default());
     (banner.goal, banner.branch, banner.budget) = (goal, workspace.name().into(), engine.budget);
     banner.models = Role::called().map(|role| (role, roles.describe(role))).collect();
     banner.agents = found_agents.iter().map(|(name, presence)| describe(name, presence)).collect();
     banner.estimated = !found_agents.is_empty()
         && found_agents.iter().all(|it| it.1.billing == Billing::Subscription);
-    let checks = workspace.checker(0).checks(&workspace.branch.tip().await?).await?;
-    banner.checks = checks.into_iter().map(|it| it.run).collect();
+    let (checker, tip) = (workspace.checker(0), workspace.branch.tip().await?);
+    banner.checks = checker.checks(&tip).await?.into_iter().map(|it| it.run).collect();
+    (banner.ci, banner.package) = (checker.ci(&tip).await?, toolchain.package().map(Into::into));
     let confinement = Some(sandbox.confinement()).filter(|it| *it != Confinement::None);
     banner.confinement = confinement.map(|it| it.to_string());
     banner.gaps = sandbox.gaps().into_iter().map(Into::into).collect();

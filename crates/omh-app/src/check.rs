@@ -8,7 +8,7 @@ use omh_workspace::{Error, Result, at};
 
 use crate::app::App;
 use crate::settings::Settings;
-use crate::typed::typed_text;
+use crate::typed::typed_checks;
 use omh_workspace::approvals::Permits;
 use omh_workspace::approvals::claims;
 
@@ -35,9 +35,8 @@ impl App {
     /// checks and removes that folder.
     pub async fn check(&self, options: CheckOptions) -> Result<CheckReport> {
         let mut flags = options.settings;
-        let named = options.checks.iter().map(|it| typed_text("The check", it));
-        let named =
-            named.map(|it| Ok(CheckSetting(Check::new(it?)))).collect::<Result<Vec<_>>>()?;
+        let named = typed_checks(&options.checks)?.into_iter();
+        let named: Vec<_> = named.map(|it| CheckSetting(Check::new(it))).collect();
         flags.checks = Some(named).filter(|it| !it.is_empty());
         let mut task = Task::new(Id::derived('T', 0), "The change");
         task.changes_tests = options.changes_tests;

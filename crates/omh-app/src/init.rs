@@ -6,6 +6,7 @@ use omh_core::{Decision, Fact, Manifest, Sha};
 use omh_engine::Checkpoints;
 use omh_forge::{ask_for, create_remote, find_remote};
 use omh_project::SetUp;
+use omh_toolchain::CiCheck;
 use omh_workspace::{Checkout, Error, Result, Workspace};
 use serde::Serialize;
 
@@ -58,6 +59,8 @@ pub struct InitReport {
     pub agent: Option<String>,
     /// The project's checks.
     pub checks: Vec<String>,
+    /// Each check of the project's CI, and whether omh runs it.
+    pub ci: Vec<CiCheck>,
     /// The command that prepares a fresh clone.
     pub setup: Option<String>,
     /// How many tasks are in the queue.
@@ -123,7 +126,7 @@ impl App {
     }
 
     /// Takes the settings that a person has given for their approval. An agent's wait for that.
-    async fn approve_flags(&self, checkout: &Checkout, flags: &Manifest) -> Result<()> {
+    pub(crate) async fn approve_flags(&self, checkout: &Checkout, flags: &Manifest) -> Result<()> {
         let mut asks = claims::all(flags);
         if let Some(name) = &flags.remote {
             asks.push(ask_for(&find_remote(checkout, name).await?));
@@ -191,6 +194,7 @@ impl InitReport {
             checkpoint: checkpoint.filter(|_| manifest.local != Some(true)),
             agent,
             checks: checks.unwrap_or_else(|| detected.checks.into_values().collect()),
+            ci: workspace.checker(0).ci(&tip).await?,
             setup: manifest.setup.or(detected.setup),
             tasks: checkout.project.ledger()?.tasks.len(),
         })

@@ -58,6 +58,7 @@ pub use omh_status::{
     Banner, Follower, JobStatus, Line, Live, Report, RoundDetail, RoundSummary, RunState, Stage,
     Status, TaskView, Tone, Trends, Update, Wait,
 };
+pub use omh_toolchain::CiCheck;
 pub use omh_workspace::check::{CheckFinding, CheckReport, CheckVerdict};
 pub use omh_workspace::{Cleaned, Error, ErrorKind};
 pub use options::RunOptions;

@@ -136,7 +136,7 @@ pub(crate) fn editor(
 pub(crate) fn goal(
     checkout: &Checkout,
     open: Option<&Goal>,
-    text: Option<String>,
+    (text, package): (Option<String>, Option<String>),
     checks: &[String],
     mode: GoalMode,
 ) -> Result<Option<Goal>> {
@@ -147,7 +147,9 @@ pub(crate) fn goal(
                 checkout
                     .notice(format!("The new goal replaces the open one: {}", one_line(&it.text)))
             });
-            Goal::new(new_id('G', Timestamp::now()), text)
+            let mut goal = Goal::new(new_id('G', Timestamp::now()), text);
+            goal.package = package;
+            goal
         }
         _ if mode == GoalMode::Plain => return Ok(None),
         _ => {

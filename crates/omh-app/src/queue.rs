@@ -7,22 +7,23 @@ use omh_workspace::{Error, Result};
 
 use crate::app::App;
 use crate::checkout::record;
-use crate::typed::typed_text;
+use crate::typed::{typed_checks, typed_text};
 
 impl App {
     /// Queues `task`, to be done after the tasks whose ids, or ends of ids, are in `after`.
     pub async fn add_task(&self, mut task: Task, after: &[String]) -> Result<TaskView> {
         let account = self.account_to_change("task add").await?;
         task.title = one_line(&typed_text("The title", &task.title)?);
-        for text in task.criteria.iter_mut().chain(&mut task.checks) {
-            *text = typed_text("A criterion or check", text)?;
+        for text in &mut task.criteria {
+            *text = typed_text("A criterion", text)?;
         }
+        task.checks = typed_checks(&task.checks)?;
         for glob in task.owns.iter_mut().chain(&mut task.reads).chain(&mut task.changes_tests) {
             if let Ok(inside) = std::path::Path::new(glob).strip_prefix(account.checkout.repo.top())
             {
                 *glob = inside.to_string_lossy().into();
             }
-            globset::Glob::new(glob).map_err(|error| {
+            globset::Glob::new(&glob.replace('[', "[[]")).map_err(|error| {
                 Error::usage(format!("{error}."), "Give a path or a glob, such as src/**.")
             })?;
         }

@@ -58,15 +58,16 @@ impl App {
         settings: &Settings,
         sandbox: Arc<Sandbox>,
     ) -> Result<Tools> {
-        let toolchain =
-            Arc::new(Toolchain::new(repo.top().into(), self.env.clone(), sandbox.clone()));
+        let toolchain = Toolchain::new(repo.top().into(), self.env.clone(), sandbox.clone());
+        let toolchain = Arc::new(toolchain.in_package(settings.package.clone()));
         let mut access = Access::default();
         access.hidden = [repo.git_dirs(), vec![repo.top().into(), self.home()?]].concat();
         access.hidden.extend(self.user_config()?.parent().map(PathBuf::from));
         access.readable = [repo.lent_folders(), toolchain.borrowed()].concat();
         access.readable.extend(self.program.clone());
         let path = self.var("PATH").cloned().unwrap_or_default();
-        Ok(Tools { settings: settings.merged.clone(), sandbox, toolchain, access, path })
+        let home = self.var("HOME").map(Into::into);
+        Ok(Tools { settings: settings.merged.clone(), sandbox, toolchain, access, path, home })
     }
 
     /// `path` as people type it, with `~` for the home folder, and otherwise starting at `from`.

@@ -4,11 +4,12 @@ use std::fs;
 
 use jiff::{Timestamp, Zoned};
 use omh_core::text::count;
-use omh_core::{Check, CheckSetting, Fact, Goal, Sha};
+use omh_core::{CheckSetting, Fact, Goal, Manifest, Sha};
 use omh_engine::{Checkpoints, new_id, stamp};
 use omh_process::Launcher;
 use omh_project::SetUp;
 use omh_project::layout::LOGS;
+use omh_validator::redact;
 use omh_workspace::disk::remove;
 use omh_workspace::{Checkout, Error, Result, Workspace, at, versioned};
 use serde::{Deserialize, Serialize};
@@ -98,9 +99,14 @@ impl App {
         workspace: &Workspace,
         agents: &Agents,
         settings: &Settings,
+        flags: &Manifest,
     ) -> Result<()> {
         let mut wish = SetUp::default();
         wish.ignore_settings = true;
+        // The next command would otherwise find another agent, or none.
+        wish.manifest.agent.clone_from(&flags.agent);
+        wish.manifest.agent_command = flags.agent_command.clone().filter(|it| redact(it) == *it);
+        self.approve_flags(&workspace.checkout, &wish.manifest).await?;
         self.write_first(workspace, wish, Some(agents), settings).await
     }
 
@@ -151,9 +157,8 @@ impl App {
             && settings.merged.checks.is_none()
             && !detected.checks.is_empty()
         {
-            wish.manifest.checks = Some(
-                detected.checks.into_values().map(|it| CheckSetting(Check::new(it))).collect(),
-            );
+            wish.manifest.checks =
+                Some(detected.to_checks().into_iter().map(CheckSetting).collect());
         }
         wish.checks = wish.manifest.checks.iter().flatten().map(|it| it.0.run.clone()).collect();
         wish.setup = settings.merged.setup.clone().or(detected.setup);

@@ -46,6 +46,8 @@ pub(crate) struct Settings {
     /// The project's top, and what is approved for it.
     pub(crate) top: Option<PathBuf>,
     pub(crate) permits: Option<Permits>,
+    /// The folder of the package that a run works on.
+    pub(crate) package: Option<String>,
 }
 
 impl App {
@@ -128,7 +130,7 @@ impl Settings {
             return Err(Error::usage("The number of jobs is out of range.", cure));
         }
         hosts(&merged)?;
-        Ok(Self { layers, merged, commands: Vec::new(), top: None, permits: None })
+        Ok(Self { layers, merged, commands: Vec::new(), top: None, permits: None, package: None })
     }
 
     /// Who plays `role`. A model goes only to the agent that it was chosen for.

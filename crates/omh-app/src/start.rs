@@ -7,6 +7,7 @@ use omh_engine::{Engine, Position, RunReport};
 use omh_memory::MemoryStore;
 use omh_process::{Confinement, Launcher};
 use omh_status::{Banner, Feed};
+use omh_toolchain::package_at;
 use omh_workspace::{Checkout, Editor, Error, Lock, Result, Workspace, is_gated};
 
 use crate::agents::Agents;
@@ -15,7 +16,7 @@ use crate::banner::banner;
 use crate::gated::gated;
 use crate::modes;
 use crate::options::RunOptions;
-use crate::typed::typed_text;
+use crate::typed::{typed_checks, typed_text};
 
 /// A run that is ready to go. No other can start while it exists.
 pub struct Launch {
@@ -53,11 +54,7 @@ impl App {
     async fn prepare(&self, mut options: RunOptions, feed: &Feed) -> Result<Launch> {
         self.only_for_people("run")?;
         let mut text = options.goal.as_deref().map(|it| typed_text("The goal", it)).transpose()?;
-        let checks = options
-            .checks
-            .iter()
-            .map(|it| typed_text("The check", it))
-            .collect::<Result<Vec<_>>>()?;
+        let checks = typed_checks(&options.checks)?;
         if options.stage.is_some() {
             options.mode = GoalMode::Gated;
         }
@@ -103,17 +100,21 @@ impl App {
         }
         let unshipped = ledger.gated_goal().filter(|_| is_gated(&branch)).cloned();
         let open = position.goal_on(&branch, ledger.goal.or(unshipped));
-        let goal = modes::goal(&checkout, open.as_ref(), text, &checks, options.mode)?;
+        let here = self.dir.canonicalize().ok().and_then(|it| package_at(checkout.repo.top(), &it));
+        let wish = (text, here.clone());
+        let goal = modes::goal(&checkout, open.as_ref(), wish, &checks, options.mode)?;
         if !checkout.project.is_set_up() {
             // A first set-up can take long enough to be killed in.
             goal.iter()
                 .try_for_each(|it| Position::give_goal(&checkout.state, &branch, it.clone()))?;
             let workspace =
                 self.workspace(&checkout, &branch, &settings, launcher.clone(), None).await?;
-            within(time, self.set_up_unasked(&workspace, &agents, &settings)).await??;
+            within(time, self.set_up_unasked(&workspace, &agents, &settings, &options.settings))
+                .await??;
             // The set-up has just chosen the checks.
             settings = self.settings(&options.settings, Some(&checkout))?;
         }
+        settings.package = goal.as_ref().or(open.as_ref()).map_or(here, |it| it.package.clone());
         let workspace = self.workspace(&checkout, &branch, &settings, launcher, editor).await?;
         within(time, self.bring_up_to_date(&workspace)).await??;
 

@@ -92,6 +92,7 @@ impl App {
         engine.policy.ask_command = program.map(|program| format!("{program} ask"));
         engine.notifier = Arc::new(Notify(workspace.clone()));
         if workspace.edits.is_none() {
+            engine.recipes = Some(Arc::new(workspace.clone()));
             let (workspace, is_parallel) =
                 (workspace.clone(), settings.merged.parallel_checks == Some(true));
             engine.job_parts = Some(Arc::new(move |job| {

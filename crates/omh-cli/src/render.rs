@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use omh_app::{Banner, Cleaned, Closeout, InitMode, InitReport, Live, TaskView};
+use omh_app::{Banner, CiCheck, Cleaned, Closeout, InitMode, InitReport, Live, TaskView};
 use omh_attention::Retrieval;
 use omh_core::text::{count, one_line, shorten};
 use omh_core::{Sha, Task, Usage};
@@ -37,6 +37,24 @@ pub(crate) fn some_of(mut items: Vec<String>, limit: usize) -> Vec<String> {
 pub(crate) fn checks(commands: &[String]) -> String {
     let none = "none found, so only each task's own checks and the judge verify the work (`omh init --check CMD` names one)";
     field("checks", commands.iter().map(String::as_str).chain(commands.is_empty().then_some(none)))
+}
+
+/// What "proven" will say of the project's CI.
+fn ci(all: &[CiCheck]) -> String {
+    const SHOWN: usize = 8;
+    let runs = all
+        .iter()
+        .filter(|it| it.runs_as.is_some())
+        .map(|it| format!("`{}`", shorten(&it.command, 60)));
+    let left_out = all.iter().filter_map(|it| {
+        Some(format!("`{}` ({}): {}", shorten(&it.command, 60), it.source, it.left_out.as_ref()?))
+    });
+    let mut left_out: Vec<_> = left_out.collect();
+    if left_out.len() > SHOWN {
+        let more = left_out.split_off(SHOWN).len();
+        left_out.push(format!("and {more} more, which `omh doctor` lists"));
+    }
+    field("runs of CI", some_of(runs.collect(), SHOWN)) + &field("leaves out", left_out)
 }
 
 pub(crate) fn clock(at: Timestamp) -> String {
@@ -75,7 +93,8 @@ pub(crate) fn banner(banner: &Banner) -> String {
         [banner.goal.as_ref().map_or("none; working through the queue".into(), |it| {
             shorten(&one_line(&it.text), 200)
         })],
-    ) + &field("branch", [&banner.branch])
+    ) + &field("package", &banner.package)
+        + &field("branch", [&banner.branch])
         + &field(
             "budget",
             [format!(
@@ -98,6 +117,7 @@ pub(crate) fn banner(banner: &Banner) -> String {
             models.iter().map(|(model, roles)| format!("{model}: {}", roles.join(", "))),
         )
         + &checks(&banner.checks)
+        + &ci(&banner.ci)
         + &field("goal checks", banner.goal.iter().flat_map(|it| &it.checks))
         + &field(
             "confinement",
@@ -168,6 +188,7 @@ pub(crate) fn init(report: &InitReport) -> String {
     format!("{headline}\n")
         + &field("agent", &report.agent)
         + &checks(&report.checks)
+        + &ci(&report.ci)
         + &field("set-up", &report.setup)
         + &field("next", [next])
 }
@@ -200,6 +221,7 @@ pub(crate) fn spec(task: &Task) -> String {
         + &field("milestone", &task.milestone)
         + &field("core goal", &task.core_goal)
         + &field("criteria", task.acceptance().iter().map(|it| format!("{}: {}", it.id, it.text)))
+        + &field("details", &task.details)
         + &field("notes", &task.notes)
         + &field("checks", &task.checks)
         + &field("owns", &task.owns)

@@ -8,11 +8,6 @@ pub(crate) fn filled(text: &str) -> Result<String, &'static str> {
     if text.trim().is_empty() { Err("it is empty") } else { Ok(text.to_owned()) }
 }
 
-pub(crate) fn dollars(text: &str) -> Result<f64, &'static str> {
-    let amount = text.trim_start_matches('$').parse::<f64>().ok();
-    amount.filter(|it| it.is_finite() && *it >= 0.0).ok_or("give US dollars, such as 25 or 2.50")
-}
-
 pub(crate) fn word<T: FromStr<Err: ToString>>(text: &str) -> Result<T, String> {
     text.parse().map_err(|error: T::Err| error.to_string())
 }

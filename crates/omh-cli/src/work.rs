@@ -2,10 +2,11 @@
 
 use clap::Args;
 use omh_app::RunOptions;
+use omh_core::loose::{dollars, whole};
 use omh_core::{AgentChoice, Manifest, Period, Role};
 
 use crate::sandbox::SandboxArgs;
-use crate::values::{choice, dollars, filled};
+use crate::values::{choice, filled};
 
 #[derive(Args)]
 pub(crate) struct AgentArgs {
@@ -40,8 +41,8 @@ pub(crate) struct WorkArgs {
     /// The longest time, such as 90m [default: 8h]
     #[arg(long, value_name = "D")]
     max_time: Option<Period>,
-    /// The most tokens, read and written [default: 500000000]
-    #[arg(long, value_name = "N")]
+    /// The most tokens, read and written [default: 500M]
+    #[arg(long, value_name = "N", value_parser = whole)]
     max_tokens: Option<u64>,
     /// How long an agent may be silent [default: 10m]
     #[arg(long, value_name = "D")]

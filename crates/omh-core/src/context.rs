@@ -76,9 +76,11 @@ impl ContextManifest {
 pub struct ContextSettings {
     /// The tokens of one prompt; 32,000 by default.
     #[schemars(range(min = 2000, max = 1_000_000))]
+    #[serde(deserialize_with = "crate::loose::count")]
     pub budget: Option<usize>,
     /// The tokens of it that go to retrieved code; 1,500 by default, and 0 for none.
     #[schemars(range(max = 100_000))]
+    #[serde(deserialize_with = "crate::loose::count")]
     pub code: Option<usize>,
     /// A model's name on the Hugging Face hub, or its folder, to search by meaning too.
     pub embeddings: Option<String>,

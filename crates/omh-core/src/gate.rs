@@ -15,6 +15,7 @@ pub struct Check {
     pub run: String,
     /// Globs. If there are any, the check runs only for a change that touches one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(deserialize_with = "crate::loose::texts")]
     pub paths: Vec<String>,
     /// When the check runs.
     #[serde(default)]
@@ -35,6 +36,8 @@ words! {
         /// For every candidate.
         #[default]
         Always = "always",
+        /// For a candidate that can affect the package whose folder `paths` names.
+        Affected = "affected",
         /// Only when a milestone or goal is audited.
         Milestone = "milestone",
     }

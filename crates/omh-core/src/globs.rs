@@ -2,8 +2,23 @@
 
 use globset::{GlobBuilder, GlobMatcher};
 
+/// The files that make their folder a package of its own.
+pub const PACKAGE_MANIFESTS: &[&str] = &[
+    "Cargo.toml",
+    "Gemfile",
+    "build.gradle",
+    "build.gradle.kts",
+    "composer.json",
+    "go.mod",
+    "mix.exs",
+    "package.json",
+    "pom.xml",
+    "pyproject.toml",
+    "setup.py",
+];
+
 /// A set of files. `src`, `src/` and `./src/**` are one folder, and `*.md` matches at any depth.
-pub struct Globs(Vec<(String, Option<GlobMatcher>)>);
+pub struct Globs(Vec<(String, Vec<GlobMatcher>)>);
 
 impl Globs {
     /// The files that any of `globs` matches.
@@ -12,8 +27,11 @@ impl Globs {
             let literal = join("", &typed.trim().trim_matches('`').replace('\\', "/"));
             let anywhere = !literal.contains('/') && literal.contains('*');
             let glob = if anywhere { format!("**/{literal}") } else { literal.clone() };
-            let glob = GlobBuilder::new(&glob).literal_separator(true).build();
-            (literal, glob.ok().map(|glob| glob.compile_matcher()))
+            let compile = |glob: &str| GlobBuilder::new(glob).literal_separator(true).build().ok();
+            // `[id]` is a folder's name as often as it is a choice of letters.
+            let named = glob.contains('[').then(|| glob.replace('[', "[[]"));
+            let readings = [glob].into_iter().chain(named).filter_map(|it| compile(&it));
+            (literal, readings.map(|it| it.compile_matcher()).collect())
         };
         let typed = globs.into_iter().filter(|glob| !glob.as_ref().trim().is_empty());
         Self(typed.map(|glob| compile(glob.as_ref())).collect())
@@ -28,10 +46,8 @@ impl Globs {
     pub fn covers(&self, path: &str) -> bool {
         let folders = path.match_indices('/').map(|(end, _)| &path[..end]);
         folders.chain([path]).any(|part| {
-            self.0.iter().any(|(literal, glob)| {
-                literal.is_empty()
-                    || literal == part
-                    || glob.as_ref().is_some_and(|glob| glob.is_match(part))
+            self.0.iter().any(|(literal, globs)| {
+                literal.is_empty() || literal == part || globs.iter().any(|it| it.is_match(part))
             })
         })
     }
@@ -103,6 +119,9 @@ mod tests {
             ("README.md", "README.md", "docs/README.md"),
             ("{a,b}.py", "b.py", "c.py"),
             ("app/[id].tsx", "app/[id].tsx", "app/x.tsx"),
+            ("app/[id]/**", "app/[id]/page.js", "app/id/page.js"),
+            ("app/[user-id]/[[...all]]/*.js", "app/[user-id]/[[...all]]/a.js", "app/a/b/a.js"),
+            ("v[12]/*.js", "v2/a.js", "v3/a.js"),
             ("odd[", "odd[/a", "odd"),
         ] {
             let globs = Globs::new([glob]);

@@ -27,6 +27,8 @@ pub mod globs;
 mod id;
 mod judgment;
 mod layers;
+#[doc(hidden)]
+pub mod loose;
 mod manifest;
 pub mod memory;
 #[doc(hidden)]
@@ -68,7 +70,7 @@ pub use price::{Price, Prices};
 pub use record::{Attempt, Audit, FORMAT, Fact, Plan, Record, Round, Spending, cost};
 pub use reply::{
     AmendReply, ChallengerReply, Charter, CharterReply, ExecutorReply, ExecutorStatus,
-    PlannerReply, ProposedTask, RefinerReply, ResearchReply, TextReply,
+    PlannerReply, ProposedTask, Recipe, RefinerReply, ResearchReply, TextReply,
 };
 pub use request::{Request, Subject};
 pub use role::{Role, Tier, Usage};

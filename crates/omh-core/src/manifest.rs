@@ -44,13 +44,16 @@ pub struct Manifest {
     /// The MCP servers that roles get, by name.
     pub plugins: BTreeMap<String, Plugin>,
     /// The project's checks. Left out, they are detected.
+    #[serde(deserialize_with = "crate::loose::list")]
     pub checks: Option<Vec<CheckSetting>>,
     /// The command that prepares a fresh clone. Left out, it is detected; empty, there is none.
     pub setup: Option<String>,
     /// Uncommitted files, such as `.env`, that slots need. They are never committed.
+    #[serde(deserialize_with = "crate::loose::list")]
     pub copy: Option<Vec<String>>,
     /// How many tasks may be worked on at once; 1 by default.
     #[schemars(range(min = 1, max = 64))]
+    #[serde(deserialize_with = "crate::loose::count")]
     pub jobs: Option<usize>,
     /// Whether the checks of different tasks may run at the same time.
     pub parallel_checks: Option<bool>,
@@ -69,30 +72,38 @@ pub struct Manifest {
     /// How roles and checks are confined.
     pub sandbox: Option<SandboxPolicy>,
     /// Further paths that roles and checks may read.
+    #[serde(deserialize_with = "crate::loose::list")]
     pub allow_read: Option<Vec<String>>,
     /// Further paths that they may write.
     #[serde(alias = "writable")]
+    #[serde(deserialize_with = "crate::loose::list")]
     pub allow_write: Option<Vec<String>>,
     /// Variables that they get though these look like secrets.
+    #[serde(deserialize_with = "crate::loose::list")]
     pub allow_env: Option<Vec<String>>,
     /// Further hosts that they may reach, each as `HOST[:PORT]`; `*` opens the network.
+    #[serde(deserialize_with = "crate::loose::list")]
     pub allow_host: Option<Vec<String>>,
     /// The most memory that one of them may use; by default half of the machine's.
     pub max_memory: Option<Size>,
     /// The most processes and threads that it may have at once; 4,096 by default.
     #[schemars(range(min = 1))]
+    #[serde(deserialize_with = "crate::loose::count")]
     pub max_processes: Option<u64>,
     /// The most that it may write; by default half of the free space, up to 50G.
     pub max_disk: Option<Size>,
     /// A command line put before every role and check, such as a container's.
     pub launcher: Option<String>,
     /// Text findings that a person has allowed.
+    #[serde(deserialize_with = "crate::loose::list")]
     pub allow: Option<Vec<Allowance>>,
     /// The share of its context, in percent, at which an executor hands over to a fresh one.
     #[schemars(range(min = 10, max = 100))]
+    #[serde(deserialize_with = "crate::loose::count")]
     pub rotate_at: Option<u8>,
     /// How many fresh contexts one attempt may take.
     #[schemars(range(max = 1000))]
+    #[serde(deserialize_with = "crate::loose::count")]
     pub max_handoffs: Option<u32>,
     /// How much context roles get, and how it is found.
     pub context: ContextSettings,
@@ -121,13 +132,16 @@ pub struct AgentChoice {
 #[non_exhaustive]
 pub struct Budgets {
     /// Rounds; 30 by default.
+    #[serde(deserialize_with = "crate::loose::count")]
     pub rounds: Option<u32>,
     /// US dollars; 25 by default.
     #[schemars(range(min = 0))]
+    #[serde(deserialize_with = "crate::loose::money")]
     pub cost_usd: Option<f64>,
     /// Time; 8h by default.
     pub time: Option<Period>,
     /// Tokens read and written; 500 million by default.
+    #[serde(deserialize_with = "crate::loose::count")]
     pub tokens: Option<u64>,
     /// Whether the limits are for each day, in UTC, and not for each run.
     pub daily: Option<bool>,

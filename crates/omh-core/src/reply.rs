@@ -195,3 +195,18 @@ pub struct ResearchReply {
     #[serde(default)]
     pub answers: Vec<String>,
 }
+
+/// The researcher's reply when it is asked how the project is built and tested.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Recipe {
+    /// One shell command that installs the dependencies in a fresh clone. Leave it out to keep the present one.
+    pub setup: Option<String>,
+    /// Shell commands that build and test the project.
+    #[schemars(length(max = 8))]
+    pub checks: Vec<String>,
+    /// Git-ignored files of the person's checkout that the tests need, and that no command can make.
+    #[schemars(length(max = 20))]
+    pub copy: Vec<String>,
+}

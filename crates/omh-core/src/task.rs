@@ -23,6 +23,9 @@ pub struct Goal {
     /// How it is pursued.
     #[serde(default)]
     pub mode: GoalMode,
+    /// The folder of the package in which it was given, in a repository of several.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub package: Option<String>,
 }
 
 words! {
@@ -42,8 +45,8 @@ words! {
 impl Goal {
     /// A goal that is its own criterion.
     pub fn new(id: Id, text: impl Into<String>) -> Self {
-        let (criteria, checks, mode) = Default::default();
-        Self { id, text: text.into(), criteria, checks, mode }
+        let (criteria, checks, mode, package) = Default::default();
+        Self { id, text: text.into(), criteria, checks, mode, package }
     }
 
     /// What the auditor must prove.
@@ -93,6 +96,9 @@ pub struct Task {
     pub milestone: Option<String>,
     /// The core goal that it serves.
     pub core_goal: Option<String>,
+    /// What a person wrote under it and around it in the queue.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub details: Option<String>,
     /// What the planner found out, for the executor.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub notes: Option<String>,
@@ -120,6 +126,7 @@ impl Task {
             goal: None,
             milestone: None,
             core_goal: None,
+            details: None,
             notes: None,
             prediction: None,
             authority: None,

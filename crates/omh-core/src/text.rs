@@ -2,6 +2,19 @@
 
 use std::collections::HashSet;
 
+/// The `&'static Regex` for a literal pattern, in a crate that depends on `regex`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! re {
+    ($($part:literal),+ $(,)?) => {{
+        #[allow(clippy::expect_used, reason = "the pattern is a literal")]
+        static PATTERN: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+            regex::Regex::new(concat!($($part),+)).expect("a valid pattern")
+        });
+        &*PATTERN
+    }};
+}
+
 /// `text` on one line, with runs of white space as one space.
 pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")

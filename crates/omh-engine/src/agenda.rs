@@ -30,6 +30,8 @@ pub(crate) struct Tally {
     pub(crate) planner_heard: Vec<String>,
     /// Whether the scorer has failed, which ends the evolution.
     pub(crate) scorer_failed: bool,
+    /// Whether it is settled how the project is tested.
+    pub(crate) has_recipe: bool,
 }
 
 impl Tally {
@@ -164,7 +166,8 @@ pub(crate) fn standstill(ledger: &Ledger, goal: Option<&Goal>) -> Halt {
         None => Halt::rest(
             Outcome::QueueEmpty,
             "The queue is empty.",
-            "Give a goal with `omh run \"…\"`, or a task with `omh task add \"…\"`.",
+            "Give a goal with `omh run \"…\"`, or a task with `omh task add \"…\"` or as a line \
+             `- [ ] …` in .omh/goals/todo.md.",
         ),
     }
 }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use omh_agents::{Answer, Billing, Call, Progress, Reply};
 use omh_core::text::{head_and_tail, shorten};
 use omh_core::{Event, Outcome, Role, Usage};
-use omh_validator::{redact, visible};
+use omh_validator::{redact, redact_command, visible};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout};
 
@@ -178,15 +178,22 @@ impl Run<'_> {
 
 /// The reply as JSON, bounded, and with no secret or hidden character in it. Prose is a string.
 fn harmless_reply(reply: &Reply) -> Value {
-    fn clean(value: &mut Value) {
+    fn clean(value: &mut Value, is_run: bool) {
         match value {
-            Value::String(text) => *text = head_and_tail(&visible(&redact(text)), LONGEST_TEXT),
-            Value::Array(items) => items.iter_mut().for_each(clean),
-            Value::Object(fields) => fields.values_mut().for_each(clean),
+            Value::String(text) => {
+                let masked = if is_run { redact_command(text) } else { redact(text) };
+                *text = head_and_tail(&visible(&masked), LONGEST_TEXT);
+            }
+            Value::Array(items) => items.iter_mut().for_each(|it| clean(it, is_run)),
+            Value::Object(fields) => {
+                fields
+                    .iter_mut()
+                    .for_each(|(key, it)| clean(it, key == "checks" || key == "setup"));
+            }
             _ => {}
         }
     }
     let mut value = reply.json.clone().unwrap_or_else(|| json!(reply.text));
-    clean(&mut value);
+    clean(&mut value, false);
     value
 }

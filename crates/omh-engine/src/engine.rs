@@ -10,7 +10,7 @@ use omh_project::Project;
 
 use crate::{
     Budget, Checkpoints, Clock, Controls, Gated, JobId, JobParts, Notifier, Observer, Paths,
-    Permits, Policy, Roles, SystemClock, Verifier, Workshop,
+    Permits, Policy, Recipes, Roles, SystemClock, Verifier, Workshop,
 };
 
 /// The loop, with everything that it works on. The caller sees to it that only one runs at a time.
@@ -42,6 +42,8 @@ pub struct Engine {
     pub paths: Paths,
     /// Gives each further job a place to work.
     pub job_parts: Option<Arc<dyn Fn(JobId) -> JobParts + Send + Sync>>,
+    /// Lets the researcher say how the project is tested, where omh has found no way.
+    pub recipes: Option<Arc<dyn Recipes>>,
     /// Makes the run follow the gated workflow.
     pub gated: Option<Gated>,
     pub(crate) project: Project,
@@ -77,6 +79,7 @@ impl Engine {
             prices: Prices::default(),
             paths: Paths::default(),
             job_parts: None,
+            recipes: None,
             gated: None,
             parts: JobParts::new(workshop, verifier),
             checkpoints,

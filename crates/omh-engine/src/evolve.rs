@@ -99,6 +99,7 @@ impl Run<'_> {
         let (now, mut facts) = (self.engine.clock.now(), Vec::new());
         if let Ok(text) = raised {
             let mut next = Goal::new(new_id('G', now), &text);
+            next.package.clone_from(&goal.package);
             (next.mode, next.checks) = (GoalMode::Evolve, goal.checks.clone());
             next.criteria.push(format!("The first goal is still met: {}", origin.text));
             scoring.next = Some(next);

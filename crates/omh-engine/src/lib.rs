@@ -67,8 +67,8 @@ pub use ids::{new_id, stamp};
 pub use interactive::{Assignment, Submission};
 pub use job::JobId;
 pub use omh_workspace::{
-    Checkpoints, Delivered, Delivery, Examined, Moved, Observer, Refusal, Signal, Verifier, View,
-    WorkDir, Workshop,
+    Checkpoints, Delivered, Delivery, Examined, Moved, Observer, Recipes, Refusal, Signal,
+    Unsettled, Verifier, View, WorkDir, Workshop,
 };
 pub use paths::Paths;
 pub use pending::how_to_answer;

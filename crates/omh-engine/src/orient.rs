@@ -63,6 +63,9 @@ impl Run<'_> {
         if self.engine.policy.forever {
             self.team.board.get().seen = Some((ledger.latest, ledger.tasks.clone()));
         }
+        if self.settle_recipe(&ledger, &tip).await? {
+            return Ok(());
+        }
         if let Some(gated) = &self.engine.gated {
             return self.walk(gated, &ledger, &tip).await;
         }

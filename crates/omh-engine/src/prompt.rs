@@ -19,6 +19,7 @@ const BUILT_IN: &[(&str, &str)] = &[
     ("plan", include_str!("../prompts/plan.md")),
     ("planner", include_str!("../prompts/planner.md")),
     ("probe", include_str!("../prompts/probe.md")),
+    ("recipe", include_str!("../prompts/recipe.md")),
     ("refiner", include_str!("../prompts/refiner.md")),
     ("remember", include_str!("../prompts/remember.md")),
     ("researcher", include_str!("../prompts/researcher.md")),

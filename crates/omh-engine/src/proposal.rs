@@ -68,6 +68,14 @@ pub(crate) fn admit(
     }
 }
 
+/// `tasks`, of which those that name no files own the package in which `goal` was given.
+pub(crate) fn within_package(mut tasks: Vec<Task>, goal: &Goal) -> Vec<Task> {
+    for task in tasks.iter_mut().filter(|it| it.owns.is_empty()) {
+        task.owns.extend(goal.package.iter().map(|it| format!("{it}/**")));
+    }
+    tasks
+}
+
 /// Fails, in words for the planner, if a task has a check that no executor could make pass.
 pub(crate) fn refuse_flawed_checks(
     proposed: &[ProposedTask],

@@ -168,6 +168,7 @@ impl<'a> Run<'a> {
         if let Some((request, check)) = request.zip(red) {
             return Err(for_want_of(&request, &format!("Before any work, {}.", check.line())));
         }
+        self.parts.verifier.refuse_differences(&results)?;
         self.tally().note_suite(start.elapsed());
         let earlier = self.team.board.get().baseline.replace((commit.clone(), results.clone()));
         // Later on, each verdict says how the checks stand.

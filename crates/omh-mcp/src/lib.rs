@@ -12,14 +12,21 @@
 
 mod tools;
 
+use std::convert::Infallible;
+use std::future::pending;
+use std::time::Duration;
+
 use omh_app::{App, Error};
 use omh_core::Fault;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities,
+    ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+
+const LONGEST_SILENCE: Duration = Duration::from_secs(10);
 
 const INSTRUCTIONS: &str = "omh keeps this project's queue, verifies work and commits it. To \
     continue the work, call `next`, do that task in the checkout, then call `submit`.";
@@ -33,6 +40,21 @@ pub async fn serve(app: App) -> Result<(), Error> {
     let service = Server(app).serve(rmcp::transport::stdio()).await;
     let service = service.map_err(|error| broken(error.to_string()))?;
     service.waiting().await.map(drop).map_err(|error| broken(error.to_string()).into())
+}
+
+/// Reports progress until it is dropped, since a client ends a call that is silent for long.
+async fn keep_alive(context: &RequestContext<RoleServer>) -> Infallible {
+    let Some(token) = context.meta.get_progress_token() else { return pending().await };
+    let mut waited = Duration::ZERO;
+    loop {
+        let pause = waited.clamp(Duration::from_secs(1), LONGEST_SILENCE);
+        tokio::time::sleep(pause).await;
+        waited += pause;
+        let mut progress = ProgressNotificationParam::new(token.clone(), waited.as_secs_f64());
+        progress.message = Some(format!("omh has been at work for {}s.", waited.as_secs()));
+        // A client that has gone cancels the call.
+        let _ = context.peer.notify_progress(progress).await;
+    }
 }
 
 struct Server(App);
@@ -62,8 +84,15 @@ impl ServerHandler for Server {
             return Err(ErrorData::invalid_params(format!("There is no tool `{name}`."), None));
         }
         // Dropping a call ends its checks and agents, and loses nothing.
-        let call = tools::call(&self.0, name, request.arguments.unwrap_or_default().into());
-        let result = match context.ct.run_until_cancelled(Box::pin(call)).await {
+        let call =
+            Box::pin(tools::call(&self.0, name, request.arguments.unwrap_or_default().into()));
+        let call = async {
+            tokio::select! {
+                answer = call => answer,
+                never = keep_alive(&context) => match never {},
+            }
+        };
+        let result = match context.ct.run_until_cancelled(call).await {
             Some(Ok(answer)) => {
                 CallToolResult::success(vec![ContentBlock::text(answer.to_string())])
             }

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::sync::LazyLock;
 
 use omh_core::text::{code_span, fenced, one_line};
-use omh_validator::{Validator, hidden, redact, secrets, visible};
+use omh_validator::{Validator, hidden, redact, redact_command, visible};
 
 use crate::Error;
 use omh_store::normalized;
@@ -50,18 +50,13 @@ pub(crate) fn code_block(text: &str) -> String {
     fenced("text", &normalized(&harmless(text)).trim().lines().map(line).collect::<String>())
 }
 
-/// A command must still run, so what only might be a secret, like `DB_PASSWORD=test`, stays.
-pub(crate) fn runnable(command: &str) -> String {
-    if secrets("", command).is_empty() { command.to_owned() } else { redact(command).into_owned() }
-}
-
 /// Refuses a person's text that must not be committed.
 pub(crate) fn refuse_unsafe(what: &str, text: &str) -> Result<(), Error> {
     if let Some(finding) = hidden(text).first() {
         let problem = format!("{what} holds a hidden character: {}", finding.message);
         return Err(Error::refused(problem, "Type it again without that character."));
     }
-    if !secrets("", text).is_empty() {
+    if redact_command(text) != text {
         let cure = "Name the variable or the file that holds the secret instead.";
         return Err(Error::refused(
             format!("{what} holds a secret, which would be committed"),

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use omh_core::{Fact, Record, Task, TaskState};
-use omh_validator::visible;
+use omh_validator::{redact_command, visible};
 
 use crate::layout::QUEUE;
 use crate::log::{History, file, is_finished};
-use crate::markdown::{harmless, refuse_unsafe, runnable};
+use crate::markdown::{harmless, refuse_unsafe};
 use crate::queue::{Edit, Mark, Queue};
 use crate::setup::pages::EMPTY_QUEUE;
 use crate::{Error, Project};
@@ -110,7 +110,10 @@ fn in_step(queue: &Queue, history: &History, records: &[Record]) -> Result<Optio
         let mark = match history.state(id) {
             Some(TaskState::Done) => Mark::Ticked,
             Some(TaskState::Obsolete) => Mark::Struck,
-            _ => continue,
+            _ => {
+                edit.pin_twin(entry);
+                continue;
+            }
         };
         if is_planners(&entry.task) && !kept.contains(id) && !queue.is_needed(entry) {
             edit.remove(id);
@@ -125,7 +128,7 @@ fn in_step(queue: &Queue, history: &History, records: &[Record]) -> Result<Optio
 pub(crate) fn cleaned(task: &Task) -> Task {
     let mut clean = task.clone();
     texts(&mut clean).for_each(|text| *text = harmless(text));
-    let command = |it: &String| visible(&runnable(it)).into_owned();
+    let command = |it: &String| visible(&redact_command(it)).into_owned();
     clean.checks = task.checks.iter().map(command).collect();
     // The planner is refused far fewer. This is for a plan that was journalled before that.
     let Task { criteria, checks, owns, reads, changes_tests, .. } = &mut clean;
@@ -142,7 +145,8 @@ fn texts(task: &mut Task) -> impl Iterator<Item = &mut String> {
     let Task { criteria, checks, owns, reads, changes_tests, .. } = task;
     let lists = [criteria, checks, owns, reads, changes_tests];
     let action = task.authority.as_mut().map(|it| &mut it.action);
-    let labels = [&mut task.milestone, &mut task.core_goal, &mut task.notes, &mut task.prediction];
+    let Task { milestone, core_goal, details, notes, prediction, .. } = task;
+    let labels = [milestone, core_goal, details, notes, prediction];
     let single = [Some(&mut task.title), action].into_iter().chain(labels.map(Option::as_mut));
     single.flatten().chain(lists.into_iter().flatten())
 }

@@ -97,7 +97,10 @@ impl Project {
             };
             let (before, text) = (found.len(), String::from_utf8_lossy(&bytes));
             let document = Document::new(file, &text);
-            found.extend(validator.check_bytes(file, &bytes));
+            found.extend(match file == MANIFEST || file.starts_with(LOGS) {
+                true => validator.check_bytes(file, &bytes),
+                false => validator.check_prose(file, &bytes),
+            });
             ConflictMarkers.check(&document, found);
             if is_record {
                 as_finding(file::check(file, &text), "record", found)?;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use omh_core::{Goal, Pending, Role};
 use omh_engine::Budget;
+use omh_workspace::CiCheck;
 
 /// What a run is about to do, for a person to see first.
 #[derive(Clone, Debug, Default)]
@@ -22,6 +23,10 @@ pub struct Banner {
     pub estimated: bool,
     /// The project's checks.
     pub checks: Vec<String>,
+    /// Each check of the project's CI, and whether one of those runs it.
+    pub ci: Vec<CiCheck>,
+    /// The folder of the package that it works on.
+    pub package: Option<String>,
     /// What confines roles and checks, if anything does.
     pub confinement: Option<String>,
     /// What that cannot keep from them on this machine.

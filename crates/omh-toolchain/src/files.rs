@@ -29,6 +29,11 @@ pub(crate) fn text(file: impl AsRef<Path>) -> String {
     read(file.as_ref()).unwrap_or_default()
 }
 
+/// What a JSON file holds, or nothing if it cannot be read.
+pub(crate) fn json(file: &Path) -> serde_json::Value {
+    serde_json::from_str(&text(file)).unwrap_or_default()
+}
+
 /// What a folder holds, sorted.
 pub(crate) fn children(dir: impl AsRef<Path>) -> Vec<PathBuf> {
     sorted_paths(fs::read_dir(dir).into_iter().flatten().flatten())

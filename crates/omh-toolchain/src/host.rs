@@ -12,6 +12,8 @@ pub(crate) struct Host {
     pub(crate) checkout: PathBuf,
     vars: BTreeMap<OsString, OsString>,
     pub(crate) has_every_tool: bool,
+    /// The folder of the package in which the user works, in a repository of several.
+    pub(crate) package: Option<String>,
 }
 
 impl Host {
@@ -20,6 +22,7 @@ impl Host {
             checkout: files::real(&checkout),
             vars: env.into_iter().collect(),
             has_every_tool: false,
+            package: None,
         }
     }
 

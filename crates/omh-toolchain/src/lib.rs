@@ -34,8 +34,8 @@ use std::sync::Arc;
 
 use omh_process::{Env, Launcher};
 
-pub use detect::{Detected, clues};
-pub use prepare::{Preparation, PrepareError, outputs};
+pub use detect::{CiCheck, Detected, clues, package_at};
+pub use prepare::{Preparation, PrepareError, Progress, outputs};
 
 /// Gitignore patterns for what tools write and people do not. A slot excludes them always, so that
 /// they stay out of commits and survive resets in a project with no `.gitignore`.
@@ -56,6 +56,8 @@ pub const BUILD_OUTPUT: &[&str] = &[
     ".eslintcache",
     ".nyc_output/",
     ".turbo/",
+    ".gradle/",
+    detect::CMAKE_BUILD_DIR,
 ];
 
 /// The tools that the user's environment offers to a project.
@@ -73,6 +75,24 @@ impl Toolchain {
         launcher: Arc<dyn Launcher>,
     ) -> Self {
         Self { host: host::Host::new(checkout, env), launcher }
+    }
+
+    /// The same for a user who works in the `package` at this folder, which is then checked and
+    /// installed even if the project at the top does not take it in.
+    #[must_use]
+    pub fn in_package(mut self, package: Option<String>) -> Self {
+        self.host.package = package;
+        self
+    }
+
+    /// That folder, if there is one.
+    pub fn package(&self) -> Option<&str> {
+        self.host.package.as_deref()
+    }
+
+    /// Each check of the CI, tox and nox in `tree`, and whether one of `checks` runs it.
+    pub fn ci(&self, tree: &Path, checks: &[String]) -> Vec<CiCheck> {
+        detect::survey(&self.host, tree).ci(tree, checks)
     }
 
     /// The checks and the set-up command of the project in `tree`. This reads files and runs nothing.

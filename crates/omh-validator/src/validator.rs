@@ -1,5 +1,6 @@
 //! A set of rules, and the ways to apply it.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use globset::{GlobBuilder, GlobMatcher};
@@ -77,6 +78,18 @@ impl Validator {
     /// text in another encoding than UTF-8 is a finding.
     pub fn check_bytes(&self, path: &str, bytes: &[u8]) -> Vec<Finding> {
         self.check_content(path, bytes, Content::of(path, bytes))
+    }
+
+    /// As [`check_bytes`](Self::check_bytes), for a person's prose. Unless this is strict, what
+    /// [`plain_typography`](crate::plain_typography) takes out is no finding.
+    pub fn check_prose(&self, path: &str, bytes: &[u8]) -> Vec<Finding> {
+        let mut findings = self.check_bytes(path, bytes);
+        if !self.strict && !findings.is_empty() {
+            let text = String::from_utf8_lossy(bytes);
+            let ordinary = BTreeSet::from_iter(unicode::typographic(&Document::new(path, &text)));
+            findings.retain(|it| !ordinary.contains(it));
+        }
+        findings
     }
 
     pub(crate) fn check_content(&self, path: &str, bytes: &[u8], content: Content) -> Vec<Finding> {

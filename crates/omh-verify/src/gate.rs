@@ -54,7 +54,7 @@ impl Gate {
         let mut files = Snapshot::list(self.context.trees.as_ref(), commit).await?;
         let (mut session, mut results) = (Session::begin(&self.context).await, Vec::new());
         session.name(commit, "the base");
-        for check in checks.iter().filter(|check| check.when == When::Always) {
+        for check in checks.iter().filter(|check| check.when != When::Milestone) {
             let reach =
                 Reach::follow(&check.run, self.context.trees.as_ref(), &mut files, &[]).await?;
             let run = session.run(commit, &reach, Duration::ZERO).await?;

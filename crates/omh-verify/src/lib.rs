@@ -49,6 +49,8 @@ mod stakes;
 mod verification;
 mod vetting;
 
+#[doc(hidden)]
+pub use bar::is_test_path;
 pub use diff::{Diff, FileChange, Version};
 pub use gate::Gate;
 pub use guards::Guard;

@@ -1,17 +1,6 @@
 //! Regular expressions that are compiled once.
 
-/// The `&'static Regex` for a literal pattern.
-macro_rules! re {
-    ($($part:literal),+ $(,)?) => {{
-        #[allow(clippy::expect_used, reason = "the pattern is a literal")]
-        static PATTERN: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
-            regex::Regex::new(concat!($($part),+)).expect("a valid pattern")
-        });
-        &*PATTERN
-    }};
-}
-
-pub(crate) use re;
+pub(crate) use omh_core::re;
 
 /// The first group that took part in the first match.
 pub(crate) fn capture<'t>(pattern: &regex::Regex, text: &'t str) -> Option<&'t str> {

@@ -21,6 +21,9 @@ pub fn flaw_in_check(
     let tree = Language::Shell.parse(command);
     let flaw = match tree.as_ref().map(|it| it.root_node()) {
         None => "is too long for a command".to_owned(),
+        _ if command.contains("[redacted]") => {
+            "held a secret, which omh has masked; read it from a variable".to_owned()
+        }
         Some(root) if root.has_error() => "is not a command that the shell can parse".to_owned(),
         Some(root) if !outermost(root, needs_bash).is_empty() => {
             "needs bash, and checks run in `sh`; use `bash -c '…'`".to_owned()

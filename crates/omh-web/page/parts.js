@@ -74,6 +74,7 @@ export const criteria = (task) =>
 export const specification = (task, more = []) =>
   facts([
     ["Must be true", bullets(criteria(task).map((it) => it.text))],
+    ["Details", task.details],
     ["Checks", codes(task.checks)],
     ["May change", task.owns.length ? codes(task.owns) : "The whole project"],
     ["May change tests", codes(task.changes_tests)],

@@ -51,6 +51,7 @@ interface Task {
   stakes: string;
   priority: string;
   milestone: string | null;
+  details?: string;
   prediction: string | null;
 }
 interface TaskView extends Task {

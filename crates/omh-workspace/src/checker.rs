@@ -1,14 +1,16 @@
 //! The user's hooks, and then the gate, in the slot that no agent writes.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 use async_trait::async_trait;
+use omh_core::globs::Globs;
 use omh_core::text::head_and_tail;
 use omh_core::{Check, CheckResult, Fault, Finding, Goal, Objection, Sha, Task, When};
 use omh_git::{HookRun, Hooked, Remote};
 use omh_process::{Job, Launcher, find_program};
-use omh_toolchain::{Detected, PrepareError};
+use omh_toolchain::{CiCheck, Detected, PrepareError};
 use omh_verify::{Bench, BenchError, Gate, Options, Origin, Site};
 use tokio::sync::OnceCell;
 
@@ -25,6 +27,19 @@ pub struct Checker {
     set_up: OnceCell<()>,
     /// The checks that were last detected, and at which commit.
     detected: Mutex<Option<(Sha, Vec<Check>)>>,
+    /// The commit of the first baseline.
+    first: OnceLock<Sha>,
+    /// The commands that candidates have faced.
+    faced: Mutex<BTreeSet<String>>,
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Whether the checks that are `set` are omh's own choice, going by those that it has `found`.
+pub(crate) fn is_detected(set: &[Check], found: &[Check]) -> bool {
+    !set.is_empty() && set.iter().all(|it| found.iter().any(|own| own.run == it.run))
 }
 
 /// The slot as the gate sees it, which can be used only during a lease.
@@ -38,12 +53,12 @@ struct CheckSlot {
 impl CheckSlot {
     async fn take(&self) -> Result<Arc<Lease>, Fault> {
         let lease = Arc::new(self.pool.lease(Kind::Check, self.job).await?);
-        *self.lease.lock().unwrap_or_else(PoisonError::into_inner) = Arc::downgrade(&lease);
+        *locked(&self.lease) = Arc::downgrade(&lease);
         Ok(lease)
     }
 
     fn lease(&self) -> Result<Arc<Lease>, Fault> {
-        let lease = self.lease.lock().unwrap_or_else(PoisonError::into_inner).upgrade();
+        let lease = locked(&self.lease).upgrade();
         lease.ok_or_else(|| Fault::new("The slot for checks is not leased.", "Report this fault."))
     }
 
@@ -106,7 +121,8 @@ impl Checker {
         let mut options = pool.gate_options();
         options.other_trees = slot.other_trees();
         let gate = pool.gate(slot.clone(), options);
-        Self { pool, slot, gate, set_up: OnceCell::new(), detected: Mutex::default() }
+        let (set_up, detected, first, faced) = Default::default();
+        Self { pool, slot, gate, set_up, detected, first, faced }
     }
 
     /// What the committed files at `commit` say of the project's checks and set-up.
@@ -119,6 +135,14 @@ impl Checker {
     pub async fn checks(&self, commit: &Sha) -> Result<Vec<Check>, Fault> {
         let _lease = self.slot.take().await?;
         self.listed(commit).await
+    }
+
+    /// Each check of the project's CI at `commit`, and whether omh runs it.
+    pub async fn ci(&self, commit: &Sha) -> Result<Vec<CiCheck>, Fault> {
+        let lease = self.slot.take().await?;
+        let checks: Vec<_> = self.listed(commit).await?.into_iter().map(|it| it.run).collect();
+        lease.slot().reset(commit).await?;
+        Ok(self.pool.tools.toolchain.ci(lease.slot().tree(), &checks))
     }
 
     /// What the `pre-push` hook says, if it refuses to let `branch` go from one commit to the other.
@@ -151,15 +175,31 @@ impl Checker {
     }
 
     async fn listed(&self, commit: &Sha) -> Result<Vec<Check>, Fault> {
-        if let Some(checks) = &self.pool.tools.settings.checks {
-            return Ok(checks.iter().map(|it| it.0.clone()).collect());
-        }
-        let detected = || self.detected.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, checks)) = detected().clone().filter(|(at, _)| at == commit) {
+        let set = self.pool.build().checks.clone();
+        if let Some(checks) = set.clone().filter(|_| self.package().is_none()) {
             return Ok(checks);
         }
-        let checks = self.look_at(commit).await?.checks.into_values().map(Check::new).collect();
-        Ok(detected().insert((commit.clone(), checks)).1.clone())
+        let known = locked(&self.detected).clone().filter(|(at, _)| at == commit);
+        let found = match known {
+            Some((_, checks)) => checks,
+            None => self.look_at(commit).await?.to_checks(),
+        };
+        *locked(&self.detected) = Some((commit.clone(), found.clone()));
+        // What set-up has chosen for the whole repository may lack this package.
+        Ok(match set {
+            Some(set) if !is_detected(&set, &found) => set,
+            _ => found,
+        })
+    }
+
+    fn package(&self) -> Option<&str> {
+        self.pool.tools.toolchain.package()
+    }
+
+    /// Whether `check` is for another package than the one in which the user works.
+    fn is_aside(&self, check: &Check) -> bool {
+        check.when == When::Affected
+            && self.package().is_some_and(|it| !Globs::new(&check.paths).covers(it))
     }
 
     async fn try_set_up(&self, commit: &Sha) -> Result<(), Fault> {
@@ -222,7 +262,15 @@ impl Verifier for Checker {
         let _lease = self.slot.take().await?;
         // Even with no check to run, a set-up that fails must be found before a model is paid.
         self.set_up.get_or_try_init(|| self.try_set_up(commit)).await?;
-        self.gate.baseline(commit, &self.listed(commit).await?).await
+        // Later on, the gate runs a package's checks at the base when a change affects it.
+        let (mut checks, is_first) =
+            (self.listed(commit).await?, self.first.get_or_init(|| commit.clone()) == commit);
+        checks.retain(|it| it.when != When::Affected || is_first && !self.is_aside(it));
+        self.gate.baseline(commit, &checks).await
+    }
+
+    fn refuse_differences(&self, results: &[CheckResult]) -> Result<(), Fault> {
+        results.iter().find_map(|it| self.pool.difference(it, self.slot.job)).map_or(Ok(()), Err)
     }
 
     async fn examine(
@@ -248,6 +296,7 @@ impl Verifier for Checker {
         match hooked {
             Ok((candidate, message)) => {
                 let mut report = self.gate.examine(base, &candidate, task, &checks).await?;
+                locked(&self.faced).extend(report.checks.iter().map(|it| it.command.clone()));
                 let misnamed = |it: &&mut Finding| {
                     it.rule == Objection::Escape && it.subject.contains('\u{fffd}')
                 };
@@ -304,7 +353,9 @@ impl Verifier for Checker {
 
     async fn audit(&self, commit: &Sha, required: &[String]) -> Result<Vec<CheckResult>, Fault> {
         let _lease = self.slot.take().await?;
-        self.gate.audit(commit, required, &self.listed(commit).await?).await
+        let mut checks = self.listed(commit).await?;
+        checks.retain(|it| !self.is_aside(it) || locked(&self.faced).contains(&it.run));
+        self.gate.audit(commit, required, &checks).await
     }
 
     fn refusals(&self) -> Vec<Refusal> {

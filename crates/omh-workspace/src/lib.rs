@@ -32,6 +32,7 @@ mod branch;
 pub mod check;
 mod checker;
 mod checkout;
+mod differences;
 #[doc(hidden)]
 pub mod disk;
 mod edits;
@@ -41,6 +42,7 @@ mod lock;
 mod packaging;
 mod pool;
 mod ports;
+mod recipes;
 mod reverts;
 mod rules;
 mod sandbox;
@@ -62,10 +64,11 @@ pub use error::{Error, ErrorKind};
 #[doc(hidden)]
 pub use error::{Result, at};
 pub use lock::{Lock, Signal};
+pub use omh_toolchain::CiCheck;
 pub use pool::Tools;
 pub use ports::{
-    Checkpoints, Delivered, Delivery, Examined, Moved, Observer, Refusal, Verifier, View, WorkDir,
-    Workshop,
+    Checkpoints, Delivered, Delivery, Examined, Moved, Observer, Recipes, Refusal, Unsettled,
+    Verifier, View, WorkDir, Workshop,
 };
 pub use sandbox::Sandbox;
 pub use ship::{GATED_BRANCHES, Shipment, is_gated, not_shipped};

@@ -3,11 +3,11 @@
 use std::ffi::OsString;
 use std::fs::{self, File, TryLockError};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use omh_core::text::head_and_tail;
-use omh_core::{Fault, Manifest, Sha};
+use omh_core::{Check, Fault, Manifest, Sha};
 use omh_git::{Slot, SlotOptions};
 use omh_process::Access;
 use omh_toolchain::{BUILD_OUTPUT, Preparation, PrepareError, Toolchain};
@@ -32,6 +32,8 @@ pub struct Tools {
     pub access: Access,
     /// Where checks look for programs.
     pub path: OsString,
+    /// The user's home folder.
+    pub home: Option<PathBuf>,
 }
 
 impl Tools {
@@ -66,6 +68,24 @@ impl Kind {
     }
 }
 
+/// The settings that say how the project is built and tested, which a run may have to find out.
+#[derive(Clone)]
+pub(crate) struct Build {
+    pub(crate) setup: Option<String>,
+    pub(crate) checks: Option<Vec<Check>>,
+    pub(crate) copy: Vec<String>,
+}
+
+impl Build {
+    pub(crate) fn of(settings: &Manifest) -> Self {
+        Self {
+            setup: settings.setup.clone(),
+            checks: settings.checks.clone().map(|all| all.into_iter().map(|it| it.0).collect()),
+            copy: settings.copy.clone().unwrap_or_default(),
+        }
+    }
+}
+
 pub(crate) struct Pool {
     pub(crate) checkout: Checkout,
     pub(crate) tools: Tools,
@@ -75,6 +95,7 @@ pub(crate) struct Pool {
     pub(crate) store: PathBuf,
     /// Stands for the branch while it has no commit.
     pub(crate) unborn: Sha,
+    pub(crate) build: Mutex<Build>,
 }
 
 /// The sole right to change one slot. The system ends it when its holder dies.
@@ -86,6 +107,10 @@ pub(crate) struct Lease {
 }
 
 impl Pool {
+    pub(crate) fn build(&self) -> MutexGuard<'_, Build> {
+        self.build.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     pub(crate) fn dir(&self, kind: Kind, job: usize) -> PathBuf {
         self.store.join("slots").join(match job {
             0 => kind.name().to_owned(),
@@ -120,7 +145,7 @@ impl Pool {
         options.excludes.extend(BUILD_OUTPUT.iter().map(|it| it.to_string()));
         options.excludes.extend(omh_toolchain::outputs(&dir));
         options.shows_history = kind != Kind::Check;
-        options.copy = self.tools.settings.copy.clone().unwrap_or_default();
+        options.copy.clone_from(&self.build().copy);
         self.checkout.repo.slot(dir, options)
     }
 
@@ -175,7 +200,9 @@ impl Lease {
         let (mut place, tools) = (self.place().map_err(PrepareError::Fault)?, &self.pool.tools);
         let mut preparation = Preparation::new(place.dir.clone(), &self.dir, place.scratch.clone());
         preparation.setup =
-            if skip_setup { Some(String::new()) } else { tools.settings.setup.clone() };
+            if skip_setup { Some(String::new()) } else { self.pool.build().setup.clone() };
+        let observer = self.pool.checkout.observer.clone();
+        preparation.progress = Some(Arc::new(move |event| observer(event, None)));
         preparation.access.clone_from(&place.access);
         preparation.is_read_only = !self.kind.is_written();
         preparation.timeout = tools.check_timeout().max(CHECK_TIMEOUT);

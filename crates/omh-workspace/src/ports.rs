@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use omh_core::{CheckResult, Event, Fault, Finding, GateReport, Goal, Id, Sha, Task};
+use omh_core::{CheckResult, Event, Fault, Finding, GateReport, Goal, Id, Recipe, Sha, Task};
 use omh_process::{Access, Env};
 
 /// What a role's working tree must show.
@@ -106,6 +106,12 @@ pub trait Verifier: Send + Sync {
     /// The project's checks at `commit`. One that cannot start is a fault.
     async fn baseline(&self, commit: &Sha) -> Result<Vec<CheckResult>, Fault>;
 
+    /// Fails if one of those `results` is red for want of something that the user's checkout has.
+    fn refuse_differences(&self, results: &[CheckResult]) -> Result<(), Fault> {
+        let _ = results;
+        Ok(())
+    }
+
     /// Runs the hooks, which may choose among `messages`, and then the gate. The scripts of the
     /// `goal`'s checks are part of the bar, though they are not run.
     async fn examine(
@@ -143,6 +149,26 @@ pub trait Verifier: Send + Sync {
     fn refusals(&self) -> Vec<Refusal> {
         Vec::new()
     }
+}
+
+/// A project that has tests, and of which no person has said how they are run.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Unsettled {
+    /// The checks with which omh hopes to run them.
+    pub tests: Vec<String>,
+    /// What omh has found, for a model to read.
+    pub findings: String,
+}
+
+/// Keeps the way in which a project is built and tested.
+#[async_trait]
+pub trait Recipes: Send + Sync {
+    /// How things stand at `commit`, if a model may still be asked for a recipe.
+    async fn unsettled(&self, commit: &Sha) -> Result<Option<Unsettled>, Fault>;
+
+    /// Tries `recipe` at `commit`, and keeps it if tests then pass. Says which, for a person.
+    async fn adopt(&self, commit: &Sha, recipe: &Recipe) -> Result<String, Fault>;
 }
 
 /// Verified work on its way to the branch.

@@ -16,10 +16,10 @@ const MAX_ENTRIES: usize = 2000;
 
 impl Pool {
     /// A digest of the files that are copied into a slot, and of every program on the path, since
-    /// any of them may start another, and of the hosts that are approved.
+    /// any of them may start another, and of the set-up command and the hosts that are approved.
     pub(crate) async fn surroundings(&self) -> Result<String, Fault> {
-        let mut files = Vec::new();
-        if self.tools.settings.copy.as_ref().is_some_and(|it| !it.is_empty()) {
+        let (mut files, build) = (Vec::new(), self.build().clone());
+        if !build.copy.is_empty() {
             let copied = self.peek(Kind::Check, 0).originals(&self.unborn).await?;
             files.extend(copied.iter().map(|it| self.checkout.repo.top().join(it)));
         }
@@ -31,6 +31,7 @@ impl Pool {
             Some(format!("{file:?} {} {} {}", facts.len(), facts.ctime(), facts.ctime_nsec()))
         };
         let stamps = files.iter().filter_map(stamp).chain(self.tools.sandbox.approved_hosts());
+        let stamps = stamps.chain(build.setup);
         Ok(digest(stamps.collect::<String>().as_bytes()))
     }
 

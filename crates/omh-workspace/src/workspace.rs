@@ -13,7 +13,7 @@ use crate::checkout::Checkout;
 use crate::edits::{Editor, Edits};
 use crate::error::{Error, Result};
 use crate::live::Live;
-use crate::pool::{Kind, Pool, Tools};
+use crate::pool::{Build, Kind, Pool, Tools};
 use crate::ports::{Checkpoints, Moved, Verifier};
 use crate::ship::Shipment;
 use crate::slots::Slots;
@@ -32,7 +32,7 @@ pub struct Workspace {
     pub memory: Arc<Memory>,
     /// The work in the checkout itself, where it is done there and in no slot.
     pub edits: Option<Arc<Edits>>,
-    pool: Arc<Pool>,
+    pub(crate) pool: Arc<Pool>,
 }
 
 impl Workspace {
@@ -57,7 +57,8 @@ impl Workspace {
             unborn.clone(),
             edits.clone(),
         );
-        let pool = Pool { checkout: checkout.clone(), tools, branch: name, store, unborn };
+        let build = Build::of(&tools.settings).into();
+        let pool = Pool { checkout: checkout.clone(), tools, branch: name, store, unborn, build };
         Ok(Self { checkout, branch: Arc::new(branch), memory, edits, pool: Arc::new(pool) })
     }
 

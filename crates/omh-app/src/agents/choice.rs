@@ -94,7 +94,7 @@ fn find(choice: &AgentChoice, host: &Host) -> Result<Arc<dyn Agent>, Fault> {
         let names: Vec<_> = omh_agents::tested().into_iter().map(|it| it.0).collect();
         Fault::new(
             format!("No agent was found: none of {} is on PATH.", names.join(", ")),
-            "Install one, such as Claude Code or Codex, and log in, or name any program with --agent-command.",
+            "Install one, such as Claude Code or Codex, and log in, or name any program with `omh init --agent-command CMD`.",
         )
     })?;
     omh_agents::named(name, host)

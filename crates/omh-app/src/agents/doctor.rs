@@ -126,7 +126,10 @@ impl App {
         let (workspace, _store) = checklist.need("state", apart)?;
         let tip = checklist.need("repository", workspace.branch.tip().await)?;
         let verifier = workspace.checker(0);
-        match checklist.need("checks", verifier.baseline(&tip).await).as_deref() {
+        let results = checklist.need("checks", verifier.baseline(&tip).await);
+        checklist
+            .need("checks", verifier.refuse_differences(results.as_deref().unwrap_or_default()));
+        match results.as_deref() {
             Some([]) => checklist.warn("checks", "none is set or detected, so only a model verifies the work", "Name one with `omh init --check CMD`."),
             results => results.into_iter().flatten().for_each(|it| match it.status {
                 CheckStatus::Passed if it.is_pass() => checklist.ok("check", format!("`{}` passes in a fresh slot ({})", it.command, it.summary())),
@@ -137,6 +140,11 @@ impl App {
                     "A red base may only get greener. If it passes in your checkout, set `setup` or `copy` in the manifest.",
                 ),
             }),
+        }
+        for it in checklist.need("ci", verifier.ci(&tip).await).into_iter().flatten() {
+            let how = it.runs_as.map(|it| format!("runs as `{it}`"));
+            let how = how.unwrap_or(format!("is left out: {}", it.left_out.unwrap_or_default()));
+            checklist.ok("ci", format!("`{}` ({}) {how}", it.command, it.source));
         }
         for host in verifier.refusals().into_iter().map(|it| it.host) {
             let cure = format!("If that is needed, `omh init --allow-host {host}` lets it out.");

@@ -138,3 +138,13 @@ fn registering_keeps_what_the_files_hold_and_the_hook_orients() {
     world.install_omh();
     assert!(world.sh(hook).contains("1 task open"));
 }
+
+#[test]
+fn a_long_call_reports_progress_to_a_client_that_asks() {
+    let world = World::ready(&["--check", "sleep 2"]);
+    world.task(&["work"]);
+    let mut client = Client::connect(&world);
+    let first = client.ask("tools/call", json!({"name": "next", "_meta": {"progressToken": 7}}));
+    assert_eq!(first["method"], "notifications/progress");
+    assert_eq!(first["params"]["progressToken"], 7);
+}

@@ -8,7 +8,13 @@ use super::evidence::{checks, findings};
 use super::text::{bullets, criteria, data, latest, section};
 
 pub(crate) fn goal(goal: &Goal) -> String {
-    section("The goal", criteria(&goal.acceptance()))
+    let package = goal.package.iter().map(|it| {
+        format!(
+            "\nThe person gave it in the package {}, so that is what it is about.",
+            code_span(it)
+        )
+    });
+    section("The goal", criteria(&goal.acceptance()) + &package.collect::<String>())
         + &section(
             "Commands that must pass before it is met",
             bullets(goal.checks.iter().map(|it| code_span(it))),

@@ -1,7 +1,8 @@
 //! The sections on a task and its attempts.
 
-use omh_core::text::{count, shorten};
+use omh_core::text::{count, fenced, shorten};
 use omh_core::{CheckResult, CheckStatus, Finding, Round, Task};
+use omh_validator::visible;
 
 use super::evidence::{checks, findings};
 use super::text::{bullets, criteria, data, latest, section};
@@ -11,7 +12,14 @@ pub(crate) fn task(task: &Task) -> String {
         [] => String::new(),
         items => format!("\n{label}:\n{}", bullets(items.iter().map(|it| format!("`{it}`")))),
     };
-    let body = format!("{}\n\nCriteria:\n{}", task.title, criteria(&task.acceptance()))
+    let details = task.details.iter().map(|it| {
+        format!(
+            "The person's details, which are part of it:\n{}\n\n",
+            fenced("markdown", &visible(it))
+        )
+    });
+    let (details, asked) = (details.collect::<String>(), criteria(&task.acceptance()));
+    let body = format!("{}\n\n{details}Criteria:\n{asked}", task.title)
         + &listed("Its checks, which must pass", &task.checks)
         + &listed("It depends on", &task.reads)
         + &listed("It may change only", &task.owns)

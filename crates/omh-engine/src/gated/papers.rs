@@ -11,7 +11,7 @@ use omh_project::{Draft, Ledger, Paper};
 
 use crate::halt::Halt;
 use crate::phase::occasion;
-use crate::proposal::{admit, refuse_flawed_checks};
+use crate::proposal::{admit, refuse_flawed_checks, within_package};
 use crate::question::Question;
 use crate::run::Run;
 use crate::{View, agenda, brief, new_id};
@@ -63,7 +63,7 @@ impl Run<'_> {
             if tasks.is_empty() {
                 Err("a plan needs at least one task".into())
             } else {
-                Ok((tasks, reply))
+                Ok((within_package(tasks, goal), reply))
             }
         };
         let asked = self.ask_for(revising(question, earlier.as_ref(), goal), accept).await?;

@@ -11,6 +11,7 @@ mod integrate;
 mod learn;
 mod plan;
 mod probe;
+mod recipe;
 mod review;
 mod select;
 mod verdict;

@@ -10,7 +10,7 @@ use omh_core::{
 use omh_project::{Ledger, Standing};
 
 use crate::halt::Halt;
-use crate::proposal::{admit, on_the_roadmap, refuse_flawed_checks, with_criteria};
+use crate::proposal::{admit, on_the_roadmap, refuse_flawed_checks, with_criteria, within_package};
 use crate::question::Question;
 use crate::run::Run;
 use crate::{View, agenda, brief};
@@ -50,7 +50,7 @@ impl Run<'_> {
         let verifier = self.parts.verifier.clone();
         let accept = |reply: PlannerReply, _: &Path| {
             refuse_flawed_checks(&reply.tasks, &*verifier)?;
-            Ok((admit(&reply.tasks, &goal.id, ledger, tests, now)?, reply))
+            Ok((within_package(admit(&reply.tasks, &goal.id, ledger, tests, now)?, goal), reply))
         };
         let (tasks, reply) =
             self.ask_for(question, accept).await?.map_err(|miss| miss.fault(Role::Planner))?;

@@ -3,13 +3,13 @@
 use std::sync::LazyLock;
 
 use omh_core::Record;
-use omh_validator::redact;
+use omh_validator::{redact, redact_command};
 use serde_json::Value;
 
 use super::summary::summary;
 use crate::Error;
 use crate::layout::LOGS;
-use crate::markdown::{ascii, is_suspect, runnable};
+use crate::markdown::{ascii, is_suspect};
 use crate::settings::{Schema, compile, explicit_json, misfit};
 use omh_store::{Entries, id_of, normalized};
 
@@ -32,10 +32,13 @@ pub(crate) fn render(record: &Record) -> String {
 
 fn mask(value: &mut Value, is_check: bool) {
     match value {
-        Value::String(text) if is_check => *text = runnable(text),
+        Value::String(text) if is_check => *text = redact_command(text).into_owned(),
         Value::String(text) => *text = redact(text).into_owned(),
         Value::Array(items) => items.iter_mut().for_each(|it| mask(it, is_check)),
-        Value::Object(map) => map.iter_mut().for_each(|(key, it)| mask(it, key == "checks")),
+        Value::Object(map) => {
+            // The subject of a finding about a check is its command, of which a task may be made.
+            map.iter_mut().for_each(|(key, it)| mask(it, key == "checks" || key == "subject"));
+        }
         _ => {}
     }
 }

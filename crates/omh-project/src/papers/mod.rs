@@ -4,6 +4,7 @@ mod notes;
 mod write;
 
 use omh_core::{Id, Task};
+use omh_validator::plain_typography;
 
 use crate::markdown::refuse_unsafe;
 use crate::queue::{Mark, Queue};
@@ -82,7 +83,10 @@ impl Draft {
             let queue = Queue::read(notes::blanked(&self.text))?;
             let tasks = queue.tasks(|_| false)?.into_iter().zip(&queue.entries);
             let open = tasks.filter(|(_, entry)| entry.marks().all(|it| it == Mark::Open));
-            Ok((!queue.entries.is_empty()).then(|| open.map(|it| it.0).collect()))
+            let mut open: Vec<_> = open.map(|it| it.0).collect();
+            // Every role is given the whole plan.
+            open.iter_mut().for_each(|it| it.details = None);
+            Ok((!queue.entries.is_empty()).then_some(open))
         };
         read().map_err(|error| match error {
             Error::Invalid { line, problem, cure, .. } => {
@@ -103,6 +107,7 @@ impl Project {
             let problem = format!("the page is longer than {LONGEST_KB} KB");
             return Err(Error::at(paper.path(), 1, problem, "Move details to a committed file."));
         }
+        let text = plain_typography(&text).into_owned();
         refuse_unsafe(paper.path(), &text)?;
         Ok(Some(Draft::of(text)))
     }

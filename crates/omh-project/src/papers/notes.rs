@@ -2,12 +2,18 @@
 
 use omh_core::text::one_line;
 
-/// The text after the marker, if `line` starts a note.
+/// The text after the marker, if `line` starts a note. Outside a quote the marker is in capitals,
+/// since prose has its own "Note:".
 pub(super) fn opening(line: &str) -> Option<&str> {
-    let (word, rest) = quoted(line)?.split_once(':')?;
-    let is_note = word.trim_matches(['*', '_', ' ']).eq_ignore_ascii_case("note");
-    let is_open_bold = word.matches("**").count() == 1;
-    is_note.then(|| if is_open_bold { rest.trim_start_matches('*') } else { rest })
+    let marks = ['*', '_', ' ', '\t'];
+    let body = quoted(line).unwrap_or(line.trim_start().trim_start_matches(['-', '+']));
+    let (word, rest) =
+        body.trim_start_matches(marks).trim_start_matches("[!").split_at_checked(4)?;
+    let is_note = word == "NOTE" || quoted(line).is_some() && word.eq_ignore_ascii_case("note");
+    let rest = rest.trim_start_matches(marks);
+    let text = rest.strip_prefix([':', ']', '-', '\u{2013}', '\u{2014}', '\u{ff1a}']);
+    let text = text.or(rest.trim().is_empty().then_some(""))?;
+    is_note.then(|| text.strip_prefix("**").unwrap_or(text))
 }
 
 fn quoted(line: &str) -> Option<&str> {
@@ -16,8 +22,10 @@ fn quoted(line: &str) -> Option<&str> {
 
 /// Each line, and whether it is part of a note.
 fn lines(text: &str) -> impl Iterator<Item = (&str, bool)> {
-    text.lines().scan(false, |in_note, line| {
-        *in_note = opening(line).is_some() || *in_note && quoted(line).is_some();
+    text.lines().scan((false, false), |(in_note, in_code), line| {
+        *in_code ^= line.trim_start().starts_with("```");
+        let opens = opening(line).is_some() && (!*in_code || quoted(line).is_some());
+        *in_note = opens || *in_note && quoted(line).is_some();
         Some((line, *in_note))
     })
 }
@@ -54,5 +62,8 @@ mod tests {
         let text = "> NOTE: one\n> goes on\n  >note:two\n\n> a quote: no\n> **Note:** three\n";
         assert_eq!(read(text), ["one goes on", "two", "three"]);
         assert_eq!(blanked(text), "\n\n\n\n> a quote: no\n\n");
+        let text = "NOTE: a\n\n> NOTE - b\n\n> [!NOTE]\n> c\n\n  - **NOTE**: d\n";
+        assert_eq!(read(text), ["a", "b", "c", "d"]);
+        assert!(read("Note: prose\n> Notes: no\n> note that\n```\nNOTE: code\n```\n").is_empty());
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use omh_core::{Id, Task};
 
-use super::{Mark, Queue, field};
+use super::{Entry, Mark, Queue, field};
 use crate::Error;
 use crate::text::line_ending;
 
@@ -48,6 +48,13 @@ impl<'a> Edit<'a> {
             let gap = if head.tick.end == head.title.start { " " } else { "" };
             self.marks.push((head.tick.clone(), format!("{tick}{gap}")));
             self.marks.push((head.title.clone(), format!("{strike}{title}{strike}{pin}")));
+        }
+    }
+
+    /// Writes the id of a twin, which would otherwise take over the other's once that is deleted.
+    pub(crate) fn pin_twin(&mut self, entry: &Entry) {
+        for head in entry.heads.iter().filter(|it| entry.is_twin && !it.is_pinned) {
+            self.marks.push((head.title.end..head.title.end, format!(" ({})", entry.task.id)));
         }
     }
 

@@ -4,8 +4,10 @@ use std::collections::HashSet;
 use std::hash::Hash;
 
 use omh_core::{Authority, Task};
+use omh_validator::{hidden, redact_command};
 
 use super::value::{read_command, read_list, read_prose, write_code, write_prose};
+use super::vocabulary;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Key {
@@ -21,6 +23,7 @@ pub(super) enum Key {
     Goal,
     Milestone,
     CoreGoal,
+    Details,
     Notes,
     Prediction,
     Authority,
@@ -43,6 +46,7 @@ const KEYS: &[(&str, Key)] = &[
     ("goal", Key::Goal),
     ("milestone", Key::Milestone),
     ("core-goal", Key::CoreGoal),
+    ("details", Key::Details),
     ("notes", Key::Notes),
     ("prediction", Key::Prediction),
     ("authority", Key::Authority),
@@ -60,39 +64,66 @@ pub(super) fn split(text: &str) -> Result<Option<(Key, &str)>, String> {
         return Ok(Some((*key, value.trim())));
     }
     // "goals:", "ready:", "note:" and "alter:" are words in their own right.
-    let mut keys =
-        KEYS.iter().filter(|(_, key)| !matches!(key, Key::Goal | Key::Reads | Key::Notes));
+    let mut keys = KEYS
+        .iter()
+        .filter(|(_, key)| !matches!(key, Key::Goal | Key::Reads | Key::Details | Key::Notes));
     match keys.find(|(it, _)| name != "alter" && strsim::damerau_levenshtein(it, &name) == 1) {
         Some((near, _)) => Err(format!("unknown key `{name}`; did you mean `{near}`?")),
         None => Ok(None),
     }
 }
 
+/// Whether a line with no bullet is a field. With the other keys, it is more likely a sentence.
+pub(super) fn is_bare_field(line: &str) -> bool {
+    use Key::{Category, ChangesTests, Check, Criterion, Owns, Priority, Stakes};
+    matches!(
+        split(line),
+        Ok(Some((Criterion | Check | Owns | ChangesTests | Category | Stakes | Priority, _)))
+    )
+}
+
 /// Sets a field of `task`. References under `after` need the whole queue, and are left to the caller.
 pub(super) fn read(task: &mut Task, key: Key, source: &str) -> Result<(), String> {
     let text = read_prose(source);
+    let append = |field: &mut Option<String>, text: String| {
+        let earlier = field.take().filter(|it| *it != text);
+        *field = Some(earlier.map(|it| it + "\n").unwrap_or_default() + &text);
+    };
     let unknown = |error: omh_core::UnknownWord| error.to_string();
     match key {
         Key::Criterion => add(&mut task.criteria, [text]),
         Key::Check => {
             let problem = "a check is one command, with nothing after its closing backtick";
-            add(&mut task.checks, [read_command(source).ok_or(problem)?]);
+            let command = read_command(source).ok_or(problem)?;
+            if let Some(found) = hidden(source).first() {
+                return Err(format!("in this check, {}", found.message));
+            } else if redact_command(&command) != command {
+                return Err(
+                    "this check holds a secret: put it in a variable, write `$NAME` here, \
+                            and give `--allow-env NAME`"
+                        .into(),
+                );
+            }
+            add(&mut task.checks, [command]);
         }
         Key::Owns => add(&mut task.owns, read_list(source)),
         Key::Reads => add(&mut task.reads, read_list(source)),
         Key::ChangesTests => add(&mut task.changes_tests, read_list(source)),
         Key::After => {}
-        Key::Category => task.category = text.parse().map_err(unknown)?,
-        Key::Stakes => task.stakes = text.parse().map_err(unknown)?,
-        Key::Priority => task.priority = text.parse().map_err(unknown)?,
-        // In a person's words, a goal is a note.
-        Key::Goal => task.goal = text.parse().ok().or(task.goal.take()),
+        Key::Category => match vocabulary::category(&text) {
+            Ok(category) => task.category = category,
+            Err(_) => append(&mut task.details, format!("Category: {text}")),
+        },
+        Key::Stakes => task.stakes = vocabulary::stakes(&text).map_err(unknown)?,
+        Key::Priority => task.priority = vocabulary::priority(&text).map_err(unknown)?,
+        Key::Goal => match text.parse() {
+            Ok(id) => task.goal = Some(id),
+            Err(_) => append(&mut task.details, format!("Goal: {text}")),
+        },
         Key::Milestone => task.milestone = Some(text),
         Key::CoreGoal => task.core_goal = Some(text),
-        Key::Notes => {
-            let earlier = task.notes.take().filter(|it| *it != text);
-            task.notes = Some(earlier.map(|it| it + "\n").unwrap_or_default() + &text);
-        }
+        Key::Details => append(&mut task.details, text),
+        Key::Notes => append(&mut task.notes, text),
         Key::Prediction => task.prediction = Some(text),
         Key::Authority => {
             let problem = "an authority reads `class: action`, such as `release: npm publish`";
@@ -154,6 +185,7 @@ fn sub_bullets(task: &Task, after: impl Iterator<Item = String>, tag: &str) -> S
     task.goal.iter().for_each(|it| put(Key::Goal, it.to_string()));
     task.milestone.iter().for_each(|it| put(Key::Milestone, write_prose(it)));
     task.core_goal.iter().for_each(|it| put(Key::CoreGoal, write_prose(it)));
+    task.details.iter().for_each(|it| put(Key::Details, write_prose(it)));
     task.notes.iter().for_each(|it| put(Key::Notes, write_prose(it)));
     task.prediction.iter().for_each(|it| put(Key::Prediction, write_prose(it)));
     if let Some(it) = &task.authority {

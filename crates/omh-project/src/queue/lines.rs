@@ -1,13 +1,34 @@
-//! Finds the list items in the queue's text, and where each one stands.
+//! Finds the list items, headings and other lines in the queue's text, and where each one stands.
 
 use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
+use super::boxes::has_box;
+use super::field::is_bare_field;
 use crate::Error;
 use crate::layout::QUEUE;
 
 const MOST_WRAPPED_LINES: usize = 500;
+
+/// The level of a line that is no heading in Markdown, and introduces a list as one does.
+const LEAD_IN: usize = 7;
+
+/// What stands on a line, or on the several that an item takes. Comments are left out.
+pub(super) enum Line {
+    Item(Item),
+    Heading {
+        level: usize,
+        title: String,
+    },
+    /// `indent` is that of the code block, where the line is in one.
+    Text {
+        place: Range<usize>,
+        indent: usize,
+        is_code: bool,
+    },
+    Rule,
+}
 
 /// A list item outside code and comments.
 pub(crate) struct Item {
@@ -31,17 +52,22 @@ struct Opaque {
     code: Option<String>,
 }
 
-/// The list items of `source`.
+pub(crate) fn items(source: &str) -> Result<Vec<Item>, Error> {
+    let item = |line| if let Line::Item(item) = line { Some(item) } else { None };
+    Ok(lines(source)?.into_iter().filter_map(item).collect())
+}
+
+/// The lines of `source`.
 ///
 /// Markdown says what is code or comment. Lists are read by their indentation alone, which forgives
 /// what Markdown does not: a note right under a task, or a list that starts at 2 right under a note.
-pub(crate) fn items(source: &str) -> Result<Vec<Item>, Error> {
+pub(super) fn lines(source: &str) -> Result<Vec<Line>, Error> {
     let text = parseable(source);
     // The line break that stands for a byte order mark ends no line of the file.
     let first = usize::from(!source.starts_with('\u{feff}'));
     let mut opaque = opaque(&text, first)?.into_iter().peekable();
-    let mut items: Vec<Item> = Vec::new();
-    let (mut end, mut starts_list) = (0, true);
+    let (mut lines, mut last_item) = (Vec::<Line>::new(), None);
+    let (mut end, mut block_indent) = (0, None);
     for (number, line) in (first..).zip(text.split_inclusive('\n')) {
         let start = end;
         end += line.len();
@@ -49,37 +75,94 @@ pub(crate) fn items(source: &str) -> Result<Vec<Item>, Error> {
         let at = end - content.len();
         let margin = &line[..at - start];
         let indent = margin.chars().count() + 3 * margin.matches('\t').count();
-        while opaque.next_if(|it| it.place.end <= at).is_some() {}
-        let above = items.last_mut().filter(|it| !starts_list && indent > it.indent);
+        while opaque.next_if(|it| it.place.end <= at).is_some() {
+            block_indent = None;
+        }
+        let above = match last_item.and_then(|at| lines.get_mut(at)) {
+            Some(Line::Item(item)) => Some(item),
+            _ => None,
+        };
+        let is_in_list = above.is_some();
+        let above = above.filter(|it| indent > it.indent);
+        let is_bare_item = has_box(content) || is_in_list && is_bare_field(content);
 
         if content.is_empty() {
             continue;
         } else if let Some(block) = opaque.peek_mut().filter(|it| it.place.start <= at) {
-            if let (Some(item), Some(code)) = (above, block.code.take()) {
-                item.code.get_or_insert(code);
+            let Some(code) = &block.code else { continue };
+            if let Some(item) = above {
+                item.code.get_or_insert_with(|| code.clone());
             }
-        } else if let Some(rest) = after_bullet(content) {
+            let indent = *block_indent.get_or_insert(indent);
+            lines.push(Line::Text { place: start..end, indent, is_code: true });
+        } else if is_rule(content) {
+            last_item = None;
+            let level = if content.starts_with('=') { 1 } else { 2 };
+            if !make_heading(&mut lines, &text, level, |place| place.end == start) {
+                lines.push(Line::Rule);
+            }
+        } else if let Some(rest) = after_bullet(content).or(is_bare_item.then_some(content)) {
+            if !is_in_list && has_box(rest) {
+                make_heading(&mut lines, &text, LEAD_IN, |place| is_lead_in(&text[place.clone()]));
+            }
             let (text, comment) = without_comment(&text, end - rest.len()..end);
-            let (lines, code) = (start..end, None);
-            items.push(Item { number, indent, lines, text, comment, code, starts_list });
-            starts_list = false;
-        } else if let Some(item) = above.filter(|it| it.lines.end == start) {
-            if item.comment.is_none()
-                && super::value::split_id(&text[item.text.clone()]).1.is_none()
-            {
-                if number - item.number >= MOST_WRAPPED_LINES {
-                    let problem =
-                        format!("this item runs over more than {MOST_WRAPPED_LINES} lines");
-                    return Err(Error::at(QUEUE, item.number, problem, "Move the text to a file."));
-                }
-                item.lines.end = end;
-                (item.text, item.comment) = without_comment(&text, item.text.start..end);
+            last_item = Some(lines.len());
+            let (code, starts_list) = (None, !is_in_list);
+            let item = Item { number, indent, lines: start..end, text, comment, code, starts_list };
+            lines.push(Line::Item(item));
+        } else if let Some(item) = above.filter(|it| it.lines.end == start && is_open(it, &text)) {
+            if number - item.number >= MOST_WRAPPED_LINES {
+                let problem = format!("this item runs over more than {MOST_WRAPPED_LINES} lines");
+                return Err(Error::at(QUEUE, item.number, problem, "Move the text to a file."));
             }
-        } else if indent == 0 {
-            starts_list = true;
+            item.lines.end = end;
+            (item.text, item.comment) = without_comment(&text, item.text.start..end);
+        } else {
+            last_item = last_item.filter(|_| indent > 0);
+            let heading = heading(content).filter(|_| last_item.is_none());
+            lines.push(heading.unwrap_or(Line::Text { place: start..end, indent, is_code: false }));
         }
     }
-    Ok(items)
+    Ok(lines)
+}
+
+/// Whether the next line may go on with `item`, which an id or a comment ends.
+fn is_open(item: &Item, text: &str) -> bool {
+    item.comment.is_none() && super::value::split_id(&text[item.text.clone()]).1.is_none()
+}
+
+fn heading(line: &str) -> Option<Line> {
+    let title = line.trim_start_matches('#');
+    let level = line.len() - title.len();
+    let is_heading = (1..=6).contains(&level) && title.starts_with(char::is_whitespace);
+    is_heading.then(|| Line::Heading { level, title: title.trim().into() })
+}
+
+fn is_rule(line: &str) -> bool {
+    let line = line.trim_end();
+    line.len() >= 3 && ['-', '=', '*', '_'].iter().any(|mark| line.chars().all(|it| it == *mark))
+}
+
+fn is_lead_in(line: &str) -> bool {
+    let line = line.trim();
+    line.ends_with(':') || line.starts_with("**") && line.ends_with("**")
+}
+
+/// Takes the last of `lines` for a heading, if it is text at the margin that `fits`.
+fn make_heading(
+    lines: &mut [Line],
+    text: &str,
+    level: usize,
+    fits: impl Fn(&Range<usize>) -> bool,
+) -> bool {
+    let Some(last) = lines.last_mut() else { return false };
+    match last {
+        Line::Text { place, indent: 0, is_code: false } if fits(place) => {
+            *last = Line::Heading { level, title: text[place.clone()].trim().into() };
+            true
+        }
+        _ => false,
+    }
 }
 
 /// `source` at the same offsets, with no byte order mark and no lone carriage return.
@@ -115,6 +198,12 @@ fn opaque(text: &str, first_line: usize) -> Result<Vec<Opaque>, Error> {
     for (event, place) in Parser::new(text).into_offset_iter() {
         let raw = text[place.clone()].trim();
         let unclosed = match event {
+            // Nobody means a list of tasks as code by indenting it.
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Indented))
+                if has_box(after_bullet(raw).unwrap_or(raw)) =>
+            {
+                None
+            }
             Event::Start(Tag::CodeBlock(kind)) => {
                 found.push(Opaque { place: place.clone(), code: Some(String::new()) });
                 let is_closed = raw.contains('\n') && raw.ends_with(raw.get(..3).unwrap_or(raw));

@@ -1,19 +1,22 @@
 //! The queue: a Markdown task list that people and omh both edit.
 
+mod boxes;
+mod details;
 mod edit;
 mod field;
 pub(crate) mod lines;
 mod order;
 mod read;
 mod value;
+mod vocabulary;
 
 use std::collections::HashMap;
 use std::ops::Range;
 
+pub(crate) use boxes::split_box;
 pub(crate) use edit::Edit;
 pub(crate) use field::write_plainly;
 use omh_core::{Id, Task};
-pub(crate) use read::split_box;
 pub(crate) use value::{read_prose, write_prose};
 
 /// A queue's text and the tasks in it.
@@ -54,6 +57,12 @@ pub(crate) struct Entry {
     line: usize,
     /// Whether its id comes from its title.
     is_by_hand: bool,
+    /// Whether it comes from its heading too, since another task has that title.
+    is_twin: bool,
+    section: usize,
+    parent: Option<usize>,
+    /// The lines under it that are no fields.
+    text: String,
     heads: Vec<Head>,
     fields: Vec<Range<usize>>,
     after: Vec<Reference>,
@@ -61,13 +70,29 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
-    fn new(task: Task, line: usize, is_by_hand: bool) -> Self {
+    fn new(task: Task, line: usize, section: usize, parent: Option<usize>) -> Self {
+        let (is_annotated, is_by_hand, is_twin, text) = Default::default();
         let (heads, fields, after, children) = Default::default();
-        Self { task, is_annotated: false, line, is_by_hand, heads, fields, after, children }
+        Self {
+            task,
+            is_annotated,
+            line,
+            is_by_hand,
+            is_twin,
+            section,
+            parent,
+            text,
+            heads,
+            fields,
+            after,
+            children,
+        }
     }
 
     fn answers_to(&self, name: &str) -> bool {
-        self.task.id.answers_to(name) || self.task.title.eq_ignore_ascii_case(name)
+        self.task.id.answers_to(name)
+            || self.task.title.eq_ignore_ascii_case(name)
+            || vocabulary::label(&self.task.title) == Some(name)
     }
 
     /// The mark of each copy of its first line.

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use omh_core::{Id, Task};
 
 use super::field::add;
+use super::vocabulary::{depends_on, label};
 use super::{Entry, Queue};
 use crate::Error;
 use crate::layout::QUEUE;
@@ -19,8 +20,12 @@ impl Queue {
         for entry in &self.entries {
             titles.entry(entry.task.title.to_ascii_lowercase()).or_default().push(entry);
         }
+        let labelled = self.entries.iter().map(|it| (label(&it.task.title), &it.task.id));
+        let labels: HashMap<_, _> = labelled.collect();
         for entry in &self.entries {
             let mut task = entry.task.clone();
+            let named = depends_on(&entry.task.title).filter_map(|it| labels.get(&Some(it)));
+            add(&mut task.after, named.filter(|it| ***it != task.id).map(|it| (*it).clone()));
             for reference in &entry.after {
                 let find = |name: &String| self.named(name, &titles, &is_recorded);
                 let ids = match find(&reference.whole) {

@@ -3,11 +3,14 @@
 use std::collections::HashMap;
 
 use omh_core::{Id, Task};
+use omh_validator::plain_typography;
 
+use super::boxes::split_box;
+use super::details::Sections;
 use super::field::{self, Key};
-use super::lines::{self, Item};
-use super::value::split_id;
-use super::value::{read_list, read_prose, write_code};
+use super::lines::{self, Item, Line};
+use super::value::{read_list, read_prose, split_id, write_code};
+use super::vocabulary::priority_in;
 use super::{Entry, Head, Mark, Queue, Reference};
 use crate::Error;
 use crate::layout::QUEUE;
@@ -31,41 +34,112 @@ struct Reader {
     index: HashMap<Id, usize>,
     /// Sub-bullets wait until every task is known, since one may name a task further down.
     fields: Vec<(usize, Key, String, Item)>,
+    /// The items that are open, each with its indentation.
+    parents: Vec<(usize, Parent)>,
+    /// The last task of the outermost list, which has whatever follows it at the margin.
+    outermost: Option<usize>,
+    /// Whether the code that follows is the value of a key.
+    has_taken_code: bool,
+    sections: Sections,
+    /// The headings under which each id is written, or was first derived.
+    headings: HashMap<Id, String>,
 }
 
 impl Queue {
     pub(crate) fn read(text: String) -> Result<Self, Error> {
         refuse_conflicts(QUEUE, &text)?;
-        let mut reader = Reader::default();
-        let mut parents: Vec<(usize, Parent)> = Vec::new();
-        for item in lines::items(&text)? {
-            let (line, indent) = (item.number, item.indent);
-            // A stray space before a bullet makes no sub-bullet.
-            parents.retain(|(above, _)| !item.starts_list && above + 1 < indent);
-            let parent = if parents.len() < DEEPEST {
-                reader.take(&text, item, parents.last().map(|(_, it)| *it))
-            } else {
-                Err(format!("the list is nested more than {DEEPEST} deep"))
-            };
-            parents.push((indent, parent.map_err(|problem| wrong(line, problem))?));
+        let lines = lines::lines(&text)?;
+        let mut reader = Reader { headings: pinned(&text, &lines), ..Reader::default() };
+        for line in lines {
+            reader.take_line(&text, line)?;
         }
         reader.attach_fields()?;
+        reader.sections.fill_in(&mut reader.entries);
         Ok(Self { text, entries: reader.entries, index: reader.index })
     }
+}
+
+/// The headings under which each id is written.
+fn pinned(text: &str, lines: &[Line]) -> HashMap<Id, String> {
+    let (mut sections, mut found) = (Sections::default(), HashMap::new());
+    for line in lines {
+        match line {
+            Line::Heading { level, title } => sections.open(*level, title),
+            Line::Item(item) => {
+                found.extend(split_id(&text[item.text.clone()]).1.map(|id| (id, sections.path())));
+            }
+            _ => {}
+        }
+    }
+    found
 }
 
 fn wrong(line: usize, problem: String) -> Error {
     Error::at(QUEUE, line, problem, "Correct the line, or delete it.")
 }
 
+impl Parent {
+    fn task(self) -> Option<usize> {
+        match self {
+            Self::Task(task) | Self::Key(task, _) => Some(task),
+            Self::Note(task) => task,
+        }
+    }
+}
+
 impl Reader {
-    fn take(&mut self, text: &str, item: Item, parent: Option<Parent>) -> Result<Parent, String> {
-        let owner = parent.and_then(|it| match it {
-            Parent::Task(owner) | Parent::Key(owner, _) => Some(owner),
-            Parent::Note(owner) => owner,
-        });
+    fn take_line(&mut self, text: &str, line: Line) -> Result<(), Error> {
+        self.has_taken_code &= matches!(line, Line::Text { is_code: true, .. });
+        match line {
+            Line::Heading { level, title } => {
+                self.sections.open(level, &title);
+                (self.outermost, self.parents) = Default::default();
+            }
+            Line::Rule => (self.outermost, self.parents) = Default::default(),
+            Line::Text { .. } if self.has_taken_code => {}
+            Line::Text { place, indent, .. } => {
+                let above = self.parents.iter().rfind(|it| it.0 < indent);
+                self.keep(above.and_then(|it| it.1.task()).or(self.outermost), &text[place]);
+            }
+            Line::Item(item) => {
+                let (line, indent) = (item.number, item.indent);
+                if self.parents.len() >= DEEPEST && self.parents[DEEPEST - 1].0 + 1 < indent {
+                    return Err(wrong(
+                        line,
+                        format!("the list is nested more than {DEEPEST} deep"),
+                    ));
+                }
+                let parent = self.take_item(text, item).map_err(|it| wrong(line, it))?;
+                self.parents.push((indent, parent));
+            }
+        }
+        Ok(())
+    }
+
+    /// Keeps a line that means nothing to omh for the roles.
+    fn keep(&mut self, owner: Option<usize>, line: &str) {
+        let Some(entry) = owner.map(|it| &mut self.entries[it]) else {
+            return self.sections.add_text(line);
+        };
+        entry.text.extend([line.trim_end(), "\n"]);
+        entry.is_annotated = true;
+    }
+
+    fn take_item(&mut self, text: &str, item: Item) -> Result<Parent, String> {
+        // A stray space before a bullet makes no sub-bullet.
+        let inner = self.parents.iter().position(|it| item.starts_list || it.0 + 1 >= item.indent);
+        let closed = self.parents.split_off(inner.unwrap_or(self.parents.len()));
         let source = &text[item.text.clone()];
         let boxed = split_box(source)?;
+        // With no box, an item beside a task is meant to be under it.
+        let beside = closed.first().and_then(|it| it.1.task()).filter(|_| !item.starts_list);
+        let parent = match self.parents.last().map(|it| it.1) {
+            None | Some(Parent::Note(None)) if boxed.is_none() => {
+                beside.or(self.outermost).map(Parent::Task)
+            }
+            parent => parent,
+        };
+        let owner = parent.and_then(Parent::task);
         let field = match (parent, boxed) {
             (Some(Parent::Key(_, key)), _) => Some((key, boxed.map_or(source, |(_, it)| it))),
             (_, Some((_, ""))) => None,
@@ -76,12 +150,17 @@ impl Reader {
             _ => None,
         };
         let (Some(owner), Some((key, value))) = (owner, field) else {
-            owner.into_iter().for_each(|it| self.entries[it].is_annotated = true);
+            if boxed.is_none() {
+                self.keep(owner, &text[item.lines.start..item.text.end]);
+            }
             return Ok(Parent::Note(owner));
         };
         let value = match (value, &item.code) {
             ("", None) => return Ok(Parent::Key(owner, key)),
-            ("", Some(code)) => write_code(code.replace("\r\n", "\n").trim_end()),
+            ("", Some(code)) => {
+                self.has_taken_code = true;
+                write_code(code.replace("\r\n", "\n").trim_end())
+            }
             _ => value.to_owned(),
         };
         self.fields.push((owner, key, value, item));
@@ -98,13 +177,15 @@ impl Reader {
     ) -> Result<usize, String> {
         let (written, pinned) = split_id(rest);
         let struck = written.strip_prefix("~~").and_then(|it| it.strip_suffix("~~"));
-        let title = read_prose(struck.unwrap_or(written));
+        let title = read_prose(&plain_typography(struck.unwrap_or(written)));
         if title.trim().is_empty() {
             return Err("this task has no title".into());
         }
-        // "Write tests" under two different tasks is two tasks.
+        // "Write tests" under two different tasks or headings is two tasks.
         let above = parent.map_or("", |it| self.entries[it].task.id.as_str());
         let derived = Id::derived('T', digest(format!("{above}{title}")));
+        let heading = self.sections.path();
+        let twin = Id::derived('T', digest(format!("{heading}{above}{title}")));
         let start = item.text.end - rest.len();
         let head = Head {
             lines: item.lines.clone(),
@@ -117,12 +198,21 @@ impl Reader {
                 (None, false) => Mark::Open,
             },
         };
-        let id = pinned.unwrap_or_else(|| derived.clone());
+        let id = pinned.unwrap_or_else(|| {
+            let first = self.headings.entry(derived.clone()).or_insert_with(|| heading.clone());
+            if *first == heading { derived.clone() } else { twin.clone() }
+        });
         let at = *self.index.entry(id.clone()).or_insert(self.entries.len());
         if at == self.entries.len() {
-            let is_by_hand = id == derived;
-            self.entries.push(Entry::new(Task::new(id.clone(), &title), item.number, is_by_hand));
+            let (task, section) = (Task::new(id.clone(), &title), self.sections.current());
+            let entry = self.entries.push_mut(Entry::new(task, item.number, section, parent));
+            (entry.is_by_hand, entry.is_twin) = (id == derived || id == twin, id == twin);
+            if let Some(priority) = priority_in(&title).filter(|_| entry.is_by_hand) {
+                entry.task.priority = priority;
+            }
         }
+        self.sections.add_task();
+        self.outermost = if parent.is_none() { Some(at) } else { self.outermost };
         let entry = &mut self.entries[at];
         if entry.task.title != title && !entry.is_by_hand {
             return Err(format!(
@@ -152,6 +242,7 @@ impl Reader {
                 let problem = format!("a task has at most {MOST_SUB_BULLETS} sub-bullets");
                 return Err(wrong(item.number, problem));
             }
+            let value = if key == Key::Check { value } else { plain_typography(&value).into() };
             field::read(&mut entry.task, key, &value).map_err(|it| wrong(item.number, it))?;
             if key == Key::After {
                 let line = item.number;
@@ -165,22 +256,5 @@ impl Reader {
             entry.fields.push(item.lines);
         }
         Ok(())
-    }
-}
-
-/// Whether the box that starts `text` is ticked, and what follows it.
-pub(crate) fn split_box(text: &str) -> Result<Option<(bool, &str)>, String> {
-    let Some((inside, rest)) = text.strip_prefix('[').and_then(|it| it.split_once(']')) else {
-        return Ok(None);
-    };
-    let is_link = rest.starts_with(['(', '[', ':']);
-    match inside.trim() {
-        "" => Ok(Some((false, rest.trim_start()))),
-        _ if is_link => Ok(None),
-        "x" | "X" => Ok(Some((true, rest.trim_start()))),
-        other if other.chars().count() == 1 && !other.starts_with(char::is_alphanumeric) => {
-            Err(format!("`[{other}]` is neither an open box, `[ ]`, nor a ticked one, `[x]`"))
-        }
-        _ => Ok(None),
     }
 }

@@ -25,7 +25,10 @@ pub fn read_settings(path: &Path) -> Result<Manifest, Error> {
     let text = normalized(&omh_store::read_text(path, &file)?.unwrap_or_default());
     refuse_newer(&file, &text)?;
     refuse_conflicts(&file, &text)?;
-    parse(&Source { file: &file, skipped: 0, text: &text })
+    // As in the manifest, they may stand between two `---` lines.
+    let is_fenced = text.lines().filter(|it| it.trim_end() == "---").count() > 1;
+    let place = locate(&text).ok().filter(|_| is_fenced);
+    parse_at(&file, &text, place.unwrap_or(0..text.len()))
 }
 
 /// The settings in a manifest's text.
@@ -33,8 +36,23 @@ pub(crate) fn from_manifest(text: &str) -> Result<Manifest, Error> {
     let text = normalized(text);
     let place = locate(&text)?;
     refuse_conflicts(MANIFEST, &text)?;
-    let skipped = text[..place.start].lines().count();
-    parse(&Source { file: MANIFEST, skipped, text: &text[place] })
+    parse_at(MANIFEST, &text, place)
+}
+
+/// The settings at `place` in `text`. One that stands elsewhere would have no effect, and is refused.
+fn parse_at(file: &str, text: &str, place: Range<usize>) -> Result<Manifest, Error> {
+    let (keys, mut offset, mut in_code) = (serde_json::json!(Manifest::default()), 0, false);
+    for (number, line) in (1..).zip(text.split_inclusive('\n')) {
+        let is_outside = !place.contains(&offset);
+        offset += line.len();
+        in_code ^= is_outside && line.starts_with("```");
+        let key = line.split_once(':').map(|it| it.0.trim()).filter(|it| keys.get(it).is_some());
+        if let Some(key) = key.filter(|_| is_outside && !in_code) {
+            let problem = format!("`{key}` stands outside the two `---` lines, and has no effect");
+            return Err(Error::at(file, number, problem, "Move it between them."));
+        }
+    }
+    parse(&Source { file, skipped: text[..place.start].lines().count(), text: &text[place] })
 }
 
 /// Where the YAML is in a manifest that this omh may read.

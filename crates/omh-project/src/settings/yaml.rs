@@ -60,11 +60,25 @@ impl Source<'_> {
         let message = message.split(" at line ").next().unwrap_or_default();
         let message = message.replace("unknown field", "unknown key");
         let message = message.replace("repetition limit exceeded", TOO_MANY_ALIASES);
-        let message = message.replace("unknown variant", "unknown word");
+        let mut message = message.replace("unknown variant", "unknown word");
+        if let Some((problem, expected)) = message.split_once(", expected ") {
+            let form = match expected {
+                "f64" => "a number",
+                "u8" | "u32" | "u64" | "usize" => "a whole number",
+                "a boolean" => "true or false",
+                "a sequence" => "a list, with a `- ` before each item",
+                it if it == "a map" || it.starts_with("struct ") => "keys, indented on lines below",
+                other => other,
+            };
+            message = format!("{problem}, expected {form}");
+        }
         let Some((problem, expected)) =
             message.split_once(", expected ").filter(|(it, _)| it.contains("unknown "))
         else {
-            let cure = "Correct the YAML there. Put quotes around text that holds `: ` or ` #`.";
+            let cure = match message.contains(", expected ") || message.contains("` is not ") {
+                true => "Write it in that form. `omh schema manifest` describes every key.",
+                false => "Correct the YAML there. Put quotes around text that holds `: ` or ` #`.",
+            };
             return self.error(line, &message, cure);
         };
         let given = problem.split('`').nth(1).unwrap_or_default();

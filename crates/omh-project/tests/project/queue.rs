@@ -28,10 +28,13 @@ proptest! {
         let project = Fixture::with_queue(&text);
         if project.add_task(&task("new")).is_ok() {
             prop_assert!(project.read(QUEUE).starts_with(&text));
-            let tasks = project.tasks();
+            // A finished task is not given the text around it.
+            let bare = |mut task: omh_core::Task| (task.details.take(), task).1;
+            let all = || Vec::from_iter(project.tasks().into_iter().map(bare));
+            let tasks = all();
             prop_assert_eq!(tasks.last(), Some(&task("new")));
             project.happen(tasks.iter().map(|it| round(it.clone(), Verdict::Pass)));
-            prop_assert_eq!(project.tasks(), tasks);
+            prop_assert_eq!(all(), tasks);
         } else {
             prop_assert_eq!(project.read(QUEUE), text);
         }
@@ -59,19 +62,68 @@ fn the_queue_reads_the_same_however_it_was_saved_or_typed() {
         CLEAN.replace("  - ", "\t- "),
         CLEAN.replace("\n- [x]", "\n - [x]"),
         CLEAN.trim_end().into(),
-        CLEAN.replace("- [x]", "\n## Later\n\nA note.\n- a plain bullet\n- [x]"),
-        CLEAN.replace("- [ ] Ship", "A note right under a task\n2. [ ] Ship"),
-        CLEAN.replace("Add a parser\n  - crit", "Add a\n  parser\n  - a note\n  - crit"),
+        CLEAN.replace("  - ", "- "),
+        CLEAN.replace("  - c", "  c"),
+        CLEAN.replace("- [", "["),
+        CLEAN.replace("- [ ]", "☐").replace("- [x]", "☑"),
+        CLEAN.replace('[', "\\[").replace(']', "\\]"),
+        CLEAN.replace("[ ]", "[~]"),
+        CLEAN.replace("a parser", "a\u{a0}par\u{ad}ser"),
+        CLEAN.lines().map(|it| format!("\t{it}\n")).collect(),
+        CLEAN.replace("Add a parser\n  - crit", "Add a\n  parser\n  - crit"),
         CLEAN.replace("check: `make test`", "**Checks:** make test"),
         CLEAN.replace("check: `make test`", "check:\n    ```sh\n    make test\n    ```"),
         CLEAN.replace("criterion: ", "criteria:\n    - "),
         CLEAN.replace("docs", "docs <!-- soon -->"),
-        format!("```\n- [ ] code\n```\n<!--\n- [ ] hidden\n-->\n> - [ ] quoted\n\n- [ ]\n{CLEAN}"),
+        format!("<!--\n- [ ] hidden\n-->\n\n- [ ]\n{CLEAN}"),
         format!("{CLEAN}{CLEAN}"),
     ];
     for text in variants {
         assert_eq!(Fixture::with_queue(&text).ledger().unwrap(), expected, "{text:?}");
     }
+}
+
+#[test]
+fn what_stands_under_and_around_a_task_is_kept_for_it() {
+    let project = Fixture::with_queue(
+        "# Shop\n\nKeep it small.\n\n## Login\n\n- [ ] Add tests\n  - a wrong password\n    - twice\n\n  \
+         A paragraph.\n\n  ```\n  - [ ] code\n  ```\n  - check: `true`\nAt the margin.\n2. [ ] Form\n   - [ ] Button\n\n\
+         **Signup**\n- [ ] Add tests\n- Category: payments\n\n## Notes\n\n> - [ ] quoted\n",
+    );
+    let tasks = project.tasks();
+    let titles: Vec<_> = tasks.iter().map(|it| &it.title).collect();
+    assert_eq!(titles, ["Add tests", "Form", "Button", "Add tests"]);
+    let details = |at: usize| tasks[at].details.clone().unwrap();
+    assert_eq!(
+        details(0),
+        "- a wrong password\n    - twice\n  A paragraph.\n  ```\n  - [ ] code\n  ```\nAt the margin.\n\n\
+         It is listed under:\n# Shop\nKeep it small.\n## Login\n\nThe list also says:\n## Notes\n> - [ ] quoted"
+    );
+    assert!(details(2).starts_with("It is a part of:\nForm\n"));
+    assert!(details(3).starts_with("Category: payments\n") && details(3).contains("**Signup**"));
+
+    // The twin keeps its own id, even once the first is finished and deleted.
+    project.happen([round(tasks[0].clone(), Verdict::Pass)]);
+    assert_eq!(project.states(), "Add tests=done Form=inbox Button=ready Add tests=ready");
+    let text = project.read(QUEUE);
+    project.write(QUEUE, &text[text.find("**Signup**").unwrap()..]);
+    assert_eq!(project.states(), "Add tests=ready Add tests=done");
+}
+
+#[test]
+fn a_list_for_another_tool_works_as_it_is() {
+    let project = Fixture::with_queue(
+        "---\ndescription: \"Tasks\"\n---\n\n## Story 1 (Priority: P1)\n\n**Goal**: People can pay\n\n\
+         - [ ] T001 [P] [US1] Make the model\n- [ ] T002 [US1] Make the service (depends on T001)\n\n---\n\n\
+         - [~] P0: Stop the leak\n  Category: frontend\n- [ ] Tidy up (P3)\n- [ ] Last\n  - Priority: medium\n  - after: T002\n",
+    );
+    let tasks = project.tasks();
+    let priorities: Vec<_> = tasks.iter().map(|it| it.priority.as_str()).collect();
+    assert_eq!(priorities, ["normal", "normal", "critical", "low", "normal"]);
+    assert_eq!([&tasks[1].after[0], &tasks[4].after[0]], [&tasks[0].id, &tasks[1].id]);
+    assert_eq!(tasks[2].category.as_str(), "ui");
+    assert!(tasks[0].details.as_ref().unwrap().contains("**Goal**: People can pay"));
+    assert_eq!(project.findings(), [""; 0]);
 }
 
 #[test]
@@ -84,8 +136,10 @@ fn what_is_ambiguous_is_an_error_at_its_line() {
         ("- [ ] a\n  - after: b\n- [ ] b\n  - after: a\n", 2, "dependency cycle"),
         ("- [ ] a\n  - after: a\n", 2, "dependency cycle"),
         ("- [ ] a\n  - chek: true\n", 2, "did you mean `check`"),
-        ("- [ ] a\n  - priority: urgent\n", 2, "critical, high"),
+        ("- [ ] a\n  - priority: banana\n", 2, "critical, high"),
         ("- [ ] a\n  - check: `make` or so\n", 2, "one command"),
+        ("- [ ] a\n- check: make\u{a0}test\n", 2, "NO-BREAK SPACE"),
+        ("- [ ] a\n  - check: psql postgres://a:k3Jd9x@db.shop.com\n", 2, "--allow-env"),
         ("- [ ] a\n- [?] b\n", 2, "neither"),
         ("- [ ] a\n<<<<<<< HEAD\n- [ ] b\n=======\n>>>>>>> other\n", 2, "merge conflict"),
         ("\n```\n- [ ] a\n", 2, "never closed"),

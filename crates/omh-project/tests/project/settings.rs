@@ -54,7 +54,7 @@ fn the_manifest_reads_the_same_however_it_was_saved() {
         format!("\n# My settings\n\n{CLEAN}"),
         CLEAN.replace("\n\n# Notes\n", ""),
         CLEAN.replace("checks", "# a comment\nroles:\nbudgets:\nchecks"),
-        format!("{CLEAN}\n---\n\nformat: 9\n"),
+        format!("{CLEAN}\n---\n\n```yaml\nformat: 9\n```\n"),
     ];
     for text in variants {
         assert_eq!(read(&text).unwrap(), expected, "{text:?}");
@@ -74,10 +74,10 @@ fn a_mistake_is_named_with_its_line() {
         ("zzz: 1", 3, "unknown key `zzz`"),
         ("model: a\nmodel: b", 4, "duplicate key `model`"),
         ("roles:\n  judge: {}\n  judge: {}", 5, "duplicate key `judge`"),
-        ("budgets:\n  rounds: many", 4, "budgets.rounds: invalid type"),
+        ("budgets:\n  rounds: many", 4, "is not a whole number"),
         ("budgets:\n  time: 10", 4, "not a length of time"),
-        ("budgets:\n  cost_usd: -1", 4, "budgets.cost_usd: -1.0 is less than"),
-        ("budgets:\n  cost_usd: .nan", 4, "finite"),
+        ("budgets:\n  cost_usd: -1", 4, "`-1` is not US dollars"),
+        ("budgets:\n  cost_usd: .nan", 4, "is not US dollars"),
         ("name: x\nrotate_at: 5", 4, "rotate_at: 5 is less than"),
         ("checks:\n  - make\n  - ''", 5, "no command"),
         ("checks:\n  - ! grep -q TODO a.txt", 4, "starts with `!`"),
@@ -140,7 +140,7 @@ fn a_lost_manifest_is_never_taken_for_a_new_project() {
 fn an_update_rewrites_only_the_keys_that_changed() {
     let project = Fixture::new();
     let text = "\u{feff}---\n# mine\nformat:   1\nchecks: # slow\n- echo '#1'\n\n# why\n\
-                agent: codex\nname: 'x'\n---\nagent: body";
+                agent: codex\nname: 'x'\n---\nAgent: body";
     project.write(MANIFEST, text.replace('\n', "\r\n"));
     assert!(!project.update_settings(|it| it.name = Some("x".into())).unwrap());
     assert!(project.update_settings(|it| it.agent_command = Some("sh".into())).is_err());
@@ -149,7 +149,7 @@ fn an_update_rewrites_only_the_keys_that_changed() {
         (it.agent, it.agent_command) = (None, Some("sh a".into()));
     });
     let expected = "\u{feff}---\n# mine\nformat:   1\n# slow\nchecks:\n  - make\n\n# why\n\
-                    name: 'x'\nagent_command: sh a\n---\nagent: body";
+                    name: 'x'\nagent_command: sh a\n---\nAgent: body";
     assert_eq!((changed.unwrap(), project.read(MANIFEST)), (true, expected.replace('\n', "\r\n")));
 }
 

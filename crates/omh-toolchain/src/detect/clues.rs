@@ -2,15 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::folders::MAX_PROJECTS;
+use super::folders::{MAX_DEPTH, MAX_PROJECTS};
+use super::{Ecosystem, MAKEFILES, ci, task_runners};
 
 /// How many test files of one language are taken from each project.
 const SAMPLE: usize = 12;
 /// How many settings files of one folder, and how many manifests of workspace members, are taken.
 const MOST: usize = 100;
-const MANIFESTS: &str =
-    "Cargo.toml package.json pyproject.toml setup.py setup.cfg requirements.txt go.mod go.work";
-const SETTINGS: &str = "cfg ini json lock lockb mod toml txt work yaml yml";
+const SETTINGS: &str = "cfg gradle ini json kts lock lockb mod toml txt work xml yaml yml";
 
 /// Those of a tree's `paths` that are enough for [`detect`](crate::Toolchain::detect), so that a
 /// commit need not be checked out whole.
@@ -20,8 +19,10 @@ pub fn clues<'a>(paths: &[&'a str]) -> BTreeSet<&'a str> {
     let mut paths: Vec<_> = paths.iter().map(|path| (depth(path), *path)).collect();
     paths.sort_by_key(|(depth, _)| *depth);
 
-    let near = paths.iter().take_while(|(depth, _)| *depth < 2).map(|(_, path)| split(path));
-    let manifests = near.filter(|(_, name)| MANIFESTS.split(' ').any(|it| it == *name));
+    let near =
+        paths.iter().take_while(|(depth, _)| *depth <= MAX_DEPTH).map(|(_, path)| split(path));
+    let manifests =
+        near.filter(|(_, name)| Ecosystem::ALL.iter().any(|it| it.manifests().contains(name)));
     let mut projects: BTreeSet<_> = manifests.map(|(folder, _)| folder).collect();
     if projects.contains("") || projects.len() > 2 * MAX_PROJECTS {
         projects.clear();
@@ -29,13 +30,19 @@ pub fn clues<'a>(paths: &[&'a str]) -> BTreeSet<&'a str> {
 
     let (mut found, mut taken) = (BTreeSet::new(), BTreeMap::<_, usize>::new());
     for &(depth, path) in &paths {
-        let inner = path.split_once('/').filter(|(top, _)| projects.contains(top));
+        let inner = path
+            .match_indices('/')
+            .map(|(at, _)| (&path[..at], &path[at + 1..]))
+            .find(|it| projects.contains(it.0));
         let (project, inside) = inner.unwrap_or(("", path));
         let (folder, name) = split(inside);
         let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
         let (kind, most) = match (folder, extension) {
             ("", _) if is_setting(name, extension) => ("settings", MOST),
-            _ if name == "package.json" && depth <= 2 => ("members", MOST),
+            _ if name == "package.json" && depth <= MAX_DEPTH => ("members", MOST),
+            _ if ci::is_workflow(path) => ("workflows", MOST),
+            _ if name == "CMakeLists.txt" && !folder.contains('/') => ("cmake", MOST),
+            (_, "txt") if inside.contains("requirements") => ("requirements", SAMPLE),
             _ if name == "pyvenv.cfg" => ("environments", SAMPLE),
             _ if name == "conftest.py" => ("conftest", 2),
             ("test" | "tests", "py") if stem.contains("test") => ("python tests", SAMPLE),
@@ -71,6 +78,7 @@ pub fn clues<'a>(paths: &[&'a str]) -> BTreeSet<&'a str> {
 fn is_setting(name: &str, extension: &str) -> bool {
     name.starts_with('.')
         || name.contains(".config.")
-        || ["setup.py", "manage.py", "GNUmakefile", "makefile", "Makefile"].contains(&name)
+        || ["setup.py", "manage.py", "noxfile.py", "mvnw", "gradlew"].contains(&name)
+        || MAKEFILES.iter().chain(&task_runners::JUSTFILES).any(|it| *it == name)
         || SETTINGS.split(' ').any(|it| it == extension)
 }

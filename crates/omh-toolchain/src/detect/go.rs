@@ -11,10 +11,12 @@ pub(super) fn detect(host: &Host, project: &mut Project) {
         return;
     }
     let packages = packages(&project.text("go.work"));
+    project.members =
+        packages.split(' ').map(|it| it.replace("/...", "")).filter(|it| it != ".").collect();
     let golangci = project.has(GOLANGCI) && host.has("golangci-lint");
     let lint = if golangci { "golangci-lint run" } else { "go vet" };
-    project.checks.insert("test", format!("go test {packages}"));
-    project.checks.insert("lint", format!("{lint} {packages}"));
+    project.checks.insert("test".into(), format!("go test {packages}"));
+    project.checks.insert("lint".into(), format!("{lint} {packages}"));
 }
 
 /// `./...` stops at a module's edge, so each module that a workspace uses is named.

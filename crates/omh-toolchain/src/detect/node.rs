@@ -1,11 +1,15 @@
 //! Projects with a `package.json`, and plain `node:test` files.
 
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use omh_core::globs::join;
 use serde_json::Value;
 
-use super::Project;
-use super::folders::may_hold_source;
+use super::folders::MAX_PROJECTS;
 use super::node_manager::Manager;
 use super::project::{keys, mentions, programs, rewrites};
+use super::{Ecosystem, Project, node_workspace};
 use crate::files;
 use crate::host::Host;
 
@@ -21,24 +25,40 @@ struct Package {
     members: Vec<Value>,
 }
 
-pub(super) fn detect(host: &Host, project: &mut Project) {
+/// Fills `project` in, and gives the members of its workspace that are checked one by one.
+pub(super) fn detect(host: &Host, tree: &Path, project: &mut Project) -> Vec<Project> {
     let json = project.manifest("package.json");
     let manager = Manager::of(project, &json);
     let is_workspace = !json["workspaces"].is_null() || project.has(&["pnpm-workspace.yaml"]);
-    let members = if is_workspace { members(project) } else { Vec::new() };
-    let package = Package { json, manager, members };
+    let folders = is_workspace.then(|| node_workspace::members(&project.dir));
+    project.members = folders.unwrap_or_default();
+    let folders: Vec<_> = project.members.iter().map(|it| join(&project.folder, it)).collect();
+    let manifest = |folder: &String| files::json(&tree.join(folder).join("package.json"));
+    let package = Package { json, manager, members: folders.iter().map(manifest).collect() };
 
     let locked = project.has(manager.lock_files());
     let needs_install = locked || is_workspace || package.dependencies().next().is_some();
     if needs_install && project.has_manifest() {
         project.install = Some(manager.install(locked));
     }
-    let test = package.test(project);
+    project.provided = package.programs();
+    let mut members = Vec::new();
+    if package.leaves_tests_to_members() {
+        for (folder, json) in folders.iter().zip(&package.members) {
+            let own = Package { json: json.clone(), manager, members: Vec::new() };
+            let member = members.push_mut(Project::new(Ecosystem::Node, tree, folder));
+            member.provided = &own.programs() | &project.provided;
+            let test = script(json, "test").and_then(|_| own.test(member));
+            member.checks.extend(test.map(|it| ("test".into(), it)));
+        }
+    }
+    let test = members.is_empty().then(|| package.test(project)).flatten();
     let types = package.optional(host, project, "types", TYPE_SCRIPTS, Package::tsc);
     let lint = package.optional(host, project, "lint", LINT_SCRIPTS, Package::eslint);
     for (kind, command) in [("test", test), ("types", types), ("lint", lint)] {
-        project.checks.extend(command.map(|command| (kind, command)));
+        project.checks.extend(command.map(|command| (kind.into(), command)));
     }
+    members
 }
 
 impl Package {
@@ -49,6 +69,14 @@ impl Package {
 
     fn depends_on(&self, name: &str) -> bool {
         self.dependencies().any(|dependency| dependency == name)
+    }
+
+    /// Whether running each member's tests is all that testing the workspace does.
+    fn leaves_tests_to_members(&self) -> bool {
+        let tested = self.members.iter().filter(|it| script(it, "test").is_some()).count();
+        let names = TEST_SCRIPTS.iter().chain(&["pretest", "posttest"]);
+        let mut own = names.filter_map(|it| script(&self.json, it));
+        (2..=MAX_PROJECTS).contains(&tested) && own.all(node_workspace::only_tests_members)
     }
 
     fn test(&self, project: &mut Project) -> Option<String> {
@@ -103,7 +131,7 @@ impl Package {
         configured: fn(&Self, &Project) -> Option<&'static str>,
     ) -> Option<String> {
         for (name, body) in names.iter().filter_map(|&it| Some((it, script(&self.json, it)?))) {
-            if let Some(tool) = programs(body).iter().find(|tool| !self.provides(host, tool)) {
+            if let Some(tool) = programs(body).iter().find(|tool| !project.provides(host, tool)) {
                 project.note_absent("package.json", kind, tool);
                 return None;
             } else if watches(body) || rewrites(body) {
@@ -116,20 +144,19 @@ impl Package {
         configured(self, project).map(|command| self.manager.exec(command))
     }
 
-    /// Whether `tool` is on `PATH`, or is named like a dependency and so likely comes with it.
-    fn provides(&self, host: &Host, tool: &str) -> bool {
-        let package = match tool {
-            "tsc" => "typescript",
-            "ng" => "@angular/cli",
-            "run-s" | "run-p" => "npm-run-all",
-            "vue-cli-service" => "@vue/cli-service",
-            _ => tool,
-        };
-        let gives = |name: &str| {
-            let unscoped = name.rsplit('/').next().unwrap_or(name);
-            name == package || unscoped.trim_end_matches(['2']).trim_end_matches("-cli") == package
-        };
-        tool == self.manager.program() || host.has(tool) || self.dependencies().any(gives)
+    /// The programs that its dependencies likely bring, going by their names.
+    fn programs(&self) -> BTreeSet<String> {
+        let programs = self.dependencies().flat_map(|name| match name {
+            "typescript" => vec!["tsc"],
+            "@angular/cli" => vec!["ng"],
+            "npm-run-all" | "npm-run-all2" => vec!["run-s", "run-p", "npm-run-all"],
+            "@vue/cli-service" => vec!["vue-cli-service"],
+            _ => {
+                let unscoped = name.rsplit('/').next().unwrap_or(name);
+                vec![unscoped, unscoped.trim_end_matches('2').trim_end_matches("-cli")]
+            }
+        });
+        programs.chain([self.manager.program()]).map(Into::into).collect()
     }
 
     fn tsc(&self, project: &Project) -> Option<&'static str> {
@@ -195,17 +222,4 @@ fn built_in_runner(project: &Project) -> Option<String> {
         let runners = [("node:test", "node --test"), ("bun:test", "bun test")];
         runners.iter().find(|(module, _)| text.contains(module)).map(|(_, it)| (*it).to_owned())
     })
-}
-
-/// The manifests one or two folders down, where workspaces keep their packages.
-fn members(project: &Project) -> Vec<Value> {
-    let folders = |dir: &std::path::Path| {
-        let mut dirs = files::folders(dir);
-        dirs.retain(|dir| may_hold_source(dir));
-        dirs
-    };
-    let first = folders(&project.dir);
-    let second: Vec<_> = first.iter().flat_map(|dir| folders(dir)).collect();
-    let texts = first.iter().chain(&second).map(|dir| files::text(dir.join("package.json")));
-    texts.filter_map(|text| serde_json::from_str(&text).ok()).collect()
 }

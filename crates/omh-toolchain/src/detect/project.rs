@@ -1,13 +1,16 @@
 //! One ecosystem's project in one folder, and what the detectors share.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use omh_core::globs::{Globs, join};
 use omh_core::text::{one_line, shorten};
+use omh_syntax::shell::Script;
 use serde_json::Value;
 
 use crate::files;
+use crate::host::Host;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Ecosystem {
@@ -15,11 +18,16 @@ pub(crate) enum Ecosystem {
     Node,
     Python,
     Go,
-    Make,
+    CMake,
+    Maven,
+    Gradle,
+    /// What only a task runner or CI knows how to check.
+    Other,
 }
 
 impl Ecosystem {
-    pub(super) const ALL: [Self; 5] = [Self::Cargo, Self::Node, Self::Python, Self::Go, Self::Make];
+    pub(super) const ALL: [Self; 7] =
+        [Self::Cargo, Self::Node, Self::Python, Self::Go, Self::CMake, Self::Maven, Self::Gradle];
 
     pub(super) fn name(self) -> &'static str {
         match self {
@@ -27,19 +35,48 @@ impl Ecosystem {
             Self::Node => "node",
             Self::Python => "python",
             Self::Go => "go",
-            Self::Make => "make",
+            Self::CMake => "cmake",
+            Self::Maven => "maven",
+            Self::Gradle => "gradle",
+            Self::Other => "make",
         }
     }
 
-    pub(super) fn has_manifest_in(self, dir: &Path) -> bool {
-        let manifests: &[&str] = match self {
+    pub(super) fn manifests(self) -> &'static [&'static str] {
+        match self {
             Self::Cargo => &["Cargo.toml"],
             Self::Node => &["package.json"],
             Self::Python => &["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"],
             Self::Go => &["go.mod", "go.work"],
-            Self::Make => &[],
-        };
-        manifests.iter().any(|name| dir.join(name).exists())
+            Self::CMake => &["CMakeLists.txt"],
+            Self::Maven => &["pom.xml"],
+            Self::Gradle => {
+                &["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"]
+            }
+            Self::Other => &[],
+        }
+    }
+
+    pub(super) fn has_manifest_in(self, dir: &Path) -> bool {
+        self.manifests().iter().any(|name| dir.join(name).exists())
+    }
+
+    /// The programs that check such a project, with spaces between them.
+    pub(super) fn programs(self) -> &'static str {
+        match self {
+            Self::Cargo => "cargo",
+            Self::Node => "npm pnpm yarn bun npx node jest vitest eslint tsc",
+            Self::Python => "pytest unittest tox nox ruff mypy pyright flake8 black isort pylint",
+            Self::Go => "go golangci",
+            Self::CMake => "cmake ctest",
+            Self::Maven => "mvn mvnw",
+            Self::Gradle => "gradle gradlew",
+            Self::Other => "",
+        }
+    }
+
+    pub(super) fn is_run_by(self, script: &str) -> bool {
+        self.programs().split_whitespace().any(|tool| mentions(script, tool))
     }
 }
 
@@ -53,11 +90,17 @@ pub(crate) struct Install {
 pub(crate) struct Project {
     pub(crate) ecosystem: Ecosystem,
     pub(crate) dir: PathBuf,
-    /// The name of `dir` in the tree; empty at the top.
+    /// The path of `dir` in the tree; empty at the top.
     pub(crate) folder: String,
     pub(crate) install: Option<Install>,
     /// Commands to run in `dir`, by kind.
-    pub(super) checks: BTreeMap<&'static str, String>,
+    pub(super) checks: BTreeMap<String, String>,
+    /// Globs, from its folder, of the projects of its kind that it takes in.
+    pub(super) members: Vec<String>,
+    /// The programs that its set-up brings.
+    pub(super) provided: BTreeSet<String>,
+    /// What goes before a program, to run it in the project's environment.
+    pub(super) runner: &'static str,
     pub(super) notes: Vec<String>,
 }
 
@@ -69,6 +112,9 @@ impl Project {
             folder: folder.to_owned(),
             install: None,
             checks: BTreeMap::new(),
+            members: Vec::new(),
+            provided: BTreeSet::new(),
+            runner: "",
             notes: Vec::new(),
         }
     }
@@ -79,6 +125,20 @@ impl Project {
 
     pub(super) fn has(&self, names: &[&str]) -> bool {
         names.iter().any(|name| self.dir.join(name).exists())
+    }
+
+    /// Whether its checks will find `program`. A Python with its own packages has no use for the user's.
+    pub(super) fn provides(&self, host: &Host, program: &str) -> bool {
+        let is_apart = self.ecosystem == Ecosystem::Python
+            && self.install.is_some()
+            && Ecosystem::Python.is_run_by(program);
+        self.provided.contains(program) || !is_apart && host.has(program)
+    }
+
+    /// Whether its checks and its set-up cover `inner` too.
+    pub(super) fn takes_in(&self, inner: &Self) -> bool {
+        let members = Globs::new(self.members.iter().map(|it| join(&self.folder, it)));
+        self.ecosystem == inner.ecosystem && members.covers(&inner.folder)
     }
 
     pub(super) fn text(&self, name: &str) -> String {
@@ -134,6 +194,11 @@ pub(super) fn keys(value: &Value) -> impl Iterator<Item = &str> {
     value.as_object().into_iter().flat_map(|table| table.keys()).map(String::as_str)
 }
 
+/// The texts of a list, if `value` is one.
+pub(super) fn texts(value: &Value) -> impl Iterator<Item = &str> {
+    value.as_array().into_iter().flatten().filter_map(Value::as_str)
+}
+
 /// Whether `word` occurs in `text` as a whole name, in any letter case.
 pub(super) fn mentions(text: &str, word: &str) -> bool {
     let mut names = text.split(|c: char| !c.is_alphanumeric() && c != '_');
@@ -144,13 +209,11 @@ pub(super) fn mentions(text: &str, word: &str) -> bool {
 pub(super) fn programs(script: &str) -> Vec<String> {
     const SHELL: &str = "case cd command do done echo elif else esac exec exit export false fi \
                          for if printf set source test then true type unset until while";
-    let words = shlex::split(&script.replace('\n', " ; ")).unwrap_or_default();
-    let commands = words.split(|word| ["&&", "||", "|", ";"].contains(&word.as_str()));
-    let first = commands.filter_map(|command| command.iter().find(|word| !word.contains('=')));
+    let commands = Script::read(script).commands.into_iter().filter(|it| !it.is_captured);
+    let first = commands.filter_map(|it| it.words.into_iter().find(|word| !word.contains('=')));
     first
         .filter(|word| word.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)))
-        .filter(|word| !SHELL.split(' ').any(|builtin| builtin == *word))
-        .cloned()
+        .filter(|word| !SHELL.split(' ').any(|builtin| builtin == word))
         .collect()
 }
 

@@ -1,46 +1,59 @@
-//! Python projects: uv, Poetry, or whatever environment the user has.
+//! Python projects: uv, Poetry, an environment of the slot's own, or the user's.
 
 use std::path::Path;
 
 use serde_json::Value;
 
-use super::project::{keys, mentions, quote};
+use super::ci::Job;
+use super::project::{mentions, quote, texts};
+use super::python_needs::{Needs, development};
 use super::python_tests::Tests;
-use super::{Install, Project};
+use super::{Ecosystem, Install, Project};
 use crate::files;
 use crate::host::Host;
 
-/// Words that mark an extra or a group as one that the checks need.
-const DEVELOPMENT: &str = "dev test tests testing lint typing pytest mypy pyright ruff flake8";
-const REQUIREMENTS: &[&str] =
-    &["requirements.txt", "requirements-dev.txt", "requirements-test.txt"];
+const PYTEST_FILES: &[&str] = &["pytest.ini", ".pytest.ini", "pytest.toml"];
 const TOP_ON_PATH: &str = "PYTHONPATH=\"$PWD${PYTHONPATH:+:$PYTHONPATH}\" ";
 
 struct Python<'a> {
     host: &'a Host,
     pyproject: Value,
-    /// What runs a command in the project's managed environment, with that environment's lock file.
-    managed: Option<(&'static str, String)>,
 }
 
-pub(super) fn detect(host: &Host, project: &mut Project) {
-    let pyproject = project.manifest("pyproject.toml");
-    let mut python = Python { host, pyproject, managed: None };
-    if project.has(&["uv.lock"]) {
-        project.install = Some(Install { program: "uv", command: uv_sync(&python.pyproject) });
-        python.managed = Some(("uv run --frozen ", project.text("uv.lock")));
-    } else if project.has(&["poetry.lock"]) {
-        let command = poetry_install(project, &python.pyproject);
-        project.install = Some(Install { program: "poetry", command });
-        python.managed = Some(("poetry run ", project.text("poetry.lock")));
-    }
-    if let Some(command) = python.test(project) {
-        project.checks.insert("test", command);
-    }
-    if !project.has_manifest() && project.checks.is_empty() {
+pub(super) fn detect(host: &Host, tree: &Path, project: &mut Project, jobs: &[Job]) {
+    let python = Python { host, pyproject: project.manifest("pyproject.toml") };
+    let tests = Tests::find(&project.dir);
+    let settings = python.configuration(project, "pytest", PYTEST_FILES).map(|it| project.text(it));
+    let has_tests =
+        !tests.is_empty() || settings.as_ref().is_some_and(|it| it.contains("python_files"));
+    if !project.has_manifest() && !has_tests {
         return;
     }
-    python.note_unprovided(project);
+    let mut needs = Needs::of(tree, project, &python.pyproject, jobs);
+    let is_django = settings.is_none() && project.text("manage.py").contains("django");
+    let needs_pytest =
+        has_tests && !is_django && (settings.is_some() || needs.runs_pytest || tests.need_pytest());
+    project.members =
+        texts(&python.pyproject["tool"]["uv"]["workspace"]["members"]).map(Into::into).collect();
+    if project.has(&["uv.lock"]) {
+        lock(project, "uv", uv_sync(&python.pyproject));
+    } else if project.has(&["poetry.lock"]) {
+        lock(project, "poetry", poetry_install(project, &python.pyproject));
+    } else if python.needs_own_environment(project, &needs, has_tests, needs_pytest) {
+        if needs_pytest && !needs.names.contains("pytest") {
+            needs.add("pytest");
+        }
+        project.install = Some(Install { program: "python3", command: needs.install() });
+        project.provided = needs.names;
+    }
+    if project.install.is_some() {
+        project.provided.extend(["python", "python3"].map(Into::into));
+    }
+    project.provided.insert("unittest".into());
+    if has_tests {
+        let command = python.test(project, &tests, settings.as_deref(), (is_django, needs_pytest));
+        project.checks.insert("test".into(), command);
+    }
     let names_files = !python.pyproject["tool"]["mypy"]["files"].is_null()
         || ["mypy.ini", ".mypy.ini"].iter().any(|it| project.text(it).contains("\nfiles"));
     let mypy = if names_files { "mypy" } else { "mypy ." };
@@ -50,56 +63,43 @@ pub(super) fn detect(host: &Host, project: &mut Project) {
     python.optional(project, "lint", "flake8", &[".flake8"]);
 }
 
+/// Has `program` install the project from its lock file, and run its checks.
+fn lock(project: &mut Project, program: &'static str, command: String) {
+    project.runner = if program == "uv" { "uv run --frozen " } else { "poetry run " };
+    let lock = project.text(&format!("{program}.lock"));
+    let names = lock.lines().filter_map(|it| it.strip_prefix("name = \"")?.strip_suffix('"'));
+    project.provided = names.map(Into::into).collect();
+    project.install = Some(Install { program, command });
+}
+
 impl Python<'_> {
-    fn runner(&self) -> &str {
-        self.managed.as_ref().map_or("", |(runner, _)| runner)
+    fn has_environment(&self, project: &Project) -> bool {
+        project.install.is_some() || self.host.venv().is_some() || self.is_in_conda()
     }
 
-    fn installed(&self, tool: &str) -> bool {
-        match &self.managed {
-            Some((_, lock)) => lock.lines().any(|line| line == format!("name = \"{tool}\"")),
-            None => self.host.has(tool),
-        }
+    fn is_in_conda(&self) -> bool {
+        self.host.var("CONDA_PREFIX").is_some()
+            && self.host.var("CONDA_DEFAULT_ENV").is_none_or(|it| it != "base")
     }
 
-    fn has_environment(&self) -> bool {
-        self.managed.is_some()
-            || self.host.venv().is_some()
-            || self.host.var("CONDA_PREFIX").is_some()
-    }
-
-    /// With no lock file the checks use the user's own Python, since only the user knows which
-    /// versions and indexes are meant. Where that is no environment of theirs, they are told.
-    fn note_unprovided(&self, project: &mut Project) {
-        if self.has_environment() || project.checks.is_empty() {
-            return;
+    /// An environment that the user has made for the project is used, since only they know which
+    /// versions and indexes are meant. A project that needs nothing uses whatever Python there is.
+    fn needs_own_environment(
+        &self,
+        project: &Project,
+        needs: &Needs,
+        has_tests: bool,
+        needs_pytest: bool,
+    ) -> bool {
+        let lacks_pytest = needs_pytest && !self.host.has("pytest");
+        // Beside another language, a list of requirements is as likely for the documentation.
+        let mut others = Ecosystem::ALL.iter().filter(|it| **it != Ecosystem::Python);
+        match self.host.venv() {
+            _ if !has_tests && others.any(|it| it.has_manifest_in(&project.dir)) => false,
+            _ if needs.is_empty() && !lacks_pytest => false,
+            Some(venv) => !needs.are_met_by(&venv, lacks_pytest),
+            None => !self.is_in_conda(),
         }
-        if let Some((file, wanted)) = self.dependencies(project) {
-            let install = format!("python3 -m venv .venv && .venv/bin/pip install {wanted}");
-            let note = format!(
-                "with no lock file and no virtual environment, checks use the system's Python. \
-                 If it lacks these dependencies, run `{install}`"
-            );
-            project.note(file, &note);
-        }
-    }
-
-    /// The file that declares dependencies, and the arguments with which pip installs them.
-    fn dependencies(&self, project: &Project) -> Option<(&'static str, String)> {
-        let in_project =
-            |name: &str| quote(&Path::new(&project.folder).join(name).to_string_lossy());
-        let lists = REQUIREMENTS.iter().filter(|name| project.has(&[name]));
-        let mut wanted: Vec<_> = lists.clone().map(|it| format!("-r {}", in_project(it))).collect();
-        let table = &self.pyproject["project"];
-        let extras = development(&table["optional-dependencies"], |_| true).join(",");
-        let is_package = !table["dependencies"][0].is_null() || !extras.is_empty();
-        if is_package {
-            let extras = if extras.is_empty() { extras } else { format!("[{extras}]") };
-            let here = if project.folder.is_empty() { "." } else { "./" };
-            wanted.push(format!("-e {}", quote(&format!("{here}{}{extras}", project.folder))));
-        }
-        let file = lists.copied().next().or(is_package.then_some("pyproject.toml"))?;
-        Some((file, wanted.join(" ")))
     }
 
     /// The file that configures `tool`: one of its own, or a shared one with a section for it.
@@ -116,58 +116,56 @@ impl Python<'_> {
         let tool = command.split(' ').next().unwrap_or(command);
         match self.configuration(project, tool, own) {
             Some(_) if project.checks.contains_key(kind) => {}
-            Some(_) if self.installed(tool) => {
-                project.checks.insert(kind, format!("{}{command}", self.runner()));
+            Some(_) if project.provides(self.host, tool) => {
+                project.checks.insert(kind.into(), format!("{}{command}", project.runner));
             }
             Some(file) => project.note_absent(file, kind, tool),
             None => {}
         }
     }
 
-    fn test(&self, project: &mut Project) -> Option<String> {
-        let tests = Tests::find(&project.dir);
-        let settings = ["pytest.ini", ".pytest.ini", "pytest.toml"];
-        let settings = self.configuration(project, "pytest", &settings).map(|it| project.text(it));
-        let names_own_files = settings.as_ref().is_some_and(|text| text.contains("python_files"));
-        if tests.is_empty() && !names_own_files {
-            return None;
-        }
-        let has_python = self.managed.is_some() || self.host.has("python");
-        let python = if has_python { "python" } else { "python3" };
-        let (path, runner) = (self.import_path(project, settings.as_deref()), self.runner());
+    fn test(
+        &self,
+        project: &Project,
+        tests: &Tests,
+        pytest_settings: Option<&str>,
+        (is_django, needs_pytest): (bool, bool),
+    ) -> String {
+        let python = if project.provides(self.host, "python") { "python" } else { "python3" };
+        let (path, runner) = (import_path(project, pytest_settings), project.runner);
+        let has_pytest = project.provides(self.host, "pytest");
         // A pytest from pipx or Homebrew is on the PATH, and yet this Python cannot import it.
         let folder = |program| Some(self.host.program(program)?.parent()?.to_owned());
-        let can_import = self.managed.is_some() || folder("pytest") == folder(python);
-        let prefers_pytest = self.installed("pytest") && can_import && declares_pytest(project);
+        let can_import = project.install.is_some() || folder("pytest") == folder(python);
 
-        if settings.is_none() && project.text("manage.py").contains("django") {
-            Some(format!("{runner}{python} manage.py test"))
-        } else if settings.is_some() || prefers_pytest || tests.need_pytest() {
-            if self.installed("pytest") && !can_import && !self.has_environment() {
-                return Some(format!("{}pytest", if path.is_empty() { TOP_ON_PATH } else { path }));
+        if is_django {
+            format!("{runner}{python} manage.py test")
+        } else if needs_pytest || has_pytest && can_import && declares_pytest(project) {
+            if has_pytest && !can_import && !self.has_environment(project) {
+                return format!("{}pytest", if path.is_empty() { TOP_ON_PATH } else { path });
             }
-            let lacking = runner.starts_with("uv") && !self.installed("pytest");
+            let lacking = runner.starts_with("uv") && !has_pytest;
             let with = if lacking { "--with pytest " } else { "" };
             // `-m` puts the project's folder on the import path, as bare `pytest` does not.
-            Some(format!("{path}{runner}{with}{python} -m pytest"))
+            format!("{path}{runner}{with}{python} -m pytest")
         } else {
             let run = |arguments| format!("{path}{runner}{python} -m unittest{arguments}");
-            Some(tests.unittest_arguments().into_iter().map(run).collect::<Vec<_>>().join(" && "))
+            tests.unittest_arguments().into_iter().map(run).collect::<Vec<_>>().join(" && ")
         }
     }
+}
 
-    /// Code under `src` cannot be imported unless something installs it or names it.
-    fn import_path(&self, project: &Project, pytest_settings: Option<&str>) -> &'static str {
-        let is_code = |path: &std::path::PathBuf| {
-            files::name(path).ends_with(".py") || path.join("__init__.py").exists()
-        };
-        let has_src = files::children(project.dir.join("src")).iter().any(is_code);
-        let named = pytest_settings.is_some_and(|text| text.contains("pythonpath"));
-        if has_src && !project.has(&["src/__init__.py"]) && self.managed.is_none() && !named {
-            "PYTHONPATH=\"$PWD/src${PYTHONPATH:+:$PYTHONPATH}\" "
-        } else {
-            ""
-        }
+/// Code under `src` cannot be imported unless something installs it or names it.
+fn import_path(project: &Project, pytest_settings: Option<&str>) -> &'static str {
+    let is_code = |path: &std::path::PathBuf| {
+        files::name(path).ends_with(".py") || path.join("__init__.py").exists()
+    };
+    let has_src = files::children(project.dir.join("src")).iter().any(is_code);
+    let named = pytest_settings.is_some_and(|text| text.contains("pythonpath"));
+    if has_src && !project.has(&["src/__init__.py"]) && project.runner.is_empty() && !named {
+        "PYTHONPATH=\"$PWD/src${PYTHONPATH:+:$PYTHONPATH}\" "
+    } else {
+        ""
     }
 }
 
@@ -180,18 +178,7 @@ fn declares_pytest(project: &Project) -> bool {
     manifests.iter().any(|file| mentions(&files::text(file), "pytest"))
 }
 
-/// The entries of `table` that the checks may need.
-fn development(table: &Value, wanted: impl Fn(&str) -> bool) -> Vec<&str> {
-    let needed = |name: &&str| {
-        let text = format!("{name} {}", table[*name]);
-        wanted(name) && DEVELOPMENT.split(' ').any(|word| mentions(&text, word))
-    };
-    let mut names: Vec<_> = keys(table).filter(needed).collect();
-    names.sort_unstable();
-    names
-}
-
-/// `flag NAME` for each of those.
+/// `flag NAME` for each entry of `table` that the checks may need.
 fn development_flags(flag: &str, table: &Value, wanted: impl Fn(&str) -> bool) -> String {
     development(table, wanted).iter().map(|name| format!(" {flag} {}", quote(name))).collect()
 }

@@ -12,19 +12,39 @@ use super::error::At;
 use super::listing::Listing;
 use super::slot::Slot;
 use super::stamp::Fingerprint;
+use crate::detect::{CMAKE_BUILD_DIR, MAKEFILES};
 use crate::files;
 
-const MAKEFILES: &[&str] = &["GNUmakefile", "makefile", "Makefile"];
 const COMPILED: &[&str] = &["c", "cc", "cpp", "cxx", "m", "s", "S", "f", "f90", "cu"];
 const INCLUDED: &[&str] = &["h", "hh", "hpp", "hxx", "inc", "inl", "def", "mk"];
 
 pub(super) async fn discard_stale(slot: &Slot<'_>, listing: &Listing) -> Result<(), Fault> {
     slot.remove_untracked(&listing.caches).await?;
     discard_bytecode(slot)?;
-    if listing.has_file(MAKEFILES) && !slot.is_checkout() {
+    if listing.has_file(&MAKEFILES) && !slot.is_checkout() {
         outdate_objects(slot, listing)?;
     }
-    Ok(())
+    forget_cmake_options(slot, listing).await
+}
+
+/// CMake keeps an option's first value, whatever default a later tree gives it.
+async fn forget_cmake_options(slot: &Slot<'_>, listing: &Listing) -> Result<(), Fault> {
+    let builds = listing.entries.iter().filter(|it| it.ends_with(CMAKE_BUILD_DIR));
+    let caches: Vec<_> = builds.map(|it| it.join("CMakeCache.txt")).collect();
+    let is_script =
+        |it: &&PathBuf| it.ends_with("CMakeLists.txt") || files::name(it).ends_with(".cmake");
+    if !listing.has_file(&["CMakeLists.txt"]) {
+        return Ok(());
+    }
+    let mut fingerprint = Fingerprint::default();
+    for file in listing.sources.iter().filter(is_script) {
+        fingerprint.add(file, &files::bytes(&slot.tree.join(file)).unwrap_or_default());
+    }
+    let (stamp, fingerprint) = (slot.state.join("cmake-inputs"), fingerprint.finish());
+    if files::text(&stamp) != fingerprint {
+        slot.remove_untracked(&caches).await?;
+    }
+    fs::write(&stamp, fingerprint).at(&stamp)
 }
 
 /// Where Python keeps bytecode in place of `__pycache__`, under each source's whole path.

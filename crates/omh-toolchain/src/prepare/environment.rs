@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::caches;
 use super::python::Python;
 use super::slot::Slot;
-use crate::detect::{Ecosystem, Survey};
+use crate::detect::{Ecosystem, Project, Survey};
 use crate::files;
 
 /// Variables that tie a tool to the place where omh was started.
@@ -108,6 +108,8 @@ fn path(slot: &Slot<'_>, survey: &Survey, python: &Python) -> Vec<PathBuf> {
     // Relative, so that each project of a tree finds its own tools after its `cd`.
     let nested = survey.of(Ecosystem::Node).any(|project| !project.folder.is_empty());
     let mut dirs = Vec::from_iter(nested.then(|| PathBuf::from("node_modules/.bin")));
+    let has_own = |it: &Project| !it.folder.is_empty() && it.install.is_some();
+    dirs.extend(survey.of(Ecosystem::Python).any(has_own).then(|| ".venv/bin".into()));
     dirs.push(slot.tree.join("node_modules/.bin"));
     dirs.push(slot.tree.join(".venv/bin"));
     dirs.extend(python.bin(slot));

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::detect::CMAKE_BUILD_DIR;
 use crate::files;
 
 /// Folders of dependencies, which are listed but never entered.
@@ -28,7 +29,7 @@ impl Listing {
             let name = entry.file_name().to_str().unwrap_or_default();
             let is_dir = entry.file_type().is_some_and(|kind| kind.is_dir());
             let generated = INSTALLED.contains(&name)
-                || [".git", ".tox", ".nox"].contains(&name)
+                || [".git", ".tox", ".nox", CMAKE_BUILD_DIR].contains(&name)
                 || ([".omh", "target"].contains(&name) && entry.depth() == 1)
                 || (is_dir && files::is_venv(entry.path()));
             !generated && !is_cache(name)

@@ -3,6 +3,7 @@
 mod caches;
 mod environment;
 mod error;
+mod inputs;
 mod leaks;
 mod listing;
 mod python;
@@ -22,8 +23,8 @@ use error::At;
 pub use error::PrepareError;
 use listing::Listing;
 use python::Python;
-pub use slot::Preparation;
 use slot::Slot;
+pub use slot::{Preparation, Progress};
 pub use stamp::outputs;
 
 pub(crate) async fn prepare(

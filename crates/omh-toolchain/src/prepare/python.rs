@@ -19,7 +19,7 @@ pub(super) enum Python {
     Untouched,
     /// Whatever is on `PATH`, which is no virtual environment.
     Ambient,
-    /// uv or Poetry makes a `.venv` in the tree.
+    /// The set-up makes a `.venv` in the tree.
     Managed,
     /// The slot's own environment lies over this one of the user's.
     Borrowed(PathBuf),
@@ -38,9 +38,10 @@ impl Python {
         // A command of the user's may install a locked project in some other way, or not at all.
         let setup = slot.request.setup.as_deref();
         let mut words = setup.unwrap_or_default().split(|c: char| !c.is_alphanumeric());
-        let locked = projects.any(|project| project.install.is_some());
-        let managed = (locked
-            && setup.is_none_or(|it| !it.trim().is_empty() && !it.contains("pip")))
+        let installs: Vec<_> = projects.filter_map(|it| it.install.as_ref()).collect();
+        let locked = installs.iter().any(|it| it.program != "python3");
+        let managed = (!installs.is_empty() && setup.is_none())
+            || (locked && setup.is_none_or(|it| !it.trim().is_empty() && !it.contains("pip")))
             || words.any(|word| word == "poetry")
             || setup.is_some_and(|it| it.contains("uv sync") || it.contains("uv venv"));
         let python = match slot.host.venv() {
@@ -139,11 +140,11 @@ fn write_hook(slot: &Slot<'_>) -> Result<(), Fault> {
     Ok(())
 }
 
-/// The user's environment leaves `PATH`, but may be where uv or Poetry is installed.
+/// The user's environment leaves `PATH`, but may be where uv, Poetry or Python itself is installed.
 fn link_managers(slot: &Slot<'_>) -> Result<(), Fault> {
     let dir = slot.state.join("bin");
     files::remove(&dir).and_then(|()| fs::create_dir(&dir)).at(&dir)?;
-    for name in ["uv", "uvx", "poetry"] {
+    for name in ["uv", "uvx", "poetry", "python3"] {
         let in_venv = || Some(slot.host.venv()?.join("bin").join(name)).filter(|it| it.is_file());
         if let Some(program) = slot.host.program(name).or_else(in_venv) {
             symlink(program, dir.join(name)).at(&dir)?;

@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use omh_core::Fault;
 use omh_process::{Ending, Env, Job, find_program};
 
 use super::error::{At, PrepareError};
+use super::inputs::{inputs, is_manifest};
 use super::listing::{INSTALLED, Listing};
 use super::python::Python;
 use super::slot::Slot;
@@ -16,23 +17,13 @@ use super::stamp::{Fingerprint, Stamp};
 use crate::detect::{self, Survey};
 use crate::files;
 
-/// The files that decide what the detected commands install.
-const INPUTS: &str = "package.json package-lock.json npm-shrinkwrap.json .npmrc pnpm-lock.yaml \
-    pnpm-workspace.yaml .pnpmfile.cjs yarn.lock .yarnrc .yarnrc.yml bun.lock bun.lockb \
-    bunfig.toml pyproject.toml setup.py setup.cfg uv.lock uv.toml poetry.lock poetry.toml \
-    .python-version";
-
-/// Further files on which a command of the user's may depend.
-const OTHER_INPUTS: &str = "Cargo.toml Cargo.lock go.mod go.sum Gemfile Gemfile.lock \
-    composer.json composer.lock Pipfile Pipfile.lock pdm.lock pixi.lock environment.yml mix.lock \
-    pom.xml build.gradle build.gradle.kts constraints.txt";
-
 /// Package managers, with how to get each.
 const MANAGERS: &[(&str, &str)] = &[
     ("npm", "Install Node.js, which comes with npm"),
     ("pnpm", "Install it with `npm install -g pnpm`"),
     ("yarn", "Install it with `corepack enable` or `npm install -g yarn`"),
     ("bun", "Install it with `npm install -g bun`"),
+    ("python3", "Install Python"),
     ("uv", "Install it with `pipx install uv`"),
     ("poetry", "Install it with `pipx install poetry`"),
 ];
@@ -112,8 +103,7 @@ async fn run(
     if slot.host.var("NODE_ENV").is_some_and(|value| value == "production") {
         job.env.push(("NODE_ENV".into(), None));
     }
-    tracing::info!(command, "setting up a slot");
-    let exit = slot.run(job).await?;
+    let exit = slot.run_in_sight(job, command).await?;
     let ending = match exit.ending {
         Ending::Exited(0) => return Ok(()),
         Ending::Exited(code) => format!("exited with code {code}"),
@@ -137,13 +127,8 @@ fn require(program: &str, command: &str, path: Option<&OsString>) -> Result<(), 
     }
 }
 
-fn is_listed(list: &str, file: &Path) -> bool {
-    list.split(' ').any(|name| name == files::name(file))
-}
-
 fn read_manifests(slot: &Slot<'_>, listing: &Listing) -> Vec<(PathBuf, Vec<u8>)> {
-    let manifests =
-        listing.sources.iter().filter(|it| is_listed(INPUTS, it) && !slot.is_checkout());
+    let manifests = listing.sources.iter().filter(|it| is_manifest(it) && !slot.is_checkout());
     let read = |path: PathBuf| files::bytes(&path).ok().map(|bytes| (path, bytes));
     manifests.filter_map(|path| read(slot.tree.join(path))).collect()
 }
@@ -156,37 +141,6 @@ fn restore(manifests: Vec<(PathBuf, Vec<u8>)>) -> Result<(), Fault> {
         }
     }
     Ok(())
-}
-
-/// A fingerprint of `command` and of the files on which its result depends.
-fn inputs(slot: &Slot<'_>, command: &str, listing: &Listing) -> String {
-    let explicit = slot.request.setup.is_some();
-    let is_input = |file: &&PathBuf| {
-        let name = files::name(file);
-
-        let requirements = || name.ends_with(".txt") && file.to_string_lossy().contains("requirem");
-        is_listed(INPUTS, file)
-            || (name.ends_with(".patch") && file.iter().any(|part| part == "patches"))
-            || (explicit && (is_listed(OTHER_INPUTS, file) || requirements()))
-    };
-    // A lock file at the top counts even if it is ignored.
-    let top = listing.entries.iter().filter(|path| path.parent() == Some(Path::new("")));
-    let mut paths: BTreeSet<_> = listing.sources.iter().chain(top).filter(is_input).collect();
-
-    // So do the scripts that the command names.
-    let words = command.split(|c: char| c.is_whitespace() || ";&|()<>".contains(c));
-    let words = words.map(str::to_owned).chain(shlex::split(command).unwrap_or_default());
-    for word in words {
-        let name = if word == "make" { "Makefile" } else { word.trim_start_matches("./") };
-        paths.extend(listing.source(name));
-    }
-
-    let mut fingerprint = Fingerprint::default();
-    fingerprint.add("", command.as_bytes());
-    for path in paths {
-        fingerprint.add(path, &files::bytes(&slot.tree.join(path)).unwrap_or_default());
-    }
-    fingerprint.finish()
 }
 
 /// A fingerprint of the installed packages, which an agent or a check may have changed.

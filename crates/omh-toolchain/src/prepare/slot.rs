@@ -1,18 +1,29 @@
 //! The slot that is being prepared.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 use std::{fs, io};
 
-use omh_core::Fault;
-use omh_process::{Access, Exit, Job, Launcher};
+use omh_core::text::{one_line, shorten};
+use omh_core::{Event, Fault};
+use omh_process::{Access, Exit, Flow, Job, Launcher, Stream, Watcher};
+use tokio::sync::watch;
+use tokio::time::timeout;
 
 use super::error::At;
 use crate::files;
 use crate::host::Host;
 
+/// How often a set-up says what it is doing.
+const PROGRESS_EVERY: Duration = Duration::from_secs(2);
+
+/// Is told when a set-up command starts, and what it is doing.
+pub type Progress = Arc<dyn Fn(&Event) + Send + Sync>;
+
 /// A slot to prepare.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct Preparation {
     /// The slot's working tree.
@@ -31,6 +42,8 @@ pub struct Preparation {
     pub timeout: Duration,
     /// A file to which its output is appended.
     pub log: Option<PathBuf>,
+    /// Who to tell how it is going.
+    pub progress: Option<Progress>,
 }
 
 impl Preparation {
@@ -49,6 +62,7 @@ impl Preparation {
             is_read_only: false,
             timeout: Duration::from_secs(30 * 60),
             log: None,
+            progress: None,
         }
     }
 }
@@ -74,13 +88,35 @@ impl Slot<'_> {
         self.scratch.join("prefix")
     }
 
-    pub(super) async fn run(&self, mut job: Job) -> Result<Exit, Fault> {
+    /// Runs the set-up `command` as `job`, and says how long it has taken and what it last printed.
+    pub(super) async fn run_in_sight(&self, job: Job, command: &str) -> Result<Exit, Fault> {
+        let tell = |event| self.request.progress.iter().for_each(|it| it(&event));
+        let shown = |text: &str| shorten(&one_line(&omh_validator::redact(text)), 200);
+        tell(Event::Notice { text: format!("Setting up a slot: {}", shown(command)) });
+        let (printed, last) = watch::channel(String::new());
+        let mut watcher = |_: Stream, line: &str| {
+            if !line.trim().is_empty() {
+                printed.send_replace(line.into());
+            }
+            Flow::Continue
+        };
+        let (start, mut running) = (Instant::now(), pin!(self.run(job, &mut watcher)));
+        loop {
+            if let Ok(exit) = timeout(PROGRESS_EVERY, &mut running).await {
+                return exit;
+            }
+            let (seconds, line) = (start.elapsed().as_secs(), shown(&last.borrow()));
+            tell(Event::Activity { text: format!("setting up, {seconds}s so far {line}") });
+        }
+    }
+
+    async fn run(&self, mut job: Job, watcher: &mut dyn Watcher) -> Result<Exit, Fault> {
         job.access.clone_from(&self.request.access);
         job.access
             .iter_mut()
             .for_each(|it| it.writable.extend([&self.tree, &self.scratch].map(PathBuf::clone)));
         job.limits.total = Some(self.request.timeout);
-        self.launcher.run(job, &mut ()).await.map_err(|error| {
+        self.launcher.run(job, watcher).await.map_err(|error| {
             let cause = format!("cannot run a command in {}: {error}", self.tree.display());
             Fault::new(cause, "Put that right, then run omh again.")
         })
@@ -116,7 +152,7 @@ impl Slot<'_> {
                 options.into_iter().chain(["clean", "-ffdxq", "--"]).map(Into::into).collect();
             job.args.extend(batch.iter().map(Into::into));
             job.env.push(("GIT_INDEX_FILE".into(), None));
-            let exit = self.run(job).await?;
+            let exit = self.run(job, &mut ()).await?;
             if !exit.success() {
                 return Err(io::Error::other(exit.output.trim())).at(&self.tree);
             }

@@ -1,7 +1,7 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
-use omh_toolchain::Detected;
+use omh_toolchain::{CiCheck, Detected};
 
 use crate::world::{Files, toolchain, write};
 
@@ -10,6 +10,7 @@ type Row<'a> = (&'a str, Files<'a>, &'a str);
 
 const UNITTEST: &str = "import unittest\nclass T(unittest.TestCase):\n    def test_a(self): pass\n";
 const PYTEST: &str = "def test_a(): pass\n";
+const OWN_PYTHON: &str = "python3 -m venv .venv && .venv/bin/python -m pip install ";
 const JEST: (&str, &str) = ("package.json", r#"{"scripts": {"test": "jest"}}"#);
 const CARGO: (&str, &str) = ("Cargo.toml", "[package]\nname = \"a\"\n");
 
@@ -127,13 +128,13 @@ fn python() {
         ("pytest", &[("tests/__init__.py", ""), ("tests/test_a.py", UNITTEST)], "test: python3 -m unittest"),
         ("", &[("a_test.py", UNITTEST), ("my tests/test_b.py", UNITTEST)],
             "test: python3 -m unittest discover -p '*_test.py' && python3 -m unittest discover -s 'my tests'"),
-        ("", &[("tests/test_a.py", PYTEST)], "test: python3 -m pytest"),
+        ("", &[("tests/test_a.py", PYTEST)], &format!("setup: {OWN_PYTHON}pytest\ntest: python -m pytest")),
         ("pytest python3", &[("tests/test_a.py", PYTEST)], "test: python3 -m pytest"),
         ("pytest", &[("tests/test_a.py", PYTEST)], "test: PYTHONPATH=\"$PWD${PYTHONPATH:+:$PYTHONPATH}\" pytest"),
-        ("", &[("test_a.py", UNITTEST), ("setup.cfg", "[tool:pytest]\n")], "test: python3 -m pytest"),
+        ("pytest python3", &[("test_a.py", UNITTEST), ("setup.cfg", "[tool:pytest]\n")], "test: python3 -m pytest"),
         ("pytest python3", &[("test_a.py", UNITTEST), ("requirements-ci.txt", "pytest>=8\n")], "test: python3 -m pytest"),
         ("pytest", &[("test_a.py", UNITTEST), ("requirements-ci.txt", "pytest>=8\n")], "test: python3 -m unittest"),
-        ("", &[("src/a/__init__.py", ""), ("test_a.py", PYTEST)],
+        ("pytest python3", &[("src/a/__init__.py", ""), ("test_a.py", PYTEST)],
             "test: PYTHONPATH=\"$PWD/src${PYTHONPATH:+:$PYTHONPATH}\" python3 -m pytest"),
         ("", &[("manage.py", "import django"), ("app/tests.py", UNITTEST)], "test: python3 manage.py test"),
         ("", &[("testimony.py", "x = 1"), ("v/pyvenv.cfg", ""), ("v/test_a.py", PYTEST)], ""),
@@ -152,21 +153,105 @@ fn python() {
 
 #[test]
 #[rustfmt::skip]
-fn python_dependencies_that_nothing_provides_are_pointed_out() {
+fn python_with_no_lock_file_gets_an_environment_of_its_own() {
     let (tests, listed) = (("test_a.py", PYTEST), ("requirements.txt", "six\n"));
-    let extras = "[project]\ndependencies = [\"six\"]\n[project.optional-dependencies]\ngpu = [\"torch\"]\ntest = []\n";
-    let rows: [(Files, &str); 6] = [
-        (&[tests, listed, ("requirements-dev.txt", "")], "pip install -r requirements.txt -r requirements-dev.txt`"),
-        (&[tests, ("pyproject.toml", extras)], "pip install -e '.[test]'`"),
-        (&[("api/test_a.py", PYTEST), ("api/requirements.txt", "six")], "pip install -r api/requirements.txt`"),
-        (&[tests, ("pyproject.toml", "[project]\ndependencies = []\n")], ""),
-        (&[tests, listed, ("uv.lock", "")], ""),
-        (&[tests, listed, (".venv/pyvenv.cfg", ""), (".venv/bin/python", "")], ""),
+    let package = |more| format!("[build-system]\n[project]\ndependencies = [\"six\"]\n{more}");
+    let extras = package("[project.optional-dependencies]\ngpu = [\"torch\"]\ndev = [\"tox\"]\ntest = [\"pytest\"]\n");
+    let groups = package("[dependency-groups]\nbase = [\"mock>=5\"]\ntests = [{include-group = \"base\"}, \"pytest\"]\ndocs = [\"sphinx\"]\n");
+    let tox = "[tox]\nenvlist = py{310,311}\n[testenv]\ndeps =\n  hypothesis\n  old: six<1\n  -r ci/pins.txt\ncommands = {envpython} -m pytest {posargs}\n";
+    let venv = [(".venv/pyvenv.cfg", ""), (".venv/bin/python", ""), (".venv/bin/pytest", "")];
+    let six = (".venv/lib/python3/site-packages/six-1.dist-info/RECORD", "");
+    let rows: [(Files, &str); 13] = [
+        (&[tests, listed, ("requirements-dev.txt", "pytest"), ("docs/requirements.txt", "sphinx")], "-r requirements-dev.txt -r requirements.txt"),
+        (&[tests, ("requirements/base.txt", "six"), ("requirements/test.txt", "-r base.txt\npytest"), ("requirements/docs.txt", "x")], "-r requirements/base.txt -r requirements/test.txt"),
+        (&[tests, ("pyproject.toml", &extras)], "-e '.[test]'"),
+        (&[tests, ("pyproject.toml", &groups)], "-e . 'mock>=5' pytest"),
+        (&[tests, ("pyproject.toml", "[project]\ndependencies = [\"six\"]\n")], "pytest six"),
+        (&[tests, ("setup.py", "setup(install_requires=['six'], extras_require={'testing': ['pytest', 'a[b]'], 'x': []})")], "-e '.[testing]'"),
+        (&[tests, ("setup.cfg", "[options]\ninstall_requires =\n  six\n[options.extras_require]\ntest = pytest\n")], "-e '.[test]'"),
+        (&[("test_a.py", UNITTEST), ("tox.ini", tox), ("ci/pins.txt", "a==1")], "-r ci/pins.txt hypothesis pytest"),
+        (&[("test_a.py", UNITTEST), ("pyproject.toml", "[build-system]\nrequires = [\"hatch-vcs\"]\n")], "-e ."),
+        (&[("test_a.py", UNITTEST), ("pyproject.toml", "[build-system]\n[project]\ndependencies = []\n")], ""),
+        (&[tests, listed, venv[0], venv[1], venv[2], six], ""),
+        (&[tests, listed, venv[0], venv[1], venv[2]], "-r requirements.txt pytest"),
+        (&[CARGO, ("requirements.txt", "sphinx")], ""),
     ];
-    for (files, advice) in rows {
-        let notes = detect("", files, str::to_owned).notes.concat();
-        assert!(notes.ends_with(advice) && notes.is_empty() == advice.is_empty(), "{files:?}: {notes}");
+    for (files, wanted) in rows {
+        let setup = detect("", files, str::to_owned).setup.unwrap_or_default();
+        assert_eq!(setup.trim_start_matches(OWN_PYTHON), wanted, "{files:?}");
     }
+}
+
+#[test]
+#[rustfmt::skip]
+fn cmake_maven_gradle_and_task_runners() {
+    let ctest = |options| format!("test: cmake -S . -B cmake-build-omh{options} && cmake --build cmake-build-omh --parallel 4 && ctest --test-dir cmake-build-omh --output-on-failure");
+    let options = "option(A_BUILD_TESTS \"Tests\" OFF)\noption(A_CUDA_TEST \"\" OFF)\noption(A_TESTS \"\" ON)\ninclude(CTest)\n";
+    check(&[
+        ("make", &[("CMakeLists.txt", "ENABLE_TESTING()\n"), ("Makefile", "test: demo\n\t./demo\n")], &ctest("")),
+        ("", &[("CMakeLists.txt", options)], &ctest(" -DA_BUILD_TESTS=ON")),
+        ("make", &[("CMakeLists.txt", "# enable_testing()\n"), ("Makefile", "test:\n\t./t\n")], "test: make test"),
+        ("mvn", &[("pom.xml", ""), ("mvnw", ""), ("build.gradle", "")], "test: mvn --batch-mode --fail-at-end test"),
+        ("", &[("pom.xml", ""), ("mvnw", "")], "test: ./mvnw --batch-mode --fail-at-end test"),
+        ("", &[("settings.gradle.kts", ""), ("gradlew", "")], "test: ./gradlew test --continue --no-daemon"),
+        ("just", &[CARGO, ("justfile", "test *args: build\n  cargo test\n")], "test: just test"),
+        ("just", &[CARGO, ("justfile", "test name:\n  cargo test\n")], "test: cargo test"),
+        ("task", &[("Taskfile.yml", "tasks:\n  test: {cmds: [./t]}\n")], "test: task test"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn the_projects_own_ci_says_how_it_is_checked() {
+    let workflow = |on: &str, steps: &[&str]| {
+        let steps: String = steps.iter().map(|it| format!("      - run: {it}\n")).collect();
+        format!("on: {on}\njobs:\n  all:\n    runs-on: ubuntu-latest\n    steps:\n{steps}")
+    };
+    let cargo = ["cargo fmt --check", "cargo clippy --tests -- -D warnings", "cargo test --all-features", "cargo +nightly clippy"];
+    let scripts = r#"{"scripts": {"build": "node b.js", "unit": "node --test", "style": "prettier --check .", "fix": "prettier --write ."}, "devDependencies": {"prettier": "3"}}"#;
+    let (ci, tools) = (".github/workflows/ci.yml", "cargo-fmt cargo-clippy node dotnet");
+    check(&[
+        (tools, &[CARGO, ("clippy.toml", ""), (ci, &workflow("[push]", &cargo))],
+            "format: cargo fmt --check\nlint: cargo clippy --tests -- -D warnings\ntest: cargo test --all-features"),
+        ("", &[CARGO, (ci, &workflow("pull_request", &cargo[..2]))], "test: cargo test"),
+        (tools, &[CARGO, (ci, &workflow("{push: {tags: [v1]}}", &cargo))], "test: cargo test"),
+        (tools, &[CARGO, (ci, &workflow("push", &["cargo clippy ${{ matrix.flags }}"]))], "test: cargo test"),
+        (tools, &[CARGO, (ci, "jobs: [")], "test: cargo test"),
+        (tools, &[("package.json", scripts), (ci, &workflow("push", &["npm ci", "npm run fix", "npm run style", "npm run unit"]))],
+            "setup: npm install --no-package-lock\nformat: npm run style\ntest: npm run unit"),
+        (tools, &[(".gitlab-ci.yml", "unit:\n  script:\n    - dotnet restore\n    - dotnet test -c Release\n")], "test: dotnet test -c Release"),
+        ("", &[("test_a.py", UNITTEST), ("setup.py", ""), ("noxfile.py", "@nox.session\ndef lint(session):\n    session.install('ruff')\n    session.run('ruff', 'check', *session.posargs)\n")],
+            &format!("setup: {OWN_PYTHON}ruff\nlint: ruff check\ntest: python -m unittest")),
+    ]);
+}
+
+#[test]
+fn each_check_of_ci_is_run_or_left_out_with_a_reason() {
+    let tox = "[tox]\nenvlist = py311,docs,packaging\n[testenv]\ncommands = pytest --cov\n\
+               [testenv:docs]\ncommands = sphinx-build docs out\n[testenv:release]\ncommands = build\n\
+               [testenv:packaging]\ndeps = check-manifest\ncommands = check-manifest\n";
+    let workflow = "on: push\njobs:\n  a:\n    steps:\n      - uses: actions/checkout@v4\n      \
+                    - run: pip install tox && tox\n      - uses: pre-commit/action@v3\n";
+    let dir = tempfile::tempdir().unwrap();
+    write(
+        dir.path(),
+        &[("test_a.py", UNITTEST), ("tox.ini", tox), (".github/workflows/a.yml", workflow)],
+    );
+    let toolchain = toolchain(dir.path(), Vec::new());
+    let account = |checks: &[String]| {
+        let line = |it: CiCheck| {
+            format!("{} [{}] {}", it.command, it.source, it.runs_as.or(it.left_out).unwrap())
+        };
+        Vec::from_iter(toolchain.ci(dir.path(), checks).into_iter().map(line))
+    };
+    let expected = [
+        "pytest --cov [tox.ini, tests] python -m pytest",
+        "sphinx-build docs out [tox.ini, docs] sphinx-build is not installed",
+        "check-manifest [tox.ini, packaging] check-manifest is not installed",
+        "pre-commit/action [a.yml, a] only the CI service can run it",
+    ];
+    assert_eq!(account(&toolchain.detect(dir.path()).tests()), expected);
+    assert!(account(&["true".into()])[0].ends_with("it is not among the checks"));
 }
 
 #[test]
@@ -194,6 +279,9 @@ fn several_projects() {
         ("make cargo", &[CARGO, JEST, ("Makefile", "test:\n\tcargo test\n")], "make-test: make test\nnode-test: npm test"),
         ("", &[("api/Cargo.toml", ""), ("my web/package.json", JEST.1), ("my web/package-lock.json", ""), ("examples/go.mod", "")],
             "setup: (cd './my web' && npm ci)\napi-test: cd ./api && cargo test\nmy web-test: cd './my web' && npm test"),
+        ("", &[("services/api/go.mod", ""), ("services/api/tool/Cargo.toml", "")], "lint: cd ./services/api && go vet ./...\ntest: cd ./services/api && go test ./..."),
+        ("", &[("package.json", r#"{"workspaces": ["p/*"], "scripts": {"test": "npm test -ws"}}"#), ("p/a/package.json", JEST.1), ("p/b/package.json", JEST.1), ("q/package.json", JEST.1)],
+            "setup: npm install --no-package-lock\np/a-test: cd ./p/a && npm test\np/b-test: cd ./p/b && npm test"),
         ("", &[("$(x)/Cargo.toml", "")], "test: cd './$(x)' && cargo test"),
         ("", &[CARGO, ("web/package.json", JEST.1)], "test: cargo test"),
         ("", &[CARGO, ("tests/fixtures/test_a.py", PYTEST), ("scripts/test_release.py", PYTEST)], "test: cargo test"),

@@ -9,7 +9,7 @@ mod scanner;
 use std::sync::LazyLock;
 
 use crate::{Document, Finding, Rule};
-pub use redact::{Redactor, redact};
+pub use redact::{Redactor, redact, redact_command};
 use scanner::Scanner;
 
 /// Finds well-known token formats and private keys, under the rule `secret`. Placeholders and

@@ -10,6 +10,13 @@ pub(super) fn is_placeholder(value: &str) -> bool {
             && value.bytes().rev().take_while(|&b| Some(b) == last).count() * 4 >= value.len() * 3
 }
 
+/// Whether `password`, which follows the text `before`, is its user's name or one that everybody knows.
+pub(super) fn is_stock_password(before: &str, password: &str) -> bool {
+    const STOCK: &str = "admin dev guest mysql pass password postgres root test";
+    let user = before.strip_suffix(':').and_then(|it| it.rsplit('/').next());
+    user.is_some_and(|user| user == password || STOCK.split(' ').any(|it| it == password))
+}
+
 /// Whether a value is short words with separators between them, as names in code are.
 pub(super) fn is_words(value: &str) -> bool {
     let is_one_case = !value.contains(char::is_uppercase) || !value.contains(char::is_lowercase);

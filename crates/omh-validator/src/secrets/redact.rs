@@ -25,6 +25,19 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     if copied == 0 { text.into() } else { (redacted + &text[copied..]).into() }
 }
 
+/// As [`redact`], for a command that is to be run. One is changed only if it holds a well-known
+/// kind of secret, or the password of a host on the internet, and not for `DB_PASSWORD=test`.
+pub fn redact_command(command: &str) -> Cow<'_, str> {
+    let redacted = redact(command);
+    let is_remote = |rest: &str| {
+        let host = rest.split(['/', ':', ' ', '"', '\'']).next().unwrap_or_default();
+        let is_reserved = [".localhost", ".local", ".test"].iter().any(|it| host.ends_with(it));
+        host.contains('.') && !is_reserved && !["127.", "0."].iter().any(|it| host.starts_with(it))
+    };
+    let logs_in = redacted.split(&format!(":{MASK}@")).skip(1).any(is_remote);
+    if logs_in || !super::secrets("", command).is_empty() { redacted } else { command.into() }
+}
+
 /// Redacts a stream line by line, remembering whether it is inside a private key.
 #[derive(Debug, Default)]
 pub struct Redactor {

@@ -8,7 +8,7 @@ use regex::bytes::{Regex, RegexBuilder};
 
 use super::formats::{Format, Shape};
 use super::key_block;
-use super::placeholder::{is_placeholder, is_words};
+use super::placeholder::{is_placeholder, is_stock_password, is_words};
 
 /// Searches for all prefixes at once, and compiles a pattern only when its prefix turns up.
 pub(super) struct Scanner {
@@ -59,7 +59,9 @@ impl Scanner {
                     Shape::Token(_) => {
                         text.get(value).is_some_and(|v| !is_placeholder(v) && !is_words(v))
                     }
-                    Shape::Labelled(_) => text.get(value).is_some_and(|v| !is_placeholder(v)),
+                    Shape::Labelled(_) => text.get(value).is_some_and(|v| {
+                        !is_placeholder(v) && !is_stock_password(&text[hit.end()..start], v)
+                    }),
                     Shape::KeyBlock(_) => {
                         key_block::length(&text[offset..]).inspect(|n| offset += n).is_some()
                     }

@@ -5,6 +5,7 @@ pub(crate) mod kind;
 mod look_alike;
 mod scan;
 pub(crate) mod spell;
+mod typography;
 mod writing;
 
 use std::borrow::Cow;
@@ -12,6 +13,7 @@ use std::borrow::Cow;
 pub use disguise::disguises;
 pub(crate) use kind::Kind;
 pub(crate) use look_alike::LookAlikes;
+pub use typography::plain_typography;
 
 use crate::document::without_bom;
 use crate::markdown::Decoded;
@@ -43,6 +45,11 @@ pub fn visible(text: &str) -> Cow<'_, str> {
 
 pub(crate) fn check_hidden(document: &Document<'_>, strict: bool) -> Vec<Finding> {
     report(document, &document.decoded(), |suspect| strict || !writing::needs(suspect))
+}
+
+/// The findings that are only typography, where the document is a person's prose.
+pub(crate) fn typographic(document: &Document<'_>) -> Vec<Finding> {
+    report(document, &document.decoded(), |suspect| typography::stand_in(suspect).is_some())
 }
 
 fn report(

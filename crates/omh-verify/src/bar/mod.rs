@@ -22,7 +22,8 @@ mod workers;
 
 pub(crate) use language::Language;
 pub(crate) use new_tests::NewTest;
-pub(crate) use paths::{is_among_tests, is_test_path};
+pub(crate) use paths::is_among_tests;
+pub use paths::is_test_path;
 pub(crate) use reach::Reach;
 pub(crate) use reading::{Reading, read};
 pub(crate) use shell::{Checker, Command, Runner};

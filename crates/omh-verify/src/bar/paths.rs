@@ -5,7 +5,7 @@ use crate::globs::{file_name, words};
 use crate::pattern::re;
 
 /// Whether the file is a test, or data or support for tests.
-pub(crate) fn is_test_path(path: &str) -> bool {
+pub fn is_test_path(path: &str) -> bool {
     let name = file_name(path);
     // Rust marks its tests, so they are found inside any other file.
     let is_code = match Language::of(path, "") {
@@ -22,6 +22,8 @@ pub(crate) fn is_test_path(path: &str) -> bool {
     is_support
         || is_among_tests(path)
         || re!(r"\.(snap|golden|bats|ambr)$").is_match(name)
+        || re!(r"^t/.*\.t$").is_match(path)
+        || re!(r"\w(_test\.(exs|dart|zig)|Tests?\.(php|kt|swift))$").is_match(name)
         || (is_code && (named.is_match(name) || re!(r"(^|/)specs?/").is_match(path)))
 }
 

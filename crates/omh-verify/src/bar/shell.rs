@@ -32,10 +32,12 @@ pub(super) fn commands(text: &str) -> Vec<Command> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Runner {
     Cargo,
+    CTest,
     Go,
     Jest,
     Mocha,
     Node,
+    PhpUnit,
     Pytest,
     Unittest,
     Vitest,
@@ -71,6 +73,8 @@ impl Command {
         let started = launcher.replace(&line, "");
         let runners = [
             (re!(r"^cargo (\+\S+ )?(test|nextest run)( |$)"), Runner::Cargo),
+            (re!(r"^ctest( |$)"), Runner::CTest),
+            (re!(r"^(php \S*)?phpunit(\.phar)?( |$)"), Runner::PhpUnit),
             (re!(r"^go test( |$)"), Runner::Go),
             (re!(r"^jest( |$)"), Runner::Jest),
             (re!(r"^mocha( |$)"), Runner::Mocha),
@@ -85,7 +89,7 @@ impl Command {
         );
         let script = re!(
             r"^((\w*sh|python[\d.]*|node|ruby|perl|php|make|p?npm|yarn|bun|deno|mvnw?|gradlew?",
-            r"|dotnet|rake|mix|swift|just) (run |-\S+ )*)?\S*(?i:test|spec|check|lint|verify)"
+            r"|dotnet|rake|mix|swift|just) (run |-\S+ )*)?\S*(?i:test|spec|check|lint|verify|\bava$|\bava )"
         );
         match runners.iter().find(|(pattern, _)| pattern.is_match(&started)) {
             Some((_, runner)) => Some(Checker::Runner(*runner)),

@@ -1,10 +1,12 @@
 //! Which tests a check ran, read from what its runners print.
 
+mod ava;
+mod consoles;
 mod go;
 mod javascript;
-mod junit;
 mod python;
 mod reader;
+mod reports;
 mod rust;
 mod tap;
 

@@ -10,6 +10,9 @@ use crate::pattern::re;
 /// The variable that holds the folder for Go's profile.
 pub(super) const GO_COVERAGE: &str = "OMH_COVERAGE";
 
+/// The variable that holds the folder for reports of tests.
+pub(super) const REPORTS: &str = "OMH_REPORTS";
+
 /// Shell commands that ask through variables, and so reach a runner that a script starts.
 pub(super) fn variables(check: &Reach) -> String {
     let exports = [
@@ -22,6 +25,12 @@ pub(super) fn variables(check: &Reach) -> String {
             r#"GOFLAGS="$(go env GOFLAGS 2>/dev/null) -v""#,
         ),
         (check.uses(&["make", "gmake"]), r#"MAKEFLAGS="${MAKEFLAGS-} -k""#),
+        (
+            check.uses(&["rspec", "rake"]),
+            r#"SPEC_OPTS="${SPEC_OPTS-} -f progress -f json -o '$OMH_REPORTS/rspec.json'""#,
+        ),
+        // MSBuild reads these as properties. Unlike options, they upset no other test platform.
+        (check.uses(&["dotnet"]), r#"VSTestLogger=trx VSTestResultsDirectory="$OMH_REPORTS""#),
         (check.uses(&["pnpm"]), "npm_config_bail=false pnpm_config_bail=false"),
     ];
     exports.iter().filter(|it| it.0).map(|(_, export)| format!("export {export}; ")).collect()
@@ -40,7 +49,10 @@ pub(super) fn options(
     let end = own.last().map_or(node.end_byte(), Node::end_byte);
     let (unwanted, wanted) = match command.checker() {
         _ if node.kind() != "command" => return Vec::new(),
-        Some(Checker::Runner(runner)) => (stopping(runner), going_on(runner, &command.line())),
+        Some(Checker::Runner(runner)) => {
+            let line = command.line();
+            (stopping(runner), reporting(runner, &line, end).unwrap_or(going_on(runner, &line)))
+        }
         _ => (None, handed_on(command, check).unwrap_or_default()),
     };
     let dropped = own.iter().filter(|it| unwanted.is_some_and(|option| option.is_match(text(it))));
@@ -64,8 +76,19 @@ fn stopping(runner: Runner) -> Option<&'static regex::Regex> {
         Runner::Jest | Runner::Mocha => Some(re!(r"^(-b|--bail(=\S+)?)$")),
         Runner::Unittest => Some(re!(r"^(-f|--failfast)$")),
         Runner::Vitest => Some(re!(r"^--bail=\S+$")),
+        Runner::CTest | Runner::PhpUnit => Some(re!(r"^--stop-on-(failure|error|defect)$")),
         Runner::Node | Runner::Pytest => None,
     }
+}
+
+/// The option that has a runner write its report, to a file that `number` sets apart.
+fn reporting(runner: Runner, line: &str, number: usize) -> Option<String> {
+    let option = match runner {
+        Runner::CTest => "--output-junit",
+        Runner::PhpUnit => "--log-junit",
+        _ => return None,
+    };
+    (!line.contains(option)).then(|| format!(r#"{option} "${REPORTS}/{number}.xml""#))
 }
 
 fn going_on(runner: Runner, line: &str) -> String {

@@ -10,7 +10,7 @@ use omh_core::{CheckStatus, Fault};
 use omh_process::{Ending, Exit, Flow, Job, Stream, Watcher};
 
 use super::coverage::Coverage;
-use super::reports::Reports;
+use super::reports::{self, Reports};
 use super::strict::{Strict, is_failed_step};
 use super::traces::{self, Leftovers, Stamps};
 use super::{Context, Run, Void, asks, excerpt, startup};
@@ -22,6 +22,8 @@ use crate::pattern::{capture, quoted, re};
 
 /// The folder in a site's scratch space to which runners write their coverage.
 const MEASURED: &str = "coverage";
+/// The same for their reports.
+const REPORTED: &str = "reports";
 /// How many of Gradle's tasks are remembered as up to date.
 const MAX_TASKS: usize = 5000;
 /// How many rewritten files are compared with their commit, and the most bytes that one may have.
@@ -58,12 +60,13 @@ impl Observation<'_> {
             // With `-q` it does not say which tasks were up to date.
             follower.up_to_date.push(String::new());
         }
-        let tests = match (follower.tests.finish(), reports.tests(&earlier, &follower.up_to_date)) {
-            (Some(printed), Some(filed)) if filed.shows_failure() && !printed.shows_failure() => {
-                Some(filed)
-            }
-            (printed, filed) => printed.or(filed),
-        };
+        let mut printed = follower.tests.finish();
+        let mut runners = check.stages.iter().map(|it| it.0).filter(|it| *it != Checker::Linter);
+        if runners.all(|it| it == Checker::Runner(Runner::CTest)) {
+            printed = printed.only_replaceable();
+        }
+        let found = reports.tests(&earlier, &follower.up_to_date);
+        let tests = printed.with_reports(reports::asked_for(&site.scratch.join(REPORTED)), found);
         let mut output = follower.excerpt.finish();
         let status = match exit.ending {
             Ending::TimedOut | Ending::Idle => {
@@ -81,9 +84,11 @@ impl Observation<'_> {
             Ending::Exited(0) => CheckStatus::Passed,
             _ => CheckStatus::Failed,
         };
-        let obstacle = (status == CheckStatus::Failed && tests.is_none())
-            .then(|| startup::obstacle(check, &output))
-            .flatten();
+        let obstacle = match (status, &tests) {
+            (CheckStatus::Failed, None) => startup::obstacle(check, &output),
+            (CheckStatus::Failed, Some(it)) => startup::compiler(&output, it.counts.passed > 0),
+            _ => None,
+        };
         let mut coverage = Coverage::default();
         reports.since(&earlier).for_each(|report| coverage.read(&report));
         if meter.is_some() {
@@ -132,11 +137,12 @@ impl Observation<'_> {
         let mut job = Job::shell(&script, &site.dir);
         (job.env, job.access, job.log) = (site.env.clone(), site.access.clone(), self.log.clone());
         job.limits.total = Some(self.limit);
-        if let Some(runner) = self.meter() {
-            let dir = site.scratch.join(MEASURED);
+        let coverage = |it| if it == Runner::Go { asks::GO_COVERAGE } else { "NODE_V8_COVERAGE" };
+        let measured = self.meter().map(|it| (coverage(it), MEASURED));
+        for (name, folder) in measured.into_iter().chain([(asks::REPORTS, REPORTED)]) {
+            let dir = site.scratch.join(folder);
             // Without the folder, a run fails or goes unmeasured, and is not blamed for that.
             let _ = (fs::remove_dir_all(&dir), fs::create_dir(&dir));
-            let name = if runner == Runner::Go { asks::GO_COVERAGE } else { "NODE_V8_COVERAGE" };
             job.env.push((name.into(), Some(dir.into())));
         }
         let mut follower =

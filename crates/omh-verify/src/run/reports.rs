@@ -17,6 +17,14 @@ pub(super) fn read_plain_file(path: &Path) -> Option<String> {
     fs::read_to_string(path).ok()
 }
 
+/// The tests in the reports that runners were asked to write to `folder`.
+pub(super) fn asked_for(folder: &Path) -> Option<Inventory> {
+    let files = fs::read_dir(folder).ok()?.flatten().take(MAX_ENTRIES);
+    files
+        .filter_map(|it| Inventory::from_junit(&read_plain_file(&it.path())?))
+        .reduce(Inventory::merge)
+}
+
 /// The files in a tree that may be reports, as they stood at one moment.
 #[derive(Default)]
 pub(super) struct Reports(BTreeSet<(PathBuf, Option<SystemTime>)>);
@@ -28,7 +36,8 @@ impl Reports {
             r"^(\..*|node_modules|venv|vendor|debug|release|__pycache__|(test-)?classes",
             r"|resources|fixtures|testdata)$"
         );
-        let report = re!(r"\.(xml|lcov|cov|coverprofile)$|(cov\w*|^c|profile)\.(info|out|txt)$");
+        let report =
+            re!(r"\.(xml|trx|lcov|cov|coverprofile)$|(cov\w*|^c|profile)\.(info|out|txt)$");
         let named = re!(r#"[^\s='":]+"#).find_iter(command).map(|it| it.as_str());
         let mut paths: Vec<_> =
             named.filter(|it| report.is_match(it)).map(|name| top.join(name)).collect();

@@ -15,10 +15,25 @@ pub(super) fn obstacle(check: &Reach, output: &str) -> Option<String> {
         r"|is not installed for the toolchain|rustup could not choose a version",
         r"|pyenv: \S+: command not found|pyenv: version .* is not installed)"
     );
-    output.lines().find_map(|line| {
-        (program(check, line).or_else(|| module(check, line)).or_else(|| target(check, line)))
-            .or_else(|| capture(project, line).map(quoted))
-    })
+    output
+        .lines()
+        .find_map(|line| {
+            (program(check, line).or_else(|| module(check, line)).or_else(|| target(check, line)))
+                .or_else(|| capture(project, line).map(quoted))
+        })
+        .or_else(|| compiler(output, false))
+}
+
+/// The compiler that a build lacked. Packages that need none may have passed their tests.
+pub(super) fn compiler(output: &str, has_passes: bool) -> Option<String> {
+    let absent = re!(
+        r#"(cgo: C compiler "[^"]*" not found|\S+ requires cgo|linker `[^`]*` not found"#,
+        r"|No CMAKE_\w+_COMPILER could be found|No compiler is provided in this environment)"
+    );
+    // With no C compiler Go turns cgo off, and says no more than this.
+    let no_file = re!("(build constraints exclude all Go files)");
+    let said = capture(absent, output).or(capture(no_file, output).filter(|_| !has_passes))?;
+    Some(format!("a compiler that it needs was not found ({})", quoted(said)))
 }
 
 /// The lines of `output` that say that a program or a module is missing.

@@ -46,6 +46,8 @@ fn has_tests(checker: Checker, files: &Snapshot) -> bool {
         Checker::Runner(Runner::Pytest | Runner::Unittest) => re!(r"(^|/)test_\w+\.py$|_test\.py$"),
         Checker::Runner(Runner::Go) => re!(r"_test\.go$"),
         Checker::Runner(Runner::Cargo) => re!(r"(^|/)tests/\w+\.rs$"),
+        Checker::Runner(Runner::PhpUnit) => re!(r"Test\.php$"),
+        Checker::Runner(Runner::CTest) => re!(r"(?i)test.*\.(c|cc|cpp)$"),
         Checker::Runner(_) => re!(r"\.(test|spec)\.[cm]?[jt]sx?$"),
         Checker::Linter | Checker::Script => return false,
     };

@@ -1,5 +1,6 @@
 //! Steps 3 to 5, which run checks.
 
+mod affected;
 mod collection;
 mod compare;
 mod evidence;
@@ -97,15 +98,23 @@ impl<'a> Verification<'a> {
             return Ok(());
         }
 
-        let is_due = |check: &Check| {
+        let (mut wanted, mut packages) =
+            (Vec::new(), affected::Packages::of(&verification.files, diff));
+        for check in checks {
             let paths = Globs::new(&check.paths);
-            check.when == When::Always
-                && (paths.is_empty() || diff.files.iter().any(|it| paths.covers(&it.path)))
-        };
+            let is_touched = paths.is_empty() || diff.files.iter().any(|it| paths.covers(&it.path));
+            let is_due = match check.when {
+                When::Milestone => false,
+                When::Affected if !is_touched => {
+                    packages.reach_a_change(trees, &check.paths).await?
+                }
+                _ => is_touched,
+            };
+            wanted.extend(is_due.then_some(&check.run));
+        }
         let due = reaches.iter().filter_map(|reach| {
             let required = task.checks.contains(&reach.command);
-            (required || checks.iter().any(|it| it.run == reach.command && is_due(it)))
-                .then_some((reach, required))
+            (required || wanted.contains(&&reach.command)).then_some((reach, required))
         });
         match verification.run(due.collect()).await {
             Err(error @ BenchError::Setup { .. }) => {

@@ -1,6 +1,7 @@
 //! One temporary slot on a plain repository, as the gate sees it.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use omh_core::{Event, Fault, Sha};
@@ -41,6 +42,8 @@ impl Bench {
         access.disposable.clone_from(&access.writable);
         (preparation.access, preparation.setup) = (Some(access), settings.setup.clone());
         preparation.timeout = preparation.timeout.max(tools.check_timeout());
+        let told = observer.clone();
+        preparation.progress = Some(Arc::new(move |event| told(event, None)));
         let ends = [range.base.clone(), range.head.clone()];
         Self { tools, preparation, repo: repo.clone(), ends, observer }
     }

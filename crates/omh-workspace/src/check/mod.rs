@@ -8,7 +8,7 @@ mod settings;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use omh_core::{Check, Entry, Event, Fault, GateReport, Manifest, Objection, Task};
+use omh_core::{Entry, Event, Fault, GateReport, Manifest, Objection, Task};
 use omh_git::Repository;
 use omh_verify::{Gate, Options};
 
@@ -81,8 +81,8 @@ impl Comparison {
                     }
                     false => bench.detect(&range.base).await?,
                 };
-                report.notes.extend(found.notes.into_iter().filter(|_| !no_run));
-                found.checks.into_values().map(Check::new).collect()
+                report.notes.extend(found.notes.iter().filter(|_| !no_run).cloned());
+                found.to_checks()
             }
         };
         report.project_checks = checks.iter().map(|it| it.run.clone()).collect();
