@@ -46,9 +46,9 @@ impl App {
     /// Checks the settings, the agents and the repository, and sets the project up if it is not.
     pub async fn start(&self, options: RunOptions) -> Result<Launch> {
         let feed = Feed::default();
-        Self { observer: feed.tap(self.observer.clone()), ..self.clone() }
-            .prepare(options, &feed)
-            .await
+        let app = Self { observer: feed.tap(self.observer.clone()), ..self.clone() };
+        // Its future is too large for the stack of a thread that holds several.
+        Box::pin(app.prepare(options, &feed)).await
     }
 
     async fn prepare(&self, mut options: RunOptions, feed: &Feed) -> Result<Launch> {

@@ -28,9 +28,14 @@ impl Globs {
             let anywhere = !literal.contains('/') && literal.contains('*');
             let glob = if anywhere { format!("**/{literal}") } else { literal.clone() };
             let compile = |glob: &str| GlobBuilder::new(glob).literal_separator(true).build().ok();
-            // `[id]` is a folder's name as often as it is a choice of letters.
+            // `[id]` is a folder's name, and `[id].js` as often as it is a choice of letters.
+            let has_folder = glob.split('/').any(|it| it.starts_with('[') && it.ends_with(']'));
             let named = glob.contains('[').then(|| glob.replace('[', "[[]"));
-            let readings = [glob].into_iter().chain(named).filter_map(|it| compile(&it));
+            let readings = (!has_folder)
+                .then_some(glob)
+                .into_iter()
+                .chain(named)
+                .filter_map(|it| compile(&it));
             (literal, readings.map(|it| it.compile_matcher()).collect())
         };
         let typed = globs.into_iter().filter(|glob| !glob.as_ref().trim().is_empty());
@@ -119,7 +124,7 @@ mod tests {
             ("README.md", "README.md", "docs/README.md"),
             ("{a,b}.py", "b.py", "c.py"),
             ("app/[id].tsx", "app/[id].tsx", "app/x.tsx"),
-            ("app/[id]/**", "app/[id]/page.js", "app/id/page.js"),
+            ("app/[id]/**", "app/[id]/page.js", "app/i/page.js"),
             ("app/[user-id]/[[...all]]/*.js", "app/[user-id]/[[...all]]/a.js", "app/a/b/a.js"),
             ("v[12]/*.js", "v2/a.js", "v3/a.js"),
             ("odd[", "odd[/a", "odd"),

@@ -81,8 +81,8 @@ pub(crate) fn money<'de, D: Deserializer<'de>>(from: D) -> Result<Option<f64>, D
     from.deserialize_any(Number { expected: DOLLARS, parse: dollars })
 }
 
-/// Reads a list, or its only item.
-struct List<T>(PhantomData<T>);
+/// Reads a list, its only item, or a text that the separator parts into items.
+struct List<T>(PhantomData<T>, Option<&'static str>);
 
 impl<'de, T: Deserialize<'de>> Visitor<'de> for List<T> {
     type Value = Option<Vec<T>>;
@@ -96,7 +96,8 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for List<T> {
     }
 
     fn visit_str<E: Error>(self, only: &str) -> Result<Self::Value, E> {
-        Ok(Some(vec![T::deserialize(only.into_deserializer())?]))
+        let items = self.1.map_or(vec![only], |it| only.split(it).collect()).into_iter();
+        items.map(|it| T::deserialize(it.into_deserializer())).collect::<Result<_, _>>().map(Some)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, only: A) -> Result<Self::Value, A::Error> {
@@ -111,11 +112,16 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for List<T> {
 pub(crate) fn list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     from: D,
 ) -> Result<Option<Vec<T>>, D::Error> {
-    from.deserialize_any(List(PhantomData))
+    from.deserialize_any(List(PhantomData, None))
+}
+
+/// A list of files or the like, which may also be one text with `, ` between them.
+pub(crate) fn names<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Vec<String>>, D::Error> {
+    from.deserialize_any(List(PhantomData, Some(", ")))
 }
 
 pub(crate) fn texts<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
-    list(from).map(Option::unwrap_or_default)
+    names(from).map(Option::unwrap_or_default)
 }
 
 #[cfg(test)]

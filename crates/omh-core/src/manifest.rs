@@ -49,7 +49,7 @@ pub struct Manifest {
     /// The command that prepares a fresh clone. Left out, it is detected; empty, there is none.
     pub setup: Option<String>,
     /// Uncommitted files, such as `.env`, that slots need. They are never committed.
-    #[serde(deserialize_with = "crate::loose::list")]
+    #[serde(deserialize_with = "crate::loose::names")]
     pub copy: Option<Vec<String>>,
     /// How many tasks may be worked on at once; 1 by default.
     #[schemars(range(min = 1, max = 64))]
@@ -72,17 +72,17 @@ pub struct Manifest {
     /// How roles and checks are confined.
     pub sandbox: Option<SandboxPolicy>,
     /// Further paths that roles and checks may read.
-    #[serde(deserialize_with = "crate::loose::list")]
+    #[serde(deserialize_with = "crate::loose::names")]
     pub allow_read: Option<Vec<String>>,
     /// Further paths that they may write.
     #[serde(alias = "writable")]
-    #[serde(deserialize_with = "crate::loose::list")]
+    #[serde(deserialize_with = "crate::loose::names")]
     pub allow_write: Option<Vec<String>>,
     /// Variables that they get though these look like secrets.
-    #[serde(deserialize_with = "crate::loose::list")]
+    #[serde(deserialize_with = "crate::loose::names")]
     pub allow_env: Option<Vec<String>>,
     /// Further hosts that they may reach, each as `HOST[:PORT]`; `*` opens the network.
-    #[serde(deserialize_with = "crate::loose::list")]
+    #[serde(deserialize_with = "crate::loose::names")]
     pub allow_host: Option<Vec<String>>,
     /// The most memory that one of them may use; by default half of the machine's.
     pub max_memory: Option<Size>,

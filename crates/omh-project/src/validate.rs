@@ -57,6 +57,12 @@ impl Project {
             let message = "this file is missing; `omh init` restores it";
             findings.push(Finding::new(file, 1, 1, "missing-file", message));
         }
+        for file in
+            [".omh/config.yaml", ".omh/config.yml"].into_iter().filter(|it| self.root.holds(it))
+        {
+            let message = format!("omh does not read this file; move its settings to {MANIFEST}");
+            findings.push(Finding::new(file, 1, 1, "manifest", message));
+        }
         let count = self.check_files(&validator, whole, &mut findings)?;
         if let Some(queue) = as_finding(self.queue(), "queue", &mut complaints)? {
             let tasks = self.with_history(|history| Ok(queue.tasks(|id| history.mentions(id))));

@@ -88,8 +88,9 @@ impl Recipes for Workspace {
                 let cause = head_and_tail(&cause, 2000);
                 write_state(&self.refusal(), &format!("{shown}\n{cause}\n"))?;
                 format!(
-                    "A model was asked how to test this project, and its answer is not kept. {cause}\n{shown}\n\
-                     It is not asked again. `omh init --check CMD --setup CMD` says how."
+                    "A model was asked how to test this project, and its answer is not kept. {}\n\
+                     It is not asked again. `omh init --check CMD --setup CMD` says how.",
+                    format!("{cause}\n{shown}").trim_end()
                 )
             }
         })
@@ -134,6 +135,9 @@ impl Workspace {
     async fn prove(&self, commit: &Sha) -> Result<String, Fault> {
         let (checker, refused) = (self.checker(0), |why: String| Fault::new(why, ""));
         let passes = |it: &CheckResult| it.tests.map_or(u64::from(it.is_pass()), |it| it.passed);
+        if checker.checks(commit).await?.is_empty() {
+            return Err(refused("It names no check.".into()));
+        }
         let results = checker.baseline(commit).await?;
         if results.iter().all(|it| passes(it) == 0) {
             let said =

@@ -109,7 +109,7 @@ fn a_second_run_names_the_first_and_leaves_it_alone() {
 fn bad_arguments_are_refused() {
     let world = World::ready(&[]);
     let cases: [(&[&str], &str); 14] = [
-        (&["task", "add", "work", "--owns", "["], "glob"),
+        (&["task", "add", "work", "--owns", "{a"], "glob"),
         (&["run", "--max-round", "3"], "--max-rounds"),
         (&["run", "--max-time", "10"], "90s"),
         (&["run", "--max-cost", "NaN"], "dollars"),

@@ -65,13 +65,13 @@ fn where_no_test_ran_the_gate_does_not_say_pass() {
 }
 
 #[test]
-fn a_suite_that_lacks_an_ignored_file_stops_the_run_before_any_model() {
+fn a_suite_that_lacks_an_ignored_file_stops_the_run_before_any_work() {
     let files = [("m.py", "from _v import ONE\n"), ("test_m.py", TEST), (".gitignore", "_v.py\n")];
     let world = project(&files, SUITE);
     world.write("_v.py", "ONE = 1\n");
     world.play("planner", r#"plan '{"title": "work"}'"#);
     world.run(&["a goal"]).ends("blocked").says("`_v.py`").says("`copy`");
-    assert!(world.calls().is_empty());
+    assert_eq!(world.calls(), ["researcher 1"]);
 
     world.configure("copy: [_v.py]");
     world.run(&[]).ends("mission-complete");

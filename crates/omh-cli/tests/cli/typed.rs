@@ -25,6 +25,7 @@ fn ordinary_typography_is_taken_and_a_hidden_character_is_not() {
     let add = |title| world.omh(&["task", "add", title, "--json"]);
     assert_eq!(add("10\u{a0}km hy\u{ad}phen").exits(0).json()["title"], "10 km hyphen");
     assert_eq!(add("أضف\u{200f} API").exits(0).json()["title"], "أضف API");
+    assert_eq!(add("แก้\u{200b}ไข").exits(0).json()["title"], "แก้ไข");
     add("pay\u{200b}ment").exits(2).says("U+200B");
     world.omh(&["task", "add", "a", "--check", "make\u{a0}test"]).exits(2).says("U+00A0");
 }
@@ -58,7 +59,9 @@ fn masking_changes_no_command_and_a_real_secret_in_one_is_refused() {
 #[test]
 fn settings_are_read_as_omh_prints_them_and_one_out_of_place_is_refused() {
     let world = World::ready(&[]);
-    world.configure("checks: cat .env\ncopy: .env\nbudgets:\n  cost_usd: $10\n  tokens: 2.5M");
+    world.configure(
+        "checks: cat .env\ncopy: .env, .env.local\nbudgets:\n  cost_usd: $10\n  tokens: 2.5M",
+    );
     world.write("../state/config.yml", "---\nbudgets:\n  rounds: 7 rounds\n---\n");
     world.run(&[]).exits(0).says("7 rounds, 8h, $10, 2.5M tokens").says("cat .env");
     world.run(&["--max-tokens", "3M"]).exits(0).says("3M tokens");
@@ -70,6 +73,8 @@ fn settings_are_read_as_omh_prints_them_and_one_out_of_place_is_refused() {
     let line = manifest.lines().count() + 1;
     world.run(&[]).exits(2).says(&format!("{MANIFEST}:{line}: `budgets` stands outside"));
     world.write(MANIFEST, &manifest);
+    world.write(".omh/config.yml", "");
+    world.run(&[]).exits(2).says("omh does not read this file");
     world.write("../state/config.yaml", "");
     world.run(&[]).exits(2).says("config.yml exist");
 }

@@ -5,15 +5,16 @@ use omh_core::text::one_line;
 /// The text after the marker, if `line` starts a note. Outside a quote the marker is in capitals,
 /// since prose has its own "Note:".
 pub(super) fn opening(line: &str) -> Option<&str> {
-    let marks = ['*', '_', ' ', '\t'];
-    let body = quoted(line).unwrap_or(line.trim_start().trim_start_matches(['-', '+']));
-    let (word, rest) =
-        body.trim_start_matches(marks).trim_start_matches("[!").split_at_checked(4)?;
-    let is_note = word == "NOTE" || quoted(line).is_some() && word.eq_ignore_ascii_case("note");
-    let rest = rest.trim_start_matches(marks);
-    let text = rest.strip_prefix([':', ']', '-', '\u{2013}', '\u{2014}', '\u{ff1a}']);
-    let text = text.or(rest.trim().is_empty().then_some(""))?;
-    is_note.then(|| text.strip_prefix("**").unwrap_or(text))
+    let marks = |it: char| it.is_whitespace() || it.is_ascii_digit() || ">-+*_.)[!<".contains(it);
+    let (word, rest) = line.trim_start_matches(marks).split_at_checked(4)?;
+    let text = rest
+        .trim_start_matches(['*', '_', ' '])
+        .strip_prefix([':', ']', '-', '\u{2013}', '\u{2014}']);
+    let text = match word {
+        "NOTE" if !rest.starts_with(char::is_alphanumeric) => text.unwrap_or(rest),
+        _ => text.filter(|_| quoted(line).is_some() && word.eq_ignore_ascii_case("note"))?,
+    };
+    Some(text.strip_prefix("**").unwrap_or(text).trim_end().trim_end_matches("-->"))
 }
 
 fn quoted(line: &str) -> Option<&str> {
@@ -64,6 +65,9 @@ mod tests {
         assert_eq!(blanked(text), "\n\n\n\n> a quote: no\n\n");
         let text = "NOTE: a\n\n> NOTE - b\n\n> [!NOTE]\n> c\n\n  - **NOTE**: d\n";
         assert_eq!(read(text), ["a", "b", "c", "d"]);
-        assert!(read("Note: prose\n> Notes: no\n> note that\n```\nNOTE: code\n```\n").is_empty());
+        assert_eq!(read("1. NOTE: a\n\n> NOTE b\n\n<!-- NOTE: c -->\n"), ["a", "b", "c"]);
+        assert!(
+            read("NOTES\nNote: prose\n> Notes: no\n> note that\n```\nNOTE: code\n```\n").is_empty()
+        );
     }
 }

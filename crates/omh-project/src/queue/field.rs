@@ -90,6 +90,11 @@ pub(super) fn read(task: &mut Task, key: Key, source: &str) -> Result<(), String
         *field = Some(earlier.map(|it| it + "\n").unwrap_or_default() + &text);
     };
     let unknown = |error: omh_core::UnknownWord| error.to_string();
+    let says_more =
+        text.contains(' ') || key == Key::Category && vocabulary::category(&text).is_err();
+    if says_more && matches!(key, Key::Category | Key::Stakes | Key::Priority) {
+        append(&mut task.details, format!("{key:?}: {text}"));
+    }
     match key {
         Key::Criterion => add(&mut task.criteria, [text]),
         Key::Check => {
@@ -110,10 +115,7 @@ pub(super) fn read(task: &mut Task, key: Key, source: &str) -> Result<(), String
         Key::Reads => add(&mut task.reads, read_list(source)),
         Key::ChangesTests => add(&mut task.changes_tests, read_list(source)),
         Key::After => {}
-        Key::Category => match vocabulary::category(&text) {
-            Ok(category) => task.category = category,
-            Err(_) => append(&mut task.details, format!("Category: {text}")),
-        },
+        Key::Category => task.category = vocabulary::category(&text).unwrap_or(task.category),
         Key::Stakes => task.stakes = vocabulary::stakes(&text).map_err(unknown)?,
         Key::Priority => task.priority = vocabulary::priority(&text).map_err(unknown)?,
         Key::Goal => match text.parse() {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
 use super::boxes::has_box;
-use super::field::is_bare_field;
+use super::field::{self, is_bare_field};
 use crate::Error;
 use crate::layout::QUEUE;
 
@@ -13,6 +13,8 @@ const MOST_WRAPPED_LINES: usize = 500;
 
 /// The level of a line that is no heading in Markdown, and introduces a list as one does.
 const LEAD_IN: usize = 7;
+/// A longer line is a sentence about the task above it.
+const LONGEST_NAME: usize = 40;
 
 /// What stands on a line, or on the several that an item takes. Comments are left out.
 pub(super) enum Line {
@@ -95,15 +97,22 @@ pub(super) fn lines(source: &str) -> Result<Vec<Line>, Error> {
             }
             let indent = *block_indent.get_or_insert(indent);
             lines.push(Line::Text { place: start..end, indent, is_code: true });
+        } else if hides_box(content) {
+            let problem = "this looks like a task, in a form that omh cannot tick";
+            return Err(Error::at(QUEUE, number, problem, "Start the line with `- [ ] `."));
         } else if is_rule(content) {
             last_item = None;
             let level = if content.starts_with('=') { 1 } else { 2 };
-            if !make_heading(&mut lines, &text, level, |place| place.end == start) {
-                lines.push(Line::Rule);
-            }
+            let underlined = lines.pop_if(|it| matches!(it, Line::Text { place, indent: 0, is_code: false } if place.end == start));
+            lines.push(match underlined {
+                Some(Line::Text { place, .. }) => {
+                    Line::Heading { level, title: text[place].trim().into() }
+                }
+                _ => Line::Rule,
+            });
         } else if let Some(rest) = after_bullet(content).or(is_bare_item.then_some(content)) {
-            if !is_in_list && has_box(rest) {
-                make_heading(&mut lines, &text, LEAD_IN, |place| is_lead_in(&text[place.clone()]));
+            if has_box(rest) {
+                make_lead_in(&mut lines, &text, indent);
             }
             let (text, comment) = without_comment(&text, end - rest.len()..end);
             last_item = Some(lines.len());
@@ -143,25 +152,37 @@ fn is_rule(line: &str) -> bool {
     line.len() >= 3 && ['-', '=', '*', '_'].iter().any(|mark| line.chars().all(|it| it == *mark))
 }
 
-fn is_lead_in(line: &str) -> bool {
-    let line = line.trim();
-    line.ends_with(':') || line.starts_with("**") && line.ends_with("**")
+/// Whether an open box stands at the start of a heading, or of bold or italic text.
+fn hides_box(line: &str) -> bool {
+    let text = after_bullet(line).unwrap_or(line);
+    let inner = text.trim_start_matches(['#', '*', '_', ' ']);
+    inner.len() < text.len() && inner.starts_with("[ ]")
 }
 
-/// Takes the last of `lines` for a heading, if it is text at the margin that `fits`.
-fn make_heading(
-    lines: &mut [Line],
-    text: &str,
-    level: usize,
-    fits: impl Fn(&Range<usize>) -> bool,
-) -> bool {
-    let Some(last) = lines.last_mut() else { return false };
-    match last {
-        Line::Text { place, indent: 0, is_code: false } if fits(place) => {
-            *last = Line::Heading { level, title: text[place.clone()].trim().into() };
-            true
+/// Takes the last of `lines` for a heading, if it names the tasks that follow at `indent`.
+fn make_lead_in(lines: &mut [Line], text: &str, indent: usize) {
+    let Some(last) = lines.last_mut() else { return };
+    let title = match last {
+        Line::Item(item) if item.indent < 2 && item.indent + 1 < indent => {
+            let title = &text[item.text.clone()];
+            Some(title).filter(|it| !has_box(it) && !matches!(field::split(it), Ok(Some(_))))
         }
-        _ => false,
+        Line::Text { place, indent: 0, is_code: false } => {
+            let (before, title) =
+                (text[..place.start].trim_end_matches([' ', '\t']), text[place.clone()].trim());
+            let stands_alone =
+                before.trim().is_empty() || before.ends_with("\n\n") || before.ends_with("\n\r\n");
+            let is_a_name = title.len() < LONGEST_NAME
+                && title.ends_with(|c: char| c.is_alphanumeric() || c == '>');
+            let is_bold = title.starts_with("**") && title.ends_with("**");
+            Some(title).filter(|it| {
+                it.ends_with(':') || is_bold || stands_alone && is_a_name && !it.starts_with('>')
+            })
+        }
+        _ => None,
+    };
+    if let Some(title) = title {
+        *last = Line::Heading { level: LEAD_IN, title: title.into() };
     }
 }
 
@@ -176,6 +197,13 @@ fn parseable(source: &str) -> String {
 }
 
 fn after_bullet(line: &str) -> Option<&str> {
+    // Such as `a.` and `1.2`, which start sentences too.
+    if let Some((number, rest)) = line.split_once(' ').filter(|it| has_box(it.1.trim_start()))
+        && (number.len() == 2 && number.ends_with(['.', ')'])
+            || number.trim_matches(|c: char| c.is_ascii_digit() || c == '.').is_empty())
+    {
+        return Some(rest.trim_start());
+    }
     let unnumbered = line.trim_start_matches(|c: char| c.is_ascii_digit());
     let rest = if unnumbered.len() < line.len() {
         unnumbered.strip_prefix(['.', ')'])?

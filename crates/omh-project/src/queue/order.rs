@@ -6,7 +6,7 @@ use omh_core::{Id, Task};
 
 use super::field::add;
 use super::vocabulary::{depends_on, label};
-use super::{Entry, Queue};
+use super::{Entry, Mark, Queue};
 use crate::Error;
 use crate::layout::QUEUE;
 
@@ -32,6 +32,9 @@ impl Queue {
                     Ok(id) => Ok(vec![id]),
                     Err(_) => reference.parts.iter().map(find).collect(),
                 };
+                // What a ticked task came after holds nothing up.
+                let is_over = entry.marks().any(|it| it != Mark::Open);
+                let ids = ids.or_else(|it| if is_over { Ok(Vec::new()) } else { Err(it) });
                 let cure = "Give the id or the title of a task in the queue, or delete the line.";
                 add(&mut task.after, ids.map_err(|it| Error::at(QUEUE, reference.line, it, cure))?);
             }

@@ -16,6 +16,9 @@ use crate::Error;
 use crate::layout::QUEUE;
 use crate::text::{digest, refuse_conflicts};
 
+/// How many tasks under one heading may share a title, and of how many a written id is recognised.
+const MOST_TWINS: usize = 100;
+const KNOWN_TWINS: usize = 4;
 const DEEPEST: usize = 32;
 const MOST_SUB_BULLETS: usize = 2000;
 
@@ -41,15 +44,18 @@ struct Reader {
     /// Whether the code that follows is the value of a key.
     has_taken_code: bool,
     sections: Sections,
-    /// The headings under which each id is written, or was first derived.
-    headings: HashMap<Id, String>,
+    /// What sets each task apart from others of its title, by its line.
+    traits: HashMap<usize, String>,
+    /// The same for the task that each id is written on, or was first derived for.
+    holders: HashMap<Id, String>,
 }
 
 impl Queue {
     pub(crate) fn read(text: String) -> Result<Self, Error> {
         refuse_conflicts(QUEUE, &text)?;
         let lines = lines::lines(&text)?;
-        let mut reader = Reader { headings: pinned(&text, &lines), ..Reader::default() };
+        let (traits, holders) = traits(&text, &lines);
+        let mut reader = Reader { traits, holders, ..Reader::default() };
         for line in lines {
             reader.take_line(&text, line)?;
         }
@@ -59,19 +65,36 @@ impl Queue {
     }
 }
 
-/// The headings under which each id is written.
-fn pinned(text: &str, lines: &[Line]) -> HashMap<Id, String> {
-    let (mut sections, mut found) = (Sections::default(), HashMap::new());
+/// What sets each task apart: its headings, the lines under it and a person's own tick. Copies that
+/// a merge has made agree in those. The second map has the same for each id that is written out.
+fn traits(text: &str, lines: &[Line]) -> (HashMap<usize, String>, HashMap<Id, String>) {
+    let (mut sections, mut tasks) =
+        (Sections::default(), Vec::<(usize, Option<Id>, String)>::new());
+    let mut is_open = false;
     for line in lines {
-        match line {
-            Line::Heading { level, title } => sections.open(*level, title),
-            Line::Item(item) => {
-                found.extend(split_id(&text[item.text.clone()]).1.map(|id| (id, sections.path())));
+        let place = match line {
+            Line::Item(item) => item.text.clone(),
+            Line::Text { place, .. } => place.clone(),
+            Line::Heading { level, title } => {
+                sections.open(*level, title);
+                is_open = false;
+                continue;
             }
+            Line::Rule => continue,
+        };
+        match (line, split_box(&text[place.clone()]), tasks.last_mut()) {
+            (Line::Item(item), Ok(Some((is_ticked, rest))), _) => {
+                let id = split_id(rest).1;
+                let tick = if is_ticked && id.is_none() { "x" } else { "" };
+                tasks.push((item.number, id, sections.path() + tick));
+                is_open = true;
+            }
+            (_, _, Some(task)) if is_open => task.2 += text[place].trim(),
             _ => {}
         }
     }
-    found
+    let pinned = tasks.iter().filter_map(|it| Some((it.1.clone()?, it.2.clone()))).collect();
+    (tasks.into_iter().map(|it| (it.0, it.2)).collect(), pinned)
 }
 
 fn wrong(line: usize, problem: String) -> Error {
@@ -99,7 +122,10 @@ impl Reader {
             Line::Text { .. } if self.has_taken_code => {}
             Line::Text { place, indent, .. } => {
                 let above = self.parents.iter().rfind(|it| it.0 < indent);
-                self.keep(above.and_then(|it| it.1.task()).or(self.outermost), &text[place]);
+                // Text at the margin after a finished task is more likely about those to come.
+                let is_open = |it: &usize| self.entries[*it].marks().all(|it| it == Mark::Open);
+                let owner = above.and_then(|it| it.1.task()).or(self.outermost.filter(is_open));
+                self.keep(owner, &text[place]);
             }
             Line::Item(item) => {
                 let (line, indent) = (item.number, item.indent);
@@ -140,6 +166,9 @@ impl Reader {
             parent => parent,
         };
         let owner = parent.and_then(Parent::task);
+        if owner.is_none() && matches!(field::split(source), Ok(Some((Key::Check, _)))) {
+            return Err("this check stands under no task".into());
+        }
         let field = match (parent, boxed) {
             (Some(Parent::Key(_, key)), _) => Some((key, boxed.map_or(source, |(_, it)| it))),
             (_, Some((_, ""))) => None,
@@ -153,7 +182,8 @@ impl Reader {
             if boxed.is_none() {
                 self.keep(owner, &text[item.lines.start..item.text.end]);
             }
-            return Ok(Parent::Note(owner));
+            // Boxes under a bullet that only stands beside a task are no parts of that task.
+            return Ok(Parent::Note(self.parents.last().and_then(|it| it.1.task())));
         };
         let value = match (value, &item.code) {
             ("", None) => return Ok(Parent::Key(owner, key)),
@@ -177,15 +207,18 @@ impl Reader {
     ) -> Result<usize, String> {
         let (written, pinned) = split_id(rest);
         let struck = written.strip_prefix("~~").and_then(|it| it.strip_suffix("~~"));
+        let struck = struck.filter(|it| pinned.is_some() || !it.contains("~~"));
         let title = read_prose(&plain_typography(struck.unwrap_or(written)));
         if title.trim().is_empty() {
             return Err("this task has no title".into());
         }
-        // "Write tests" under two different tasks or headings is two tasks.
+        // "Write tests" under two different tasks or headings, or with other details, is two tasks.
         let above = parent.map_or("", |it| self.entries[it].task.id.as_str());
         let derived = Id::derived('T', digest(format!("{above}{title}")));
         let heading = self.sections.path();
-        let twin = Id::derived('T', digest(format!("{heading}{above}{title}")));
+        let twins = (0..).map(|n| Id::derived('T', digest(format!("{n}{heading}{above}{title}"))));
+        let mut ids = std::iter::once(derived.clone()).chain(twins);
+        let own = self.traits.remove(&item.number).unwrap_or_default();
         let start = item.text.end - rest.len();
         let head = Head {
             lines: item.lines.clone(),
@@ -198,15 +231,18 @@ impl Reader {
                 (None, false) => Mark::Open,
             },
         };
-        let id = pinned.unwrap_or_else(|| {
-            let first = self.headings.entry(derived.clone()).or_insert_with(|| heading.clone());
-            if *first == heading { derived.clone() } else { twin.clone() }
-        });
+        let is_by_hand =
+            pinned.as_ref().is_none_or(|id| ids.clone().take(KNOWN_TWINS).any(|it| it == *id));
+        let is_free =
+            |id: &Id| *self.holders.entry(id.clone()).or_insert_with(|| own.clone()) == own;
+        let id = pinned.or_else(|| ids.by_ref().take(MOST_TWINS).find(is_free));
+        let id =
+            id.ok_or(format!("more than {MOST_TWINS} tasks under one heading have this title"))?;
         let at = *self.index.entry(id.clone()).or_insert(self.entries.len());
         if at == self.entries.len() {
             let (task, section) = (Task::new(id.clone(), &title), self.sections.current());
             let entry = self.entries.push_mut(Entry::new(task, item.number, section, parent));
-            (entry.is_by_hand, entry.is_twin) = (id == derived || id == twin, id == twin);
+            (entry.is_by_hand, entry.is_twin) = (is_by_hand, is_by_hand && id != derived);
             if let Some(priority) = priority_in(&title).filter(|_| entry.is_by_hand) {
                 entry.task.priority = priority;
             }

@@ -53,14 +53,17 @@ pub(super) fn depends_on(title: &str) -> impl Iterator<Item = &str> {
     rest.unwrap_or_default().split([',', ' ']).filter(|it| !it.is_empty())
 }
 
-/// The value that the first word of `text` stands for.
+/// The value of the first word in `text` that has one.
 fn read<T: Copy + FromStr<Err = UnknownWord>>(
     text: &str,
     others: &[(&str, T)],
 ) -> Result<T, UnknownWord> {
-    let word = text.split(' ').map(bare).find(|it| !it.is_empty()).unwrap_or(text);
-    let other = others.iter().find(|it| it.0.split(' ').any(|it| it.eq_ignore_ascii_case(word)));
-    other.map_or_else(|| word.parse(), |it| Ok(it.1))
+    let value = |word: &str| {
+        let other =
+            others.iter().find(|it| it.0.split(' ').any(|it| it.eq_ignore_ascii_case(word)));
+        other.map(|it| it.1).or(word.parse().ok())
+    };
+    text.split(' ').map(bare).find_map(value).map_or_else(|| text.parse(), Ok)
 }
 
 fn bare(word: &str) -> &str {

@@ -46,7 +46,12 @@ fn parse_at(file: &str, text: &str, place: Range<usize>) -> Result<Manifest, Err
         let is_outside = !place.contains(&offset);
         offset += line.len();
         in_code ^= is_outside && line.starts_with("```");
-        let key = line.split_once(':').map(|it| it.0.trim()).filter(|it| keys.get(it).is_some());
+        // With a capital and more words on its line, it is a sentence.
+        let key = line.split_once(':').map(|(key, rest)| match rest.trim() {
+            "" => key.trim().to_lowercase(),
+            _ => key.trim().to_owned(),
+        });
+        let key = key.filter(|it| keys.get(it).is_some());
         if let Some(key) = key.filter(|_| is_outside && !in_code) {
             let problem = format!("`{key}` stands outside the two `---` lines, and has no effect");
             return Err(Error::at(file, number, problem, "Move it between them."));

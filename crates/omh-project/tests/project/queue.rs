@@ -68,6 +68,7 @@ fn the_queue_reads_the_same_however_it_was_saved_or_typed() {
         CLEAN.replace("- [ ]", "☐").replace("- [x]", "☑"),
         CLEAN.replace('[', "\\[").replace(']', "\\]"),
         CLEAN.replace("[ ]", "[~]"),
+        CLEAN.replace("- [ ]", "a) [ ]").replace("- [x]", "1.2 [x]"),
         CLEAN.replace("a parser", "a\u{a0}par\u{ad}ser"),
         CLEAN.lines().map(|it| format!("\t{it}\n")).collect(),
         CLEAN.replace("Add a parser\n  - crit", "Add a\n  parser\n  - crit"),
@@ -111,6 +112,30 @@ fn what_stands_under_and_around_a_task_is_kept_for_it() {
 }
 
 #[test]
+fn one_title_is_two_tasks_wherever_a_person_has_set_them_apart() {
+    for (text, states) in [
+        ("Login page\n\n- [ ] a\n\nSignup page\n\n- [ ] a\n", "a=ready a=ready"),
+        (
+            "- Login\n  - [x] a\n- Signup\n  - [ ] a\n- Billing\n  - [ ] a\n",
+            "a=done a=ready a=ready",
+        ),
+        ("- [ ] a\n  - for login\n- [ ] a\n  - for signup\n", "a=ready a=ready"),
+        ("- [ ] a\n- [x] a\n", "a=ready a=done"),
+        ("- [ ] a\n  - once\n- [ ] a\n  - once\n", "a=ready"),
+    ] {
+        assert_eq!(Fixture::with_queue(text).states(), states, "{text}");
+    }
+    let text =
+        "- [x] a\n  - After: 200\n\nNever touch legacy/.\n\n- [ ] b\n  - Priority: Very high\n";
+    let task = Fixture::with_queue(text).tasks().remove(1);
+    assert_eq!(task.priority, Priority::High);
+    assert_eq!(
+        task.details.unwrap(),
+        "Priority: Very high\nIt is listed under:\nNever touch legacy/."
+    );
+}
+
+#[test]
 fn a_list_for_another_tool_works_as_it_is() {
     let project = Fixture::with_queue(
         "---\ndescription: \"Tasks\"\n---\n\n## Story 1 (Priority: P1)\n\n**Goal**: People can pay\n\n\
@@ -140,6 +165,9 @@ fn what_is_ambiguous_is_an_error_at_its_line() {
         ("- [ ] a\n  - check: `make` or so\n", 2, "one command"),
         ("- [ ] a\n- check: make\u{a0}test\n", 2, "NO-BREAK SPACE"),
         ("- [ ] a\n  - check: psql postgres://a:k3Jd9x@db.shop.com\n", 2, "--allow-env"),
+        ("## A\n- check: make\n- [ ] a\n", 2, "under no task"),
+        ("- [ ] a\n### [ ] b\n", 2, "looks like a task"),
+        ("- [ ] a\n- **[ ] b**\n", 2, "looks like a task"),
         ("- [ ] a\n- [?] b\n", 2, "neither"),
         ("- [ ] a\n<<<<<<< HEAD\n- [ ] b\n=======\n>>>>>>> other\n", 2, "merge conflict"),
         ("\n```\n- [ ] a\n", 2, "never closed"),

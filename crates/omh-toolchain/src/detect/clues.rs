@@ -78,7 +78,7 @@ pub fn clues<'a>(paths: &[&'a str]) -> BTreeSet<&'a str> {
 fn is_setting(name: &str, extension: &str) -> bool {
     name.starts_with('.')
         || name.contains(".config.")
-        || ["setup.py", "manage.py", "noxfile.py", "mvnw", "gradlew"].contains(&name)
+        || ["setup.py", "manage.py", "noxfile.py", "Pipfile", "mvnw", "gradlew"].contains(&name)
         || MAKEFILES.iter().chain(&task_runners::JUSTFILES).any(|it| *it == name)
         || SETTINGS.split(' ').any(|it| it == extension)
 }

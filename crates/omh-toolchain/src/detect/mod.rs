@@ -32,6 +32,7 @@ pub(crate) use cmake::BUILD_DIR as CMAKE_BUILD_DIR;
 pub(crate) use folders::is_aside;
 use folders::{MAX_PROJECTS, below, may_hold_source};
 pub(crate) use makefile::NAMES as MAKEFILES;
+use project::is_suite;
 pub(crate) use project::{Ecosystem, Install, Project};
 
 /// What a tree says about how it is checked and installed.
@@ -64,7 +65,7 @@ impl Detected {
 
     /// The commands of those that run tests.
     pub fn tests(&self) -> Vec<String> {
-        self.checks.iter().filter(|it| it.0.ends_with("test")).map(|it| it.1.clone()).collect()
+        self.checks.iter().filter(|it| is_suite(it.0)).map(|it| it.1.clone()).collect()
     }
 }
 
@@ -120,7 +121,7 @@ fn projects_in(host: &Host, tree: &Path, folder: &str, jobs: &[ci::Job]) -> Vec<
             Ecosystem::Node => members = node::detect(host, tree, &mut project),
             Ecosystem::Python => python::detect(host, tree, &mut project, jobs),
             Ecosystem::Go => go::detect(host, &mut project),
-            Ecosystem::CMake => cmake::detect(&mut project),
+            Ecosystem::CMake => cmake::detect(&mut project, jobs),
             Ecosystem::Maven => jvm::maven(host, &mut project),
             Ecosystem::Gradle => jvm::gradle(&mut project),
             Ecosystem::Other => {}

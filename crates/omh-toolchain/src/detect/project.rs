@@ -184,6 +184,11 @@ impl Project {
     }
 }
 
+/// Whether the check of this name, such as `test`, `web-test` or `test-2`, runs tests.
+pub(super) fn is_suite(name: &str) -> bool {
+    name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '-').ends_with("test")
+}
+
 /// `word` as one word of a shell command.
 pub(super) fn quote(word: &str) -> String {
     shlex::try_quote(word).map_or_else(|_| "''".to_owned(), Into::into)

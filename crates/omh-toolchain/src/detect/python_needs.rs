@@ -20,8 +20,10 @@ const DEEPEST: usize = 4;
 
 #[derive(Default)]
 pub(super) struct Needs {
-    /// Whether the project itself is installed, with these extras.
+    /// The extras with which the project itself is installed, if it can be.
     package: Option<BTreeSet<String>>,
+    /// Whether it must be, even if nothing else is.
+    needs_installing: bool,
     /// Files of requirements, from the project's folder.
     lists: BTreeSet<String>,
     requirements: BTreeSet<String>,
@@ -42,6 +44,7 @@ impl Needs {
         for list in lists.iter().filter(|it| re!(r"^requirements(/base)?\.txt$").is_match(it)) {
             needs.add_list(project, list, 0);
         }
+        needs.read_managers(project, pyproject);
         needs.essential.extend(needs.names.iter().cloned());
         needs.read_jobs(tree, project, pyproject, jobs);
 
@@ -68,7 +71,9 @@ impl Needs {
         let scripted = re!(r"(?s)install_requires\s*=\s*\[(.*?[^\w])\]").captures(&script);
         let scripted = scripted.map(|it| strings(&it[1])).unwrap_or_default();
         let listed = texts(&pyproject["project"]["dependencies"]).map(Into::into);
-        listed.chain(configured.unwrap_or_default()).chain(scripted).for_each(|it| self.note(&it));
+        let required: Vec<_> =
+            listed.chain(configured.unwrap_or_default()).chain(scripted).collect();
+        required.iter().for_each(|it| self.note(it));
         let poetry =
             keys(&pyproject["tool"]["poetry"]["dependencies"]).filter(|it| *it != "python");
         poetry.for_each(|it| self.note(it));
@@ -81,13 +86,45 @@ impl Needs {
         self.is_built = builds.is_match(&(project.text("pyproject.toml") + &script + &config));
         let is_dynamic = pyproject["project"]["dynamic"].to_string().contains("dependencies")
             || script.contains("install_requires");
-        if self.is_built || is_dynamic || !self.names.is_empty() {
-            self.package = Some(BTreeSet::new());
-        }
+        let inner =
+            [project.dir.clone(), project.dir.join("src")].into_iter().flat_map(files::folders);
+        let mut starts = inner.map(|it| files::text(it.join("__init__.py")));
+        let asks_for_itself =
+            starts.any(|it| re!(r"importlib.{1,8}metadata|pkg_resources").is_match(&it));
+        self.needs_installing =
+            self.is_built || is_dynamic || asks_for_itself || !self.names.is_empty();
+        self.package = Some(BTreeSet::new());
         // An application lists its dependencies as a package does, and cannot be installed.
-        if pyproject["build-system"].is_null() && script.is_empty() && config.is_empty() {
+        if pyproject["build-system"].is_null() && !project.has(&["setup.py"]) {
             self.package = None;
-            texts(&pyproject["project"]["dependencies"]).for_each(|it| self.add(it));
+            required.iter().for_each(|it| self.add(it));
+        }
+    }
+
+    /// Takes what Pipenv, Hatch and Poetry would install for the tests.
+    fn read_managers(&mut self, project: &Project, pyproject: &Value) {
+        let (tool, pipfile) = (
+            &pyproject["tool"],
+            toml::from_str::<Value>(&project.text("Pipfile")).unwrap_or_default(),
+        );
+        let (poetry, groups) = (&tool["poetry"], &tool["poetry"]["group"]);
+        let tables = [
+            &pipfile["packages"],
+            &pipfile["dev-packages"],
+            &poetry["dev-dependencies"],
+            &groups["dev"]["dependencies"],
+            &groups["test"]["dependencies"],
+        ];
+        for (name, version) in tables.into_iter().filter_map(Value::as_object).flatten() {
+            let version = version
+                .as_str()
+                .or(version["version"].as_str())
+                .filter(|it| it.starts_with(['=', '<', '>']));
+            self.add(&format!("{name}{}", version.unwrap_or_default()));
+        }
+        for environment in ["default", "test", "hatch-test"].map(|it| &tool["hatch"]["envs"][it]) {
+            let lists = ["dependencies", "extra-dependencies"].map(|it| texts(&environment[it]));
+            lists.into_iter().flatten().for_each(|it| self.add(it));
         }
     }
 
@@ -157,6 +194,7 @@ impl Needs {
         match &mut self.package {
             Some(chosen) => {
                 chosen.insert(name.into());
+                self.needs_installing = true;
                 listed.for_each(|it| self.note(it));
             }
             None => listed.for_each(|it| self.add(it)),
@@ -191,7 +229,9 @@ impl Needs {
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.package.is_none() && self.lists.is_empty() && self.requirements.is_empty()
+        !(self.package.is_some() && self.needs_installing)
+            && self.lists.is_empty()
+            && self.requirements.is_empty()
     }
 
     /// Whether the user's `venv` is enough for a fresh clone, whose tests may need pytest.

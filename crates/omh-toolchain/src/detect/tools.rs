@@ -54,11 +54,21 @@ impl Tool {
         self.words.first().map_or("", |it| file_name(it))
     }
 
-    /// The options with which it runs more tests than it would without.
-    pub(super) fn widening(&self) -> Vec<String> {
-        let options = re!(r" (--all-features|--doctest-modules|(--features|-tags)[ =][\w,/-]+)");
-        let line = self.words.join(" ");
-        options.find_iter(&line).map(|it| it.as_str().to_owned()).collect()
+    /// Its arguments, without those that only say how to report or how fast to run.
+    pub(super) fn deciding(&self) -> Vec<&str> {
+        let with_value = re!(
+            r"^(--(cov(-\w+)?|reporter|tb|color|durations|basetemp|junit-?xml|file|jobs)|-[nj])$"
+        );
+        let reporting = re!(
+            r"^-+(cov|junit|report|verbose|quiet|silent|colou?r|tb|durations|basetemp|locked|frozen|file\b",
+            r"|jobs|batch-mode|no-transfer|no-daemon|no-fail-fast|keep-going|ci$|(v+|q|B|X|ntp|r[a-zA-Z]+|[nj]\d*)$)"
+        );
+        let is_value = |at: usize| {
+            with_value.is_match(&self.words[at - 1]) && !self.words[at].starts_with('-')
+        };
+        let kept = (1..self.words.len())
+            .filter(|at| !reporting.is_match(&self.words[*at]) && !is_value(*at));
+        kept.filter(|_| self.name != "ctest").map(|at| self.words[at].as_str()).collect()
     }
 
     /// Whether it changes the files that it should judge.
@@ -66,6 +76,12 @@ impl Tool {
         let has = |options: &[&str]| self.words.iter().any(|it| options.contains(&it.as_str()));
         has(&["--fix", "--write", "--apply"])
             || self.kind == Kind::Format && !has(&["--check", "--check-only", "-c", "-l"])
+    }
+
+    /// Whether it does all that `other` does.
+    pub(super) fn covers(&self, other: &Self) -> bool {
+        let own = self.deciding();
+        self.is_like(other) && other.deciding().iter().all(|it| own.contains(it))
     }
 
     pub(super) fn is_like(&self, other: &Self) -> bool {
@@ -77,12 +93,18 @@ impl Tool {
 /// folder that it runs in.
 pub(super) fn steps(script: &str, dir: &str) -> Vec<(String, Vec<String>)> {
     let (mut found, mut dir) = (Vec::new(), join("", dir));
-    for command in Script::read(script).commands.into_iter().filter(|it| !it.is_captured) {
+    let commands: Vec<_> =
+        Script::read(script).commands.into_iter().filter(|it| !it.is_captured).collect();
+    for (at, command) in commands.iter().cloned().enumerate() {
+        // What is piped into a program other than `tee` is a report, and decides nothing.
+        let reader =
+            commands.get(at + 1).filter(|it| it.follows_pipe).and_then(|it| it.words.first());
+        let is_piped = command.follows_pipe || reader.is_some_and(|it| it != "tee");
         let is_keyword = |it: &String| re!(r"^(if|then|elif|else|do|!|\{|exec|time)$").is_match(it);
         let words: Vec<_> = command.words.into_iter().skip_while(is_keyword).collect();
         match words.as_slice() {
             [cd, to] if cd == "cd" => dir = join(&dir, to),
-            _ if command.follows_pipe || is_chore(&words) => {}
+            _ if is_piped || is_chore(&words) => {}
             _ => found.push((dir.clone(), words)),
         }
     }
@@ -93,13 +115,15 @@ fn is_chore(words: &[String]) -> bool {
     let chore = re!(
         r"^(\w+=\S* )*($|(\w+=.*|case|cat|cd|chmod|cmake|command|cp|curl|done|echo|env|esac|exit|export",
         r"|false|fi|for|git|ln|ls|mkdir|mv|printf|rm|rustup|set|sleep|source|sudo|tar|test|touch|true",
-        r"|type|unset|until|wget|which|while|[.:}]|\[+)( [^ ]*)*$)"
+        r"|type|unset|until|wget|which|while|[.:}]|\S*\*\S*|\[+)( [^ ]*)*$)"
     );
     let install = re!(r"^(\S+ ){1,3}(install|sync|add|ci|get|fetch|download|restore|config)( |$)");
     let line =
         Vec::from_iter(without_variables(words).iter().map(|it| it.replace(' ', "_"))).join(" ");
     let is_a_target = re!(r"^(g?make|mvnw?|\./|biome|\S+ run ci)").is_match(&line);
-    chore.is_match(&line) || install.is_match(&line) && !is_a_target || line.ends_with(" --version")
+    chore.is_match(&line) && !line.starts_with("git diff --")
+        || install.is_match(&line) && !is_a_target
+        || line.ends_with(" --version")
 }
 
 fn without_variables(words: &[String]) -> &[String] {
@@ -153,7 +177,11 @@ impl Walk<'_> {
 
     /// The project's own scripts that a command starts, each with its folder.
     fn scripts(&self, dir: &str, words: &[String]) -> Vec<(String, String)> {
-        let Some((program, arguments)) = words.split_first() else { return Vec::new() };
+        let is_measured = words.first().is_some_and(|it| it == "nyc" || it == "c8");
+        let start = words.iter().position(|it| is_measured && re!(r"^(p?npm|yarn)$").is_match(it));
+        let Some((program, arguments)) = words[start.unwrap_or(0)..].split_first() else {
+            return Vec::new();
+        };
         let mut operands = arguments.iter().filter(|it| !it.starts_with('-') && !it.contains('='));
         match program.as_str() {
             "make" | "gmake" => {
@@ -204,7 +232,7 @@ fn named(words: &[String]) -> Option<(Kind, String)> {
     let (program, arguments) = (file_name(words.first()?), &words[1..]);
     let has = |wanted: &[&str]| arguments.iter().any(|it| wanted.contains(&it.as_str()));
     if let Some(build) = re!(r"^(mvn|gradle)w?$").captures(program) {
-        let skips = arguments.iter().any(|it| re!(r"(?i)skip|^-x$").is_match(it));
+        let skips = arguments.iter().any(|it| re!(r"(?i:skip)|^-x$").is_match(it));
         let tests = has(&["test", "verify", "install", "package", "check", "build"]) && !skips;
         return tests.then(|| (Kind::Test, build[1].to_owned()));
     }

@@ -161,17 +161,20 @@ fn python_with_no_lock_file_gets_an_environment_of_its_own() {
     let tox = "[tox]\nenvlist = py{310,311}\n[testenv]\ndeps =\n  hypothesis\n  old: six<1\n  -r ci/pins.txt\ncommands = {envpython} -m pytest {posargs}\n";
     let venv = [(".venv/pyvenv.cfg", ""), (".venv/bin/python", ""), (".venv/bin/pytest", "")];
     let six = (".venv/lib/python3/site-packages/six-1.dist-info/RECORD", "");
-    let rows: [(Files, &str); 13] = [
+    let rows: [(Files, &str); 16] = [
         (&[tests, listed, ("requirements-dev.txt", "pytest"), ("docs/requirements.txt", "sphinx")], "-r requirements-dev.txt -r requirements.txt"),
         (&[tests, ("requirements/base.txt", "six"), ("requirements/test.txt", "-r base.txt\npytest"), ("requirements/docs.txt", "x")], "-r requirements/base.txt -r requirements/test.txt"),
         (&[tests, ("pyproject.toml", &extras)], "-e '.[test]'"),
         (&[tests, ("pyproject.toml", &groups)], "-e . 'mock>=5' pytest"),
         (&[tests, ("pyproject.toml", "[project]\ndependencies = [\"six\"]\n")], "pytest six"),
         (&[tests, ("setup.py", "setup(install_requires=['six'], extras_require={'testing': ['pytest', 'a[b]'], 'x': []})")], "-e '.[testing]'"),
-        (&[tests, ("setup.cfg", "[options]\ninstall_requires =\n  six\n[options.extras_require]\ntest = pytest\n")], "-e '.[test]'"),
+        (&[tests, ("setup.cfg", "[options]\ninstall_requires =\n  six\n[options.extras_require]\ntest = pytest\n")], "pytest six"),
         (&[("test_a.py", UNITTEST), ("tox.ini", tox), ("ci/pins.txt", "a==1")], "-r ci/pins.txt hypothesis pytest"),
         (&[("test_a.py", UNITTEST), ("pyproject.toml", "[build-system]\nrequires = [\"hatch-vcs\"]\n")], "-e ."),
         (&[("test_a.py", UNITTEST), ("pyproject.toml", "[build-system]\n[project]\ndependencies = []\n")], ""),
+        (&[tests, ("pyproject.toml", "[build-system]\n")], "-e . pytest"),
+        (&[tests, ("Pipfile", "[packages]\nsix = \"==1.17\"\n[dev-packages]\npytest = \"*\"\n")], "pytest 'six==1.17'"),
+        (&[tests, ("pyproject.toml", "[tool.hatch.envs.default]\ndependencies = [\"pytest\", \"six\"]\n")], "pytest six"),
         (&[tests, listed, venv[0], venv[1], venv[2], six], ""),
         (&[tests, listed, venv[0], venv[1], venv[2]], "-r requirements.txt pytest"),
         (&[CARGO, ("requirements.txt", "sphinx")], ""),
@@ -189,6 +192,7 @@ fn cmake_maven_gradle_and_task_runners() {
     let options = "option(A_BUILD_TESTS \"Tests\" OFF)\noption(A_CUDA_TEST \"\" OFF)\noption(A_TESTS \"\" ON)\ninclude(CTest)\n";
     check(&[
         ("make", &[("CMakeLists.txt", "ENABLE_TESTING()\n"), ("Makefile", "test: demo\n\t./demo\n")], &ctest("")),
+        ("", &[("CMakeLists.txt", "if(WITH_CHECKS)\nenable_testing()\n"), (".travis.yml", "script: cmake -DWITH_CHECKS=ON -DASAN=ON && ctest")], &ctest(" -DWITH_CHECKS=ON")),
         ("", &[("CMakeLists.txt", options)], &ctest(" -DA_BUILD_TESTS=ON")),
         ("make", &[("CMakeLists.txt", "# enable_testing()\n"), ("Makefile", "test:\n\t./t\n")], "test: make test"),
         ("mvn", &[("pom.xml", ""), ("mvnw", ""), ("build.gradle", "")], "test: mvn --batch-mode --fail-at-end test"),
@@ -219,9 +223,13 @@ fn the_projects_own_ci_says_how_it_is_checked() {
         (tools, &[CARGO, (ci, "jobs: [")], "test: cargo test"),
         (tools, &[("package.json", scripts), (ci, &workflow("push", &["npm ci", "npm run fix", "npm run style", "npm run unit"]))],
             "setup: npm install --no-package-lock\nformat: npm run style\ntest: npm run unit"),
+        ("pytest python3", &[("test_a.py", PYTEST), ("e2e/data.txt", ""), ("e2e/conftest.py", ""), (ci, &workflow("push", &["pytest -v --cov a -W error", "pytest e2e", "pytest -q"]))],
+            "test: python3 -m pytest -W error\ntest-2: python3 -m pytest e2e"),
+        ("jest", &[JEST, (ci, &workflow("push", &["npm test\n        env: {SLOW: 1, FORCE_COLOR: 1, KEY: '${{ secrets.KEY }}'}"]))], "test: SLOW=1 npm test"),
+        (tools, &[CARGO, (ci, &workflow("push", &["cargo clippy --message-format=json | sarif", "cargo fmt --check\n        continue-on-error: true"]))], "test: cargo test"),
         (tools, &[(".gitlab-ci.yml", "unit:\n  script:\n    - dotnet restore\n    - dotnet test -c Release\n")], "test: dotnet test -c Release"),
         ("", &[("test_a.py", UNITTEST), ("setup.py", ""), ("noxfile.py", "@nox.session\ndef lint(session):\n    session.install('ruff')\n    session.run('ruff', 'check', *session.posargs)\n")],
-            &format!("setup: {OWN_PYTHON}ruff\nlint: ruff check\ntest: python -m unittest")),
+            &format!("setup: {OWN_PYTHON}-e . ruff\nlint: ruff check\ntest: python -m unittest")),
     ]);
 }
 
@@ -231,7 +239,7 @@ fn each_check_of_ci_is_run_or_left_out_with_a_reason() {
                [testenv:docs]\ncommands = sphinx-build docs out\n[testenv:release]\ncommands = build\n\
                [testenv:packaging]\ndeps = check-manifest\ncommands = check-manifest\n";
     let workflow = "on: push\njobs:\n  a:\n    steps:\n      - uses: actions/checkout@v4\n      \
-                    - run: pip install tox && tox\n      - uses: pre-commit/action@v3\n";
+                    - run: pip install tox && tox && git diff --exit-code\n      - uses: pre-commit/action@v3\n";
     let dir = tempfile::tempdir().unwrap();
     write(
         dir.path(),
@@ -248,6 +256,7 @@ fn each_check_of_ci_is_run_or_left_out_with_a_reason() {
         "pytest --cov [tox.ini, tests] python -m pytest",
         "sphinx-build docs out [tox.ini, docs] sphinx-build is not installed",
         "check-manifest [tox.ini, packaging] check-manifest is not installed",
+        "git diff --exit-code [a.yml, a] git is not installed",
         "pre-commit/action [a.yml, a] only the CI service can run it",
     ];
     assert_eq!(account(&toolchain.detect(dir.path()).tests()), expected);

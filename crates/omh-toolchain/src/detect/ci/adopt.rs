@@ -6,12 +6,21 @@ use omh_core::re;
 
 use super::Declared;
 use crate::detect::cargo;
-use crate::detect::project::{Ecosystem, Project, quote};
+use crate::detect::project::{Ecosystem, Project, is_suite, quote};
 use crate::detect::tools::{self, Kind, Tool};
 use crate::host::Host;
 
 /// Each check runs for every candidate, so a project gets no more.
 const MOST_CHECKS: usize = 8;
+const MOST_SUITES: usize = 3;
+
+/// What has been taken from CI so far.
+#[derive(Default)]
+struct Taken {
+    checks: Vec<String>,
+    /// The jobs that run a project's main tests, each with the project's folder.
+    jobs: Vec<(String, String)>,
+}
 
 /// Gives `projects` each of `declared` that can run here, and notes why the others cannot.
 pub(in crate::detect) fn adopt(
@@ -20,7 +29,7 @@ pub(in crate::detect) fn adopt(
     declared: &mut [Declared],
     projects: &mut Vec<Project>,
 ) {
-    let (mut taken, mut build) = (Vec::new(), None);
+    let (mut taken, mut build) = (Taken::default(), None);
     for one in declared.iter_mut().filter(|it| it.obstacle.is_none()) {
         let has_tests = projects.iter().any(|it| it.checks.contains_key("test"));
         if one.dir.is_empty() && projects.iter().all(|it| !it.folder.is_empty()) {
@@ -38,7 +47,8 @@ pub(in crate::detect) fn adopt(
         let build = build.as_ref().filter(|it| it.0 == one.source).map(|it| it.1.as_str());
         let is_test = one.tools.iter().any(|it| it.kind == Kind::Test)
             || one.decisive().all(|it| it.kind == Kind::Other)
-                && re!(r"^(\S+ )?\S*test").is_match(&one.shown);
+                && re!(r"(?i)^(\S+ ){0,2}(\S*[_:/.-])?(tests?|spec)([_:. -]|$)")
+                    .is_match(&one.shown);
         one.obstacle = obstacle(host, project, one).or_else(|| match is_test {
             true => adopt_tests(tree, project, one, has_tests, build, &mut taken),
             false => adopt_lint(tree, project, one, &mut taken),
@@ -50,10 +60,13 @@ fn obstacle(host: &Host, project: &Project, declared: &Declared) -> Option<Strin
     let is_elsewhere = |word: &String| re!(r"^(\+|-Z|--target\b)").is_match(word);
     let is_absent = |tool: &&Tool| match tool.words.as_slice() {
         [cargo, verb, ..] if cargo == "cargo" => !cargo::has_command(host, verb),
+        words if words.iter().any(|it| it == "-race") => !host.has("gcc") && !host.has("cc"),
+        // Without Node, its package for Python downloads one.
+        [pyright, ..] if pyright == "pyright" && !host.has("node") => true,
         [script, ..] if script.contains('/') && project.has(&[script]) => false,
         _ => !project.provides(host, tool.program()),
     };
-    if declared.shown.contains('$') || declared.flags.contains('$') {
+    if declared.shown.contains('$') {
         Some("it needs a value that only CI has".into())
     } else if declared
         .tools
@@ -70,47 +83,78 @@ fn obstacle(host: &Host, project: &Project, declared: &Declared) -> Option<Strin
     }
 }
 
-/// The suite runs once, so the first declared run can only widen the one that omh has found.
+/// A run of the tests that omh has found is added to that check, and any other becomes a check.
 fn adopt_tests(
     tree: &Path,
     project: &mut Project,
     declared: &Declared,
     has_tests: bool,
     build: Option<&str>,
-    taken: &mut Vec<String>,
+    taken: &mut Taken,
 ) -> Option<String> {
-    let Some(own) = project.checks.get("test").cloned() else {
-        // Such a launcher needs a set-up that omh does not know.
-        if has_tests
-            || re!(r"^(bundle|pipenv|pdm|hatch)\b|^(\./)?vendor/").is_match(&declared.shown)
-        {
-            return Some("omh runs other tests".into());
+    let build = build.map(|it| format!("{it} && ")).unwrap_or_default();
+    let own = project.checks.get("test").cloned().unwrap_or_default();
+    let is_a_guess = !taken.checks.contains(&project.at_the_top(&own));
+    let job = (declared.source.clone(), project.folder.clone());
+    let suites: Vec<_> = project.checks.iter().filter(|it| is_suite(it.0)).map(|it| it.1).collect();
+    let is_covered =
+        |it: &&String| declared.is_covered_by(it, &tools::of_script(tree, &project.folder, it));
+    let (name, command) = match widened(tree, project, declared, &own).filter(|_| is_a_guess) {
+        Some(wider) => ("test".into(), wider),
+        None if suites.iter().any(is_covered) => return None,
+        None if re!(r"^(bundle|pipenv|pdm|hatch)\b|^(\./)?vendor/").is_match(&declared.shown) => {
+            return Some("it needs a set-up that omh does not know".into());
         }
-        project.checks.insert("test".into(), command(project, declared));
-        return None;
+        None if has_tests
+            && declared.tools.iter().any(|it| it.kind == Kind::Other && is_script(it)) =>
+        {
+            return Some("omh cannot tell what the script needs".into());
+        }
+        // Such a job is most often for another platform, version or set of features.
+        None if !suites.is_empty() && !taken.jobs.contains(&job) => {
+            return Some("it is not of the job that runs the main tests".into());
+        }
+        None if suites.len() >= MOST_SUITES => {
+            return Some(format!("the project has {MOST_SUITES} runs of its tests already"));
+        }
+        None if suites.is_empty() => ("test".into(), command(project, declared)),
+        None => (format!("test-{}", suites.len() + 1), command(project, declared)),
     };
-    let tools = tools::of_script(tree, &project.folder, &own);
-    let same = declared
-        .tools
-        .iter()
-        .find(|it| it.kind == Kind::Test && tools.iter().any(|own| own.is_like(it)));
-    if let Some(same) = same.filter(|_| !taken.contains(&project.at_the_top(&own))) {
-        let is_direct = matches!(&tools[..], [only] if own.ends_with(&only.words.join(" ")));
-        let more = same.widening().into_iter().filter(|it| is_direct && !own.contains(it));
-        let build = build.map(|it| format!("{it} && ")).unwrap_or_default();
-        let wider = format!("{build}{own}{}", more.collect::<String>());
-        taken.push(project.at_the_top(&wider));
-        project.checks.insert("test".into(), wider);
-        return None;
+    let command = format!("{build}{command}");
+    taken.jobs.push(job);
+    taken.checks.push(project.at_the_top(&command));
+    project.checks.insert(name, command);
+    None
+}
+
+/// The check `own` with what `declared` adds to it, unless that picks other tests.
+fn widened(tree: &Path, project: &Project, declared: &Declared, own: &str) -> Option<String> {
+    let (tools, variables) =
+        (tools::of_script(tree, &project.folder, own), declared.variables.concat());
+    if declared.is_covered_by(&variables, &tools) {
+        return Some(format!("{variables}{own}"));
     }
-    Some("omh runs one suite of tests for each project".into())
+    let ([guess], [wanted]) = (&tools[..], &declared.tools[..]) else { return None };
+    let mut more = wanted.deciding();
+    more.retain(|it| !guess.words.iter().any(|known| known == it));
+    let selects = re!(
+        r"^(-[kmp]|-run|-short|--|--(ignore|deselect|lib|doc|bins?|tests?|package|no-default)\b.*)$|::"
+    );
+    let picks =
+        |it: &&str| selects.is_match(it) || project.has(&[it]) && !re!(r"^tests?/?$").is_match(it);
+    let is_direct = guess.is_like(wanted) && own.ends_with(&guess.words.join(" "));
+    (is_direct && !more.iter().any(picks)).then(|| format!("{variables}{own} {}", line(more)))
+}
+
+fn is_script(tool: &Tool) -> bool {
+    tool.words.first().is_some_and(|it| it.contains('/') || it.ends_with("sh"))
 }
 
 fn adopt_lint(
     tree: &Path,
     project: &mut Project,
     declared: &Declared,
-    taken: &mut Vec<String>,
+    taken: &mut Taken,
 ) -> Option<String> {
     let kind = match declared.tools.iter().map(|it| it.kind).min()? {
         Kind::Types => "types",
@@ -122,10 +166,10 @@ fn adopt_lint(
     let mut name = name.find(|it: &String| !project.checks.contains_key(it))?;
     for (known, check) in &project.checks {
         let tools = tools::of_script(tree, &project.folder, check);
-        let is_a_guess = known != "test" && !taken.contains(&project.at_the_top(check));
+        let is_a_guess = !is_suite(known) && !taken.checks.contains(&project.at_the_top(check));
         if is_a_guess && tools.iter().all(|it| declared.tools.iter().any(|own| own.is_like(it))) {
             name.clone_from(known);
-        } else if declared.is_covered_by(&tools) {
+        } else if declared.is_covered_by(check, &tools) {
             return None;
         }
     }
@@ -133,26 +177,36 @@ fn adopt_lint(
         return Some(format!("the project has {MOST_CHECKS} checks already"));
     }
     let command = command(project, declared);
-    taken.push(project.at_the_top(&command));
+    taken.checks.push(project.at_the_top(&command));
     project.checks.insert(name, command);
     None
 }
 
 /// `declared` as it runs in a slot, where the project's own set-up stands in for CI's launchers.
 fn command(project: &Project, declared: &Declared) -> String {
-    let quoted = |word: &String| match re!(r"^[\w@%+=:,./*-]+$").is_match(word) {
-        true => word.clone(),
-        false => quote(word),
-    };
-    let line = |words: &[String]| Vec::from_iter(words.iter().map(quoted)).join(" ");
-    let flags = if declared.shown.starts_with("cargo") { declared.flags.as_str() } else { "" };
+    let variables = declared.variables.concat();
     match declared.tools.as_slice() {
         [only]
             if project.ecosystem == Ecosystem::Python && declared.words.ends_with(&only.words) =>
         {
-            let module = if only.name == "unittest" { "python3 -m " } else { "" };
-            format!("{}{module}{}", project.runner, line(&only.words))
+            let is_module = ["pytest", "unittest"].contains(&only.name.as_str());
+            let python =
+                if project.provided.contains("python") { "python -m " } else { "python3 -m " };
+            let words = [only.program()].into_iter().chain(only.deciding());
+            format!(
+                "{variables}{}{}{}",
+                project.runner,
+                if is_module { python } else { "" },
+                line(words)
+            )
         }
-        _ => format!("{flags}{}", line(&declared.words)),
+        _ => format!("{variables}{}", line(declared.words.iter().map(String::as_str))),
     }
+}
+
+/// `words` as a command, in which the shell still expands a `*`.
+fn line<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
+    let is_plain = |word| re!(r"^[\w@%+=:,./*-]+$").is_match(word);
+    Vec::from_iter(words.into_iter().map(|it| if is_plain(it) { it.into() } else { quote(it) }))
+        .join(" ")
 }

@@ -20,8 +20,8 @@ pub(in crate::detect) struct Step {
     /// From the top of the tree.
     pub(in crate::detect) dir: String,
     pub(in crate::detect) script: String,
-    /// Variables such as `RUSTFLAGS`, which decide how strict it is.
-    pub(super) flags: BTreeMap<String, String>,
+    /// The variables that may decide what it checks.
+    pub(super) variables: BTreeMap<String, String>,
 }
 
 impl Job {

@@ -16,6 +16,7 @@ pub(super) use job::Job;
 pub(super) use tox::ini;
 pub(super) use workflows::{is_workflow, texts, yaml};
 
+use super::project::quote;
 use super::tools::{self, Kind, Tool};
 
 /// The most that are read of one project.
@@ -35,15 +36,15 @@ pub struct CiCheck {
     pub left_out: Option<String>,
 }
 
-/// A command of a job that checks something.
+/// A command or an action of a job.
 pub(super) struct Declared {
     source: String,
     dir: String,
     /// Empty for an action.
     words: Vec<String>,
     shown: String,
-    /// The variables that go before it.
-    flags: String,
+    /// The assignments that go before it.
+    variables: Vec<String>,
     tools: Vec<Tool>,
     /// Why omh cannot run it as it stands.
     obstacle: Option<String>,
@@ -59,56 +60,74 @@ pub(super) fn jobs(tree: &Path, folders: &[String]) -> Vec<Job> {
 }
 
 pub(super) fn declared(tree: &Path, jobs: &[Job]) -> Vec<Declared> {
-    let checks = re!(
-        r"(?i)test|lint|check|\bdocs?\b|sphinx|mkdocs|build|fmt|format|audit|verify|typ[eio]|spec",
-        r"|cover|fuzz|valid|pre-commit|prek|deny|codeql|zizmor|miri|bench|\b[tn]ox\b|\brake\b|\bci\b"
-    );
-    let sets_up = re!(r"(?i)checkout|setup|cache|upload|download|install|codecov|coveralls|/init");
     let has_own = jobs.iter().any(|it| re!(r"^([tn]ox|pyproject)").is_match(&it.source));
     let mut found = Vec::<Declared>::new();
     for job in jobs {
-        let bare = |shown: &str, tools, obstacle: Option<&str>| {
-            let (source, shown) = (job.source.clone(), shown.to_owned());
-            let (dir, words, flags) = Default::default();
-            Declared { source, dir, words, shown, flags, tools, obstacle: obstacle.map(Into::into) }
-        };
-        let mut own = Vec::new();
-        for step in &job.steps {
-            for (dir, words) in tools::steps(&step.script, &step.dir) {
-                let (shown, tools) = (words.join(" "), tools::of_step(tree, &dir, &words));
-                let is_known = tools.iter().any(|it| it.kind != Kind::Other);
-                // Their environments are listed one by one.
-                let starts_own = has_own && words.iter().any(|it| it == "tox" || it == "nox");
-                if !starts_own && !tools.is_empty() && (is_known || checks.is_match(&shown)) {
-                    let obstacle = job.needs_services.then_some("its job has services");
-                    let flags = step.flags.iter();
-                    let flags =
-                        flags.map(|(name, it)| format!("{name}={} ", super::project::quote(it)));
-                    own.push(Declared {
-                        dir,
-                        words,
-                        flags: flags.collect(),
-                        ..bare(&shown, tools, obstacle)
-                    });
-                }
-            }
-        }
-        let is_workflow = |it: &str| it.contains("/workflows/") && checks.is_match(&job.source);
-        let is_check =
-            |it: &&String| (checks.is_match(it) || is_workflow(it)) && !sets_up.is_match(it);
-        for action in job.actions.iter().filter(is_check) {
-            let name = action.rsplit('/').next().unwrap_or(action).trim_end_matches("-action");
-            let tools = tools::of_step(tree, "", &[name.to_owned()]);
-            own.push(bare(action, tools, Some("only the CI service can run it")));
-        }
-        for one in own {
-            if !found.iter().any(|it| (&it.shown, &it.dir) == (&one.shown, &one.dir)) {
+        let is_chore =
+            re!(r"(?i)publish|release|deploy|label|stale|bot\b|merge|pages").is_match(&job.source);
+        for one in commands(tree, job).into_iter().chain(actions(tree, job)) {
+            // Their environments are listed one by one.
+            let starts_own = has_own && one.words.iter().any(|it| it == "tox" || it == "nox");
+            let is_known = one.tools.iter().any(|it| it.kind != Kind::Other);
+            let is_same = |it: &Declared| {
+                (&it.shown, &it.dir, &it.variables) == (&one.shown, &one.dir, &one.variables)
+            };
+            if !starts_own
+                && (is_known || !is_chore)
+                && found.len() < MOST_DECLARED
+                && !found.iter().any(is_same)
+            {
                 found.push(one);
             }
         }
     }
-    found.truncate(MOST_DECLARED);
     found
+}
+
+fn commands(tree: &Path, job: &Job) -> Vec<Declared> {
+    let mut found = Vec::new();
+    for step in &job.steps {
+        // A job may have checked the project out in a folder of its own choosing.
+        let start = if tree.join(&step.dir).is_dir() { step.dir.as_str() } else { "" };
+        let variables = step.variables.iter().map(|(name, it)| format!("{name}={} ", quote(it)));
+        found.extend(tools::steps(&step.script, start).into_iter().map(|(dir, words)| Declared {
+            source: job.source.clone(),
+            shown: words.join(" "),
+            tools: tools::of_step(tree, &dir, &words),
+            variables: variables.clone().collect(),
+            obstacle: job.needs_services.then(|| "its job has services".into()),
+            dir,
+            words,
+        }));
+    }
+    found
+}
+
+/// The actions of `job` that may check something. Most only prepare it.
+fn actions(tree: &Path, job: &Job) -> Vec<Declared> {
+    let checks = re!(
+        r"(?i)test|lint|check|build|fmt|format|audit|verify|typ[eio]|fuzz|valid|pre-commit|prek|deny",
+        r"|codeql|zizmor|/workflows/|^\./"
+    );
+    let sets_up = re!(r"(?i)checkout|setup|cache|upload|download|install|/init");
+    let action = |action: &String| {
+        let name = action.rsplit('/').next().unwrap_or(action).trim_end_matches("-action");
+        let (dir, words, variables) = Default::default();
+        Declared {
+            source: job.source.clone(),
+            shown: action.clone(),
+            tools: tools::of_step(tree, "", &[name.to_owned()]),
+            obstacle: Some("only the CI service can run it".into()),
+            dir,
+            words,
+            variables,
+        }
+    };
+    job.actions
+        .iter()
+        .filter(|it| checks.is_match(it) && !sets_up.is_match(it))
+        .map(action)
+        .collect()
 }
 
 impl Declared {
@@ -118,19 +137,10 @@ impl Declared {
         self.tools.iter().filter(move |it| !has_known || it.kind != Kind::Other)
     }
 
-    /// Whether `tools` do all that it does.
-    fn is_covered_by(&self, tools: &[Tool]) -> bool {
-        self.decisive().all(|wanted| {
-            let is_as_wide = |it: &Tool| {
-                let own = it.widening().concat();
-                let has_all = own.contains("--all-features");
-                wanted
-                    .widening()
-                    .iter()
-                    .all(|it| own.contains(it) || has_all && it.contains("features"))
-            };
-            tools.iter().any(|it| it.is_like(wanted) && (it.kind != Kind::Test || is_as_wide(it)))
-        })
+    /// Whether the `checks`, which run `tools`, do all that it does.
+    fn is_covered_by(&self, checks: &str, tools: &[Tool]) -> bool {
+        self.decisive().all(|wanted| tools.iter().any(|it| it.covers(wanted)))
+            && self.variables.iter().all(|it| checks.contains(it))
     }
 }
 
@@ -144,10 +154,14 @@ pub(super) fn account(tree: &Path, declared: &[Declared], checks: &[String]) -> 
             |own: &&Vec<Tool>| it.decisive().any(|it| own.iter().any(|own| own.is_like(it)));
         let parts =
             checks.iter().zip(&tools).filter(|it| takes_part(&it.1)).map(|it| it.0.as_str());
-        let whole =
-            checks.iter().zip(&tools).find(|own| it.is_covered_by(own.1)).map(|it| it.0.clone());
-        let runs_as =
-            whole.or_else(|| it.is_covered_by(&all).then(|| Vec::from_iter(parts).join("; ")));
+        let whole = checks
+            .iter()
+            .zip(&tools)
+            .find(|own| it.is_covered_by(own.0, own.1))
+            .map(|it| it.0.clone());
+        let runs_as = whole.or_else(|| {
+            it.is_covered_by(&checks.concat(), &all).then(|| Vec::from_iter(parts).join("; "))
+        });
         let why = it.obstacle.as_deref().unwrap_or("it is not among the checks");
         let left_out = runs_as.is_none().then(|| shown(why));
         CiCheck { command: shown(&it.shown), source: shown(&it.source), runs_as, left_out }

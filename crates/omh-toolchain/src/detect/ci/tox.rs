@@ -25,7 +25,8 @@ pub(super) fn read(tree: &Path, folder: &str, ci: &str) -> Vec<Job> {
         let is_run = |name: &&str| {
             let first = name.split(|c: char| !c.is_alphanumeric()).find(|it| !it.is_empty());
             tox["env_list"].is_null()
-                || first.is_some_and(|it| mentions(&listed, it))
+                || listed.contains(&format!("\"{name}\""))
+                || listed.contains('{') && first.is_some_and(|it| mentions(&listed, it))
                 || ci.lines().any(|it| it.contains("tox") && mentions(it, name))
         };
         let named = keys(&tox["env"]).filter(is_run).map(|name| (name, &tox["env"][name]));

@@ -26,7 +26,7 @@ pub(super) fn read(tree: &Path) -> Vec<Job> {
     for file in all.filter(|it| re!(r"\.ya?ml$").is_match(files::name(it))).take(MOST_WORKFLOWS) {
         let workflow = yaml(&file);
         let listed = entries(&workflow["jobs"]).filter(|_| runs_on_changes(&workflow["on"]));
-        for (name, job) in listed.filter(|it| is_for_linux(&it.1["runs-on"])) {
+        for (name, job) in listed.filter(|it| is_for_linux(&it.1["runs-on"]) && is_binding(it.1)) {
             jobs.push(actions_job(format!("{}, {name}", files::name(&file)), &workflow, job));
         }
     }
@@ -69,11 +69,26 @@ fn is_for_linux(value: &Value) -> bool {
     !texts(value).iter().any(|it| other.is_match(it))
 }
 
+fn is_binding(job_or_step: &Value) -> bool {
+    job_or_step["continue-on-error"] != true
+}
+
+/// A variable's value, unless only CI has it, or it is about a tool's version, cache or looks.
+fn deciding(name: &str, value: &Value) -> Option<String> {
+    let incidental = re!(
+        r"COLOU?R|VERSION|BACKTRACE|CACHE|TOKEN|TOOLCHAIN|MSRV|UNBUFFERED|_DIR$|PATH$",
+        r"|^(CI$|TERM|PIP_|UV_|CARGO_|GITHUB_|ACTIONS_|HUSKY|COVERAGE|TOX)"
+    );
+    let text = value.as_str().map(Into::into).or_else(|| serde_json::to_string(value).ok())?;
+    let is_plain = !text.contains('$') && omh_validator::redact(&text) == text;
+    (is_plain && re!(r"^\w+$").is_match(name) && !incidental.is_match(name)).then_some(text)
+}
+
 fn actions_job(source: String, workflow: &Value, job: &Value) -> Job {
     let mut found = Job::new(source);
     found.needs_services = !job["services"].is_null();
     let steps = job["steps"].as_sequence().into_iter().flatten();
-    for step in steps.chain([job]).filter(|it| is_for_linux(&it["if"])) {
+    for step in steps.chain([job]).filter(|it| is_for_linux(&it["if"]) && is_binding(it)) {
         // A workflow of this repository is read where it stands.
         let action = step["uses"].as_str().filter(|it| !it.starts_with("./.github/workflows"));
         found.actions.extend(action.and_then(|it| it.split('@').next()).map(Into::into));
@@ -81,10 +96,10 @@ fn actions_job(source: String, workflow: &Value, job: &Value) -> Job {
         let places = [step, &job["defaults"]["run"], &workflow["defaults"]["run"]];
         let dir = places.iter().find_map(|it| it["working-directory"].as_str());
         let variables = [workflow, job, step].into_iter().flat_map(|it| entries(&it["env"]));
-        let flags = variables.filter(|it| it.0.ends_with("FLAGS"));
-        let flags = flags.filter_map(|(name, it)| Some((name.into(), known(it.as_str()?))));
+        let variables =
+            variables.filter_map(|(name, value)| Some((name.into(), deciding(name, value)?)));
         let (dir, script) = (known(dir.unwrap_or_default()), known(script));
-        found.steps.push(Step { dir, script, flags: flags.collect() });
+        found.steps.push(Step { dir, script, variables: variables.collect() });
     }
     found
 }
