@@ -47,6 +47,11 @@ impl Ticks {
     }
 
     fn tick(&mut self, line: &str, title: &str, outcome: Outcome) {
+        // Linters and bundlers tick too. Of the runners only node starts at the margin.
+        let is_nodes = re!(r"\([\d.]+ms\)( # .*)?$|^failing tests:$").is_match(title);
+        if indentation(line) == 0 && !is_nodes && !self.in_recap {
+            return;
+        }
         let title = re!(r" \(?[\d.]+ ?m?s\)?( # .*)?$").replace(title, "");
         let closes = self.suites.iter().any(|it| (it.0, &*it.1) == (indentation(line), &*title));
         self.suites.retain(|(depth, _)| *depth < indentation(line));

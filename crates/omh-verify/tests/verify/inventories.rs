@@ -62,6 +62,15 @@ fn runners_in_a_row_add_up() {
 }
 
 #[test]
+fn the_ticks_of_a_linter_or_a_bundler_are_no_tests() {
+    let others = "✓ 34 modules transformed.\n✓ built in 120ms\n✖ 1 problem (0 errors, 1 warning)\n";
+    for report in ["vitest", "vitest-verbose", "jest", "mocha", "node-spec"].map(recording) {
+        let with_others = Inventory::from_output(&format!("{others}{report}{others}"));
+        assert_eq!(with_others, Inventory::from_output(&report));
+    }
+}
+
+#[test]
 fn a_pytest_run_without_totals_counts_beside_one_with_them() {
     let (silent, quiet) = (recording("pytest-silent"), ".. [100%]\n2 passed in 0.1s\n");
     for both in [format!("{silent}\n{quiet}"), format!("{quiet}{silent}")] {
