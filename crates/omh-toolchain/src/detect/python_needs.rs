@@ -236,9 +236,14 @@ impl Needs {
 
     /// Whether the user's `venv` is enough for a fresh clone, whose tests may need pytest.
     pub(super) fn are_met_by(&self, venv: &Path, with_pytest: bool) -> bool {
-        let entries = files::site_packages(venv).into_iter().flat_map(files::children);
+        let mut entries =
+            Vec::from_iter(files::site_packages(venv).into_iter().flat_map(files::children));
+        // Each line of a `.pth` file may name another folder of packages.
+        let links = entries.iter().filter(|it| files::name(it).ends_with(".pth"));
+        let linked: String = links.map(|it| files::text(it) + "\n").collect();
+        entries.extend(linked.lines().filter(|it| it.starts_with('/')).flat_map(files::children));
         let name = |it: &Path| canonical(files::name(it).split('-').next().unwrap_or_default());
-        let mut installed: BTreeSet<_> = entries.map(|it| name(&it)).collect();
+        let mut installed: BTreeSet<_> = entries.iter().map(|it| name(it)).collect();
         installed.extend((!with_pytest).then(|| "pytest".into()));
         let sees_more = files::text(venv.join("pyvenv.cfg")).contains("site-packages = true");
         !self.is_built
