@@ -1,9 +1,9 @@
 //! The project's instructions, skills and settings for agents, as verified work has left them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, Path};
 
 use omh_core::{Entry, Fault, Sha};
 use omh_git::Repository;
@@ -31,28 +31,27 @@ pub(crate) async fn export(
     is_in_checkout: bool,
 ) -> Result<(), Fault> {
     let files = repo.list(commit).await?.into_iter().filter(|it| it.1.mode != Entry::GITLINK);
-    let files = files.filter_map(|(path, entry)| Some((inside(Path::new(""), &path)?, entry)));
     let mut left: BTreeMap<_, _> = files.collect();
-    let instructs = |path: &Path| INSTRUCTIONS.iter().any(|it| path.ends_with(it));
-    let mut wanted: BTreeSet<PathBuf> = SETTINGS.iter().map(Into::into).collect();
-    wanted.extend(left.keys().filter(|it| instructs(it)).cloned());
+    let instructs = |path: &&String| INSTRUCTIONS.contains(&path.rsplit('/').next().unwrap_or(""));
+    let mut wanted: Vec<String> = SETTINGS.iter().map(|it| it.to_string()).collect();
+    wanted.extend(left.keys().filter(instructs).cloned());
 
     remove(folder)?;
     fs::create_dir_all(folder).map_err(at(folder))?;
     let mut links = Vec::new();
     for _ in 0..=MAX_DEPTH {
-        let is_wanted =
-            |path: &PathBuf, _: &mut Entry| path.ancestors().any(|it| wanted.contains(it));
-        let batch: Vec<_> = left.extract_if(.., is_wanted).take(MAX_FILES).collect();
+        let batch = wanted.drain(..).flat_map(|it| take_under(&mut left, &it));
+        let batch: Vec<_> = batch.take(MAX_FILES).collect();
         if batch.is_empty() {
             break;
         }
         let objects: Vec<_> = batch.iter().map(|it| it.1.object.clone()).collect();
         let contents = batch.iter().zip(repo.read_starts(&objects, MAX_BYTES).await?);
         for ((path, entry), (bytes, _)) in contents.filter(|(_, (_, size))| *size <= MAX_BYTES) {
+            let path = Path::new(path);
             let (text, from) = (String::from_utf8_lossy(&bytes), path.parent().unwrap_or(path));
             if entry.mode == Entry::SYMLINK {
-                let target = inside(from, &text).filter(|it| *it != Path::new(""));
+                let target = inside(from, &text).filter(|it| !it.is_empty());
                 wanted.extend(target.clone());
                 links.extend(target.map(|it| (folder.join(path), folder.join(it))));
                 continue;
@@ -89,14 +88,24 @@ pub(crate) async fn export(
     Ok(())
 }
 
+/// Takes the file at `path`, or the files in that folder, out of `files`.
+fn take_under(files: &mut BTreeMap<String, Entry>, path: &str) -> Vec<(String, Entry)> {
+    let file = files.remove_entry(path);
+    // `0` is the character after `/`.
+    let inner = files.extract_if(format!("{path}/")..format!("{path}0"), |_, _| true);
+    file.into_iter().chain(inner).collect()
+}
+
 /// Where `path` leads from the folder `from`, unless that is out of the project.
-fn inside(from: &Path, path: &str) -> Option<PathBuf> {
-    Path::new(path).components().try_fold(from.to_owned(), |mut whole, part| match part {
-        Component::Normal(name) => Some(whole.join(name)),
-        Component::CurDir => Some(whole),
-        Component::ParentDir => whole.pop().then_some(whole),
-        _ => None,
-    })
+fn inside(from: &Path, path: &str) -> Option<String> {
+    let whole =
+        Path::new(path).components().try_fold(from.to_owned(), |mut whole, part| match part {
+            Component::Normal(name) => Some(whole.join(name)),
+            Component::CurDir => Some(whole),
+            Component::ParentDir => whole.pop().then_some(whole),
+            _ => None,
+        });
+    Some(whole?.to_str()?.to_owned())
 }
 
 fn write(file: &Path, bytes: &[u8], mode: u32) -> Result<(), Fault> {

@@ -68,13 +68,18 @@ impl Slots {
         lease.slot().reset_blind(base, candidate).await?;
         lease.place()
     }
+
+    async fn with_rules(&self, mut place: WorkDir, verified: &Sha) -> Result<WorkDir, Fault> {
+        let folder = place.rules.insert(place.scratch.with_file_name("rules"));
+        rules::export(&self.pool.checkout.repo, verified, folder, self.edits.is_some()).await?;
+        Ok(place)
+    }
 }
 
 #[async_trait]
 impl Workshop for Slots {
     async fn open(&self, view: View<'_>) -> Result<WorkDir, Fault> {
-        let repo = &self.pool.checkout.repo;
-        let (mut place, base) = match view {
+        let (place, base) = match view {
             View::Work { base, files, keep } => {
                 (self.open_for_work(base, files, keep).await?, base.clone())
             }
@@ -88,9 +93,7 @@ impl Workshop for Slots {
                 (lease.place()?, self.tip().await?)
             }
         };
-        let folder = place.rules.insert(place.scratch.with_file_name("rules"));
-        rules::export(repo, &base, folder, self.edits.is_some()).await?;
-        Ok(place)
+        self.with_rules(place, &base).await
     }
 
     async fn equip(&self, view: View<'_>) -> Result<WorkDir, Fault> {
@@ -106,6 +109,9 @@ impl Workshop for Slots {
             Err(_) => lease.prepare(true).await.map_err(to_fault)?,
             Ok(prepared) => prepared,
         };
+        if matches!(view, View::Read(commit) if *commit == verified) {
+            return self.with_rules(prepared, &verified).await;
+        }
         let mut place = self.open(view).await?;
         if place.dir == prepared.dir {
             place.env = prepared.env;
