@@ -33,10 +33,16 @@ pub(crate) async fn branch(
         _ if text.is_some() => same_gated_goal(checkout, text.as_deref()).await?,
         _ => unfinished_branch(checkout).await?,
     };
-    let current = repo.branch().await?;
-    let branch = match named.filter(|it| Some(it) != current.as_ref()) {
-        Some(other) => other,
-        None => checkout.current_branch().await.map_err(Error::refusal)?,
+    // A person may switch branches between any two looks, so a name is never traded for `HEAD`.
+    let (branch, is_aside) = match named {
+        Some(name) if repo.branch().await?.as_ref() != Some(&name) => (name, true),
+        Some(name) => match checkout.current_branch().await {
+            Err(fault) if repo.branch().await?.as_ref() == Some(&name) => {
+                return Err(Error::refusal(fault));
+            }
+            current => (name.clone(), current.ok() != Some(name)),
+        },
+        None => (checkout.current_branch().await.map_err(Error::refusal)?, false),
     };
     if branch == STATE_BRANCH {
         return Err(Error::usage(
@@ -50,7 +56,7 @@ pub(crate) async fn branch(
         repo.create_branch(&branch, &start).await.map_err(Error::refusal)?;
     }
     if !options.interactive {
-        checkout.set_side_branch(Some(&*branch).filter(|it| Some(*it) != current.as_deref()))?;
+        checkout.set_side_branch(Some(&*branch).filter(|_| is_aside))?;
     }
     Ok(branch)
 }
