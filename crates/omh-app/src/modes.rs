@@ -36,12 +36,9 @@ pub(crate) async fn branch(
     // A person may switch branches between any two looks, so a name is never traded for `HEAD`.
     let (branch, is_aside) = match named {
         Some(name) if repo.branch().await?.as_ref() != Some(&name) => (name, true),
-        Some(name) => match checkout.current_branch().await {
-            Err(fault) if repo.branch().await?.as_ref() == Some(&name) => {
-                return Err(Error::refusal(fault));
-            }
-            current => (name.clone(), current.ok() != Some(name)),
-        },
+        Some(name) => {
+            checkout.refuse_operation().await.map(|()| (name, false)).map_err(Error::refusal)?
+        }
         None => (checkout.current_branch().await.map_err(Error::refusal)?, false),
     };
     if branch == STATE_BRANCH {

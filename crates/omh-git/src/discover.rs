@@ -46,6 +46,7 @@ impl Git {
             // Git may read files that are not watched, such as an include.
             config: Memo::new(Duration::from_secs(1)),
             history_fetched: Memo::new(Duration::from_hours(1)),
+            has_conflicts: Memo::new(Duration::from_secs(1)),
         }))
     }
 

@@ -45,22 +45,34 @@ impl Repository {
         }
     }
 
+    /// Each ref under the folder `prefix`, as its object and its name. Symbolic ones may be left out.
+    pub(crate) async fn refs_under(&self, prefix: &str) -> Result<Vec<(Sha, Vec<u8>)>> {
+        let in_files = |refs: Store| {
+            let mut found = Vec::new();
+            for one in refs.iter().ok()?.prefixed(prefix.try_into().ok()?).ok()? {
+                let one = one.ok()?;
+                found.extend(one.target.try_id().map(|it| (sha(it), one.name.as_bstr().to_vec())));
+            }
+            Some(found)
+        };
+        if let Some(found) = self.ref_files().and_then(in_files) {
+            return Ok(found);
+        }
+        let lines =
+            self.git(["for-each-ref", "--format=%(objectname) %(refname)", prefix]).run().await?;
+        let pairs =
+            lines.split(|it| *it == b'\n').filter_map(|it| it.split_at_checked(self.zero().len()));
+        Ok(pairs
+            .map(|(id, name)| (Sha::new(String::from_utf8_lossy(id)), name.trim_ascii().into()))
+            .collect())
+    }
+
     /// The tags, as the lines of a `packed-refs` file.
     pub(crate) async fn tags(&self) -> Result<Vec<u8>> {
-        let in_files = |refs: Store| {
-            let mut lines = Vec::new();
-            for tag in refs.iter().ok()?.prefixed("refs/tags/".try_into().ok()?).ok()? {
-                let tag = tag.ok()?;
-                let object = format!("{} ", tag.target.try_id()?);
-                lines.extend([object.as_bytes(), tag.name.as_bstr(), b"\n"].concat());
-            }
-            Some(lines)
-        };
-        let call = self.git(["for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"]);
-        match self.ref_files().and_then(in_files) {
-            Some(lines) => Ok(lines),
-            None => call.run().await,
-        }
+        let tags = self.refs_under("refs/tags/").await?.into_iter();
+        Ok(tags
+            .flat_map(|(id, name)| [id.as_str().as_bytes(), b" ", &name, b"\n"].concat())
+            .collect())
     }
 
     pub(crate) fn has_reftable(&self) -> bool {

@@ -30,6 +30,29 @@ impl Repository {
         Ok(entries.map(|(path, entry)| (wire::lossy(path), entry)).collect())
     }
 
+    /// The files of `commit`, at any depth, that have one of `names`.
+    pub async fn files_named(&self, commit: &Sha, names: &[&str]) -> Result<Vec<String>> {
+        let is_named = |name: &[u8]| names.iter().any(|it| it.as_bytes() == name);
+        let found = self.with_store(|store| {
+            store.list(store.tree_of(commit)?, |mode, name| mode.is_no_tree() && is_named(name))
+        });
+        Ok(found.await?.into_iter().map(|it| wire::lossy(it.0)).collect())
+    }
+
+    /// The file of `commit` at each of `paths`, or the files in that folder.
+    pub async fn files_at(&self, commit: &Sha, paths: &[String]) -> Result<Vec<(String, Entry)>> {
+        let found = self.with_store(|store| {
+            let top = store.tree_of(commit)?;
+            paths.iter().map(|it| store.files_at(top, Path::new(it))).collect::<Stored<Vec<_>>>()
+        });
+        Ok(found
+            .await?
+            .concat()
+            .into_iter()
+            .map(|(path, entry)| (wire::lossy(path), entry))
+            .collect())
+    }
+
     /// The contents of `objects`, in order.
     pub async fn read(&self, objects: &[Sha]) -> Result<Vec<Vec<u8>>> {
         let mut contents = Vec::new();
@@ -110,7 +133,8 @@ impl Repository {
     }
 
     pub(crate) async fn entries(&self, commit: &Sha) -> Result<Vec<(PathBuf, Entry)>> {
-        self.with_store(|store| store.list(store.tree_of(commit)?, |it| it.is_no_tree())).await
+        self.with_store(|store| store.list(store.tree_of(commit)?, |mode, _| mode.is_no_tree()))
+            .await
     }
 
     pub(crate) async fn deltas(&self, old: &Sha, new: &Sha) -> Result<Vec<Delta>> {

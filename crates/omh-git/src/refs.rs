@@ -65,9 +65,10 @@ impl Repository {
 
     /// Where `branch` was on each remote when that was last fetched.
     pub async fn fetched(&self, branch: &str) -> Result<Vec<Sha>> {
-        let pattern = named("refs/remotes/*/", branch)?;
-        let tips = self.git(["for-each-ref", "--format=%(objectname)", &pattern]).text().await?;
-        Ok(tips.lines().map(Sha::new).collect())
+        let is_wanted =
+            |name: &[u8]| name.splitn(4, |it| *it == b'/').nth(3) == Some(branch.as_bytes());
+        let all = self.refs_under("refs/remotes/").await?.into_iter();
+        Ok(all.filter(|it| is_wanted(&it.1)).map(|it| it.0).collect())
     }
 
     /// Moves a branch that only omh writes, if it is still at `old`, and says whether it did.

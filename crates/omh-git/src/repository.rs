@@ -38,6 +38,7 @@ pub struct Repository {
     pub(crate) sha256: bool,
     pub(crate) config: Memo<Config>,
     pub(crate) history_fetched: Memo<()>,
+    pub(crate) has_conflicts: Memo<bool>,
 }
 
 impl fmt::Debug for Repository {
@@ -78,7 +79,9 @@ impl Repository {
                 return Ok(Some(name.into()));
             }
         }
-        let conflicts = !self.git(["ls-files", "--unmerged", "--sparse"]).run().await?.is_empty();
+        let ask =
+            async { Ok(!self.git(["ls-files", "--unmerged", "--sparse"]).run().await?.is_empty()) };
+        let conflicts = self.has_conflicts.get(&[self.git_dir.join("index")], ask).await?;
         let name = marked.map(|(_, name)| *name).or(conflicts.then_some("conflict resolution"));
         Ok(name.map(Into::into))
     }

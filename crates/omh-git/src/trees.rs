@@ -17,11 +17,11 @@ use crate::wire::{self, Delta, Placement};
 use crate::{Error, FOLDER};
 
 impl Store<'_> {
-    /// Whatever in `tree`, at any depth, is of a `wanted` kind. A folder comes before its files.
+    /// Whatever in `tree`, at any depth, is `wanted` by its kind and name. A folder comes before its files.
     pub(crate) fn list(
         &self,
         tree: ObjectId,
-        wanted: impl Fn(EntryMode) -> bool,
+        wanted: impl Fn(EntryMode, &[u8]) -> bool,
     ) -> Stored<Vec<(PathBuf, Entry)>> {
         let (mut found, mut buffer) = (Vec::new(), Vec::new());
         let mut pending = vec![(PathBuf::new(), tree)];
@@ -34,11 +34,31 @@ impl Store<'_> {
                     return Err(unstorable(&path()).into());
                 }
                 pending.extend(item.mode.is_tree().then(|| (path(), item.oid.to_owned())));
-                found.extend(wanted(item.mode).then(|| (path(), entry(item.mode, item.oid))));
+                found.extend(
+                    wanted(item.mode, item.filename).then(|| (path(), entry(item.mode, item.oid))),
+                );
             }
         }
         found.sort_unstable_by(|one, other| wire::bytes(&one.0).cmp(wire::bytes(&other.0)));
         Ok(found)
+    }
+
+    /// The file at `path` in `tree`, or the files in that folder.
+    pub(crate) fn files_at(
+        &self,
+        mut tree: ObjectId,
+        path: &Path,
+    ) -> Stored<Vec<(PathBuf, Entry)>> {
+        for (above, name) in path.iter().rev().enumerate().collect::<Vec<_>>().into_iter().rev() {
+            match self.tree(tree)?.entries.iter().find(|it| it.filename == name.as_encoded_bytes())
+            {
+                Some(it) if it.mode.is_tree() => tree = it.oid,
+                Some(it) if above == 0 => return Ok(vec![(path.into(), entry(it.mode, &it.oid))]),
+                _ => return Ok(Vec::new()),
+            }
+        }
+        let inside = self.list(tree, |mode, _| mode.is_no_tree())?.into_iter();
+        Ok(inside.map(|(inner, entry)| (path.join(inner), entry)).collect())
     }
 
     /// The files that differ between two trees or commits, in git's order.

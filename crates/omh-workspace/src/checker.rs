@@ -16,6 +16,7 @@ use tokio::sync::OnceCell;
 
 use crate::edits::Editor;
 use crate::pool::{Kind, Lease, Pool, to_fault};
+use crate::ports::WorkDir;
 use crate::ports::{Examined, Refusal, Verifier};
 use crate::trees::Commits;
 
@@ -24,7 +25,7 @@ pub struct Checker {
     pool: Arc<Pool>,
     slot: Arc<CheckSlot>,
     gate: Gate,
-    set_up: OnceCell<()>,
+    set_up: OnceCell<WorkDir>,
     /// The checks that were last detected, and at which commit.
     detected: Mutex<Option<(Sha, Vec<Check>)>>,
     /// The commit of the first baseline.
@@ -62,6 +63,12 @@ impl CheckSlot {
         lease.ok_or_else(|| Fault::new("The slot for checks is not leased.", "Report this fault."))
     }
 
+    async fn set_up(&self, commit: &Sha) -> Result<WorkDir, PrepareError> {
+        let lease = self.lease().map_err(PrepareError::Fault)?;
+        lease.slot().reset(commit).await.map_err(|it| PrepareError::Fault(it.into()))?;
+        lease.prepare(false).await
+    }
+
     /// The working trees that people and roles see, and that a check therefore might name.
     fn other_trees(&self) -> Vec<PathBuf> {
         let slots = [Kind::Work, Kind::Read, Kind::Review]
@@ -76,9 +83,7 @@ impl CheckSlot {
 #[async_trait]
 impl Bench for CheckSlot {
     async fn check_out(&self, commit: &Sha) -> Result<Site, BenchError> {
-        let lease = self.lease()?;
-        lease.slot().reset(commit).await.map_err(Fault::from)?;
-        let place = lease.prepare(false).await.map_err(|error| match error {
+        let place = self.set_up(commit).await.map_err(|error| match error {
             PrepareError::Setup { command, output } => BenchError::Setup { command, output },
             other => BenchError::Fault(to_fault(other)),
         })?;
@@ -202,12 +207,6 @@ impl Checker {
             && self.package().is_some_and(|it| !Globs::new(&check.paths).covers(it))
     }
 
-    async fn try_set_up(&self, commit: &Sha) -> Result<(), Fault> {
-        let lease = self.slot.lease()?;
-        lease.slot().reset(commit).await?;
-        lease.prepare(false).await.map(drop).map_err(to_fault)
-    }
-
     /// The candidate and the message as the hooks leave them, or their refusal.
     async fn hooks(
         &self,
@@ -261,7 +260,7 @@ impl Verifier for Checker {
     async fn baseline(&self, commit: &Sha) -> Result<Vec<CheckResult>, Fault> {
         let _lease = self.slot.take().await?;
         // Even with no check to run, a set-up that fails must be found before a model is paid.
-        self.set_up.get_or_try_init(|| self.try_set_up(commit)).await?;
+        self.set_up.get_or_try_init(|| self.slot.set_up(commit)).await.map_err(to_fault)?;
         // Later on, the gate runs a package's checks at the base when a change affects it.
         let (mut checks, is_first) =
             (self.listed(commit).await?, self.first.get_or_init(|| commit.clone()) == commit);

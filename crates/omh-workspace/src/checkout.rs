@@ -41,16 +41,21 @@ impl Checkout {
 
     /// The branch that is checked out, if it is in a state to take commits.
     pub async fn current_branch(&self) -> Result<String, Fault> {
-        let (operation, branch) = tokio::try_join!(self.repo.operation(), self.repo.branch())?;
-        if let Some(operation) = operation {
+        self.refuse_operation().await?;
+        self.repo.branch().await?.ok_or_else(|| {
+            let cure = "Switch to a branch, or name one with `omh run --branch NAME`.";
+            Fault::new("HEAD is detached, so there is no branch to commit to.", cure)
+        })
+    }
+
+    /// Fails in the middle of a merge, a rebase or the like.
+    pub async fn refuse_operation(&self) -> Result<(), Fault> {
+        if let Some(operation) = self.repo.operation().await? {
             let cause = format!("The repository is in the middle of a {operation}.");
             let cure = "Finish or abort it (`git status` says how), then run omh again.";
             return Err(Fault::new(cause, cure));
         }
-        branch.ok_or_else(|| {
-            let cure = "Switch to a branch, or name one with `omh run --branch NAME`.";
-            Fault::new("HEAD is detached, so there is no branch to commit to.", cure)
-        })
+        Ok(())
     }
 
     /// The branch of the last run, if that was not the one checked out.

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::fs::{self, File, TryLockError};
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -10,6 +11,7 @@ use omh_core::text::head_and_tail;
 use omh_core::{Check, Fault, Manifest, Sha};
 use omh_git::{Slot, SlotOptions};
 use omh_process::Access;
+use omh_process::{Confinement, Launcher};
 use omh_toolchain::{BUILD_OUTPUT, Preparation, PrepareError, Toolchain};
 
 use crate::checkout::Checkout;
@@ -103,6 +105,8 @@ pub(crate) struct Lease {
     pool: Arc<Pool>,
     kind: Kind,
     dir: PathBuf,
+    /// Whether the tree is as its last reset left it, which only confinement can assure.
+    is_untouched: Arc<AtomicBool>,
     _lock: File,
 }
 
@@ -126,7 +130,15 @@ impl Pool {
         let lock = made.and_then(|()| File::create(&path)).map_err(at(&path))?;
         loop {
             match lock.try_lock() {
-                Ok(()) => return Ok(Lease { pool: self.clone(), kind, dir, _lock: lock }),
+                Ok(()) => {
+                    return Ok(Lease {
+                        pool: self.clone(),
+                        kind,
+                        dir,
+                        is_untouched: Arc::default(),
+                        _lock: lock,
+                    });
+                }
                 Err(TryLockError::Error(error)) => return Err(at(&path)(error)),
                 Err(TryLockError::WouldBlock) => {
                     tokio::time::sleep(Duration::from_millis(10)).await
@@ -137,11 +149,12 @@ impl Pool {
 
     /// A slot, for looking at it. Changing it takes a lease.
     pub(crate) fn peek(&self, kind: Kind, job: usize) -> Slot {
-        self.slot_in(kind, self.dir(kind, job))
+        self.slot_in(kind, self.dir(kind, job), false)
     }
 
-    fn slot_in(&self, kind: Kind, dir: PathBuf) -> Slot {
+    fn slot_in(&self, kind: Kind, dir: PathBuf, is_untouched: bool) -> Slot {
         let mut options = SlotOptions::new(&self.branch);
+        options.is_untouched = is_untouched;
         options.excludes.extend(BUILD_OUTPUT.iter().map(|it| it.to_string()));
         options.excludes.extend(omh_toolchain::outputs(&dir));
         options.shows_history = kind != Kind::Check;
@@ -161,7 +174,13 @@ impl Pool {
 
 impl Lease {
     pub(crate) fn slot(&self) -> Slot {
-        self.pool.slot_in(self.kind, self.dir.clone())
+        self.pool.slot_in(self.kind, self.dir.clone(), self.is_untouched.load(Relaxed))
+    }
+
+    /// Notes that the slot is ready for a role that only reads it.
+    pub(crate) fn note_reset(&self) {
+        self.is_untouched
+            .store(self.pool.tools.sandbox.confinement() == Confinement::Bubblewrap, Relaxed);
     }
 
     /// The slot as it stands, and what a job there may reach.
@@ -201,8 +220,13 @@ impl Lease {
         let mut preparation = Preparation::new(place.dir.clone(), &self.dir, place.scratch.clone());
         preparation.setup =
             if skip_setup { Some(String::new()) } else { self.pool.build().setup.clone() };
-        let observer = self.pool.checkout.observer.clone();
-        preparation.progress = Some(Arc::new(move |event| observer(event, None)));
+        let (observer, is_untouched) =
+            (self.pool.checkout.observer.clone(), self.is_untouched.clone());
+        preparation.progress = Some(Arc::new(move |event| {
+            // The set-up command is running, and it can write the tree.
+            is_untouched.store(false, Relaxed);
+            observer(event, None);
+        }));
         preparation.access.clone_from(&place.access);
         preparation.is_read_only = !self.kind.is_written();
         preparation.timeout = tools.check_timeout().max(CHECK_TIMEOUT);

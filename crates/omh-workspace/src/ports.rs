@@ -53,7 +53,7 @@ pub trait Workshop: Send + Sync {
     /// A working tree that shows `view`.
     async fn open(&self, view: View<'_>) -> Result<WorkDir, Fault>;
 
-    /// The same for a role that is about to be called, with the project's tools set up in it.
+    /// The same for a role that is about to be called, with the project's tools and rules.
     async fn equip(&self, view: View<'_>) -> Result<WorkDir, Fault> {
         self.open(view).await
     }

@@ -1,7 +1,8 @@
 //! The project's instructions, skills and settings for agents, as verified work has left them.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::fs;
+use std::mem::take;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Component, Path};
 
@@ -30,18 +31,22 @@ pub(crate) async fn export(
     folder: &Path,
     is_in_checkout: bool,
 ) -> Result<(), Fault> {
-    let files = repo.list(commit).await?.into_iter().filter(|it| it.1.mode != Entry::GITLINK);
-    let mut left: BTreeMap<_, _> = files.collect();
-    let instructs = |path: &&String| INSTRUCTIONS.contains(&path.rsplit('/').next().unwrap_or(""));
     let mut wanted: Vec<String> = SETTINGS.iter().map(|it| it.to_string()).collect();
-    wanted.extend(left.keys().filter(instructs).cloned());
+    wanted.extend(repo.files_named(commit, INSTRUCTIONS).await?);
+    let (mut seen, mut imports) = (BTreeSet::new(), Vec::new());
 
     remove(folder)?;
     fs::create_dir_all(folder).map_err(at(folder))?;
     let mut links = Vec::new();
     for _ in 0..=MAX_DEPTH {
-        let batch = wanted.drain(..).flat_map(|it| take_under(&mut left, &it));
-        let batch: Vec<_> = batch.take(MAX_FILES).collect();
+        let mut batch = repo.files_at(commit, &take(&mut wanted)).await?;
+        // A link brings in a whole folder, and an import only a file.
+        let named = take(&mut imports);
+        batch.extend(
+            repo.files_at(commit, &named).await?.into_iter().filter(|it| named.contains(&it.0)),
+        );
+        batch.retain(|(path, entry)| entry.mode != Entry::GITLINK && seen.insert(path.clone()));
+        batch.truncate(MAX_FILES);
         if batch.is_empty() {
             break;
         }
@@ -56,11 +61,13 @@ pub(crate) async fn export(
                 links.extend(target.map(|it| (folder.join(path), folder.join(it))));
                 continue;
             }
-            let imports =
-                text.split_whitespace().filter_map(|it| inside(from, it.strip_prefix('@')?));
-            wanted.extend(imports.filter(|it| {
-                path.extension().is_some_and(|it| it == "md") && left.contains_key(it)
-            }));
+            if path.extension().is_some_and(|it| it == "md") {
+                let named =
+                    text.split_whitespace().filter_map(|it| inside(from, it.strip_prefix('@')?));
+                imports.extend(
+                    named.filter(|it| !it.is_empty()).take(MAX_FILES.saturating_sub(imports.len())),
+                );
+            }
             write(
                 &folder.join(path),
                 &bytes,
@@ -86,14 +93,6 @@ pub(crate) async fn export(
             .and_then(|()| symlink(target, link));
     }
     Ok(())
-}
-
-/// Takes the file at `path`, or the files in that folder, out of `files`.
-fn take_under(files: &mut BTreeMap<String, Entry>, path: &str) -> Vec<(String, Entry)> {
-    let file = files.remove_entry(path);
-    // `0` is the character after `/`.
-    let inner = files.extract_if(format!("{path}/")..format!("{path}0"), |_, _| true);
-    file.into_iter().chain(inner).collect()
 }
 
 /// Where `path` leads from the folder `from`, unless that is out of the project.

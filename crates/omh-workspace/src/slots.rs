@@ -66,6 +66,7 @@ impl Slots {
         }
         let lease = self.lease(Kind::Review).await?;
         lease.slot().reset_blind(base, candidate).await?;
+        lease.note_reset();
         lease.place()
     }
 
@@ -79,44 +80,42 @@ impl Slots {
 #[async_trait]
 impl Workshop for Slots {
     async fn open(&self, view: View<'_>) -> Result<WorkDir, Fault> {
-        let (place, base) = match view {
-            View::Work { base, files, keep } => {
-                (self.open_for_work(base, files, keep).await?, base.clone())
-            }
-            View::Review { base, candidate } => {
-                (self.open_for_review(base, candidate).await?, base.clone())
-            }
+        match view {
+            View::Work { base, files, keep } => self.open_for_work(base, files, keep).await,
+            View::Review { base, candidate } => self.open_for_review(base, candidate).await,
             View::Read(commit) => {
                 let lease = self.lease(Kind::Read).await?;
                 lease.slot().reset(commit).await?;
-                // What is read may be an executor's work.
-                (lease.place()?, self.tip().await?)
+                lease.note_reset();
+                lease.place()
             }
-        };
-        self.with_rules(place, &base).await
+        }
     }
 
     async fn equip(&self, view: View<'_>) -> Result<WorkDir, Fault> {
         // Only verified code is set up here, since that can put programs on a judge's path.
         let (lease, verified) = match view {
-            View::Work { .. } => return self.open(view).await,
+            View::Work { base, .. } => return self.with_rules(self.open(view).await?, base).await,
             View::Review { base, .. } => (self.lease(Kind::Review).await?, base.clone()),
             View::Read(_) => (self.lease(Kind::Read).await?, self.tip().await?),
         };
         lease.slot().reset(&verified).await?;
+        let is_ready = matches!(view, View::Read(commit) if *commit == verified);
+        if is_ready {
+            lease.note_reset();
+        }
         // A role can still read a project that cannot be set up.
         let prepared = match lease.prepare(false).await {
             Err(_) => lease.prepare(true).await.map_err(to_fault)?,
             Ok(prepared) => prepared,
         };
-        if matches!(view, View::Read(commit) if *commit == verified) {
-            return self.with_rules(prepared, &verified).await;
-        }
-        let mut place = self.open(view).await?;
+
+        let mut place = if is_ready { prepared.clone() } else { self.open(view).await? };
         if place.dir == prepared.dir {
             place.env = prepared.env;
         }
-        Ok(place)
+        // What is read may be an executor's work, and the rules are not taken from that.
+        self.with_rules(place, &verified).await
     }
 
     fn refusals(&self) -> Vec<Refusal> {

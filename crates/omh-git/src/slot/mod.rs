@@ -35,6 +35,9 @@ pub struct SlotOptions {
     pub branch: String,
     /// Whether `git blame` and `git log -p` must work there, for which a partial clone fetches.
     pub shows_history: bool,
+    /// Whether nothing can have written in the tree since its last reset, so that the next need
+    /// not look at every file.
+    pub is_untouched: bool,
 }
 
 impl SlotOptions {

@@ -1,5 +1,6 @@
 //! Brings a slot to a commit, whatever was done to it.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use omh_core::{Entry, Sha};
@@ -9,6 +10,7 @@ use super::state::State;
 use super::{Slot, blind};
 use crate::config::Config;
 use crate::turn::Turn;
+use crate::wire::Delta;
 use crate::{Result, disk};
 
 /// Ignore files can hide one another, and each pass of `git clean` uncovers one more layer.
@@ -24,28 +26,18 @@ impl Slot {
     /// Resets the slot to `view`, and notes that it stands for `commit`.
     pub(super) async fn show(&self, commit: &Sha, view: View<'_>) -> Result<()> {
         let repository = &self.repository;
-        let folders = repository.with_store(|store| {
-            store.list(store.tree_of(view.files)?, |it| it.is_tree() || it.is_commit())
-        });
-        let (config, folders, tags, originals) = tokio::try_join!(
+        let (config, tags, originals) = tokio::try_join!(
             repository.config(),
-            folders,
             view.tags(repository),
-            self.originals(view.files),
+            self.originals(view.files)
         )?;
         let turn = self.turn().await?;
-        self.forget()?;
-        if let Err(error) = self.restore(&config, &view, &folders, &turn).await {
-            tracing::debug!(%error, "making the slot anew");
-            disk::remove(&self.index_file())?;
-            disk::remove(&self.tree)?;
-            self.restore(&config, &view, &folders, &turn).await?;
-        }
-        let submodules: Vec<_> =
-            folders.into_iter().filter(|(_, e)| e.mode == Entry::GITLINK).collect();
-        self.fill_submodules(&submodules).await?;
+        let before = self.forget()?;
+        let submodules = match self.switch(&config, &before, view.files, &turn).await {
+            Ok(true) => BTreeSet::new(),
+            _ => self.rebuild(&config, &view, &turn).await?,
+        };
         let copied = self.copy_in(&config, originals).await?;
-        let submodules = submodules.into_iter().map(|(path, _)| path).collect();
         let state = State {
             commit: Some(commit.clone()),
             files: Some(view.files.clone()),
@@ -65,15 +57,69 @@ impl Slot {
         state.save(&self.dir)
     }
 
-    /// Removes the last reset's copies and its claim that the slot holds a commit.
-    fn forget(&self) -> Result<()> {
+    /// Takes an untouched tree to `files` by writing only what differs, and says whether it could.
+    async fn switch(
+        &self,
+        config: &Config,
+        before: &State,
+        files: &Sha,
+        turn: &Turn,
+    ) -> Result<bool> {
+        let is_plain =
+            self.options.is_untouched && before.commit.is_some() && before.submodules.is_empty();
+        let Some(old) = before.files.as_ref().filter(|_| is_plain) else { return Ok(false) };
+        let deltas = self.repository.deltas(old, files).await?;
+        let affects_others = |it: &Delta| {
+            it.path.ends_with(".gitattributes")
+                || it.new.as_ref().is_some_and(|it| it.mode == Entry::GITLINK)
+        };
+        if deltas.iter().any(affects_others) {
+            return Ok(false);
+        }
+        if !deltas.is_empty() {
+            let call = self.call(config).args([
+                "read-tree",
+                "--reset",
+                "-u",
+                old.as_str(),
+                files.as_str(),
+            ]);
+            call.during(turn).await?.bytes()?;
+        }
+        Ok(true)
+    }
+
+    /// Takes a tree in any state to `view`, and gives its submodules.
+    async fn rebuild(
+        &self,
+        config: &Config,
+        view: &View<'_>,
+        turn: &Turn,
+    ) -> Result<BTreeSet<PathBuf>> {
+        let folders = self.repository.with_store(|store| {
+            store.list(store.tree_of(view.files)?, |mode, _| mode.is_tree() || mode.is_commit())
+        });
+        let mut folders = folders.await?;
+        if let Err(error) = self.restore(config, view, &folders, turn).await {
+            tracing::debug!(%error, "making the slot anew");
+            disk::remove(&self.index_file())?;
+            disk::remove(&self.tree)?;
+            self.restore(config, view, &folders, turn).await?;
+        }
+        folders.retain(|(_, entry)| entry.mode == Entry::GITLINK);
+        self.fill_submodules(&folders).await?;
+        Ok(folders.into_iter().map(|(path, _)| path).collect())
+    }
+
+    /// Removes the last reset's copies and its claim that the slot holds a commit. Gives that claim.
+    fn forget(&self) -> Result<State> {
         disk::make_folder(&self.tree)?;
         let state = State::disclaim(&self.dir)?;
         for path in state.copied.iter().filter(|path| disk::stat(&self.tree, path).is_some()) {
             // What cannot be removed here is replaced by the next copy, or fails there.
             let _ = disk::remove(&self.tree.join(path));
         }
-        Ok(())
+        Ok(state)
     }
 
     async fn restore(

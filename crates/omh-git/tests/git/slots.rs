@@ -259,3 +259,26 @@ async fn new_attributes_reach_the_files_that_stay_and_build_output_is_kept() {
         assert_eq!(world.agent(&slot, "cat a.txt build/out"), expected);
     }
 }
+
+#[tokio::test]
+async fn an_untouched_slot_gets_what_differs_and_ends_as_a_new_clone_would() {
+    let world = World::new("").await;
+    let mut options = SlotOptions::new("trunk");
+    options.is_untouched = true;
+    let slot = world.slot_with(options);
+    slot.reset(&world.head()).await.unwrap();
+    let files = "find . -path ./.git -prune -o -type f -print | sort; cat a.txt b.txt/in; git status --porcelain";
+    for change in [
+        "put a.txt new; rm b.txt; put b.txt/in x; rm -r src",
+        "put .gitattributes '*.txt text eol=crlf'",
+        "put other y",
+    ] {
+        world.sh(&format!("{change}; save; rm -rf ../clone; git clone -q . ../clone"));
+        slot.reset(&world.head()).await.unwrap();
+        assert_eq!(
+            world.agent(&slot, files),
+            world.sh(&format!("cd ../clone; {files}")),
+            "{change}"
+        );
+    }
+}

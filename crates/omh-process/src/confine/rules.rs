@@ -33,6 +33,15 @@ impl Rules {
     pub(super) fn read(&mut self, path: &Path) {
         let path = self.follow(path);
         if self.right(&path) == Right::None && path.exists() {
+            // Each rule is a mount, and one that now says nothing new only slows every start.
+            let is_covered = |rule: &PathBuf| {
+                rule.starts_with(&path)
+                    && rule
+                        .ancestors()
+                        .all(|it| self.rights.get(it).is_none_or(|it| *it == Right::Read))
+            };
+            let covered: Vec<_> = self.rights.keys().filter(|it| is_covered(it)).cloned().collect();
+            self.rights.retain(|rule, _| !covered.contains(rule));
             self.rights.insert(path, Right::Read);
         }
     }
