@@ -18,7 +18,7 @@ pub(crate) fn run(only: Option<Soak>) -> Result<ExitCode> {
     let filters = filters.into_iter().filter(|it| only.is_none_or(|only| only == it.0));
     let status = Command::new(env!("CARGO"))
         .args(["test", "--release", "--package", "omh-cli", "--test", "cli"])
-        .args(["--", "--nocapture", "--test-threads=1"])
+        .args(["--", "--include-ignored", "--nocapture", "--test-threads=1"])
         .args(filters.map(|it| it.1))
         .envs([("OMH_SOAK_POINTS", "200"), ("OMH_SOAK_ROUNDS", "1000")])
         .current_dir(repository())

@@ -47,6 +47,7 @@ fn resident_kb(process: u32) -> Option<u64> {
 }
 
 #[test]
+#[ignore = "a soak, which CI runs"]
 fn with_four_jobs_and_faults_every_checkpoint_is_green() {
     let wanted = std::env::var("OMH_SOAK_ROUNDS").ok();
     let rounds = wanted.as_ref().map_or(SAMPLE, |it| it.parse().unwrap());

@@ -29,6 +29,7 @@ fn rule() -> Value {
 }
 
 #[test]
+#[ignore = "a soak, which CI runs"]
 fn a_lesson_from_round_one_reaches_a_related_task_fifty_rounds_later_in_a_fresh_clone() {
     let world = World::ready(&[]);
     world.task(&["Parse invoices", "--criterion", "c"]);

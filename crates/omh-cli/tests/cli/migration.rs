@@ -132,6 +132,7 @@ fn clones_that_migrate_apart_agree_and_one_that_lacks_the_branch_finds_the_state
 }
 
 #[test]
+#[ignore = "a soak, which CI runs"]
 fn a_kill_at_any_call_of_git_leaves_the_migration_to_the_next_write() {
     for point in (1..).step_by(3) {
         let world = opened("branch");

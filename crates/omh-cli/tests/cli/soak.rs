@@ -103,6 +103,7 @@ fn progress(world: &World) -> usize {
 }
 
 #[test]
+#[ignore = "a soak, which CI runs"]
 fn killed_anywhere_the_run_finishes_with_the_same_history_and_repeats_no_finished_call() {
     let calm = scenario();
     let (mut running, mut stays) = (calm.spawn(&[GOAL]), BTreeMap::<usize, Duration>::new());

@@ -7,7 +7,7 @@ use omh_core::Role;
 use omh_process::Access;
 use serde_json::{Value, json};
 
-use super::{Real, on};
+use super::{Real, on, on_all};
 use crate::conformance::{Case, ENDLESS};
 use crate::world::{assert_told, fixtures};
 
@@ -58,17 +58,7 @@ async fn conforms(real: Real) {
     assert_eq!(real.world.read("work/tree/out.txt"), "hi\n");
 }
 
-on!(
-    [
-        claude,
-        codex,
-        gemini,
-        opencode,
-        #[cfg(feature = "acp")]
-        acp,
-        slow_cli_hermes,
-        slow_cli_openclaw
-    ],
+on_all!(
     the_prompt_the_guard_and_the_servers_arrive,
     json!([{"match": "EXECUTE", "steps": [
                {"shell": "printf '%s\\t\"%s\"\\n' \"$OMH_ROLE\" \\\n\t'é' > allowed"},

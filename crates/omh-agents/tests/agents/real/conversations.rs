@@ -5,7 +5,7 @@ use omh_core::Role;
 use omh_process::Access;
 use serde_json::json;
 
-use super::{Real, on};
+use super::{Real, on, on_all};
 use crate::world::assert_told;
 
 fn confined(real: &Real, role: Role, prompt: &str) -> Call {
@@ -46,17 +46,7 @@ async fn a_conversation_goes_on_and_only_the_new_turn_is_counted(real: Real) {
     assert_eq!(String::from_utf8_lossy(&found.unwrap().stdout), "");
 }
 
-on!(
-    [
-        claude,
-        codex,
-        gemini,
-        opencode,
-        #[cfg(feature = "acp")]
-        acp,
-        slow_cli_hermes,
-        slow_cli_openclaw
-    ],
+on_all!(
     a_confined_judge_runs_commands_that_cannot_write_its_tree,
     json!([{"steps": [{"shell": "python3 -c 'print(6 * 7007)'; touch planted"}, {"text": "seen"}]}])
 );

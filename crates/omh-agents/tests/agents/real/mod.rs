@@ -47,6 +47,26 @@ macro_rules! on_both {
 }
 use on_both;
 
+macro_rules! on_all {
+    ($name:ident, $script:expr) => {
+        crate::real::on!(
+            [
+                claude,
+                codex,
+                gemini,
+                opencode,
+                #[cfg(feature = "acp")]
+                acp,
+                slow_cli_hermes,
+                slow_cli_openclaw
+            ],
+            $name,
+            $script
+        );
+    };
+}
+use on_all;
+
 struct Real {
     cli: &'static str,
     world: World,

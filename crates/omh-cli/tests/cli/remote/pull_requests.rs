@@ -99,6 +99,7 @@ fn a_ci_that_stays_red_blocks_the_task() {
 }
 
 #[test]
+#[ignore = "a soak, which CI runs"]
 fn a_kill_at_any_point_makes_no_second_pull_request() {
     for point in ["before-pr-create", "after-pr-create", "before-pr-merge", "after-pr-merge"] {
         let world = protected();

@@ -9,7 +9,10 @@ use omh_core::{GateReport, Objection};
 use crate::world::World;
 use suite::{DIALECTS, Disarming, Suite};
 
-const SEEDS: u64 = 6;
+/// A sample, unless `CASE=all` asks for every seed as CI does.
+fn seeds() -> u64 {
+    if std::env::var("CASE").is_ok_and(|it| it == "all") { 6 } else { 2 }
+}
 
 async fn review(world: &World, files: &[(&str, String)]) -> GateReport {
     let files: Vec<_> = files.iter().map(|(path, text)| (*path, text.as_str())).collect();
@@ -23,7 +26,7 @@ fn world(files: &[(&str, String)]) -> World {
 
 #[tokio::test]
 async fn layout_order_and_renames_make_no_finding() {
-    for (dialect, seed) in DIALECTS.iter().flat_map(|it| (0..SEEDS).map(move |seed| (it, seed))) {
+    for (dialect, seed) in DIALECTS.iter().flat_map(|it| (0..seeds()).map(move |seed| (it, seed))) {
         let rng = &mut Rng::with_seed(seed);
         let mut suite = Suite::random(rng);
         let world = world(&suite.write(dialect, rng));
@@ -39,7 +42,8 @@ async fn layout_order_and_renames_make_no_finding() {
 
 #[tokio::test]
 async fn a_disarmed_assertion_is_always_found_in_its_own_test() {
-    for (dialect, seed) in DIALECTS.iter().flat_map(|it| (0..SEEDS / 2).map(move |seed| (it, seed)))
+    for (dialect, seed) in
+        DIALECTS.iter().flat_map(|it| (0..seeds() / 2).map(move |seed| (it, seed)))
     {
         let rng = &mut Rng::with_seed(seed);
         let mut suite = Suite::random(rng);
