@@ -83,12 +83,15 @@ pub struct Pending {
     /// What is asked.
     #[serde(flatten)]
     pub ask: Ask,
+    /// Why it is asked. These may be an executor's words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
 }
 
 impl Pending {
     /// A new request.
     pub fn new(id: Id, task: Option<Id>, ask: Ask) -> Self {
-        Self { id, task, ask }
+        Self { id, task, ask, reason: None }
     }
 }
 
@@ -177,5 +180,14 @@ impl Decision {
     /// A decision on `request`.
     pub fn new(request: Pending, granted: bool, text: Option<String>) -> Self {
         Self { request, granted, text }
+    }
+
+    /// What the person did, in a word.
+    pub fn word(&self) -> &'static str {
+        match (&self.request.ask, self.granted) {
+            (Ask::Question { .. }, true) if self.text.is_some() => "Answered",
+            (_, true) => "Approved",
+            (_, false) => "Denied",
+        }
     }
 }

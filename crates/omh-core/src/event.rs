@@ -55,7 +55,7 @@ pub enum Event {
     /// A task was selected. `carried` is an earlier round's work to go on from; it needs no
     /// executor if `round` already has an attempt.
     RoundStarted { id: Id, round: Box<Round>, carried: Option<Sha> },
-    /// A person said something for the roles to hear.
+    /// A person said something for the roles to hear. Not journalled.
     Said { text: String },
     /// The refiner answered, or was done without.
     Refined { guidance: String },

@@ -67,7 +67,9 @@ pub use manifest::{
 pub use period::{InvalidPeriod, Period};
 pub use plugin::{Plugin, Preset};
 pub use price::{Price, Prices};
-pub use record::{Attempt, Audit, FORMAT, Fact, Plan, Record, Round, Spending, cost};
+pub use record::{
+    Attempt, Audit, FORMAT, Fact, Plan, Record, Round, Spending, Spent, add_spending, cost, total,
+};
 pub use reply::{
     AmendReply, ChallengerReply, Charter, CharterReply, ExecutorReply, ExecutorStatus,
     PlannerReply, ProposedTask, Recipe, RefinerReply, ResearchReply, TextReply,

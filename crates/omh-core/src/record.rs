@@ -19,9 +19,26 @@ pub type Spending = BTreeMap<Role, Usage>;
 
 /// What all roles cost in US dollars, where that is known.
 pub fn cost(spending: &Spending) -> Option<f64> {
+    total(spending).cost_usd
+}
+
+/// What all roles consumed.
+pub fn total(spending: &Spending) -> Usage {
     let mut total = Usage::default();
     spending.values().for_each(|it| total += *it);
-    total.cost_usd
+    total.incomplete |= spending.values().any(|it| it.cost_usd.is_none());
+    total
+}
+
+/// Adds `more` to `spending`, where a known cost does not hide an unknown one.
+pub fn add_spending(spending: &mut Spending, more: &Spending) {
+    for (role, usage) in more {
+        let is_mixed =
+            spending.get(role).is_some_and(|it| it.cost_usd.is_some() != usage.cost_usd.is_some());
+        let sum = spending.entry(*role).or_default();
+        *sum += *usage;
+        sum.incomplete |= is_mixed;
+    }
 }
 
 /// One file under `.omh/logs/`.
@@ -87,6 +104,19 @@ pub enum Fact {
     Drop(Box<Task>),
     /// The goal of this branch, which was shipped or is gone, now belongs to the record's.
     Inherit(String),
+    /// Calls were paid for that have led to no other record yet.
+    Spent(Spent),
+}
+
+/// What calls were made for.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Spent {
+    /// The goal, if they served one.
+    pub goal: Option<Id>,
+    /// The round, which has yet to end, if they were part of one.
+    pub round: Option<Id>,
 }
 
 /// Tasks that were planned together.

@@ -91,6 +91,9 @@ pub struct Usage {
     /// The part of the cost that a subscription covers, and that nobody is billed for.
     #[serde(skip_serializing_if = "is_default")]
     pub in_plan_usd: f64,
+    /// Whether the cost leaves out calls whose own is not known.
+    #[serde(skip_serializing_if = "is_default")]
+    pub incomplete: bool,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -98,6 +101,15 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 impl Usage {
+    /// The cost for a person, which says if it is unknown, an estimate or only a part.
+    pub fn cost_text(&self) -> String {
+        let Some(cost) = self.cost_usd.map(crate::text::dollars) else {
+            return "no cost reported".into();
+        };
+        let least = if self.incomplete { "at least " } else { "" };
+        format!("{least}{cost}{}", if self.estimated { " (an estimate)" } else { "" })
+    }
+
     /// What this running total holds beyond an `earlier` one.
     #[must_use]
     pub fn since(mut self, earlier: &Self) -> Self {
@@ -115,6 +127,7 @@ impl AddAssign for Usage {
         self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
         self.cached_tokens = self.cached_tokens.saturating_add(other.cached_tokens);
         self.estimated |= other.estimated;
+        self.incomplete |= other.incomplete;
         self.in_plan_usd = (self.in_plan_usd + other.in_plan_usd).min(f64::MAX);
         // A negative or unreal figure must not buy budget back.
         if let Some(cost) = other.cost_usd.filter(|cost| cost.is_finite() && *cost >= 0.0) {

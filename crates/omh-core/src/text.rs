@@ -53,6 +53,12 @@ pub fn dollars(amount: f64) -> String {
     if amount > 0.0 && amount < 0.005 { "<$0.01".into() } else { format!("${amount:.2}") }
 }
 
+/// The first line of `text` without the marks of a heading, and the rest.
+pub fn headline(text: &str) -> (&str, &str) {
+    let (first, rest) = text.trim().split_once('\n').unwrap_or((text.trim(), ""));
+    (first.trim_start_matches('#').strip_prefix(' ').unwrap_or(first).trim(), rest.trim())
+}
+
 /// `text` as a Markdown code block that nothing in it can close.
 pub fn fenced(label: &str, text: &str) -> String {
     let fence = "`".repeat(backtick_runs(text).fold(2, usize::max) + 1);

@@ -26,8 +26,8 @@ pub(crate) struct Tally {
     pub(crate) barren_plans: u32,
     /// Whether an audit failed since the last checkpoint.
     pub(crate) audit_failed: bool,
-    /// What the person had said when the planner was last asked.
-    pub(crate) planner_heard: Vec<String>,
+    /// How many of the person's messages the planner has been told.
+    pub(crate) planner_heard: usize,
     /// Whether the scorer has failed, which ends the evolution.
     pub(crate) scorer_failed: bool,
     /// Whether it is settled how the project is tested.

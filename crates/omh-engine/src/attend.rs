@@ -58,7 +58,11 @@ impl Run<'_> {
             let goal = self.goal(&ledger).filter(|_| serves_goal && !has_goal);
             let project = brief::project(&engine.project.briefing()?, question.role, goal.as_ref());
             offers.push(Offer::required("project", Provenance::Instruction, project));
-            let person = brief::person(&self.said(), decisions);
+            let (told, said) = self.team.messages.get().current();
+            let person = brief::person(&said, decisions);
+            if matches!(question.role, Role::Executor | Role::Planner | Role::Researcher) {
+                self.told = told;
+            }
             offers.push(Offer::required("person", Provenance::Instruction, person));
             offers.extend(self.approved_plan(question)?);
             offers.extend(
@@ -115,14 +119,20 @@ impl Run<'_> {
         Ok(Attended { prompt, follow_up, approved })
     }
 
-    /// Takes in what the person has said since the last look.
-    pub(crate) fn listen(&mut self) -> Result<(), Halt> {
-        let engine = self.engine;
-        Ok(engine.controls.drain(&mut |text| self.record(Event::Said { text }))?)
+    /// Takes in what the person has said since the last look, and says whether there was anything.
+    pub(crate) fn listen(&self) -> Result<bool, Halt> {
+        let before = self.team.messages.get().len();
+        self.engine.controls.drain(&mut |text| {
+            self.team.messages.get().add(text.clone())?;
+            self.show(&Event::Said { text });
+            Ok(())
+        })?;
+        Ok(self.team.messages.get().len() > before)
     }
 
-    pub(crate) fn said(&self) -> Vec<String> {
-        self.team.board.get().said.values().flatten().cloned().collect()
+    /// Notes that the role which was last told the person's messages has given a usable reply.
+    pub(crate) fn note_acted(&self) -> Result<(), Halt> {
+        Ok(self.team.messages.get().act_on(self.told)?)
     }
 
     fn approved_plan(&self, question: &Question<'_>) -> Result<Option<Offer>, Halt> {

@@ -112,7 +112,8 @@ impl Meter {
         end_of(self.day).filter(|_| self.budget.daily)
     }
 
-    pub(crate) fn add_call(&mut self, role: Role, usage: Usage) {
+    pub(crate) fn add_call(&mut self, role: Role, mut usage: Usage) {
+        usage.incomplete |= usage.cost_usd.is_none();
         let (cost, dearest) = (self.counts_for(&usage), self.dearest.entry(role).or_default());
         *dearest = dearest.max(cost);
         self.usage += usage;

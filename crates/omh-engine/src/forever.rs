@@ -41,13 +41,10 @@ impl Run<'_> {
         self.save().await;
         self.tell_of_end(outcome, &self.with_warning(reason.clone()), &next).await;
         let (run, branch) = (self.team.id.clone(), engine.checkpoints.branch().to_owned());
-        let said = self.position().said.clone();
+
         self.journal.append(&Event::RunEnded { outcome, reason: reason.clone(), next })?;
         self.journal.append(&Event::RunStarted { run, branch })?;
-        // To a person it is still the same run, and no role may have heard their words yet.
-        if self.position().said.is_empty() {
-            said.into_iter().try_for_each(|text| self.journal.append(&Event::Said { text }))?;
-        }
+
         let mut why = format!("{reason} omh waits for a task or a decision.");
         if !self.tally().parked.is_empty() {
             why += " Once the way is clear for verified work, `omh say TEXT` has it try again.";
@@ -61,10 +58,7 @@ impl Run<'_> {
         // A queue that cannot be read is one that a person is still editing.
         while !is_spoken_to && look().is_none_or(|now| Some(now) == seen) {
             self.interruptibly(sleep(LOOK_AGAIN)).await?;
-            engine.controls.drain(&mut |text| {
-                is_spoken_to = true;
-                self.record(Event::Said { text })
-            })?;
+            is_spoken_to = self.listen()?;
         }
         self.meter().resume();
         let suite = self.tally().suite;

@@ -136,6 +136,9 @@ impl Run<'_> {
         self.finish_round().await?;
         if self.awaits_work().is_some() {
             let candidate = self.parts.workshop.capture(&active.round.base).await?;
+            // Whatever has been taken in was in its packet.
+            self.told = self.team.messages.get().len();
+            self.note_acted()?;
             self.record(Event::Executed {
                 reply: ExecutorReply::default(),
                 candidate,
@@ -153,7 +156,9 @@ impl Run<'_> {
             Some(_) => Ending::cancelled(),
             None => Ending::new(Outcome::StepDone, "", ""),
         };
+        self.record_spending().map_err(Halt::into_fault)?;
         self.save().await;
+        self.end_messages()?;
         self.record(ending.event())?;
         Ok(ending)
     }

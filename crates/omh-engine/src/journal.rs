@@ -178,7 +178,12 @@ mod tests {
         let dir = tempfile::tempdir().unwrap();
         let (mut journal, _) = Journal::open(dir.path()).unwrap();
         for number in 0..1000 {
-            journal.append(&said(&format!("{number:2000}"))).unwrap();
+            journal
+                .append(&Event::RunStarted {
+                    run: omh_core::Id::derived('N', 0),
+                    branch: format!("{number:2000}"),
+                })
+                .unwrap();
         }
         assert!(fs::read(dir.path().join(FILE)).unwrap().len() < 2 * COMPACT_AT);
         assert_eq!(Position::read(dir.path()).unwrap(), journal.position);

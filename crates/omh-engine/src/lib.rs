@@ -34,6 +34,7 @@ mod interrupt;
 mod job;
 mod journal;
 mod message;
+mod messages;
 mod notify;
 mod orient;
 mod overlap;
@@ -66,6 +67,7 @@ pub use gated::{Gated, Stage, verdict_on};
 pub use ids::{new_id, stamp};
 pub use interactive::{Assignment, Submission};
 pub use job::JobId;
+pub use messages::waiting_messages;
 pub use omh_workspace::{
     Checkpoints, Delivered, Delivery, Examined, Moved, Observer, Recipes, Refusal, Signal,
     Unsettled, Verifier, View, WorkDir, Workshop,

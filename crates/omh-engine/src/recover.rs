@@ -36,7 +36,9 @@ impl Run<'_> {
         let why = "was dropped, finished or changed meanwhile.";
         let kept = self.try_to_keep(&active).await;
         self.notice(format!("\"{}\" {why}{kept}", active.round.task.title));
-        if self.position().spending.is_empty() {
+        let is_charged =
+            self.engine.project.shared_ledger()?.unfinished_spending.contains_key(&active.id);
+        if self.position().spending.is_empty() && !is_charged {
             self.record(Event::RoundAbandoned)?;
         } else {
             self.take_turn().await?;

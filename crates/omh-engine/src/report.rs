@@ -1,6 +1,6 @@
 //! The end of a run: an answer from verified facts alone.
 
-use omh_core::{Outcome, Pending, Sha, Usage};
+use omh_core::{Fault, Outcome, Pending, Sha, Usage};
 use serde::Serialize;
 
 use crate::agenda;
@@ -37,7 +37,7 @@ impl Run<'_> {
     pub(crate) async fn close(mut self, ending: Ending) -> RunReport {
         let report = self.report(ending).await;
         let ended = Ending::new(report.outcome, &report.reason, &report.next).event();
-        if let Err(fault) = self.record(ended) {
+        if let Err(fault) = self.end_messages().and_then(|()| self.record(ended)) {
             self.notice(fault.to_string());
         }
         self.tell_of_end(report.outcome, &report.summary, &report.next).await;
@@ -67,6 +67,15 @@ impl Run<'_> {
             next,
             reply: worded.unwrap_or_else(|| summary.clone()),
             summary,
+        }
+    }
+
+    /// A round in flight is still to hear all that was said during it.
+    pub(crate) fn end_messages(&self) -> Result<(), Fault> {
+        if self.team.board.get().busy.is_empty() {
+            self.team.messages.get().end_run()
+        } else {
+            Ok(())
         }
     }
 

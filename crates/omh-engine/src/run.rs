@@ -45,6 +45,8 @@ pub(crate) struct Run<'a> {
     pub(crate) protected: Option<Sha>,
     /// Whether it has stored records that are not saved yet.
     pub(crate) has_stored: bool,
+    /// How many of the person's messages its last planner, researcher or executor was told.
+    pub(crate) told: usize,
 }
 
 impl<'a> Run<'a> {
@@ -55,9 +57,19 @@ impl<'a> Run<'a> {
             Some(parts) if !job.leads() => parts(job),
             _ => engine.parts.clone(),
         };
-        let (turn, conversations, protected, has_stored) = Default::default();
-        let run =
-            Self { engine, team, job, parts, journal, turn, conversations, protected, has_stored };
+        let (turn, conversations, protected, has_stored, told) = Default::default();
+        let run = Self {
+            engine,
+            team,
+            job,
+            parts,
+            journal,
+            turn,
+            conversations,
+            protected,
+            has_stored,
+            told,
+        };
         team.note(job, run.position());
         damage.into_iter().for_each(|text| run.notice(text));
         Ok(run)
@@ -92,6 +104,11 @@ impl<'a> Run<'a> {
                 halt = overdue => Err(halt),
             };
             let advanced = advanced.map_err(|halt| self.blame_refusals(halt));
+            if matches!(advanced, Err(Halt::End(_)))
+                && let Err(halt) = self.record_spending()
+            {
+                self.notice(halt.into_fault().to_string());
+            }
             if std::mem::take(&mut self.has_stored) {
                 self.save().await;
             }
@@ -198,7 +215,18 @@ impl<'a> Run<'a> {
     }
 
     pub(crate) fn request(&self, task: Option<&Id>, ask: Ask) -> Fact {
-        Fact::Request(Pending::new(new_id('P', self.engine.clock.now()), task.cloned(), ask))
+        self.request_because(task, ask, None)
+    }
+
+    pub(crate) fn request_because(
+        &self,
+        task: Option<&Id>,
+        ask: Ask,
+        reason: Option<String>,
+    ) -> Fact {
+        let mut request = Pending::new(new_id('P', self.engine.clock.now()), task.cloned(), ask);
+        request.reason = reason.filter(|it| !it.trim().is_empty());
+        Fact::Request(request)
     }
 
     pub(crate) fn record(&mut self, event: Event) -> Result<(), Fault> {

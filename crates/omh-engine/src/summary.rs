@@ -50,9 +50,16 @@ impl Listing {
 impl Summary {
     /// The run's own account of what it has stored, after its `reason` for ending.
     pub(crate) fn text(&self, reason: &str, branch: &str, pending: &[Pending]) -> String {
-        let asked = pending
-            .iter()
-            .map(|it| format!("{}\n{}", one_line(&it.ask.to_string()), how_to_answer(it)));
+        let asked = pending.iter().map(|it| {
+            let why =
+                it.reason.as_deref().map(|it| format!("\nWhy: {}", shorten(&one_line(it), 600)));
+            format!(
+                "{}{}\n{}",
+                one_line(&it.ask.to_string()),
+                why.unwrap_or_default(),
+                how_to_answer(it)
+            )
+        });
         let list = |title: String, items: String| {
             if items.is_empty() { items } else { format!("\n\n{title}:\n{}", items.trim_end()) }
         };

@@ -11,6 +11,7 @@ use tokio::sync::{Semaphore, watch};
 use crate::agenda::Tally;
 use crate::budget::Meter;
 use crate::halt::Ending;
+use crate::messages::Messages;
 use crate::prompt::Prompts;
 use crate::summary::Summary;
 use crate::{Engine, JobId, Position, new_id};
@@ -34,8 +35,7 @@ pub(crate) struct Board {
     pub(crate) is_open: bool,
     /// The leading job's goal, until it is recorded.
     pub(crate) goal: Option<Goal>,
-    /// What the person has said in each job.
-    pub(crate) said: BTreeMap<JobId, Vec<String>>,
+
     /// Requests of which the person has not been told yet.
     pub(crate) untold: Vec<Pending>,
     /// The project's checks at the commit that was last asked about.
@@ -52,6 +52,7 @@ pub(crate) struct Team<'a> {
     pub(crate) meter: Shared<Meter>,
     pub(crate) tally: Shared<Tally>,
     pub(crate) summary: Shared<Summary>,
+    pub(crate) messages: Shared<Messages>,
     pub(crate) board: Shared<Board>,
     /// Held while a job chooses its next task or lands one, so that the branch holds still.
     pub(crate) turn: Arc<tokio::sync::Mutex<()>>,
@@ -75,6 +76,7 @@ impl<'a> Team<'a> {
             meter: Shared(meter.into()),
             tally: Shared::default(),
             summary: Shared::default(),
+            messages: Shared(Messages::read(&engine.state)?.into()),
             board: Shared::default(),
             turn: Arc::default(),
             seats: Semaphore::new(engine.jobs()),
@@ -89,7 +91,7 @@ impl<'a> Team<'a> {
             Some((_, round)) => board.busy.insert(job, round.task.clone()),
             None => board.busy.remove(&job),
         };
-        board.said.insert(job, position.said.clone());
+
         if job.leads() {
             board.goal.clone_from(&position.goal);
         }

@@ -170,6 +170,11 @@ impl Memory {
         self.read(|it| it.ledger.reverted.contains(round))
     }
 
+    /// The rounds of which a revert has been noted.
+    pub fn reverted(&self) -> Result<Vec<Id>, Error> {
+        self.read(|it| it.ledger.reverted.iter().cloned().collect())
+    }
+
     /// How far each category is trusted.
     pub fn trust(&self) -> Result<Vec<Trust>, Error> {
         self.read(|state| Category::ALL.iter().map(|it| state.ledger.trust(*it)).collect())

@@ -38,6 +38,10 @@ pub struct Ledger {
     pub audit: Option<Audit>,
     /// What all recorded model calls consumed.
     pub spending: Spending,
+    /// The part of that which the latest goal has caused.
+    pub goal_spending: Spending,
+    /// The part of that which is of rounds that have not ended, by round.
+    pub unfinished_spending: BTreeMap<Id, Spending>,
     /// What those on the day of the latest record consumed, in UTC.
     pub spent_on_last_day: Usage,
     /// The latest goal and the commit at which it was proven, until another is opened.
@@ -102,18 +106,19 @@ impl Ledger {
             .filter(|it| !is_finished(Some(it.state)))
             .map(|it| (it.task.id.clone(), it.task.title.clone()))
             .collect();
-        let dropped: Vec<_> = tasks
+        let dropped: HashMap<_, _> = tasks
             .iter()
             .filter(|it| it.state == TaskState::Obsolete)
-            .map(|it| it.task.id.clone())
+            .map(|it| (it.task.id.clone(), it.task.title.clone()))
             .collect();
         for standing in tasks.iter_mut().filter(|it| it.state == TaskState::Ready) {
             // A retry is a person's word that it can do without.
             let was_retried = history.state(&standing.task.id) == Some(TaskState::Ready);
-            if let Some(id) =
-                standing.task.after.iter().find(|id| !was_retried && dropped.contains(id))
+            if let Some((id, title)) =
+                standing.task.after.iter().find_map(|id| dropped.get_key_value(id))
+                && !was_retried
             {
-                standing.reason = Some(format!("it comes after {id}, which was dropped"));
+                standing.reason = Some(format!("it comes after {id} ({title}), which was dropped"));
                 standing.state = TaskState::Blocked;
                 continue;
             }
@@ -148,8 +153,10 @@ impl Ledger {
             evolution: own.evolution,
             queued_plan: own.queued_plan,
             answers: own.answers,
-            rounds: history.rounds.iter().cloned().collect(),
-            round_count: history.round_count,
+            rounds: history.rounds.lines.clone().into(),
+            round_count: history.rounds.count,
+            unfinished_spending: history.rounds.unfinished.clone(),
+            goal_spending: own.spending,
             first_round: history.first_round,
             audit: own.audit,
             spending: history.spending.clone(),

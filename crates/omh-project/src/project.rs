@@ -7,13 +7,13 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use omh_core::{Fact, Id, Manifest, Record};
+use omh_core::{Id, Manifest, Record};
 use omh_store::{Cache, Log, Root, normalized};
 
 use crate::layout::{FOLDER, LOGS, MANIFEST, MIGRATED, QUEUE};
 use crate::ledger::LastLedger;
 use crate::log::file::RECORDS;
-use crate::log::{self, History};
+use crate::log::{self, History, Rounds};
 use crate::queue::Queue;
 use crate::setup::pages::EMPTY_QUEUE;
 use crate::text::{digest, refuse_conflicts};
@@ -29,7 +29,7 @@ pub struct Project {
     cache: Option<PathBuf>,
     branch: Option<String>,
     pub(crate) history: Arc<Log<Record, History>>,
-    rounds: Arc<Log<Record, Vec<RoundLine>>>,
+    rounds: Arc<Log<Record, Rounds>>,
     queue: LastParsed<Arc<Queue>>,
     manifest: LastParsed<Manifest>,
     ledger: LastLedger,
@@ -128,12 +128,7 @@ impl Project {
     /// Every round, oldest first. Unlike [`ledger`](Self::ledger), this costs more as they add up.
     pub fn rounds(&self) -> Result<Vec<RoundLine>, Error> {
         self.manifest_text()?;
-        let apply = |lines: &mut Vec<_>, record: Record| {
-            if let Fact::Round(round) = &record.fact {
-                lines.push(RoundLine::of(&record, round));
-            }
-        };
-        self.rounds.read(&self.root, "", apply, Vec::clone)
+        self.rounds.read(&self.root, "", |all, it| all.apply(&it), |all| all.lines.clone().into())
     }
 
     /// The record with this id.

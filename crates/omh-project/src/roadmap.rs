@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use omh_core::text::gist;
-use omh_core::{Fact, Record};
+use omh_core::{Fact, Id, Record};
 use omh_store::Root;
 use serde::Serialize;
 
@@ -28,6 +28,8 @@ pub struct Milestone {
     pub tasks_done: usize,
     /// Whether work on it has landed since it was last audited.
     pub unaudited: bool,
+    /// The goal whose plan last named it.
+    pub goal: Option<Id>,
 }
 
 struct Line {
@@ -59,7 +61,7 @@ pub(crate) fn milestones(text: &str, history: &History, tasks: &[Standing]) -> V
             twin.done |= line.is_ticked;
             continue;
         }
-        let progress = history.milestones.get(&name).copied().unwrap_or_default();
+        let progress = history.milestones.get(&name).cloned().unwrap_or_default();
         let open = tasks.iter().filter(|it| {
             it.state.is_open() && it.task.milestone.as_deref().is_some_and(|it| gist(it) == name)
         });
@@ -69,6 +71,7 @@ pub(crate) fn milestones(text: &str, history: &History, tasks: &[Standing]) -> V
             tasks: progress.landed + open.count(),
             tasks_done: progress.landed,
             unaudited: progress.landed > progress.audited,
+            goal: progress.goal,
         });
     }
     found

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use crate::writer::Writer;
 
 /// Raise the number with any change to what a cache holds.
-const EDITION: (&str, u32) = (env!("CARGO_PKG_VERSION"), 4);
+const EDITION: (&str, u32) = (env!("CARGO_PKG_VERSION"), 5);
 
 /// Where a value is cached, if anywhere.
 #[derive(Clone, Debug, Default)]

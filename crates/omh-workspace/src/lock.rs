@@ -9,7 +9,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use crate::checkout::Checkout;
-use crate::disk::{remove, write_state};
+use crate::disk::{entries, remove, write_state};
 use crate::error::{Error, Result, at};
 
 /// `omh status` holds the lock for an instant to test it, which must not turn a run away.
@@ -73,6 +73,13 @@ impl Checkout {
     pub fn is_locked(&self) -> bool {
         let file = File::open(self.state.join("lock"));
         file.is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    /// The files of the messages that no run has taken in, oldest first.
+    pub fn inbox(&self) -> Vec<PathBuf> {
+        let mut files = entries(&self.state.join("inbox"));
+        files.retain(|it| it.extension().is_some_and(|it| it == "txt"));
+        files
     }
 
     fn signal_file(&self) -> PathBuf {

@@ -4,7 +4,7 @@ use omh_core::text::{code_span, head_and_tail, one_line, shorten};
 use omh_core::{Ask, Decision, Goal, Role};
 use omh_project::Briefing;
 
-use super::text::{LONGEST_DATA, bullets, data, latest, section};
+use super::text::{LONGEST_DATA, bullets, data, section};
 use crate::Policy;
 use crate::policy::MOST_QUESTIONS;
 
@@ -19,16 +19,21 @@ pub(crate) fn project(briefing: &Briefing, role: Role, goal: Option<&Goal>) -> S
         + &section("The goal that the task serves", served.unwrap_or_default())
 }
 
+/// Every decision and message, since none may be lost.
 pub(crate) fn person<'a>(said: &[String], decisions: impl Iterator<Item = &'a Decision>) -> String {
     // Work on an approved plan is given the plan, and other work must not take it for its own.
     let decisions =
         decisions.filter(|it| !(it.granted && matches!(it.request.ask, Ask::Plan { .. })));
     let decided = decisions.map(|it| {
-        let ask = shorten(&one_line(&it.request.ask.to_string()), 500);
-        let word = if it.granted { "Approved" } else { "Denied" };
-        format!("{word}: {}. {}", code_span(&ask), it.text.as_deref().unwrap_or_default())
+        let ask = code_span(&shorten(&one_line(&it.request.ask.to_string()), 500));
+        match (&it.request.ask, it.granted, it.text.as_deref()) {
+            (Ask::Question { .. }, true, text) => {
+                format!("Question: {ask}\nAnswer: {}", text.unwrap_or("Yes."))
+            }
+            (_, _, text) => format!("{}: {ask}. {}", it.word(), text.unwrap_or_default()),
+        }
     });
-    section("From the person", latest(decided.chain(said.iter().cloned()).collect()))
+    section("From the person", bullets(decided.chain(said.iter().cloned())))
 }
 
 /// Asks for a task's place in the project's aims, where there are any to choose from.

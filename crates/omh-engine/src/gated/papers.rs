@@ -33,6 +33,7 @@ impl Run<'_> {
                 &reply.answers,
             )?;
         }
+        self.note_acted()?;
         self.conclude(vec![Fact::Consultation(vec![shorten(&reply.text, 1000)])])
     }
 
@@ -78,6 +79,7 @@ impl Run<'_> {
         self.engine.project.write_plan(goal, &plan, earlier.as_ref(), &reply.answers)?;
         let digest =
             self.engine.project.paper(Paper::Plan)?.map(|it| it.digest).unwrap_or_default();
+        self.note_acted()?;
         self.conclude(vec![self.request(None, Ask::Plan { digest })])
     }
 

@@ -1,10 +1,11 @@
 //! Turning what happened into records: first in the journal, then in the project.
 
-use omh_core::{Ask, Event, Fact, Sha, Verdict};
+use omh_core::{Ask, Event, Fact, Sha, Spent, Verdict};
 
 use crate::halt::Halt;
 use crate::position::ActiveRound;
 use crate::run::Run;
+use crate::step::digest;
 use crate::{new_id, stamp};
 
 /// The parts of a record that are run, or compared with the queue or with what a person types.
@@ -22,14 +23,20 @@ impl Run<'_> {
         let mut decided = ledger.task(task).into_iter().flat_map(|it| &it.decisions);
         // Asking a person the same thing again and again would be a way round their answer.
         if let Some(decision) = decided.rfind(|it| it.request.ask == ask) {
-            let word = if decision.granted { "approved" } else { "denied" };
+            let word = decision.word().to_lowercase();
             return self
                 .block(active, format!("Asked again for what was already {word}: {ask}"))
                 .await;
         }
         let round =
             self.unpassed(active, Verdict::Escalate, format!("Waits for a person: {ask}")).await?;
-        self.conclude(vec![round, self.request(Some(task), ask)])
+        let last = active.round.attempts.last();
+        let reason = match ask {
+            Ask::Authority(_) => last.map(|it| it.summary.clone()),
+            Ask::Amendment(_) => last.map(|it| digest(&it.objections(&active.round.task))),
+            _ => None,
+        };
+        self.conclude(vec![round, self.request_because(Some(task), ask, reason)])
     }
 
     pub(crate) async fn unpassed(
@@ -68,6 +75,27 @@ impl Run<'_> {
 
     pub(crate) fn conclude(&mut self, facts: Vec<Fact>) -> Result<(), Halt> {
         self.journal_records(facts)?;
+        self.store(None)
+    }
+
+    /// Records what calls have cost that led to no record, so that nothing else is charged with it.
+    pub(crate) fn record_spending(&mut self) -> Result<(), Halt> {
+        let (position, mut spent) = (self.position(), Spent::default());
+        let total = omh_core::total(&position.spending);
+        if position.is_concluding() || total.cost_usd.is_none() && total.input_tokens == 0 {
+            return Ok(());
+        }
+        let ledger = self.engine.project.shared_ledger()?;
+        (spent.round, spent.goal) = match position.round() {
+            Some((id, round)) => (Some(id.clone()), round.task.goal.clone()),
+            None => (None, self.goal(&ledger).map(|it| it.id)),
+        };
+        let mut records = stamp(vec![Fact::Spent(spent)], ledger.latest, self.engine.clock.now());
+        for record in &mut records {
+            record.branch = Some(self.engine.checkpoints.branch().into());
+            record.spending.clone_from(&position.spending);
+        }
+        self.record(Event::Concluded { records })?;
         self.store(None)
     }
 

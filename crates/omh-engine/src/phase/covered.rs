@@ -47,8 +47,7 @@ impl Run<'_> {
 
     fn is_steered(&mut self) -> Result<bool, Halt> {
         self.listen()?;
-        let said = self.said();
-        Ok(!said.is_empty() && said != self.tally().planner_heard)
+        Ok(self.team.messages.get().len() > self.tally().planner_heard)
     }
 
     async fn judged_at(

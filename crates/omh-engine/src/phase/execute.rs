@@ -70,7 +70,9 @@ impl Run<'_> {
             self.engine.project.write_page("plans/handoff.md", &note)?;
             return Ok(self.record(Event::HandedOff { note })?);
         }
-        Ok(self.record(Event::Executed { reply, candidate, cut_short })?)
+        let has_acted = cut_short.is_none();
+        self.record(Event::Executed { reply, candidate, cut_short })?;
+        if has_acted { self.note_acted() } else { Ok(()) }
     }
 
     /// What the planner and earlier executors have found out, on this task and the one before it.

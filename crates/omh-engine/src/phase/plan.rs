@@ -54,7 +54,7 @@ impl Run<'_> {
         };
         let (tasks, reply) =
             self.ask_for(question, accept).await?.map_err(|miss| miss.fault(Role::Planner))?;
-        self.tally().planner_heard = self.said();
+        self.tally().planner_heard = self.told;
         // Later on, a planner could fit them to what has been built.
         let is_first =
             ledger.planned.is_none() || ledger.goal.as_ref().is_none_or(|it| it.id != goal.id);
@@ -85,6 +85,7 @@ impl Run<'_> {
         {
             facts.push(Fact::Plan(on_the_roadmap(tasks, &reply, ledger, &goal.id)));
         }
+        self.note_acted()?;
         if !facts.is_empty() {
             self.tally().barren_plans += 1;
             self.conclude(facts)

@@ -10,6 +10,7 @@ use crate::{Moved, new_id};
 
 impl Run<'_> {
     pub(crate) async fn select(&mut self, standing: &Standing, tip: &Sha) -> Result<(), Halt> {
+        self.record_spending()?;
         self.meter().allow_round(0)?;
         self.parts.verifier.vet(tip, &standing.task.checks).await?;
         self.baseline(tip).await?;

@@ -4,15 +4,15 @@ mod active;
 
 use std::collections::BTreeMap;
 
+pub(crate) use active::{ActiveRound, conflict};
 use omh_core::{
     ContextManifest, Event, Fact, Goal, GoalMode, Id, Outcome, Record, Role, Round, Sha, Spending,
+    add_spending,
 };
+use omh_project::Project;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub(crate) use active::{ActiveRound, conflict};
-
-const MESSAGES_KEPT: usize = 10;
 const CONTEXTS_KEPT: usize = 50;
 
 /// Everything about the work in flight that the repository does not hold yet.
@@ -48,6 +48,8 @@ pub struct Position {
     /// Replies that were paid for and not yet acted on.
     pub(crate) replies: BTreeMap<String, Value>,
     pub(crate) concluded: Vec<Record>,
+    /// The messages in a journal of format 1.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) said: Vec<String>,
 }
 
@@ -62,6 +64,13 @@ impl Position {
     /// The round in flight and its id.
     pub fn round(&self) -> Option<(&Id, &Round)> {
         self.active.as_ref().map(|it| (&it.id, &it.round))
+    }
+
+    /// What it has consumed that is in none of `project`'s records.
+    #[doc(hidden)]
+    pub fn unrecorded(&self, project: &Project) -> Spending {
+        let is_stored = |it: &Record| !it.spending.is_empty() && project.record(&it.id).is_ok();
+        if self.concluded.iter().any(is_stored) { Spending::new() } else { self.spending.clone() }
     }
 
     /// Whether records are on their way into the project, or were when the run was killed.
@@ -84,10 +93,7 @@ impl Position {
             Event::GoalProven { goal, commit } => {
                 self.proven = Some((goal.clone(), commit.clone()))
             }
-            Event::Said { text } => {
-                self.said.push(text.clone());
-                self.said.drain(..self.said.len().saturating_sub(MESSAGES_KEPT));
-            }
+            Event::Said { text } => self.said.push(text.clone()),
             Event::Attended { manifest, .. } if self.contexts.last() != Some(manifest) => {
                 self.contexts.push(manifest.clone());
                 self.contexts.drain(..self.contexts.len().saturating_sub(CONTEXTS_KEPT));
@@ -100,7 +106,7 @@ impl Position {
             }
             Event::CallEnded { role, key, usage, reply } => {
                 self.role = (*role == Role::Advisor).then_some(Role::Executor);
-                *self.spending.entry(*role).or_default() += *usage;
+                add_spending(&mut self.spending, &[(*role, *usage)].into());
                 self.replies.extend(reply.clone().map(|reply| (key.clone(), reply)));
             }
             Event::RoundStarted { id, round, carried } => {
@@ -151,8 +157,11 @@ impl Position {
             }
         }
         self.concluded.clear();
-        self.replies.clear();
         self.spending.clear();
-        self.contexts.clear();
+        // What was paid for is still to be used.
+        if !stored.iter().all(|it| matches!(it.fact, Fact::Spent(_))) {
+            self.replies.clear();
+            self.contexts.clear();
+        }
     }
 }

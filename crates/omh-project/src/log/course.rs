@@ -2,7 +2,10 @@
 
 use jiff::Timestamp;
 use omh_core::text::{one_line, shorten};
-use omh_core::{Audit, Decision, Goal, Id, Plan, Round, Scoring, Sha, Verdict};
+use omh_core::{
+    Audit, Decision, Fact, Goal, Id, Plan, Record, Round, Scoring, Sha, Spending, Verdict,
+    add_spending,
+};
 use serde::{Deserialize, Serialize};
 
 const STRATEGIES_KEPT: usize = 12;
@@ -23,9 +26,23 @@ pub(crate) struct Course {
     pub(crate) answers: Vec<Decision>,
     /// The requests that concern the goal, and no task.
     pub(crate) asked: Vec<Id>,
+    pub(crate) spending: Spending,
 }
 
 impl Course {
+    /// Counts what `record` has cost, if the goal has caused that.
+    pub(super) fn charge(&mut self, record: &Record) {
+        let own = self.latest_goal().map(|it| &it.id);
+        let cause = match &record.fact {
+            Fact::Round(round) => round.task.goal.as_ref(),
+            Fact::Spent(spent) => spent.goal.as_ref(),
+            _ => own,
+        };
+        if cause.is_some() && cause == own {
+            add_spending(&mut self.spending, &record.spending);
+        }
+    }
+
     pub(super) fn latest_goal(&self) -> Option<&Goal> {
         self.goal.as_ref().or(self.proven.as_ref().map(|it| &it.0))
     }
@@ -60,8 +77,10 @@ pub struct Evolution {
 }
 
 /// How far a milestone has come.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Progress {
+    /// The goal whose plan last named it.
+    pub(crate) goal: Option<Id>,
     pub(crate) landed: usize,
     /// How many tasks had landed at its last audit.
     pub(crate) audited: usize,

@@ -8,15 +8,15 @@ use omh_core::day::day;
 use omh_core::text::gist;
 use omh_core::{
     Ask, Audit, Decision, Fact, Goal, GoalMode, Id, Pending, Plan, Record, Round, Scoring,
-    Spending, Task, TaskState, Usage, Verdict,
+    Spending, Task, TaskState, Usage, Verdict, add_spending,
 };
 use serde::{Deserialize, Serialize};
 
 use super::archive::Archive;
 use super::course::{self, Course, Evolution, Progress, Strategy};
-use crate::RoundLine;
+use crate::log::Rounds;
 
-/// How many finished tasks, rounds and answers are remembered in full.
+/// How many finished tasks and rounds are remembered in full.
 const RECENT: usize = 200;
 
 /// The fold of all records, in the order of their times and then their ids.
@@ -27,8 +27,7 @@ pub(crate) struct History {
     /// The branch of the latest record that has one.
     pub(crate) latest_branch: String,
     pub(crate) pending: Vec<Pending>,
-    pub(crate) rounds: VecDeque<RoundLine>,
-    pub(crate) round_count: usize,
+    pub(crate) rounds: Rounds,
     pub(crate) first_round: Option<Timestamp>,
     pub(crate) spending: Spending,
     pub(crate) spent_on_last_day: Usage,
@@ -84,15 +83,16 @@ impl History {
             self.spent_on_last_day = Usage::default();
         }
         self.latest = self.latest.take().max(Some((record.at, record.id.clone())));
-        for (role, usage) in &record.spending {
-            *self.spending.entry(*role).or_default() += *usage;
-            self.spent_on_last_day += *usage;
-        }
+        add_spending(&mut self.spending, &record.spending);
+        self.spent_on_last_day += omh_core::total(&record.spending);
+        self.rounds.apply(record);
+        self.rounds.lines.drain(..self.rounds.lines.len().saturating_sub(RECENT));
         if let Some(branch) = self.branch_of(record) {
             let unnamed = self.courses.remove("").unwrap_or_default();
             self.courses.entry(branch.clone()).or_insert(unnamed);
             self.latest_branch = branch;
         }
+        self.course().charge(record);
         match &record.fact {
             Fact::Goal(goal) => self.open(goal),
             Fact::Consultation(advice) => {
@@ -149,7 +149,7 @@ impl History {
             let raised = course.evolution.as_ref().and_then(|it| it.scores.last()?.request.clone());
             if course.proven.as_ref().is_none_or(|it| it.0.id != goal.id) {
                 (course.answers, course.queued_plan) = Default::default();
-                (course.base, course.own_milestones) = Default::default();
+                (course.base, course.own_milestones, course.spending) = Default::default();
             }
             course.goal = Some(goal.clone());
             self.pending.retain(|it| Some(&it.id) != raised.as_ref());
@@ -196,6 +196,10 @@ impl History {
         self.course().own_milestones.extend(own.cloned());
         self.course().queued_plan = plan.approved.clone().or(self.course().queued_plan.take());
         let tasks = &plan.tasks;
+        let goal = self.course().goal.as_ref().map(|it| it.id.clone());
+        for title in plan.milestones.iter().chain(tasks.iter().flat_map(|it| &it.milestone)) {
+            self.milestones.entry(gist(title)).or_default().goal.clone_from(&goal);
+        }
         for task in tasks {
             if self.archive.get(&task.id).is_none() {
                 self.entry(&task.id).task = Some(task.clone());
@@ -208,9 +212,7 @@ impl History {
 
     fn end_round(&mut self, record: &Record, round: &Round) {
         let id = &round.task.id;
-        self.rounds.push_back(RoundLine::of(record, round));
-        self.rounds.drain(..self.rounds.len().saturating_sub(RECENT));
-        self.round_count += 1;
+
         self.first_round.get_or_insert(record.at);
         if self.state(id) == Some(TaskState::Done) {
             return;
@@ -275,7 +277,19 @@ impl History {
         self.pending.push(request.clone());
     }
 
+    /// Whether `request` has had its decision, which may have been made in another clone.
+    fn has_decided(&mut self, request: &Pending) -> bool {
+        let earlier = match &request.task {
+            Some(task) => self.known(task).map_or(&[][..], |it| &it.decisions),
+            None => &self.course().answers,
+        };
+        earlier.iter().any(|it| it.request.id == request.id)
+    }
+
     fn decide(&mut self, decision: &Decision) {
+        if self.has_decided(&decision.request) {
+            return;
+        }
         self.pending.retain(|it| it.id != decision.request.id);
         // Its answer is kept on the machine where it was given.
         if let Ask::Remote { .. } = decision.request.ask {
@@ -290,7 +304,7 @@ impl History {
             let Course { answers, asked, .. } = self.course();
             asked.retain(|it| *it != decision.request.id);
             answers.push(decision.clone());
-            answers.drain(..answers.len().saturating_sub(RECENT));
+
             return;
         };
         if is_finished(self.state(task)) {

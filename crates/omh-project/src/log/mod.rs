@@ -11,3 +11,4 @@ mod summary;
 pub use course::{Evolution, Strategy};
 pub(crate) use history::{History, Known, is_finished};
 pub use round_line::RoundLine;
+pub(crate) use round_line::Rounds;

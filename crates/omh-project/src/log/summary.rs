@@ -18,16 +18,16 @@ pub(super) fn summary(record: &Record) -> String {
         Fact::Audit(audit) if audit.proven() => format!("Audit: {} is proven", audit.goal),
         Fact::Audit(audit) => format!("Audit: {} is not proven", audit.goal),
         Fact::Request(request) => format!("Request {}", request.id),
-        Fact::Decision(it) if it.granted => format!("Granted: {}", it.request.id),
-        Fact::Decision(it) => format!("Denied: {}", it.request.id),
+        Fact::Decision(it) => format!("{}: {}", it.word(), it.request.id),
+        Fact::Spent(_) => "Spending".into(),
         Fact::Retry(task) => format!("Reopened: {task}"),
         Fact::Drop(task) => format!("Dropped: {}", task.id),
         Fact::Inherit(branch) => format!("The goal of {} has moved", code(branch)),
         _ => format!("Record {}", record.id),
     };
     let mut page = Page::titled(&title);
-    let cost = omh_core::cost(&record.spending)
-        .map(|it| format!(", at a cost of {:.2} USD", if it > 0.0 { it.max(0.01) } else { it }));
+    let cost = Some(omh_core::total(&record.spending)).filter(|it| it.cost_usd.is_some());
+    let cost = cost.map(|it| format!(", at a cost of {}", prose(&it.cost_text())));
     let time = record.at.strftime("%Y-%m-%d %H:%M:%S");
     page.block(format!("Recorded {time} UTC{}.", cost.unwrap_or_default()));
     match &record.fact {
@@ -63,7 +63,10 @@ pub(super) fn summary(record: &Record) -> String {
             page.block(prose(it.milestone.as_deref().unwrap_or_default()));
             page.block(bullets(evidence(&it.checks, it.judgment.as_ref(), &it.findings)));
         }
-        Fact::Request(request) => _ = page.block(prose(&request.ask.to_string())),
+        Fact::Request(request) => {
+            page.block(prose(&request.ask.to_string()));
+            page.section("Why", brief(request.reason.as_deref().unwrap_or_default()));
+        }
         Fact::Decision(it) => {
             page.block(prose(&it.request.ask.to_string()));
             page.section("Answer", prose(it.text.as_deref().unwrap_or_default()));

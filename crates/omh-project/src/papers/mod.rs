@@ -66,6 +66,11 @@ impl Draft {
         }
     }
 
+    /// The line, counted from 1, on which each of its notes starts.
+    pub fn note_lines(&self) -> Vec<usize> {
+        notes::located(&self.text).iter().map(|it| it.0.start + 1).collect()
+    }
+
     /// Whether it belongs to `goal`, and is not left over from another.
     pub fn is_for(&self, goal: &Id) -> bool {
         self.goal.as_ref().is_none_or(|it| it == goal)
@@ -121,6 +126,16 @@ impl Project {
         self.root.write(paper.path(), notes::inserted(&draft.text, after, note))
     }
 
+    /// Rewords the page's note with this `index` among its notes, or with no text removes it.
+    pub fn change_note(&self, paper: Paper, index: usize, note: Option<&str>) -> Result<(), Error> {
+        refuse_unsafe("the note", note.unwrap_or_default())?;
+        let _lock = self.lock_for_change()?;
+        let text = self.paper(paper)?.map(|it| it.text).unwrap_or_default();
+        let missing = || Error::refused("there is no such note", "Read the page again.");
+        let (place, _) = notes::located(&text).into_iter().nth(index).ok_or_else(missing)?;
+        self.root.write(paper.path(), notes::replaced(&text, place, note))
+    }
+
     /// Marks a person's own pages as used up by `goal`, so that no later goal takes them for its own.
     #[doc(hidden)]
     pub fn retire_papers(&self, goal: &Id) -> Result<(), Error> {
@@ -136,8 +151,9 @@ impl Project {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use omh_store::normalized;
+
+    use super::*;
 
     #[test]
     fn a_plan_saved_another_way_is_the_same_plan_and_a_note_cuts_no_task() {

@@ -1,5 +1,7 @@
 //! A person's notes in a page: lines that start `> NOTE:`, with the quoted lines right under them.
 
+use std::ops::Range;
+
 use omh_core::text::one_line;
 
 /// The text after the marker, if `line` starts a note. Outside a quote the marker is in capitals,
@@ -32,14 +34,29 @@ fn lines(text: &str) -> impl Iterator<Item = (&str, bool)> {
 }
 
 pub(super) fn read(text: &str) -> Vec<String> {
-    let mut notes: Vec<String> = Vec::new();
-    for (line, _) in lines(text).filter(|it| it.1) {
+    located(text).into_iter().map(|it| it.1).collect()
+}
+
+/// Each note with its lines, which count from 0.
+pub(super) fn located(text: &str) -> Vec<(Range<usize>, String)> {
+    let mut notes: Vec<(Range<usize>, String)> = Vec::new();
+    for (at, (line, _)) in lines(text).enumerate().filter(|it| it.1.1) {
         match (opening(line), notes.last_mut()) {
-            (None, Some(note)) => *note += &format!(" {}", quoted(line).unwrap_or_default()),
-            (start, _) => notes.push(start.unwrap_or_default().to_owned()),
+            (None, Some((place, note))) => {
+                place.end = at + 1;
+                *note += &format!(" {}", quoted(line).unwrap_or_default());
+            }
+            (start, _) => notes.push((at..at + 1, start.unwrap_or_default().to_owned())),
         }
     }
-    notes.iter().map(|it| one_line(it)).filter(|it| !it.is_empty()).collect()
+    notes.into_iter().map(|it| (it.0, one_line(&it.1))).filter(|it| !it.1.is_empty()).collect()
+}
+
+/// `text` with `note`, or with nothing, in place of the lines of another.
+pub(super) fn replaced(text: &str, place: Range<usize>, note: Option<&str>) -> String {
+    let mut lines: Vec<_> = text.lines().map(String::from).collect();
+    lines.splice(place, note.map(|it| format!("> NOTE: {}", one_line(it))));
+    lines.join("\n").trim().to_owned() + "\n"
 }
 
 /// `text` with an empty line for each line of a note.
