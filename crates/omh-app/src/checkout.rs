@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use omh_core::Fact;
 use omh_engine::{Position, stamp};
-use omh_git::Repository;
+use omh_git::{Repository, Turn};
 use omh_project::layout::LOGS;
 use omh_status::Account;
 use omh_workspace::disk::digest;
@@ -71,7 +71,7 @@ impl App {
         {
             account.checkout.note_reverts(branch, &memory).await?;
         }
-        Ok(account)
+        account.with_reverts(memory.reverted()?).await
     }
 
     /// The project, for a person's `command` that changes it and then calls [`save`](Self::save).
@@ -83,7 +83,15 @@ impl App {
         Position::read_all(&read.state)?;
         let checkout = self.checkout_of(read.repo)?;
         checkout.save().await?;
-        Account::of(checkout).await
+        let reverted = self.memory_of(&checkout)?.reverted()?;
+        Account::of(checkout).await?.with_reverts(reverted).await
+    }
+
+    /// The same for a decision, which no other can come between for as long as the turn lasts.
+    pub(crate) async fn account_to_decide(&self, command: &str) -> Result<(Account, Turn)> {
+        let account = self.account_to_change(command).await?;
+        let turn = account.checkout.repo.turn("decision").await?;
+        Ok((account, turn))
     }
 
     /// The change is on the disk, and a later command saves it if this fails.

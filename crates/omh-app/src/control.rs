@@ -7,11 +7,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use jiff::Timestamp;
 use omh_core::Fault;
 use omh_engine::{Controls, Signal, new_id};
-use omh_workspace::disk::{entries, remove, write_state};
+use omh_workspace::disk::{remove, write_state};
 use omh_workspace::{Checkout, Error, Result, at};
 
 use crate::app::App;
 use crate::typed::typed_text;
+
+const MOST_MESSAGES: usize = 100;
 
 pub(crate) struct Signals {
     pub(crate) checkout: Checkout,
@@ -24,8 +26,7 @@ impl Controls for Signals {
     }
 
     fn drain(&self, hear: &mut dyn FnMut(String) -> Result<(), Fault>) -> Result<(), Fault> {
-        let messages = entries(&self.checkout.state.join("inbox"));
-        for file in messages.iter().filter(|it| it.extension().is_some_and(|it| it == "txt")) {
+        for file in &self.checkout.inbox() {
             hear(fs::read_to_string(file).map_err(at(file))?)?;
             remove(file)?;
         }
@@ -49,10 +50,18 @@ impl App {
         self.send("resume").await
     }
 
-    /// Leaves a message for the next role to start, and those after it in the same run.
+    /// Leaves a message for the next role to start and those after it. It is kept until a planner or
+    /// an executor has acted on it.
     pub async fn say(&self, text: &str) -> Result<()> {
         let file = format!("inbox/{}.txt", new_id('M', Timestamp::now()));
-        let state = self.controlled("say").await?.state;
+        let checkout = self.controlled("say").await?;
+        if checkout.inbox().len() + omh_engine::waiting_messages(&checkout.state)?.len()
+            >= MOST_MESSAGES
+        {
+            let cause = format!("{MOST_MESSAGES} messages already wait for a role to act on them.");
+            return Err(Error::usage(cause, "`omh run` has them heard."));
+        }
+        let state = checkout.state;
         Ok(write_state(&state.join(file), &typed_text("The message", text)?)?)
     }
 

@@ -5,7 +5,7 @@ use omh_core::text::shorten;
 use omh_core::{Ask, Fact, Fault, Goal, GoalMode, Manifest, Sha};
 use omh_engine::{Checkpoints, Gated, Stage, new_id, verdict_on};
 use omh_git::{Landed, Rebased};
-use omh_project::{Paper, Project};
+use omh_project::{Draft, Paper, Project};
 use omh_workspace::{Checkout, Error, GATED_BRANCHES, Result, Shipment, Workspace, not_shipped};
 use serde::Serialize;
 
@@ -30,7 +30,21 @@ pub struct Shipped {
 impl App {
     /// The text of `plan.md`, if there is one.
     pub async fn plan_page(&self) -> Result<Option<String>> {
-        Ok(self.account().await?.checkout.project.paper(Paper::Plan)?.map(|it| it.text))
+        Ok(self.plan_draft().await?.map(|it| it.text))
+    }
+
+    /// The same with its notes.
+    pub async fn plan_draft(&self) -> Result<Option<Draft>> {
+        Ok(self.account().await?.checkout.project.paper(Paper::Plan)?)
+    }
+
+    /// Rewords the plan's note with this `index`, or with no text removes it.
+    pub async fn change_plan_note(&self, index: usize, note: Option<&str>) -> Result<()> {
+        let checkout = self.account_to_change("plan").await?.checkout;
+        let note = note.map(|it| typed_text("The note", it)).transpose()?;
+        checkout.project.change_note(Paper::Plan, index, note.as_deref())?;
+        self.save(&checkout).await;
+        Ok(())
     }
 
     /// Writes a note into `plan.md` after its line `after`, which counts from 1. That voids an approval.

@@ -37,6 +37,7 @@ mod register;
 mod requests;
 mod revert;
 mod sandbox;
+mod send_back;
 mod set_up;
 mod settings;
 mod start;
@@ -55,8 +56,9 @@ pub use init::{InitMode, InitOptions, InitReport};
 pub use memory::RuleChange;
 pub use omh_agents::plugins::{PluginTools, PluginView};
 pub use omh_status::{
-    Banner, Follower, JobStatus, Line, Live, Report, RoundDetail, RoundSummary, RunState, Stage,
-    Status, TaskView, Tone, Trends, Update, Wait,
+    Banner, FileDiff, Follower, JobStatus, Line, Live, PlanState, PlanStatus, Report, Review,
+    RoundDetail, RoundState, RoundSummary, RunState, Stage, Status, TaskView, Tone, Trends, Update,
+    Wait,
 };
 pub use omh_toolchain::CiCheck;
 pub use omh_workspace::check::{CheckFinding, CheckReport, CheckVerdict};
@@ -64,4 +66,5 @@ pub use omh_workspace::{Cleaned, Error, ErrorKind};
 pub use options::RunOptions;
 pub use register::Registered;
 pub use revert::Reverted;
+pub use send_back::Comment;
 pub use start::Launch;

@@ -2,7 +2,10 @@
 
 use omh_core::{Id, Manifest, Pending, Period};
 use omh_engine::Permits;
-use omh_status::{Account, Follower, Report, RoundDetail, RoundSummary, Status, TaskView, Trends};
+use omh_status::{
+    Account, FileDiff, Follower, Report, Review, RoundDetail, RoundSummary, Status, TaskView,
+    Trends,
+};
 use omh_workspace::Result;
 
 use crate::app::App;
@@ -33,6 +36,22 @@ impl App {
     /// The patch of a round's attempt, counted from 1, if this clone has it. Secrets are masked.
     pub async fn diff(&self, round: &str, attempt: usize) -> Result<Option<String>> {
         self.account().await?.diff(round, attempt).await
+    }
+
+    /// The files that a round's attempt changed, with what the gate has said of each.
+    pub async fn review(&self, round: &str, attempt: usize) -> Result<Review> {
+        self.account().await?.review(round, attempt).await
+    }
+
+    /// At most `limit` lines of that change to the file with these `paths`, the old and the new.
+    pub async fn file_diff(
+        &self,
+        round: &str,
+        attempt: usize,
+        paths: &[&str],
+        limit: usize,
+    ) -> Result<FileDiff> {
+        self.account().await?.file_diff(round, attempt, paths, limit).await
     }
 
     /// One of a round's [`prompts`](RoundDetail::prompts), as the role got it.

@@ -37,8 +37,14 @@ impl App {
 
     /// Makes a blocked, dropped or finished task ready again, with fresh attempts.
     pub async fn retry_task(&self, id: &str) -> Result<TaskView> {
-        let account = self.account_to_change("task retry").await?;
+        let (account, _turn) = self.account_to_decide("task retry").await?;
         let TaskView { task, state, .. } = account.task(id)?;
+        if let Some(request) =
+            account.pending(Vec::new())?.iter().find(|it| it.task.as_ref() == Some(&task.id))
+        {
+            let cause = format!("The task waits for your decision: {}", request.ask);
+            return Err(Error::usage(cause, omh_engine::how_to_answer(request)));
+        }
         if matches!(state, TaskState::Blocked | TaskState::Obsolete | TaskState::Done) {
             record(&account.checkout, Fact::Retry(task.id.clone()), None)?;
         }
@@ -48,7 +54,7 @@ impl App {
 
     /// Gives a task up.
     pub async fn drop_task(&self, id: &str) -> Result<TaskView> {
-        let account = self.account_to_change("task drop").await?;
+        let (account, _turn) = self.account_to_decide("task drop").await?;
         let TaskView { task, state, .. } = account.task(id)?;
         match state {
             TaskState::Done => {

@@ -3,14 +3,13 @@
 use jiff::Timestamp;
 use omh_core::{Ask, Decision, Fact, Fault, Id, Manifest, Pending, TaskState};
 use omh_status::only;
-use omh_workspace::Checkout;
+use omh_workspace::approvals::{Permits, claims, request};
+use omh_workspace::{Checkout, Error, Result};
 
 use crate::app::App;
 use crate::checkout::record;
 use crate::gated::as_it_stands;
 use crate::typed::typed_text;
-use omh_workspace::approvals::{Permits, claims, request};
-use omh_workspace::{Error, Result};
 
 /// The requests whose answers hold on this machine alone.
 #[derive(Clone)]
@@ -73,7 +72,7 @@ impl App {
     }
 
     async fn decide(&self, command: &str, id: &str, text: Option<&str>) -> Result<Decision> {
-        let account = self.account_to_change(command).await?;
+        let (account, _turn) = self.account_to_decide(command).await?;
         let (checkout, pending) =
             (&account.checkout, account.pending(self.own_requests(&account).await?)?);
         let ledger = checkout.project.ledger()?;

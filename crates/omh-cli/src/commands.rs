@@ -60,7 +60,10 @@ pub(crate) async fn dispatch(cli: Cli) -> Result<Output, Error> {
         Command::Trust => memory::trust(&app.trust().await?),
         Command::Say { text } => {
             app.say(&text).await?;
-            Output::new(json!({"queued": true}), "The next role to start will be told.")
+            Output::new(
+                json!({"queued": true}),
+                "It is kept until a planner or an executor has acted on it.",
+            )
         }
         Command::Stop if app.stop().await? => done("idle", "Stopped. `omh run` goes on."),
         Command::Stop => done("idle", "No run is in progress."),
@@ -104,8 +107,11 @@ pub(crate) async fn dispatch(cli: Cli) -> Result<Output, Error> {
 }
 
 fn decided(decision: &Decision) -> Output {
-    let word = if decision.granted { "Recorded" } else { "Denied" };
-    Output::new(decision, format!("{word}: {}\n`omh run` goes on.", decision.request.ask))
+    let text = decision.text.as_ref().map(|it| format!("\n{it}")).unwrap_or_default();
+    Output::new(
+        decision,
+        format!("{}: {}{text}\n`omh run` goes on.", decision.word(), decision.request.ask),
+    )
 }
 
 fn listing(key: &str, names: impl Iterator<Item = &'static str>) -> Output {

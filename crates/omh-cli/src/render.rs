@@ -5,7 +5,7 @@ use jiff::tz::TimeZone;
 use omh_app::{Banner, CiCheck, Cleaned, Closeout, InitMode, InitReport, Live, TaskView};
 use omh_attention::Retrieval;
 use omh_core::text::{count, one_line, shorten};
-use omh_core::{Sha, Task, Usage};
+use omh_core::{Sha, Task};
 use omh_engine::RunReport;
 use serde::Serialize;
 
@@ -130,14 +130,10 @@ pub(crate) fn banner(banner: &Banner) -> String {
         + &field("uncommitted", unseen)
 }
 
-pub(crate) fn dollars(usage: &Usage) -> String {
-    let mark = if usage.estimated { " (an estimate)" } else { "" };
-    usage.cost_usd.map_or("no cost reported".into(), |it| omh_core::text::dollars(it) + mark)
-}
-
 /// What `run` has cost so far in brief, where any of that is known.
 pub(crate) fn cost_so_far(run: &Live) -> Option<String> {
     let mark = if run.estimated || run.usage.estimated { "~" } else { "" };
+
     run.usage.cost_usd.map(|it| format!("{mark}{}", omh_core::text::dollars(it)))
 }
 
@@ -157,7 +153,7 @@ pub(crate) fn report(report: &RunReport) -> String {
         format!("{}\n\n", report.reply)
     };
     let tokens = compact(report.usage.input_tokens.saturating_add(report.usage.output_tokens));
-    let cost = dollars(&report.usage);
+    let cost = report.usage.cost_text();
     let totals = format!(
         "{}: {}, {cost}, {tokens} tokens",
         report.outcome,
@@ -193,12 +189,20 @@ pub(crate) fn init(report: &InitReport) -> String {
         + &field("next", [next])
 }
 
+fn task_state(view: &TaskView) -> &str {
+    match (view.interrupted, view.reverted) {
+        (true, _) => "interrupted",
+        (_, true) => "reverted",
+        _ => view.state.as_str(),
+    }
+}
+
 pub(crate) fn task_line(view: &TaskView) -> String {
     let reason = view.reason.as_ref().map(|it| format!(" ({})", shorten(&one_line(it), 160)));
     format!(
         "{}  {:<8}  {}{}",
         view.task.id,
-        view.state,
+        task_state(view),
         view.task.title,
         reason.unwrap_or_default()
     )
@@ -232,9 +236,11 @@ pub(crate) fn spec(task: &Task) -> String {
 
 pub(crate) fn task(view: &TaskView) -> String {
     spec(&view.task)
-        + &field("state", [view.state])
+        + &field("state", [task_state(view)])
         + &field("why", &view.reason)
         + &field("last round", &view.last_round)
+        + &field("cost so far", &view.cost)
+        + &field("next", [&view.next])
 }
 
 pub(crate) fn retrieval(found: &Retrieval) -> String {

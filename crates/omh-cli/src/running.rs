@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 
 use clap::Args;
 use omh_app::{App, Error, Launch, RunOptions};
-use omh_core::{GoalMode, Outcome};
+use omh_core::GoalMode;
 use omh_engine::RunReport;
 use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
@@ -75,9 +75,8 @@ pub(crate) async fn run(
     let report = drive(app, progress, launch).await?;
     let mut output = Output::new(&report, render::report(&report));
     if let Some(page) = page
-        && page.see_run_out().await
-        && !json
-        && report.outcome != Outcome::Cancelled
+        && page.see_run_out(json).await
+        && !app.interrupt.load(Ordering::Relaxed)
     {
         std::mem::replace(&mut output, Output::nothing()).print(json);
         page.linger().await;

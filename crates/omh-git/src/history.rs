@@ -53,6 +53,12 @@ impl Repository {
         }
     }
 
+    /// The oldest commit on `branch` whose message holds `text` anywhere, as that of a squash does.
+    pub async fn mentioning(&self, branch: &str, text: &str) -> Result<Option<Sha>> {
+        let call = self.git(["rev-list", "--fixed-strings", &format!("--grep={text}")]);
+        Ok(call.args([&refs::head(branch)?, "--"]).text().await?.lines().last().map(Sha::new))
+    }
+
     /// The commits that `tip` has and none of `known` has, and that change something under
     /// `path`. Children come first, merges are left out, and `known` may name missing commits.
     pub async fn touching(&self, tip: &Sha, known: &[Sha], path: &str) -> Result<Vec<Sha>> {

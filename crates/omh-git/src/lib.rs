@@ -66,6 +66,7 @@ mod turn;
 mod unfiltered;
 mod wire;
 
+pub use diff::ChangedFile;
 pub use error::{Error, Result};
 pub use files::{Clash, Files};
 pub use git::Git;

@@ -17,6 +17,8 @@ pub struct Revert {
     pub commit: Sha,
     /// The `Omh-Round` trailer of the checkpoint that it undoes.
     pub round: String,
+    /// Whether it was itself reverted, which brings the work back.
+    pub is_undone: bool,
 }
 
 impl Repository {
@@ -50,13 +52,21 @@ impl Repository {
             &since,
         ]);
         let log = call.args([&refs::head(branch)?, "--"]).text().await?;
-        let mut found = Vec::new();
+        let mut found: Vec<Revert> = Vec::new();
+        // Each commit that undoes a revert or such a commit, with that revert's place in `found`.
+        let mut later: Vec<(&str, usize)> = Vec::new();
         for (commit, message) in log.split('\0').filter_map(|it| it.split_once(' ')) {
             let named = message
                 .split(WORDS)
                 .skip(1)
                 .filter_map(|it| it.split(|c: char| !c.is_ascii_hexdigit()).next());
             for undone in named.filter(|it| it.len() >= 7) {
+                let own = found.iter().enumerate().map(|(at, it)| (it.commit.as_str(), at));
+                let known = own.chain(later.iter().copied()).filter(|it| it.0.starts_with(undone));
+                for at in known.map(|it| it.1).collect::<Vec<_>>() {
+                    found[at].is_undone ^= true;
+                    later.push((commit, at));
+                }
                 let call = self.git([
                     "log",
                     "-1",
@@ -64,11 +74,11 @@ impl Repository {
                     "--format=%(trailers:key=Omh-Round,valueonly)",
                 ]);
                 let round = call.args([undone, "--"]).text().await.unwrap_or_default();
-                found.extend(
-                    round
-                        .split_whitespace()
-                        .map(|round| Revert { commit: Sha::new(commit), round: round.into() }),
-                );
+                found.extend(round.split_whitespace().map(|round| Revert {
+                    commit: Sha::new(commit),
+                    round: round.into(),
+                    is_undone: false,
+                }));
             }
         }
         Ok(found)

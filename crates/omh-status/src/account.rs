@@ -1,6 +1,8 @@
 //! Which branch the account is of.
 
-use omh_core::{Id, Outcome, Pending};
+use std::collections::BTreeMap;
+
+use omh_core::{Id, Outcome, Pending, Sha, Task};
 use omh_engine::Position;
 use omh_workspace::{Checkout, Error, Result};
 
@@ -13,6 +15,16 @@ pub struct Account {
     pub branch: Option<String>,
     /// Whether that is not the one checked out.
     pub is_side_branch: bool,
+    /// The rounds whose checkpoints are reverted.
+    pub(crate) reverted: BTreeMap<Id, Reverted>,
+}
+
+/// Work that was reverted.
+#[derive(Clone)]
+pub(crate) struct Reverted {
+    pub(crate) task: Task,
+    /// The revert, if the branch has it.
+    pub(crate) commit: Option<Sha>,
 }
 
 impl Account {
@@ -38,7 +50,7 @@ impl Account {
         if let Some(branch) = &branch {
             checkout.project = checkout.project.on_branch(branch);
         }
-        Ok(Self { checkout, branch, is_side_branch })
+        Ok(Self { checkout, branch, is_side_branch, reverted: BTreeMap::new() })
     }
 
     /// The recorded requests of all branches, and those of `own` that are not among them.

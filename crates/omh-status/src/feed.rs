@@ -154,7 +154,9 @@ pub(crate) fn live(state: &Path, is_running: bool) -> Option<Live> {
     }
     let bytes = fs::read(state.join(LINES)).unwrap_or_default();
     let latest: Vec<Line> = newest_first(&bytes).take(ACTIVITY_KEPT).collect();
-    if !is_running {
+    // The lock may have gone to a run that has written nothing yet, or to another command.
+    let changed = |file: &str| state.join(file).metadata().and_then(|it| it.modified()).ok();
+    if !is_running || changed("holder") > changed(LIVE) {
         live.ended = Some(latest.first().map_or(live.started, |it| it.at.max(live.started)));
         live.jobs.clear();
     }

@@ -15,7 +15,7 @@ use crate::narration::Line;
 const POLL: Duration = Duration::from_millis(150);
 /// A status costs several git processes, so a busy run is reported no more often than this.
 const SHORTEST_GAP: Duration = Duration::from_millis(400);
-/// Some changes, such as a branch that was moved by hand, touch no file that is watched.
+/// Some changes, such as one to the user's own settings, touch no file that is watched.
 const LONGEST_GAP: Duration = Duration::from_secs(10);
 
 /// The changes to a project.
@@ -23,7 +23,7 @@ const LONGEST_GAP: Duration = Duration::from_secs(10);
 pub struct Update {
     /// The lines since the last update, oldest first.
     pub lines: Vec<Line>,
-    /// Whether [`Account::status`] may have changed. It is true in the first update.
+    /// Whether the status, the tasks, the plan or memory may have changed. It is true in the first update.
     pub is_stale: bool,
     /// Whether a run is in progress. Once it is false, every line of that run has been given.
     pub is_running: bool,
@@ -72,10 +72,11 @@ impl Follower {
     }
 
     fn has_changed(&mut self, is_running: bool) -> bool {
-        let stamps: Vec<_> = watched(self.checkout.repo.top(), &self.checkout.state)
-            .into_iter()
-            .map(stamp)
-            .collect();
+        let stamps: Vec<_> =
+            watched(self.checkout.repo.top(), &self.checkout.state, &self.checkout.repo.git_dirs())
+                .into_iter()
+                .map(stamp)
+                .collect();
         let has_changed = self.seen.as_ref().is_none_or(|(at, was_running, before)| {
             let differs = *was_running != is_running || *before != stamps;
             at.elapsed() >= if differs { SHORTEST_GAP } else { LONGEST_GAP }
@@ -87,14 +88,21 @@ impl Follower {
     }
 }
 
-/// What changes with the status.
-fn watched(checkout: &Path, state: &Path) -> Vec<PathBuf> {
+/// What changes with anything that is shown.
+fn watched(checkout: &Path, state: &Path, git_dirs: &[PathBuf]) -> Vec<PathBuf> {
     let mut paths = entries(state);
     paths.retain(|it| it.is_file() && !it.ends_with(feed::LINES));
     let inside = |folder| entries(&checkout.join(".omh").join(folder));
     paths.push(checkout.join(MANIFEST));
-    paths.extend(["goals", "plans"].into_iter().flat_map(inside));
-    paths.extend(inside("logs").into_iter().rfind(|it| it.is_dir()));
+    paths.extend(["goals", "plans", "memory"].into_iter().flat_map(inside));
+    paths.extend(
+        ["logs", "memory/notes"]
+            .into_iter()
+            .filter_map(|it| inside(it).into_iter().rfind(|it| it.is_dir())),
+    );
+    paths.push(state.join("inbox"));
+    let refs = ["HEAD", "FETCH_HEAD", "logs/HEAD", "refs/heads", "reftable"];
+    paths.extend(git_dirs.iter().flat_map(|dir| refs.map(|it| dir.join(it))));
     paths
 }
 
@@ -113,6 +121,6 @@ mod tests {
         let day = checkout.path().join(".omh/logs/2030-01-02");
         std::fs::create_dir_all(&day).unwrap();
         std::fs::write(day.with_file_name("README.md"), "").unwrap();
-        assert!(watched(checkout.path(), state.path()).contains(&day));
+        assert!(watched(checkout.path(), state.path(), &[]).contains(&day));
     }
 }

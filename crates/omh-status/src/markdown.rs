@@ -1,15 +1,15 @@
 //! The morning summary as Markdown, in which nobody's words can become markup.
 
 use jiff::tz::TimeZone;
-use omh_core::text::{code_span, count, dollars, fenced, one_line, shorten};
-use omh_core::{CheckResult, Pending};
+use omh_core::text::{code_span, count, fenced, headline, one_line, shorten};
+use omh_core::{Ask, CheckResult, Pending};
 use omh_engine::how_to_answer;
 use omh_project::prose;
 use omh_validator::visible;
 
 use crate::report::{Report, ReportedRound};
 use crate::rounds::RoundSummary;
-use crate::status::RunState;
+use crate::status::{RunState, Status};
 
 const FILES_NAMED: usize = 8;
 const OBJECTIONS_NAMED: usize = 4;
@@ -32,6 +32,10 @@ impl Report {
         parts.extend(section("Remarks of the judges", self.remarks().into_iter()));
         parts.extend(section("Tests that were changed", self.changed_tests().into_iter()));
         parts.extend(section("Did not land", self.not_landed.iter().map(not_landed)));
+        parts.extend(section(
+            "Reverted",
+            self.reverted.iter().map(|it| entry(it, std::iter::empty())),
+        ));
         parts.extend(section("Landed", self.landed.iter().map(landed)));
         let unlisted = (self.unlisted > 0).then(|| {
             let earlier = count(self.unlisted, "earlier round");
@@ -44,8 +48,13 @@ impl Report {
 
     fn headline(&self) -> String {
         let branch = self.status.branch.as_deref().map(|it| format!(" on {}", code_span(it)));
+        let reverted = match self.reverted.len() {
+            0 => String::new(),
+            1 => ", 1 was reverted".into(),
+            many => format!(", {many} were reverted"),
+        };
         format!(
-            "{} landed{}, {} did not, and {} for you. {} {}",
+            "{} landed{}{reverted}, {} did not, and {} for you. {} {}",
             count(self.landed.len(), "round"),
             branch.unwrap_or_default(),
             self.not_landed.len(),
@@ -54,7 +63,7 @@ impl Report {
                 many => format!("{many} decisions wait"),
             },
             match omh_core::cost(&self.spending) {
-                Some(cost) => format!("It cost {}.", dollars(cost)),
+                Some(_) => format!("It cost {}.", text(&self.cost)),
                 None => "No cost was reported.".into(),
             },
             self.state(),
@@ -62,10 +71,16 @@ impl Report {
     }
 
     fn goal(&self) -> impl Iterator<Item = String> {
-        let open = self.status.goal.iter().map(|it| format!("Open: {}", text(&it.text)));
-        let proven = self.status.proven.iter().map(|it| format!("Proven: {}", text(&it.text)));
+        let Status { goal, proven, reverted, .. } = &self.status;
+        let labelled = [("Open", goal), ("Proven", proven), ("Reverted", reverted)].into_iter();
+        let goals = labelled.filter_map(|(label, goal)| {
+            let (title, rest) = headline(&goal.as_ref()?.text);
+            let rest = (!rest.is_empty())
+                .then(|| format!("\n\n{}", fenced("markdown", &shorten(rest, 3000))));
+            Some(format!("{label}: {}{}", text(title), rest.unwrap_or_default()))
+        });
         let reply = self.reply.iter().map(|it| whole(it)).filter(|it| !it.is_empty());
-        open.chain(proven).chain(reply).chain(self.milestones())
+        goals.chain(reply).chain(self.milestones())
     }
 
     fn remarks(&self) -> Option<String> {
@@ -90,7 +105,9 @@ impl Report {
             (RunState::Running, _) => "A run is in progress.".into(),
             (RunState::Paused, _) => "A run is paused.".into(),
             (RunState::Interrupted, _) => "The last run was interrupted.".into(),
-            (_, Some(outcome)) => format!("The last run ended `{outcome}`."),
+            (_, Some(outcome)) if self.status.reverted.is_none() => {
+                format!("The last run ended `{outcome}`.")
+            }
             _ => "No run is in progress.".into(),
         }
     }
@@ -109,14 +126,19 @@ impl Report {
         let task = task.map(|it| format!(" For: {}.", text(&it.task.title))).unwrap_or_default();
         // Whole, since a person approves exactly these words.
         let ask = code_span(&one_line(&pending.ask.to_string()));
-        format!("- {ask}{task}\n  {}", how_to_answer(pending))
+        let why =
+            pending.reason.as_deref().map(|it| format!(" Why: {}", whole(it))).unwrap_or_default();
+        let plan = self.status.plan.as_ref().filter(|_| matches!(pending.ask, Ask::Plan { .. }));
+        format!(
+            "- {ask}{task}{why}\n  {}",
+            plan.map_or_else(|| how_to_answer(pending), |it| it.next.clone())
+        )
     }
 
     fn cost_table(&self) -> Option<String> {
         let used = self.spending.iter().filter(|(_, it)| **it != Default::default());
         let rows = used.map(|(role, it)| {
-            let mark = if it.estimated { " (an estimate)" } else { "" };
-            let cost = it.cost_usd.map_or("not reported".into(), |it| dollars(it) + mark);
+            let cost = text(&it.cost_text());
             [role.to_string(), cost, it.input_tokens.to_string(), it.output_tokens.to_string()]
         });
         let head = ["Role", "Cost", "Tokens in", "Tokens out"].map(String::from);
@@ -188,7 +210,7 @@ fn entry(round: &ReportedRound, lines: impl Iterator<Item = String>) -> String {
         text(&round.title),
         commit.unwrap_or_default(),
         count(round.attempts, "attempt"),
-        round.cost_usd.map_or("cost not reported".into(), dollars),
+        text(&round.cost),
         round.id,
         lines.map(|it| format!("\n- {it}")).collect::<String>(),
     )

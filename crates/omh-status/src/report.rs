@@ -1,21 +1,20 @@
 //! The morning summary, from the records alone.
 
-use std::collections::VecDeque;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use omh_core::{
-    Assessment, ChangedTest, CheckResult, Criterion, Fact, Finding, Pending, Period, Record, Round,
-    Spending, Verdict,
+    Assessment, ChangedTest, CheckResult, Criterion, Fact, Finding, Pending, Period, Round,
+    Spending, add_spending,
 };
+use omh_engine::Position;
+use omh_workspace::Result;
 use serde::Serialize;
 
 use crate::account::Account;
-use crate::rounds::RoundSummary;
-use crate::rounds::summary;
+use crate::rounds::{RoundState, RoundSummary};
 use crate::status::Status;
-use crate::status::add;
-use omh_workspace::Result;
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
 const ROUNDS_LISTED: usize = 200;
@@ -32,14 +31,18 @@ pub struct Report {
     pub(crate) remarks: Vec<String>,
     /// The rounds that landed, oldest first.
     pub(crate) landed: Vec<ReportedRound>,
-    /// The rounds that did not.
+    /// The rounds that landed, and were then reverted.
+    pub(crate) reverted: Vec<ReportedRound>,
+    /// The rounds that did not land.
     pub(crate) not_landed: Vec<ReportedRound>,
-    /// How many earlier rounds in that time are in neither list, which hold the latest 200.
+    /// How many earlier rounds in that time are in none of those lists, which hold the latest 200.
     pub(crate) unlisted: usize,
     /// What each role consumed in that time.
     pub(crate) spending: Spending,
     /// What that cost, as far as the agents report it.
     pub(crate) cost_usd: f64,
+    /// The same in words.
+    pub(crate) cost: String,
     /// Where the project stands now, with what waits for a person.
     pub(crate) status: Status,
 }
@@ -87,7 +90,15 @@ impl Account {
             None => (self.checkout.project.ledger()?.latest, DAY),
         };
         let since = end.unwrap_or_else(Timestamp::now).checked_sub(length).unwrap_or_default();
-        let (mut rounds, mut unlisted, mut spending) = (VecDeque::new(), 0, self.unrecorded()?);
+        let mut lines = self.round_lines(None, ROUNDS_LISTED)?;
+        let is_more = lines.len() == ROUNDS_LISTED && lines.iter().all(|it| it.at >= since);
+        let all = if is_more { self.checkout.project.rounds()? } else { Vec::new() };
+        let unlisted = all.iter().filter(|it| it.at >= since).count().saturating_sub(ROUNDS_LISTED);
+        lines.retain(|it| it.at >= since);
+        let summaries = self.summaries(lines).await?.into_iter();
+        let mut summaries: BTreeMap<_, _> = summaries.map(|it| (it.id.clone(), it)).collect();
+        let (mut rounds, mut spending) =
+            (Vec::new(), self.unrecorded(&Position::read_all(&self.checkout.state)?));
         let (mut reply, mut remarks) = (None, Vec::new());
         self.checkout.project.records_since(since, |record| {
             if let Fact::Audit(audit) = &record.fact
@@ -100,37 +111,36 @@ impl Account {
                     reply.clone_from(&judgment.text);
                 }
             }
-            add(&mut spending, &record.spending);
-            if let Fact::Round(round) = &record.fact {
-                rounds.push_back(ReportedRound::of(&record, round));
-            }
-            if rounds.len() > ROUNDS_LISTED {
-                rounds.pop_front();
-                unlisted += 1;
-            }
+            add_spending(&mut spending, &record.spending);
+            rounds.extend(
+                summaries
+                    .remove(&record.id)
+                    .zip(record.round())
+                    .map(|(it, round)| ReportedRound::of(it, round)),
+            );
         })?;
-        let (mut landed, not_landed): (Vec<_>, _) =
-            rounds.into_iter().partition(|it| it.summary.verdict == Verdict::Pass);
-        let mut found =
-            self.checkpoints_of(landed.iter().map(|it| &it.summary.id).collect()).await?;
-        landed.iter_mut().for_each(|it| it.summary.checkpoint = found.remove(&it.summary.id));
-        let cost_usd = omh_core::cost(&spending).unwrap_or(0.0);
+        let mut those = |state| rounds.extract_if(.., |it| it.summary.state == state).collect();
+        let (landed, reverted) = (those(RoundState::Landed), those(RoundState::Reverted));
+        let (not_landed, total) = (rounds, omh_core::total(&spending));
+        let (cost_usd, cost) = (total.cost_usd.unwrap_or(0.0), total.cost_text());
         Ok(Report {
             since,
             reply,
             remarks,
             landed,
+            reverted,
             not_landed,
             unlisted,
             spending,
             cost_usd,
+            cost,
             status,
         })
     }
 }
 
 impl ReportedRound {
-    fn of(record: &Record, round: &Round) -> Self {
+    fn of(summary: RoundSummary, round: &Round) -> Self {
         let last = round.attempts.last().cloned().unwrap_or_default();
         let mut gate = last.gate.unwrap_or_default();
         gate.checks.iter_mut().for_each(|it| it.output = String::new());
@@ -141,7 +151,7 @@ impl ReportedRound {
             objections.push(finding);
         }
         Self {
-            summary: summary(record, round, None),
+            summary,
             files: gate.files,
             checks: gate.checks,
             criteria: round.task.acceptance(),

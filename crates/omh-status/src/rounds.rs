@@ -7,11 +7,10 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use omh_core::text::head_and_tail;
 use omh_core::{
-    Attempt, CheckResult, ContextManifest, Fact, Id, Record, Round, Sha, Spending, Task, Verdict,
+    Attempt, ContextManifest, Fact, Id, Record, Round, Sha, Spending, Task, Verdict, add_spending,
 };
 use omh_engine::Position;
-use omh_project::RoundLine;
-use omh_validator::Redactor;
+use omh_project::{Ledger, RoundLine};
 use omh_workspace::disk::entries;
 use omh_workspace::{Error, Result, at};
 use serde::Serialize;
@@ -19,10 +18,32 @@ use serde::Serialize;
 use crate::account::{Account, only};
 
 const PROMPT: &str = ".prompt.md";
-/// The most of a diff or a prompt that is given to a reader.
+/// The most of a prompt that is given to a reader.
 const LONGEST_TEXT: usize = 512 * 1024;
 /// How many more checkpoints than were wanted are looked at before all are.
 const SPARE_CHECKPOINTS: usize = 64;
+
+/// What has become of a round.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum RoundState {
+    /// A run is at work on it.
+    InFlight,
+    /// It has not ended, and no run is at work on it.
+    Interrupted,
+    /// It passed.
+    Landed,
+    /// It landed, and was then reverted.
+    Reverted,
+    /// Its work waits for a person.
+    Held,
+    /// It waited for a person, and a later round went on from it.
+    Continued,
+    /// Its task was dropped or changed, or it could not go on.
+    GivenUp,
+    /// It was refused, or its executor gave up.
+    Blocked,
+}
 
 /// One round in brief.
 #[derive(Clone, Debug, Serialize)]
@@ -35,6 +56,8 @@ pub struct RoundSummary {
     pub title: String,
     /// How it ended. In flight, it is `revise`.
     pub verdict: Verdict,
+    /// What has become of it.
+    pub state: RoundState,
     /// Why it did not pass.
     pub reason: Option<String>,
     /// What its checks ran.
@@ -47,6 +70,10 @@ pub struct RoundSummary {
     pub at: Timestamp,
     /// What it cost, where the agents report it.
     pub cost_usd: Option<f64>,
+    /// The same in words, which say if it is unknown, an estimate or only a part.
+    pub cost: String,
+    /// The rounds that waited for a person, and of which it is the rest. Their cost is part of its own.
+    pub continues: Vec<Id>,
 }
 
 /// One round whole.
@@ -86,6 +113,7 @@ impl Account {
     /// One round whole, finished or in flight.
     pub async fn show(&self, id: &str) -> Result<RoundDetail> {
         let (record, round) = self.round(id)?;
+        let (line, state) = self.line_of(&record, &round)?;
         let landed = [&record.id].into_iter().filter(|_| round.verdict == Verdict::Pass);
         let checkpoint = self.checkpoints_of(landed.collect()).await?.into_values().next();
         let folder = self.transcripts(&record.id);
@@ -93,34 +121,19 @@ impl Account {
             .into_iter()
             .filter_map(|it| Some(it.file_name()?.to_str()?.strip_suffix(PROMPT)?.to_owned()));
         Ok(RoundDetail {
-            summary: summary(&record, &round, checkpoint),
+            spending: line.spending.clone(),
+            summary: summary(line, state, checkpoint),
             objections: round.attempts.iter().map(|it| it.objections(&round.task)).collect(),
             started: round.started,
             spec: round.task,
             base: round.base,
             history: round.attempts,
             refused_hosts: round.refused_hosts,
-            spending: record.spending,
+
             contexts: record.contexts,
             prompts: names.collect(),
             transcripts: Some(folder).filter(|it| it.is_dir()),
         })
-    }
-
-    /// The patch of a round's attempt, counted from 1, with secrets masked.
-    ///
-    /// There is none where the attempt's commit is not in this clone and did not land.
-    pub async fn diff(&self, round: &str, attempt: usize) -> Result<Option<String>> {
-        let (record, round) = self.round(round)?;
-        let candidate = round.attempts.get(attempt.wrapping_sub(1)).map(|it| &it.candidate);
-        let Some(Some(candidate)) = candidate else { return Ok(None) };
-        let mut patch = self.patch(candidate).await;
-        if patch.is_none() && round.verdict == Verdict::Pass && attempt == round.attempts.len() {
-            for checkpoint in self.checkpoints_of(vec![&record.id]).await?.values() {
-                patch = self.patch(checkpoint).await;
-            }
-        }
-        Ok(patch)
     }
 
     /// One of a round's [`prompts`](RoundDetail::prompts), as the role got it.
@@ -148,24 +161,44 @@ impl Account {
     pub(crate) async fn summaries(&self, lines: Vec<RoundLine>) -> Result<Vec<RoundSummary>> {
         let landed = lines.iter().filter(|it| it.verdict == Verdict::Pass).map(|it| &it.id);
         let mut checkpoints = self.checkpoints_of(landed.collect()).await?;
-        let summary = |line| {
-            let RoundLine { id, task, title, verdict, attempts, at, cost_usd, reason, ran, .. } =
-                line;
-            let checkpoint = checkpoints.remove(&id);
-            RoundSummary {
-                id,
-                task,
-                title,
-                verdict,
-                reason,
-                ran,
-                attempts,
-                checkpoint,
-                at,
-                cost_usd,
-            }
+        let ledger = self.checkout.project.shared_ledger()?;
+        let summary = |line: RoundLine| {
+            let (state, checkpoint) = (self.state_of(&line, &ledger), checkpoints.remove(&line.id));
+            summary(line, state, checkpoint)
         };
         Ok(lines.into_iter().map(summary).collect())
+    }
+
+    pub(crate) fn state_of(&self, line: &RoundLine, ledger: &Ledger) -> RoundState {
+        let is_open = ledger.task(&line.task).is_some_and(|it| it.state.is_open());
+        match line.verdict {
+            Verdict::Pass if self.reverted.contains_key(&line.id) => RoundState::Reverted,
+            Verdict::Pass => RoundState::Landed,
+            _ if line.is_held && is_open => RoundState::Held,
+            Verdict::Blocked if !line.is_held => RoundState::Blocked,
+            _ => RoundState::GivenUp,
+        }
+    }
+
+    /// The line that `log` has for `record`, or one of its own if it has none.
+    fn line_of(&self, record: &Record, round: &Round) -> Result<(RoundLine, RoundState)> {
+        let (project, mut own) = (&self.checkout.project, RoundLine::of(record, round));
+        let ledger = project.shared_ledger()?;
+        if project.record(&record.id).is_err() {
+            add_spending(
+                &mut own.spending,
+                &ledger.unfinished_spending.get(&own.id).cloned().unwrap_or_default(),
+            );
+            let is_left = self
+                .task(own.task.as_str())
+                .map_or(!self.checkout.is_locked(), |it| it.interrupted);
+            return Ok((own, if is_left { RoundState::Interrupted } else { RoundState::InFlight }));
+        }
+        let is_recent = ledger.rounds.first().is_some_and(|it| it.at <= record.at);
+        let lines = if is_recent { ledger.rounds.clone() } else { project.rounds()? };
+        let line = lines.into_iter().find(|it| it.id == record.id);
+        let state = line.as_ref().map_or(RoundState::Continued, |it| self.state_of(it, &ledger));
+        Ok((line.unwrap_or(own), state))
     }
 
     /// The checkpoints of `rounds`. Trailers name them, since a rebase changes every commit's id.
@@ -189,15 +222,17 @@ impl Account {
         Ok(found)
     }
 
-    fn round(&self, typed: &str) -> Result<(Record, Round)> {
+    pub(crate) fn round(&self, typed: &str) -> Result<(Record, Round)> {
         let stored = |id: &Id| self.checkout.project.record(id);
         let record = match typed.parse().ok().and_then(|id| stored(&id).ok()) {
             Some(record) => record,
             None => match self.in_flight(typed)? {
                 Some(record) => record,
                 None => {
-                    let rounds = self.round_lines(None, usize::MAX)?;
-                    stored(&only(&rounds, |it| &it.id, typed, "round", "omh log")?.id)?
+                    let rounds = self.round_lines(None, usize::MAX)?.into_iter();
+                    let ids: Vec<_> =
+                        rounds.flat_map(|it| it.continues.into_iter().chain([it.id])).collect();
+                    stored(only(&ids, |it| it, typed, "round", "omh log")?)?
                 }
             },
         };
@@ -218,40 +253,30 @@ impl Account {
         }))
     }
 
-    async fn patch(&self, commit: &Sha) -> Option<String> {
-        // A record may be a stranger's, and its text must not become an option of git's.
-        let commit =
-            Some(commit).filter(|it| it.as_str().bytes().all(|it| it.is_ascii_hexdigit()))?;
-        let patch = self
-            .checkout
-            .repo
-            .diff(&self.checkout.repo.parent(commit).await.ok()?, commit)
-            .await
-            .ok()?;
-        let mut redactor = Redactor::new();
-        let lines = patch.lines().map(|line| {
-            let (sign, rest) = line.split_at(usize::from(line.starts_with(['+', '-', ' '])));
-            format!("{sign}{}\n", redactor.line(rest))
-        });
-        Some(head_and_tail(&lines.collect::<String>(), LONGEST_TEXT))
-    }
-
     fn transcripts(&self, round: &Id) -> PathBuf {
         self.checkout.state.join("transcripts").join(round.as_str())
     }
 }
 
-pub(crate) fn summary(record: &Record, round: &Round, checkpoint: Option<Sha>) -> RoundSummary {
+fn summary(line: RoundLine, state: RoundState, checkpoint: Option<Sha>) -> RoundSummary {
+    let RoundLine {
+        id, task, title, verdict, attempts, at, reason, ran, continues, spending, ..
+    } = line;
+    let total = omh_core::total(&spending);
+    let (cost_usd, cost) = (total.cost_usd, total.cost_text());
     RoundSummary {
-        id: record.id.clone(),
-        task: round.task.id.clone(),
-        title: round.task.title.clone(),
-        verdict: round.verdict,
-        reason: round.reason.clone(),
-        ran: CheckResult::lines(round.checks()),
-        attempts: round.attempts.len(),
+        id,
+        task,
+        title,
+        verdict,
+        state,
+        reason,
+        ran,
+        attempts,
         checkpoint,
-        at: record.at,
-        cost_usd: omh_core::cost(&record.spending),
+        at,
+        cost_usd,
+        cost,
+        continues,
     }
 }

@@ -1,15 +1,16 @@
 //! Where the project stands. Nothing here runs a command of the project's, or grows with its age.
 
 use jiff::Timestamp;
-use omh_core::{Fault, Goal, GoalMode, Outcome, Pending, Role, Sha, Spending, Task, TaskState};
-use omh_engine::{Position, Signal, how_to_answer, spent_today, verdict_on};
-use omh_project::{Milestone, Paper};
+use omh_core::{Fault, Goal, GoalMode, Outcome, Pending, Role, Sha, Spending, add_spending};
+use omh_engine::{Position, Signal, spent_today, verdict_on, waiting_messages};
+use omh_project::{Ledger, Milestone, Paper};
 use omh_workspace::{Result, is_gated};
 use serde::Serialize;
 
 use crate::account::Account;
 use crate::feed;
 use crate::live::Live;
+use crate::plan::PlanStatus;
 use crate::rounds::RoundSummary;
 use crate::tasks::TaskView;
 
@@ -46,6 +47,14 @@ pub struct Status {
     pub awaits_shipping: bool,
     /// Whether a gated goal's plan is approved as it stands.
     pub plan_approved: bool,
+    /// Where the gated workflow's plan stands, if there is one.
+    pub plan: Option<PlanStatus>,
+    /// The latest goal, if it was proven and some of its work has since been reverted.
+    pub reverted: Option<Goal>,
+    /// What the latest goal has cost, in words.
+    pub goal_cost: Option<String>,
+    /// What a person has said, and no role has acted on yet.
+    pub messages: Vec<String>,
     /// The mean of each scoring of a goal that evolves, oldest first.
     pub scores: Vec<f64>,
     /// The roadmap.
@@ -74,13 +83,15 @@ pub struct Status {
     pub spending: Spending,
     /// What that cost, as far as the agents report it.
     pub cost_usd: f64,
+    /// The same in words, which say if it is unknown, an estimate or only a part.
+    pub cost: String,
     /// What a person should do next.
     pub next: String,
 }
 
 impl Account {
-    /// Where the project stands. The requests in `own` are those that only this machine knows.
-    pub async fn status(&self, own: Vec<Pending>) -> Result<Status> {
+    /// All of the status but its next step.
+    pub(crate) async fn standing(&self, own: Vec<Pending>) -> Result<Status> {
         let checkout = &self.checkout;
         let (live, jobs) = (checkout.is_locked(), Position::read_all(&checkout.state)?);
         let (position, ledger) =
@@ -95,18 +106,33 @@ impl Account {
         if let Some(run) = run.as_mut().filter(|it| it.daily && it.ended.is_none()) {
             run.usage = spent_today(&ledger, &jobs, Timestamp::now());
         }
+        let goal = position
+            .goal
+            .clone()
+            .filter(|_| position.branch == self.branch)
+            .or(ledger.goal.clone());
+        let latest_goal = goal.as_ref().or(ledger.proven.as_ref().map(|it| &it.0));
+        let plan = self.plan_status(&ledger, latest_goal);
         // What is wrong with the plan is said where it is read.
-        let plan = ledger.gated_goal().and_then(|_| checkout.project.paper(Paper::Plan).ok()?);
-        let plan_approved = plan.and_then(|it| verdict_on(&it, &ledger)) == Some(true);
+        let draft = ledger.gated_goal().and_then(|_| checkout.project.paper(Paper::Plan).ok()?);
+        let plan_approved = draft.and_then(|it| verdict_on(&it, &ledger)) == Some(true);
+        let goal_cost = latest_goal.map(|it| self.cost_of(it, &ledger, &jobs));
+        let proven = ledger.proven.clone().filter(|_| goal.is_none());
+        let taken_back = match &proven {
+            Some((goal, proof)) => self.taken_back(goal, proof).await,
+            None => Vec::new(),
+        };
+        let milestones = self.milestones_of(ledger.milestones.clone(), latest_goal, &taken_back);
+        let (proven, reverted) =
+            if taken_back.is_empty() { (proven, None) } else { (None, proven) };
         let scores = ledger.evolution.iter().flat_map(|it| &it.scores).map(|it| it.scores.mean());
         let latest = self
             .summaries(ledger.rounds.iter().rev().take(LATEST_ROUNDS).cloned().collect())
             .await?;
         let mut spending = ledger.spending;
-        jobs.iter().for_each(|it| add(&mut spending, &it.spending));
+        add_spending(&mut spending, &self.unrecorded(&jobs));
         let (tasks, branch) = (self.tasks(false)?, self.branch.clone());
-        let goal = position.goal.filter(|_| position.branch == branch).or(ledger.goal);
-        let proven = ledger.proven.filter(|_| goal.is_none());
+
         let checkpoint = match (latest.iter().find_map(|it| it.checkpoint.clone()), &branch) {
             (None, Some(branch)) if !latest.is_empty() => {
                 checkout.repo.checkpoints(branch, 1).await?.pop().map(|it| it.commit)
@@ -125,16 +151,20 @@ impl Account {
         {
             obstacle = Some(Fault::new(position.reason, position.next));
         }
-        let mut status = Status {
+        let status = Status {
             name: self.name()?,
             state,
             awaits_shipping,
             plan_approved,
+            plan,
+            reverted: reverted.map(|it| it.0),
+            goal_cost,
+            messages: self.messages()?,
             scores: scores.collect(),
             branch,
             proven: proven.map(|it| it.0),
             goal,
-            milestones: ledger.milestones,
+            milestones,
             run,
             rounds: ledger.round_count,
             latest,
@@ -146,68 +176,47 @@ impl Account {
             unpushed: checkout.unpushed(),
             obstacle,
             cost_usd: omh_core::cost(&spending).unwrap_or(0.0),
+            cost: omh_core::total(&spending).cost_text(),
             spending,
             next: String::new(),
         };
-        status.next = next(&status);
         Ok(status)
     }
 
-    /// What was consumed and is in no record yet.
-    pub(crate) fn unrecorded(&self) -> Result<Spending> {
+    /// What `jobs` have consumed that is in no record yet.
+    pub(crate) fn unrecorded<'a>(&self, jobs: impl IntoIterator<Item = &'a Position>) -> Spending {
         let mut spending = Spending::new();
-        Position::read_all(&self.checkout.state)?
-            .iter()
-            .for_each(|it| add(&mut spending, &it.spending));
-        Ok(spending)
+        jobs.into_iter()
+            .for_each(|it| add_spending(&mut spending, &it.unrecorded(&self.checkout.project)));
+        spending
+    }
+
+    fn cost_of(&self, goal: &Goal, ledger: &Ledger, jobs: &[Position]) -> String {
+        let serves = |job: &&Position| {
+            job.round().is_none_or(|it| it.1.task.goal.as_ref() == Some(&goal.id))
+        };
+        let mut spending = self.unrecorded(jobs.iter().filter(serves));
+        if ledger
+            .goal
+            .as_ref()
+            .or(ledger.proven.as_ref().map(|it| &it.0))
+            .is_some_and(|it| it.id == goal.id)
+        {
+            add_spending(&mut spending, &ledger.goal_spending);
+        }
+        omh_core::total(&spending).cost_text()
+    }
+
+    /// What a person has said, and no role has acted on yet.
+    pub fn messages(&self) -> Result<Vec<String>> {
+        let unread =
+            self.checkout.inbox().into_iter().filter_map(|it| std::fs::read_to_string(it).ok());
+        Ok(waiting_messages(&self.checkout.state)?.into_iter().chain(unread).collect())
     }
 
     fn name(&self) -> Result<String> {
         let folder =
             || self.checkout.repo.top().file_name().unwrap_or_default().to_string_lossy().into();
         Ok(self.checkout.manifest()?.name.unwrap_or_else(folder))
-    }
-}
-
-pub(crate) fn add(total: &mut Spending, more: &Spending) {
-    more.iter().for_each(|(role, usage)| *total.entry(*role).or_default() += *usage);
-}
-
-fn next(status: &Status) -> String {
-    let first = |state| status.tasks.iter().find(|it| it.state == state).map(|it| &it.task);
-    let ready = status
-        .tasks
-        .iter()
-        .filter(|it| it.state == TaskState::Ready)
-        .min_by_key(|it| it.task.priority);
-    match (status.state, status.pending.first()) {
-        (RunState::Paused, _) => "`omh resume` goes on, and `omh stop` ends the run.".into(),
-        (RunState::Running, Some(pending)) => {
-            how_to_answer(pending).replace(", then `omh run`.", "; the run takes it up.")
-        }
-        (_, Some(pending)) => how_to_answer(pending),
-        (RunState::Running, _) if status.run.as_ref().is_some_and(|it| it.paused.is_some()) => {
-            "The run waits for work: `omh task add \"…\"` gives it some.".into()
-        }
-        (RunState::Running, _) => {
-            "Nothing; `omh pause` holds the run, and `omh stop` ends it.".into()
-        }
-        _ if status.awaits_shipping && status.plan_approved => {
-            let ship = "`omh ship` merges the work, which has passed its evaluation.";
-            status.obstacle.as_ref().map_or(ship.into(), |it| it.cure.clone())
-        }
-        _ if status.awaits_shipping => {
-            "The plan has changed since it was approved; `omh run --gated` goes on.".into()
-        }
-        _ if let Some(task) = first(TaskState::Active).or(ready.map(|it| &it.task)) => {
-            format!("`omh run` goes on with {}: {}", task.id, task.title)
-        }
-        _ if let Some(Task { id, .. }) = first(TaskState::Blocked) => {
-            format!("`omh task retry {id}` or `omh task drop {id}`, then `omh run`.")
-        }
-        _ if status.goal.is_some() || status.state == RunState::Interrupted => {
-            "`omh run` goes on.".into()
-        }
-        _ => "Give a goal with `omh run \"…\"`, or a task with `omh task add \"…\"`.".into(),
     }
 }

@@ -3,10 +3,10 @@
 use jiff::Timestamp;
 use omh_core::{Scoring, Verdict};
 use omh_project::RoundLine;
+use omh_workspace::Result;
 use serde::Serialize;
 
 use crate::account::Account;
-use omh_workspace::Result;
 
 /// As many as the ledger keeps, so that no older record is read.
 const ROUNDS: usize = 200;
@@ -28,12 +28,14 @@ pub(crate) struct Stretch {
     pub(crate) until: Timestamp,
     /// How many they are.
     pub(crate) rounds: usize,
-    /// How many landed.
+    /// How many landed, and are not reverted.
     pub(crate) landed: usize,
     /// How many landed at their first attempt.
     pub(crate) first_attempt: usize,
     /// What they cost, as far as the agents report it.
     pub(crate) cost_usd: f64,
+    /// How many of them have a reported cost.
+    pub(crate) priced: usize,
 }
 
 impl Account {
@@ -42,7 +44,7 @@ impl Account {
         let rounds = self.round_lines(None, ROUNDS)?;
         let length = rounds.len().div_ceil(STRETCHES).max(1);
         Ok(Trends {
-            stretches: rounds.chunks(length).rev().map(Stretch::of).collect(),
+            stretches: rounds.chunks(length).rev().map(|it| Stretch::of(it, self)).collect(),
             scores: self
                 .checkout
                 .project
@@ -55,13 +57,16 @@ impl Account {
 }
 
 impl Stretch {
-    fn of(rounds: &[RoundLine]) -> Self {
-        let landed = rounds.iter().filter(|it| it.verdict == Verdict::Pass);
+    fn of(rounds: &[RoundLine], account: &Account) -> Self {
+        let landed = rounds
+            .iter()
+            .filter(|it| it.verdict == Verdict::Pass && !account.reverted.contains_key(&it.id));
         Self {
             until: rounds.iter().map(|it| it.at).max().unwrap_or_default(),
             rounds: rounds.len(),
             first_attempt: landed.clone().filter(|it| it.attempts <= 1).count(),
             landed: landed.count(),
+            priced: rounds.iter().filter(|it| it.cost_usd.is_some()).count(),
             cost_usd: rounds.iter().filter_map(|it| it.cost_usd).fold(0.0, |sum, it| sum + it),
         }
     }

@@ -4,14 +4,14 @@ use omh_app::{RoundDetail, RoundSummary};
 use omh_core::text::count;
 use omh_core::{Attempt, CheckStatus, ContextItem, ContextManifest, Sha, Spending};
 
-use crate::render::{FILES_SHOWN, clock, dollars, field, some_of, spec};
+use crate::render::{FILES_SHOWN, clock, field, some_of, spec, word};
 
 pub(super) fn spending(spending: &Spending) -> String {
     let used = spending.iter().filter(|(_, it)| **it != Default::default());
     field(
         "spent",
         used.map(|(role, it)| {
-            let cost = dollars(it);
+            let cost = it.cost_text();
             format!("{role:<10} {cost}, {} tokens in, {} out", it.input_tokens, it.output_tokens)
         }),
     )
@@ -21,12 +21,13 @@ pub(crate) fn log(rounds: &[RoundSummary]) -> String {
     let line = |it: &RoundSummary| {
         let at = it.checkpoint.as_ref().map_or("", Sha::short);
         format!(
-            "{}  {}  {:<8} {at:<8}  {} ({}; {})\n",
+            "{}  {}  {:<8} {at:<8}  {} ({}; {}; {})\n",
             it.id,
             clock(it.at),
-            it.verdict,
+            word(it.state),
             it.title,
             count(it.attempts, "attempt"),
+            it.cost,
             it.ran
         )
     };
@@ -45,6 +46,8 @@ pub(crate) fn round(round: &RoundDetail) -> String {
     field("round", [format!("{}  {}", summary.id, clock(summary.at))])
         + &spec(&round.spec)
         + &field("verdict", [summary.verdict])
+        + &field("state", [word(summary.state)])
+        + &field("continues", &summary.continues)
         + &field("why", &summary.reason)
         + &field("checkpoint", &summary.checkpoint)
         + &field("no access", &round.refused_hosts)

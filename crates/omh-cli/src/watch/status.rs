@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use omh_app::{JobStatus, Live, RoundSummary, Stage, Status};
-use omh_core::text::{count, one_line, shorten};
-use omh_core::{Goal, Period, Sha, TaskState, Verdict};
+use omh_core::text::{count, headline, one_line, shorten};
+use omh_core::{Goal, Pending, Period, Sha, TaskState};
 
 use super::render::spending;
 use crate::render::{compact, cost_so_far, field, some_of, task_line, word};
@@ -16,7 +16,13 @@ const BAR: usize = 20;
 
 pub(super) fn status(status: &Status) -> String {
     let ended = status.outcome.map(|it| format!("; the last run ended {it}"));
-    let brief = |goal: &Goal| shorten(&one_line(&goal.text), 200);
+    let brief = |goal: &Goal| shorten(headline(&goal.text).0, 200);
+    let request = |it: &Pending| {
+        let why = it.reason.as_deref().map(|it| format!("\nwhy: {}", shorten(&one_line(it), 600)));
+        let task = status.tasks.iter().find(|view| Some(&view.task.id) == it.task.as_ref());
+        let task = task.map(|it| format!("\nfor: {}", shorten(&it.task.title, 200)));
+        format!("{}  {}{}{}", it.id, it.ask, task.unwrap_or_default(), why.unwrap_or_default())
+    };
     let milestones = status.milestones.iter().map(|it| {
         let tasks = format!(" ({} of {})", it.tasks_done, count(it.tasks, "task"));
         let tasks = if it.tasks == 0 { "" } else { &tasks };
@@ -32,15 +38,21 @@ pub(super) fn status(status: &Status) -> String {
             + &field("remote", &status.unpushed)
             + &field("goal", status.goal.iter().map(brief))
             + &field("proven", status.proven.iter().map(brief))
+            + &field("reverted", status.reverted.iter().map(brief))
+            + &field("goal cost", &status.goal_cost)
+            + &field("plan", status.plan.iter().map(|it| word(it.state)))
             + &field("scores", scores(&status.scores))
             + &field("milestones", some_of(milestones.collect(), LISTED)),
-        field("pending", status.pending.iter().map(|it| format!("{}  {}", it.id, it.ask))),
+        field("pending", status.pending.iter().map(request))
+            + &field("you said", status.messages.iter().map(|it| shorten(&one_line(it), 200))),
         field("now", jobs.map(job_line))
             + &field("tasks", some_of(queued.map(task_line).collect(), LISTED)),
         field("rounds", [status.rounds])
             + &field("latest", status.latest.iter().map(round_line))
             + &field("checkpoint", status.checkpoint.iter().map(Sha::short)),
-        status.run.iter().map(budget).collect::<String>() + &spending(&status.spending),
+        status.run.iter().map(budget).collect::<String>()
+            + &spending(&status.spending)
+            + &field("in all", [&status.cost]),
         field("next", [&status.next]),
     ];
     sections.into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join("\n")
@@ -72,11 +84,7 @@ fn scores(means: &[f64]) -> Option<String> {
 }
 
 fn round_line(round: &RoundSummary) -> String {
-    let word = match round.verdict {
-        Verdict::Pass => "landed",
-        Verdict::Escalate => "held",
-        other => other.as_str(),
-    };
+    let word = word(round.state);
     let attempts = count(round.attempts, "attempt");
     format!("{}  {word:<8}  {} ({attempts})", round.id, shorten(&round.title, 100))
 }

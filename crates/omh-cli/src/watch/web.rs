@@ -96,9 +96,10 @@ impl Page {
     }
 
     /// Gives an open page the time to hear of the run's end. True if a person may want it longer.
-    pub(crate) async fn see_run_out(&self) -> bool {
+    pub(crate) async fn see_run_out(&self, json: bool) -> bool {
         self.dashboard.tell_of_end().await;
-        self.dashboard.is_watched() && io::stdout().is_terminal()
+        self.dashboard.has_stopped_the_run()
+            || self.dashboard.is_watched() && !json && io::stdout().is_terminal()
     }
 
     /// Serves until the page is closed, or a signal comes.
