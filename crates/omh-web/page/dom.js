@@ -8,7 +8,7 @@ const trees = new WeakMap();
 /**
  * An element, such as `h("a.button", { href }, "Open")`.
  * @param {string} tag
- * @param {Record<string, any>} props attributes, `on…` handlers, a `style` object and a `key`
+ * @param {Record<string, any>} props attributes, `on…` handlers (`oncreate` too), a `style` object and a `key`
  * @param {Child[]} children
  * @returns {Tree}
  */
@@ -66,6 +66,7 @@ function update(node, tree) {
   trees.set(element, { ...tree, props });
   if (Array.isArray(tree.children)) patch(element, tree.children);
   else if (!node) patch(element, tree.children());
+  if (!node) props.oncreate?.(element);
   return element;
 }
 

@@ -44,12 +44,14 @@ function connect() {
   });
   on("status", (status) => Object.assign(state, { status, fault: null }));
   on("fault", (fault) => (state.fault = fault));
+  on("change", () => (state.epoch += 1));
   on("lines", (/** @type {Line[]} */ lines) => {
     const last = state.lines.at(-1)?.number ?? 0;
     const all = [...state.lines, ...lines.filter((it) => it.number > last)];
     state.lines = withoutPastActivity(all).slice(-LINES_KEPT);
   });
   on("error", () => {
+    if (state.connection === "open") state.heard = new Date().toISOString();
     state.connection = "lost";
     // The browser tries again by itself, unless the server answered with a refusal.
     if (opened.readyState === EventSource.CLOSED) recover();

@@ -4,9 +4,11 @@
 export const dollars = (amount) =>
   amount === null ? "" : amount > 0 && amount < 0.005 ? "<$0.01" : `$${amount.toFixed(2)}`;
 
-/** @param {Status} status */
-export const totalCost = ({ spending, cost_usd }) =>
-  Object.values(spending).some((it) => it.cost_usd !== null) ? dollars(cost_usd) : "No cost reported";
+/** One role's or one run's cost in brief. @param {Usage} it */
+export const cost = (it) =>
+  it.cost_usd === null
+    ? "Unknown"
+    : `${it.estimated ? "~" : ""}${dollars(it.cost_usd)}${it.incomplete ? " or more" : ""}`;
 
 /** @param {number} number @param {string} noun */
 export const count = (number, noun) =>

@@ -1,8 +1,9 @@
 // Asking a person for words.
 
 import { h } from "./dom.js";
+import { drafted, keep } from "./drafts.js";
 import { callout, words } from "./parts.js";
-import { act, redraw, send, state, toast } from "./store.js";
+import { act, redraw, send, state, toast, withNext } from "./store.js";
 
 /**
  * A handler that takes no second submission until the first is answered.
@@ -18,16 +19,19 @@ const submitting = (submit) => async (/** @type {SubmitEvent} */ event) => {
 
 /**
  * One field and its button.
- * @param {{ label: string, button: string, done: string, action: (text: string) => object }} options
+ * @param {{ key: string, label: string, button: string, done: string,
+ *   action: (text: string) => object }} options
  */
-export function oneLine({ label, button, done, action }) {
+export function oneLine({ key, label, button, done, action }) {
   const onsubmit = submitting(async (values, form) => {
-    if (await act(action(String(values.get("text"))), done)) form.reset();
+    if (!(await act(action(String(values.get("text"))), done))) return;
+    form.reset();
+    keep(key, null);
   });
   const names = { name: "text", placeholder: label, "aria-label": label };
   return h(
     "form.one-line",
-    { onsubmit },
+    { onsubmit, ...drafted(key) },
     h("input", { ...names, required: true, autocomplete: "off" }),
     h("button", {}, button),
   );
@@ -38,17 +42,20 @@ export const field = (label, control) => h("label.field", {}, h("span", {}, labe
 
 /**
  * Opens a dialog that stays, with what was typed, until its action is taken or it is dismissed.
- * @param {{ title: string, body: Child, button: string, done: string,
- *   action: (values: FormData) => object }} options
+ * What was typed is kept under `key`. An `action` that gives nothing has needed no server.
+ * @param {{ title: string, key?: string, body: Child, button: string, done: string,
+ *   action: (values: FormData) => object | void }} options
  */
-export function ask({ title, body, button, done, action }) {
+export function ask({ title, key = title, body, button, done, action }) {
   let refusal = "";
   const close = () => document.querySelector("dialog")?.close();
   const onsubmit = submitting(async (values) => {
     try {
-      await send(action(values));
+      const request = action(values);
+      const answer = request ? await send(request) : null;
+      keep(key, null);
       close();
-      toast("good", done);
+      toast("good", withNext(done, answer));
     } catch (error) {
       refusal = /** @type {Error} */ (error).message;
       redraw();
@@ -64,7 +71,7 @@ export function ask({ title, body, button, done, action }) {
       { "aria-label": title, onclose },
       h(
         "form",
-        { onsubmit },
+        { onsubmit, ...drafted(key) },
         h("h2", {}, title),
         body,
         refusal && h("div", { role: "alert" }, callout("bad", words(refusal))),

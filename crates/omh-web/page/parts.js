@@ -1,9 +1,9 @@
 // What several views are made of.
 
 import { h } from "./dom.js";
-import { dollars, percent } from "./format.js";
+import { cost, percent } from "./format.js";
 import { icon } from "./icons.js";
-import { redraw, resource } from "./store.js";
+import { redraw, resource, state } from "./store.js";
 
 /** @param {string} title @param {Child} aside @param {Child[]} body */
 export const card = (title, aside, ...body) =>
@@ -84,12 +84,24 @@ export const specification = (task, more = []) =>
     ...more,
   ]);
 
-/** @param {RoundSummary} round @returns {[Tone, string]} */
-export function outcome({ verdict }) {
-  if (verdict === "pass") return ["good", "Landed"];
-  if (verdict === "revise") return ["live", "In flight"];
-  return verdict === "escalate" ? ["note", "Held for a person"] : ["bad", "Blocked"];
-}
+/** @type {Record<string, [Tone, string]>} */
+const OUTCOMES = {
+  "in-flight": ["live", "In flight"],
+  interrupted: ["note", "Interrupted"],
+  landed: ["good", "Landed"],
+  reverted: ["note", "Reverted"],
+  held: ["note", "Held for a person"],
+  continued: ["plain", "Continued in a later round"],
+  "given-up": ["plain", "Given up"],
+  blocked: ["bad", "Blocked"],
+};
+
+/** @type {[Tone, string]} */
+export const OUT_OF_TOUCH = ["note", "Not heard from"];
+
+/** @param {RoundSummary} round */
+export const outcome = (round) =>
+  round.state === "in-flight" && state.connection !== "open" ? OUT_OF_TOUCH : OUTCOMES[round.state];
 
 /** @param {Spending} spending */
 export function costByRole(spending) {
@@ -97,12 +109,12 @@ export function costByRole(spending) {
   const hasCost = roles.some(([, it]) => it.cost_usd);
   /** @param {Usage} it */
   const size = (it) => (hasCost ? (it.cost_usd ?? 0) : it.input_tokens + it.output_tokens);
-  const used = roles.filter(([, it]) => size(it)).sort(([, a], [, b]) => size(b) - size(a));
-  if (!used.length) return empty("No agent has reported a cost.");
+  const used = roles.toSorted(([, a], [, b]) => size(b) - size(a));
+  if (!used.some(([, it]) => size(it))) return empty("No agent has reported a cost.");
   const row = (/** @type {[string, Usage]} */ [role, it]) => [
     h("span", {}, role),
     bar(size(it) / size(used[0][1])),
-    h("span.number", {}, hasCost ? `${it.estimated ? "~" : ""}${dollars(it.cost_usd)}` : `${size(it)} tokens`),
+    h("span.number", {}, hasCost ? cost(it) : `${size(it)} tokens`),
   ];
   return h("div.ranking", {}, used.map(row));
 }
@@ -131,10 +143,15 @@ export function fold(key, summary, body, openAtFirst = false) {
 
 /**
  * `show` of what the server says at `path`, once it has.
- * @param {string} path @param {unknown} version @param {(data: any) => Child} show
+ * @param {string} path @param {(data: any) => Child} show @param {string} [fixed] as for `resource`
  */
-export function loaded(path, version, show) {
-  const { data, error } = resource(path, String(version));
-  if (data !== undefined) return show(data);
-  return error ? callout("bad", words(error)) : empty("Loading…");
+export function loaded(path, show, fixed) {
+  const { data, error } = resource(path, fixed);
+  if (data === undefined) return error ? callout("bad", words(error)) : empty("Loading…");
+  const isOutdated = error && state.connection === "open";
+  return [isOutdated && callout("note", "This may be out of date. ", words(error)), show(data)];
 }
+
+/** The tags are the server's own, and no attribute comes from the text.
+ * @param {Prose} it @returns {Child} */
+export const prose = (it) => (typeof it === "string" ? it : h(it.tag, {}, it.children.map(prose)));

@@ -55,15 +55,22 @@ function link(page, current) {
 /** @param {Status} status */
 function controls(status) {
   if (state.connection !== "open") return h("span.state.bad", {}, "Offline");
-  const tone = { running: "live", paused: "note", interrupted: "bad", idle: "plain" }[status.state];
-  const pause = () => act({ action: "pause" }, "Paused. The edits so far are kept.");
-  const resume = () => act({ action: "resume" }, "Resumed.");
+  const tone = {
+    running: "live",
+    paused: "note",
+    interrupted: "bad",
+    idle: "plain",
+    unknown: "bad",
+  }[status.state];
+  const seen = { state: status.state, run: status.run && { started: status.run.started } };
+  const pause = () => act({ action: "pause", seen }, "Paused. The edits so far are kept.");
+  const resume = () => act({ action: "resume", seen }, "Resumed.");
   const isPaused = status.state === "paused";
   return [
     h("span.state", { class: tone }, sentence(status.state)),
     (isPaused || status.state === "running") && [
       isPaused ? control("resume", resume) : control("pause", pause),
-      control("stop", confirmStop),
+      control("stop", () => confirmStop({ run: seen.run })),
     ],
   ];
 }
@@ -72,13 +79,20 @@ function controls(status) {
 const control = (name, onclick) =>
   h("button", { onclick, "aria-label": sentence(name) }, icon(name), h("span", {}, sentence(name)));
 
-const confirmStop = () =>
+/** @param {object} seen */
+const confirmStop = (seen) =>
   ask({
     title: "Stop the run?",
-    body: h("p", {}, words("No work is lost, but only `omh run` in a terminal starts it again.")),
+    body: h(
+      "p",
+      {},
+      words(
+        "No work is lost, but a call that is cut short is paid for and made again. Only `omh run` in a terminal starts the run again.",
+      ),
+    ),
     button: "Stop the run",
     done: "Stopped.",
-    action: () => ({ action: "stop" }),
+    action: () => ({ action: "stop", seen }),
   });
 
 function themeButton() {

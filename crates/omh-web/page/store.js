@@ -3,6 +3,8 @@
 /** Every address starts with the token, as this script's own does. */
 export const API = new URL("api/", import.meta.url).href;
 
+const ANSWERS_KEPT = 100;
+
 export const state = {
   /** @type {Status | null} */
   status: null,
@@ -12,6 +14,8 @@ export const state = {
   lines: [],
   /** @type {"open" | "lost" | "refused"} */
   connection: "open",
+  /** When the connection was last lost. */
+  heard: "",
   /** @type {{ tone: Tone, text: string } | null} */
   toast: null,
   /** @type {(() => Child) | null} */
@@ -49,14 +53,17 @@ async function request(path, options) {
 const fetched = new Map();
 
 /**
- * What the server last said at `path`. It is asked again, in the background, for a new `version`.
+ * What the server last said at `path`. It is asked again, in the background, after every change,
+ * unless it is `fixed` by some name that changes with it.
  * @param {string} path
  * @returns {{ data?: any, error?: string }}
  */
-export function resource(path, version = "") {
+export function resource(path, fixed = "") {
   const entry = fetched.get(path) ?? {};
+  // The map's order is that of last use.
+  fetched.delete(path);
   fetched.set(path, entry);
-  const wanted = `${state.epoch} ${version}`;
+  const wanted = (!entry.error && fixed) || String(state.epoch);
   if (entry.version !== wanted && !entry.isLoading) {
     Object.assign(entry, { version: wanted, isLoading: true });
     request(path)
@@ -70,26 +77,42 @@ export function resource(path, version = "") {
   return entry;
 }
 
-export const forget = () => fetched.clear();
+/** Keeps only the latest answers, with which Back shows a view at once. */
+export const forget = () =>
+  [...fetched.keys()].slice(0, -ANSWERS_KEPT).map((it) => fetched.delete(it));
+
+/** The key of each action that got no answer, so that sending it again does nothing more.
+ * @type {Map<string, string>} */
+const unanswered = new Map();
 
 /** Takes an action, and throws the server's words if it is refused. @param {object} action */
 export async function send(action) {
-  await request("actions", { method: "POST", body: JSON.stringify(action) });
+  const text = JSON.stringify(action);
+  const key = unanswered.get(text) ?? crypto.randomUUID();
+  unanswered.set(text, key);
+  const answer = await request("actions", {
+    method: "POST",
+    body: JSON.stringify({ ...action, key }),
+  });
+  unanswered.delete(text);
   state.epoch += 1;
   redraw();
+  return answer;
 }
 
 /** Takes an action and says how it went. @param {object} action @param {string} done */
 export async function act(action, done) {
   try {
-    await send(action);
-    toast("good", done);
+    toast("good", withNext(done, await send(action)));
     return true;
   } catch (error) {
     toast("bad", /** @type {Error} */ (error).message);
     return false;
   }
 }
+
+/** @param {string} done @param {{ next?: string } | null} answer */
+export const withNext = (done, answer) => [done, answer?.next].filter(Boolean).join(" ");
 
 let toastTimer = 0;
 

@@ -17,6 +17,7 @@ interface Usage {
   output_tokens: number;
   cost_usd: number | null;
   estimated?: boolean;
+  incomplete?: boolean;
 }
 type Spending = Record<string, Usage>;
 interface Goal {
@@ -58,12 +59,16 @@ interface TaskView extends Task {
   state: string;
   reason: string | null;
   last_round: string | null;
+  interrupted: boolean;
+  reverted: boolean;
+  cost: string | null;
+  next: string;
 }
 interface Amendment {
   owns: string[];
   changes_tests: string[];
 }
-type Pending = { id: string; task: string | null } & (
+type Pending = { id: string; task: string | null; reason?: string } & (
   | { kind: "authority"; class: string; action: string }
   | ({ kind: "amendment" } & Amendment)
   | { kind: "review"; round: string; category: string }
@@ -102,12 +107,17 @@ interface Run {
 }
 interface Status {
   name: string;
-  state: "idle" | "running" | "paused" | "interrupted";
+  state: "idle" | "running" | "paused" | "interrupted" | "unknown";
   branch: string | null;
   goal: Goal | null;
   proven: Goal | null;
   awaits_shipping: boolean;
   plan_approved: boolean;
+  plan: PlanStatus | null;
+  reverted: Goal | null;
+  goal_cost: string | null;
+  messages: string[];
+  cost: string;
   scores: number[];
   milestones: Milestone[];
   run: Run | null;
@@ -128,6 +138,9 @@ interface RoundSummary {
   task: string;
   title: string;
   verdict: string;
+  state: string;
+  cost: string;
+  continues: string[];
   reason: string | null;
   ran: string;
   attempts: number;
@@ -199,6 +212,7 @@ interface Entry {
   id: string;
   text: string;
   kind: string;
+  status: string;
   tier: string;
   weight: number;
   origin: string;
@@ -233,6 +247,7 @@ interface Stretch {
   rounds: number;
   landed: number;
   first_attempt: number;
+  priced: number;
   cost_usd: number;
 }
 interface Scoring {
@@ -248,5 +263,42 @@ interface Trends {
 type Prose = string | { tag: string; children: Prose[] };
 interface PlanPage {
   edition: string;
-  blocks: { last_line: number; is_note: boolean; prose: Prose }[];
+  blocks: { last_line: number; notes: [number, string][]; prose: Prose }[];
+}
+
+interface PlanStatus {
+  state: string;
+  next: string;
+}
+
+interface Remark {
+  kind: "refused" | "changed-test" | "not-run" | "note";
+  lines: [number, number] | null;
+  text: string;
+}
+
+interface ReviewedFile {
+  path: string;
+  renamed_from: string | null;
+  lines: [number, number] | null;
+  remarks: Remark[];
+}
+
+interface Review {
+  files: ReviewedFile[];
+  note: string | null;
+}
+
+interface FileDiff {
+  header: string[];
+  lines: string[];
+  is_cut: boolean;
+  command: string;
+}
+
+interface LineComment {
+  path: string;
+  line: number;
+  is_removed: boolean;
+  text: string;
 }

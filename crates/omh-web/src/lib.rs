@@ -19,6 +19,7 @@ mod actions;
 mod assets;
 mod auth;
 mod plan;
+mod prose;
 mod reply;
 mod routes;
 mod server;

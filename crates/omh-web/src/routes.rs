@@ -16,13 +16,16 @@ use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use omh_app::Error;
 use omh_core::Id;
+use omh_core::text::headline;
 use serde_json::json;
 
-use crate::reply::{self, Reply, json};
+use crate::prose::document;
+use crate::reply::{self, Failure, Reply, json};
 use crate::shared::Shared;
 use crate::{actions, assets, auth, plan, stream};
 
 const ROUNDS_A_PAGE: usize = 50;
+const MOST_LINES: usize = 20_000;
 const NO_TOKEN: &str = "This address has no valid token. Open the one that omh printed.";
 
 type Names = HashMap<String, String>;
@@ -51,6 +54,10 @@ impl Admitted {
         self.path.get(name).map_or("", String::as_str)
     }
 
+    fn attempt(&self) -> usize {
+        self.part("attempt").parse().unwrap_or(0)
+    }
+
     fn round(&self) -> Result<Id, Error> {
         let unknown = |error| Error::usage(format!("{error}."), "`omh log` shows the ids.");
         self.part("round").parse().map_err(unknown)
@@ -65,11 +72,14 @@ pub(crate) fn router(shared: Arc<Shared>) -> Router {
         .route("/trust", get(async |it: Admitted| json(it.shared.app.trust().await?)))
         .route("/trends", get(async |it: Admitted| json(it.shared.app.trends().await?)))
         .route("/memory", get(memory))
+        .route("/goal", get(goal))
+        .route("/report", get(async |it: Admitted| json(document(&report(it).await?))))
         .route("/report.md", get(report))
         .route("/rounds", get(rounds))
         .route("/rounds/before/{round}", get(rounds))
         .route("/rounds/{round}", get(round))
-        .route("/rounds/{round}/diffs/{attempt}", get(diff))
+        .route("/rounds/{round}/diffs/{attempt}", get(review))
+        .route("/rounds/{round}/diffs/{attempt}/file", get(file_diff))
         .route("/rounds/{round}/prompts/{name}", get(prompt))
         .route(
             "/events",
@@ -77,10 +87,7 @@ pub(crate) fn router(shared: Arc<Shared>) -> Router {
                 stream::open(&it.shared, it.part("token"), &headers).await
             }),
         )
-        .route(
-            "/actions",
-            post(async |it: Admitted, body| actions::take(&it.shared.app, body).await),
-        );
+        .route("/actions", post(async |it: Admitted, body| actions::take(it.shared, body).await));
     Router::new()
         .route("/", get(page))
         .route("/{token}/{*file}", get(async |it: Admitted| assets::file(it.part("file"))))
@@ -114,12 +121,19 @@ async fn page(State(shared): State<Arc<Shared>>, Query(query): Query<Names>) -> 
     }
 }
 
-async fn memory(Admitted { shared, .. }: Admitted) -> Reply {
-    json(json!({"entries": shared.app.memories(None).await?, "rules": shared.app.rules().await?}))
+async fn memory(Admitted { shared, .. }: Admitted, Query(query): Query<Names>) -> Reply {
+    let words = query.get("q").map(|it| it.trim()).filter(|it| !it.is_empty());
+    json(json!({"entries": shared.app.memories(words).await?, "rules": shared.app.rules().await?}))
 }
 
-async fn report(it: Admitted) -> Reply {
-    Ok(it.shared.app.report(None).await?.markdown().into_response())
+/// All of the latest goal but its first line.
+async fn goal(it: Admitted) -> Reply {
+    let status = it.shared.app.status().await?;
+    json(status.goal.or(status.proven).or(status.reverted).map(|it| document(headline(&it.text).1)))
+}
+
+async fn report(it: Admitted) -> Result<String, Failure> {
+    Ok(it.shared.app.report(None).await?.markdown())
 }
 
 async fn rounds(it: Admitted) -> Reply {
@@ -131,8 +145,20 @@ async fn round(it: Admitted) -> Reply {
     json(it.shared.app.show(it.part("round")).await?)
 }
 
-async fn diff(it: Admitted) -> Reply {
-    json(it.shared.app.diff(it.part("round"), it.part("attempt").parse().unwrap_or(0)).await?)
+async fn review(it: Admitted) -> Reply {
+    json(it.shared.app.review(it.part("round"), it.attempt()).await?)
+}
+
+async fn file_diff(it: Admitted, Query(query): Query<Names>) -> Reply {
+    let paths: Vec<_> =
+        ["from", "path"].iter().filter_map(|it| query.get(*it)).map(String::as_str).collect();
+    let limit = query.get("lines").and_then(|it| it.parse().ok()).unwrap_or(MOST_LINES);
+    json(
+        it.shared
+            .app
+            .file_diff(it.part("round"), it.attempt(), &paths, limit.min(MOST_LINES))
+            .await?,
+    )
 }
 
 async fn prompt(it: Admitted) -> Reply {

@@ -2,6 +2,7 @@
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use hyper::server::conn::http1;
@@ -39,8 +40,15 @@ impl Dashboard {
         };
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(refused)?;
         let address = listener.local_addr().map_err(refused)?;
-        let (viewers, awaiting_end) = Default::default();
-        let shared = Arc::new(Shared { app, auth: Auth::new()?, viewers, awaiting_end });
+        let (viewers, awaiting_end, answers, has_stopped) = Default::default();
+        let shared = Arc::new(Shared {
+            app,
+            auth: Auth::new()?,
+            viewers,
+            awaiting_end,
+            answers,
+            has_stopped,
+        });
         let accepting =
             tokio::spawn(accept(listener, routes::router(shared.clone()))).abort_handle();
         Ok(Self { address, shared, accepting })
@@ -62,6 +70,11 @@ impl Dashboard {
     /// Whether a page is open. One that was closed is noticed within some twenty seconds.
     pub fn is_watched(&self) -> bool {
         Arc::strong_count(&self.shared.viewers) > 1
+    }
+
+    /// Whether a page has asked a run to stop.
+    pub fn has_stopped_the_run(&self) -> bool {
+        self.shared.has_stopped.load(Ordering::Relaxed)
     }
 
     /// After a run, waits until each open page has been told how it ended, or for ten seconds.

@@ -1,4 +1,5 @@
-//! Server-sent events: `status` whenever it changes, `lines` as they come, and `fault`.
+//! Server-sent events: `status` whenever it changes, `change` when anything else may have,
+//! `lines` as they come, and `fault`.
 
 use std::sync::Arc;
 
@@ -43,9 +44,8 @@ async fn relay(
                 Ok(status) => format!("event: status\ndata: {}\n\n", shown(status)),
                 Err(error) => format!("event: fault\ndata: {}\n\n", shown(error.fault)),
             };
-            // A comment at least finds out whether the page is still there.
-            let sent_now = if event == sent { ":\n\n".to_owned() } else { event.clone() };
-            page.send_data(sent_now.into()).await?;
+            let new = if event == sent { "" } else { &event };
+            page.send_data(format!("{new}event: change\ndata: null\n\n").into()).await?;
             sent = event;
         }
         let lines = &update.lines[update.lines.len().saturating_sub(LINES_AT_ONCE)..];

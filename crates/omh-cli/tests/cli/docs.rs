@@ -17,7 +17,7 @@ const LEFT_OUT: [(&str, &str); 2] = [
 
 /// The start of a command, its exit code, and what it says. The first row that fits counts.
 const OUTCOMES: &[(&str, i32, &str)] = &[
-    ("omh approve", 0, "Recorded: carry out the plan"),
+    ("omh approve", 0, "Approved: carry out the plan"),
     ("omh check", 0, "Nothing changed"),
     ("omh context \"what uses", 0, "shop/till.py"),
     ("omh context", 0, "shop/cart.py"),

@@ -40,6 +40,7 @@ mod safety;
 mod set_up;
 mod soak;
 mod state;
+mod steering;
 mod stored;
 mod survival;
 mod typed;

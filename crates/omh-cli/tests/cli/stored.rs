@@ -59,14 +59,15 @@ fn is_read_as_it_was_meant(format: u8) {
     let status = world.json(&["status"]);
     assert_eq!(
         rows(&json!([status]), &["name", "state", "rounds", "cost_usd"]),
-        ["shop interrupted 7 0.25"]
+        ["shop interrupted 6 0.25"]
     );
     assert_eq!(
         (&status["goal"]["text"], &status["run"]["rounds"]),
         (&json!("Sell cakes"), &json!(1))
     );
     assert_eq!(status["checkpoint"], world.sh("git rev-parse main"));
-    assert_eq!(rows(&status["milestones"], &["title", "done"]), ["Drinks true", "Cakes false"]);
+    assert_eq!(rows(&status["milestones"], &["title", "done"]), ["Cakes false"]);
+    assert!(world.read(".omh/goals/task_roadmap.md").contains("[x] Drinks"));
     // The approval of the remote that is among its records was given on another machine.
     let pending = rows(&status["pending"], &["kind", "action", "name"]);
     assert_eq!(pending, ["authority restart the till null", "remote null origin"]);
@@ -80,12 +81,16 @@ fn is_read_as_it_was_meant(format: u8) {
     let rounds = &world.json(&["log"])["rounds"];
     assert_eq!(
         rows(rounds, &["title", "verdict", "attempts"]).join(", "),
-        "scone pass 1, sign pass 1, sign escalate 1, poster pass 1, announce pass 1, menu pass 1, \
+        "scone pass 1, sign pass 1, poster pass 1, announce pass 1, menu pass 1, \
          coffee pass 2"
     );
-    let first = rounds[6]["id"].as_str().unwrap();
     assert_eq!(
-        rounds[6]["checkpoint"],
+        world.json(&["show", rounds[1]["continues"][0].as_str().unwrap()])["verdict"],
+        "escalate"
+    );
+    let first = rounds[5]["id"].as_str().unwrap();
+    assert_eq!(
+        rounds[5]["checkpoint"],
         world.sh(&format!("git log --format=%H --grep='^Omh-Round: {first}'"))
     );
     world.omh(&["show", first]).exits(0).says("sh check.sh").says("Coffee is listed");

@@ -1,5 +1,6 @@
 //! The status, the live log and the report.
 
+mod account;
 mod dashboard;
 
 use std::io::{BufRead, BufReader};
@@ -132,7 +133,7 @@ fn the_report_tells_what_landed_what_did_not_the_cost_and_what_to_decide_in_any_
             ),
             ("Landed", "judged pass: seen"),
             ("Did not land", "No database."),
-            ("Cost", "| executor | $1.25 |"),
+            ("Cost", "| executor | at least $1.25 |"),
         ] {
             assert!(section(title).contains(text), "no {text:?} under {title} in:\n{report}");
         }

@@ -1,6 +1,6 @@
 // One attempt: why it was sent back, the evidence, the verdict and the diff.
 
-import { h, once } from "../dom.js";
+import { h } from "../dom.js";
 import { count, sentence } from "../format.js";
 import {
   badge,
@@ -18,8 +18,8 @@ import {
 } from "../parts.js";
 import { diff } from "./diff.js";
 
-/** @param {RoundDetail} round @param {number} at */
-export function attempt(round, at) {
+/** @param {RoundDetail} round @param {number} at @param {boolean} takesComments */
+export function attempt(round, at, takesComments) {
   const it = round.history[at];
   const objections = round.objections[at];
   const isLast = at === round.history.length - 1;
@@ -28,7 +28,7 @@ export function attempt(round, at) {
   return card(
     `Attempt ${at + 1}`,
     objections.length
-      ? badge("bad", it.gate?.findings.length ? "Refused by the gate" : "Refused by the judge")
+      ? badge("bad", refusal(it))
       : it.gate && badge("good", it.judgment ? "Passed the gate and the judge" : "Passed the gate"),
     objections.length > 0 &&
       part(isLast ? "Why it was refused" : "Why it was sent back", objections.map(objection)),
@@ -44,8 +44,19 @@ export function attempt(round, at) {
       ),
     it.challenge && part("Challenger", bullets(it.challenge) || h("p.quiet", {}, "Found nothing.")),
     it.judgment && verdict(it.judgment, round.spec),
-    it.candidate ? changes(round, at, key, isLast) : empty("The executor has not finished."),
+    it.candidate
+      ? changes(round, at, key, isLast, isLast && takesComments)
+      : empty("The executor has not finished."),
   );
+}
+
+/** @param {Attempt} it */
+function refusal({ gate }) {
+  const rules = gate?.findings.map((it) => it.rule) ?? [];
+  if (rules.includes("unfinished")) return "The executor did not finish";
+  if (rules.includes("ci")) return "Refused by the remote's CI";
+  if (rules.includes("conflict")) return "In conflict with newer work";
+  return rules.length ? "Refused by the gate" : "Refused by the judge";
 }
 
 /** @param {string} title @param {Child[]} body */
@@ -116,19 +127,22 @@ function verdict(it, task) {
   return part(`Judge: ${it.verdict}`, h("ul.criteria", {}, rows), bullets(it.findings));
 }
 
-/** @param {RoundDetail} round @param {number} at @param {string} key @param {boolean} isOpen */
-function changes(round, at, key, isOpen) {
-  const { gate, candidate } = round.history[at];
-  const absent = "This attempt's commit is not in this clone. Only work that landed is cloned.";
-  const show = (/** @type {string | null} */ patch) =>
-    patch === null ? empty(absent) : once(`${key} ${patch.length}`, () => diff(patch));
+/** @param {RoundDetail} round @param {number} at @param {string} key
+ * @param {boolean} isOpen @param {boolean} takesComments */
+function changes(round, at, key, isOpen, takesComments) {
+  const { gate } = round.history[at];
+  const place = {
+    path: `rounds/${round.id}/diffs/${at + 1}`,
+    key,
+    commented: takesComments ? round.id : null,
+  };
   return fold(
     `${key} diff`,
     [
       h("strong.grow", {}, "Diff"),
       !!gate?.files.length && h("small", {}, count(gate.files.length, "file")),
     ],
-    () => loaded(`rounds/${round.id}/diffs/${at + 1}`, candidate, show),
+    () => loaded(place.path, (review) => diff(review, place), `${key} ${!!gate}`),
     isOpen,
   );
 }

@@ -1,28 +1,28 @@
 // Plots of how the work goes, and how far each kind of it is trusted.
 
 import { h } from "../dom.js";
-import { count, dollars, moment, percent, sentence, sum, totalCost } from "../format.js";
+import { count, dollars, moment, percent, sentence, sum } from "../format.js";
 import { badge, card, costByRole, empty, heading, loaded, roundLink, words } from "../parts.js";
 import { columns, curves } from "./plots.js";
 
 /** @param {Status} status */
 export const insights = (status) => [
   heading("Insights", "Where the money goes, how often work passes, and what is trusted."),
-  loaded("trends", `${status.rounds} ${status.scores.length}`, (/** @type {Trends} */ trends) =>
+  loaded("trends", (/** @type {Trends} */ trends) =>
     h(
       "div.plots",
       {},
-      card("Cost by role", figure(totalCost(status), "in all"), costByRole(status.spending)),
+      card(
+        "Cost by role",
+        figure(sentence(status.cost), status.cost_usd ? "in all" : ""),
+        costByRole(status.spending),
+      ),
       passRate(trends.stretches),
       roundCost(trends.stretches),
       evolution(trends.scores),
     ),
   ),
-  card(
-    "Trust by category",
-    null,
-    loaded("trust", `${status.rounds} ${status.pending.length}`, trust),
-  ),
+  card("Trust by category", null, loaded("trust", trust)),
 ];
 
 /** @param {string} number @param {string} label */
@@ -48,7 +48,7 @@ function passRate(all) {
   const series = [
     { tone: "good", name: "First attempt" },
     { tone: "note", name: "After rework" },
-    { tone: "plain", name: "Did not land" },
+    { tone: "plain", name: "Did not land, or reverted" },
   ];
   return card(
     title,
@@ -60,20 +60,24 @@ function passRate(all) {
   );
 }
 
-/** @param {Stretch[]} all */
-function roundCost(all) {
+/** @param {Stretch[]} stretches */
+function roundCost(stretches) {
+  const all = stretches.filter((it) => it.priced);
   const title = "Cost of a round";
-  const highest = Math.max(0, ...all.map((it) => it.cost_usd / it.rounds));
+  const highest = Math.max(0, ...all.map((it) => it.cost_usd / it.priced));
   if (!highest) return card(title, null, empty("No round has reported a cost."));
   const unit = 2 * 10 ** Math.floor(Math.log10(highest / 2));
   const top = Math.ceil(highest / unit) * unit;
   const bars = all.map((it) => ({
-    title: `${named(it)}: ${dollars(it.cost_usd / it.rounds)} each`,
-    shares: [it.cost_usd / it.rounds / top],
+    title: `${named(it)}: ${dollars(it.cost_usd / it.priced)} each`,
+    shares: [it.cost_usd / it.priced / top],
   }));
   return card(
     title,
-    figure(dollars(sum(all, (it) => it.cost_usd) / sum(all, (it) => it.rounds)), "on average"),
+    figure(
+      dollars(sum(all, (it) => it.cost_usd) / sum(all, (it) => it.priced)),
+      "on average, where reported",
+    ),
     columns(bars, [{ tone: "live", name: "Cost" }], {
       up: [0, top / 2, top].map(dollars),
       along: span(all),

@@ -15,12 +15,13 @@ import {
   roundLink,
   words,
 } from "../parts.js";
-import { redraw } from "../store.js";
+import { redraw, resource } from "../store.js";
+
+/** @typedef {{ entries: Entry[], rules: Rule[] }} Remembered */
 
 let query = "";
 
-/** @param {Status} status */
-export function memory(status) {
+export function memory() {
   const oninput = (/** @type {InputEvent} */ event) => {
     query = /** @type {HTMLInputElement} */ (event.target).value;
     redraw();
@@ -39,23 +40,39 @@ export function memory(status) {
       "What later roles are told, and what shows it.",
       h("div.search", {}, icon("search"), input),
     ),
-    loaded("memory", status.rounds, (/** @type {{ entries: Entry[], rules: Rule[] }} */ all) => [
-      group("Rules", all.rules, rule, 'No rule yet. `omh remember "…"` makes one.'),
-      group("Facts and lessons", all.entries, entry, "Nothing has been learned yet."),
-    ]),
+    loaded("memory", (/** @type {Remembered} */ all) => {
+      const wanted = query.trim();
+      const found = wanted ? resource(`memory?q=${encodeURIComponent(wanted)}`).data : all;
+      const matches = (/** @type {Rule} */ it) =>
+        Object.values(it).join(" ").toLowerCase().includes(wanted.toLowerCase());
+      return [
+        group(
+          "Rules",
+          all.rules,
+          all.rules.filter(matches),
+          rule,
+          'No rule yet. `omh remember "…"` makes one.',
+        ),
+        found
+          ? group(
+              "Facts and lessons",
+              all.entries,
+              found.entries,
+              entry,
+              "Nothing has been learned yet.",
+            )
+          : empty("Searching…"),
+      ];
+    }),
   ];
 }
 
 /**
  * @template {object} T
- * @param {string} title @param {T[]} items @param {(item: T) => Child} show @param {string} none
+ * @param {string} title @param {T[]} items @param {T[]} found
+ * @param {(item: T) => Child} show @param {string} none
  */
-function group(title, items, show, none) {
-  const wanted = query.toLowerCase().split(/\s+/);
-  const found = items.filter((it) => {
-    const text = Object.values(it).join(" ").toLowerCase();
-    return wanted.every((word) => text.includes(word));
-  });
+function group(title, items, found, show, none) {
   return card(
     title,
     h("small", {}, query ? `${found.length} of ${items.length}` : items.length),
@@ -89,7 +106,9 @@ function entry(it) {
   const summary = [
     h("span.grow", {}, words(it.text)),
     it.stale && badge("note", "Stale"),
-    badge("plain", it.kind),
+    it.status === "known"
+      ? badge("plain", it.kind)
+      : badge(it.status === "refuted" ? "bad" : "note", sentence(it.status)),
     h("small.optional", {}, `${it.tier}, weight ${it.weight}`),
   ];
   return fold(`entry ${it.id}`, summary, () =>
@@ -108,4 +127,4 @@ function entry(it) {
 const withRounds = (text) =>
   text
     .split(/\b(R-[0-9a-z]{14})\b/)
-    .map((it, at) => (at % 2 ? h("a", { href: roundLink(it) }, it) : it));
+    .map((it, at) => (at % 2 ? h("a", { href: roundLink(it), title: it }, "(see the round)") : it));

@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { ago, between, clock, count, duration, sentence } from "../format.js";
 import { oneLine } from "../forms.js";
-import { badge, card, mark, output, roundLink, words } from "../parts.js";
+import { badge, bullets, card, mark, output, roundLink, words } from "../parts.js";
 import { state } from "../store.js";
 
 const STAGES = ["prepare", "execute", "gate", "review", "land"];
@@ -34,10 +34,18 @@ export function now(status) {
     lanes.map((it) => lane(it, status.state === "running" && state.connection === "open", colour)),
     !lanes.length && standstill(status),
     state.lines.length > 0 && stream(state.lines, colour),
+    status.messages.length > 0 &&
+      h(
+        "div.padded",
+        {},
+        h("small", {}, "Kept until a role has acted on it:"),
+        bullets(status.messages),
+      ),
     oneLine({
+      key: "say",
       label: isLive ? "Tell the next role something…" : "Leave a word for the next run…",
       button: "Say",
-      done: "The next role to start will be told.",
+      done: "It is kept until a role has acted on it.",
       action: (text) => ({ action: "say", text }),
     }),
   );
@@ -55,7 +63,10 @@ function colours(lanes) {
   taken = new Map([...taken].filter(([round]) => rounds.includes(round)));
   for (const round of rounds.filter((it) => !taken.has(it))) {
     const used = [...taken.values()];
-    taken.set(round, rounds.findIndex((_, at) => !used.includes(at)));
+    taken.set(
+      round,
+      rounds.findIndex((_, at) => !used.includes(at)),
+    );
   }
   return (round) => {
     const place = taken.get(round ?? "");
@@ -64,7 +75,7 @@ function colours(lanes) {
 }
 
 /** @param {Status} status */
-function standstill({ state, outcome, obstacle, run, next, awaits_shipping }) {
+function standstill({ state, outcome, obstacle, run, next, awaits_shipping, reverted }) {
   const isResting = state === "running" && !!run?.paused;
   /** @type {Record<Status["state"], [Tone, string]>} */
   const headlines = {
@@ -73,11 +84,14 @@ function standstill({ state, outcome, obstacle, run, next, awaits_shipping }) {
       : ["live", "Choosing the next step"],
     paused: ["note", "Paused"],
     interrupted: ["bad", "The last run was interrupted"],
+    unknown: ["note", "The run has not been heard from"],
     idle: awaits_shipping
       ? obstacle
         ? ["bad", "The work cannot be shipped yet"]
         : ["good", "The work waits for you to ship it"]
-      : (ENDINGS[outcome ?? ""] ?? ["plain", "No run is in progress"]),
+      : reverted
+        ? ["note", "Work on the goal was reverted"]
+        : (ENDINGS[outcome ?? ""] ?? ["plain", "No run is in progress"]),
   };
   const [tone, headline] = headlines[state];
   return h(

@@ -1,9 +1,22 @@
 // The first screen.
 
 import { h } from "../dom.js";
-import { ago, between, compact, count, dollars, duration, totalCost } from "../format.js";
+import { ago, between, compact, count, dollars, duration, sentence } from "../format.js";
 import { icon } from "../icons.js";
-import { badge, bar, card, empty, mark, outcome, output, roundLink, words } from "../parts.js";
+import {
+  badge,
+  bar,
+  card,
+  empty,
+  fold,
+  loaded,
+  mark,
+  outcome,
+  output,
+  prose,
+  roundLink,
+  words,
+} from "../parts.js";
 import { now } from "./now.js";
 import { requests } from "./requests.js";
 
@@ -24,8 +37,9 @@ export const overview = (status) => [
 ];
 
 /** @param {Status} status */
-function goal({ goal, proven, tasks, scores }) {
-  const text = (goal ?? proven)?.text;
+function goal({ goal, proven, reverted, goal_cost, tasks, scores }) {
+  const text = (goal ?? proven ?? reverted)?.text.trim();
+  const title = text?.split("\n")[0].replace(/^#+ /, "");
   const trail = scores.slice(-SCORES_SHOWN).map((it) => it.toFixed(2));
   const without = tasks.length
     ? `${count(tasks.length, "task")} in the queue`
@@ -38,11 +52,17 @@ function goal({ goal, proven, tasks, scores }) {
       {},
       text ? "Goal" : "No open goal",
       proven && badge("good", "Proven"),
+      reverted && badge("note", "Reverted"),
+      goal_cost && h("span", {}, sentence(goal_cost)),
       goal?.mode === "gated" && badge("plain", "Gated"),
       goal?.mode === "evolve" && badge("plain", "Evolving"),
       scores.length > 0 && h("a", { href: "#/insights" }, `Scored ${trail.join(" → ")}`),
     ),
-    h("h1", { title: text }, text ? words(text) : without),
+    h("h1", {}, title ? words(title) : without),
+    text?.includes("\n") &&
+      fold("goal", "The whole goal", () =>
+        loaded("goal", (it) => h("div.plan", {}, it && prose(it))),
+      ),
   );
 }
 
@@ -74,14 +94,23 @@ function milestones(all) {
 /** @param {Status} status */
 function budget(status) {
   const { run } = status;
-  const total = h("a", { href: "#/insights" }, `${totalCost(status)} in all`);
+  const total = h(
+    "a",
+    { href: "#/insights" },
+    sentence(status.cost),
+    status.cost_usd > 0 && " in all",
+  );
   if (!run) return card("Spending", total, empty("No run on this machine yet."));
   const cost = run.usage.cost_usd;
   const worked = Math.max(0, between(run.started, run.paused ?? run.ended) - run.paused_seconds);
   const tokens = run.usage.input_tokens + run.usage.output_tokens;
   const isUnreported = cost === null && tokens > 0;
   const known = run.estimated || run.usage.estimated ? "Estimated cost" : "Cost";
-  const label = isUnreported ? "The agent reports no cost" : known;
+  const label = isUnreported
+    ? "The agent reports no cost"
+    : run.usage.incomplete && cost !== null
+      ? `${known}, at least`
+      : known;
   return card(
     run.ended ? "Budget of the last run" : run.daily ? "Today's budget" : "Budget",
     total,
@@ -101,7 +130,8 @@ function budget(status) {
  * @param {(amount: number) => string} show
  */
 function meter(label, used, limit, show) {
-  const [share, of] = limit === null ? [0, ", no limit"] : [(used ?? 0) / limit, ` of ${show(limit)}`];
+  const [share, of] =
+    limit === null ? [0, ", no limit"] : [(used ?? 0) / limit, ` of ${show(limit)}`];
   return h(
     "div.meter",
     {},
@@ -116,7 +146,7 @@ function latest({ latest, rounds }) {
   /** @param {RoundSummary} round */
   const row = (round) => {
     const [tone, word] = outcome(round);
-    const about = [word, count(round.attempts, "attempt"), dollars(round.cost_usd)];
+    const about = [word, count(round.attempts, "attempt"), round.cost];
     return h(
       "li",
       { key: round.id },

@@ -5,6 +5,7 @@ import { count, sentence } from "../format.js";
 import { ask, field } from "../forms.js";
 import { icon } from "../icons.js";
 import {
+  OUT_OF_TOUCH,
   badge,
   bullets,
   card,
@@ -26,7 +27,7 @@ const STATES = {
   review: ["note", "Waits for review"],
   blocked: ["bad", "Blocked"],
   ready: ["plain", "Ready"],
-  inbox: ["plain", "Waits for a task"],
+  inbox: ["plain", "Waits"],
   done: ["good", "Done"],
   obsolete: ["plain", "Dropped"],
 };
@@ -37,6 +38,9 @@ const TASKS_LISTED = 300;
 /** @param {TaskView} task @returns {[Tone, string]} */
 function standing(task) {
   if (state.status?.pending.some((it) => it.task === task.id)) return ["note", "Waits for you"];
+  if (task.reverted) return ["note", "Reverted"];
+  if (task.interrupted) return ["note", "Interrupted"];
+  if (task.state === "active" && state.connection !== "open") return OUT_OF_TOUCH;
   return STATES[task.state] ?? ["plain", sentence(task.state)];
 }
 
@@ -48,7 +52,7 @@ export function queue(status) {
   const add = h("button.primary", { onclick: () => addTask(open) }, icon("add"), "Add a task");
   return [
     heading("Queue", `${count(open.length, "open task")}.`, add),
-    loaded("tasks", `${status.rounds} ${open.length}`, (/** @type {TaskView[]} */ all) => {
+    loaded("tasks", (/** @type {TaskView[]} */ all) => {
       const finished = all.filter((it) => !open.some((task) => task.id === it.id)).reverse();
       const known = [...status.tasks, ...finished];
       return [
@@ -73,8 +77,10 @@ function list(tasks, known) {
 /** @param {TaskView} task @param {TaskView[]} known */
 function row(task, known) {
   const [tone, word] = standing(task);
-  const after = task.after.map((id) => known.find((it) => it.id === id)?.title ?? id);
-  const why = task.state === "inbox" ? `After: ${after.join("; ")}` : task.reason;
+  const after = task.after.map(
+    (id) => known.find((it) => it.id === id)?.title ?? "an earlier task",
+  );
+  const why = task.reason?.replace(/\bT-[0-9a-z]{14} \((.*?)\)(?=,|$)/g, '"$1"');
   const summary = [
     mark(tone, word),
     h("span.grow", {}, h("span.title", {}, task.title), why && h("small", {}, words(why))),
@@ -84,6 +90,7 @@ function row(task, known) {
   return fold(`task ${task.id}`, summary, () => [
     specification(task, [
       ["After", bullets(after)],
+      ["Next", words(task.next)],
       ["Task", h("code", {}, task.id)],
     ]),
     buttons(task),
@@ -91,16 +98,33 @@ function row(task, known) {
 }
 
 /** @param {TaskView} task */
-function buttons({ id, state, last_round }) {
-  const retry = () => act({ action: "retry-task", id }, "The task is open again.");
-  const drop = () => act({ action: "drop-task", id }, "The task is dropped.");
+function buttons({ id, title, state: now, last_round, reverted, cost }) {
+  const seen = { state: now, last_round };
+  const isAsking = state.status?.pending.some((it) => it.task === id && it.kind !== "host");
+  const retry = () => act({ action: "retry-task", id, seen }, "The task is open again.");
+  const effect = [
+    now === "active" &&
+      `Its agent is stopped, and a retry starts over. Spent on this round so far: ${cost}.`,
+    isAsking && "Its request to you is withdrawn.",
+    "The tasks that come after it are blocked.",
+  ];
+  const drop = () =>
+    ask({
+      title: "Drop this task?",
+      body: [h("blockquote.quiet", {}, title), h("p", {}, effect.filter(Boolean).join(" "))],
+      button: "Drop the task",
+      done: "The task is dropped.",
+      action: () => ({ action: "drop-task", id, seen }),
+    });
   return h(
     "div.buttons",
     {},
     last_round && h("a.button", { href: roundLink(last_round) }, "Its latest round"),
-    ["blocked", "obsolete"].includes(state) &&
+    isAsking && h("a.button", { href: "#/overview" }, "See its request"),
+    (reverted || ["blocked", "obsolete"].includes(now)) &&
+      !isAsking &&
       h("button", { key: "retry", onclick: retry }, "Retry"),
-    !["done", "obsolete"].includes(state) && h("button", { key: "drop", onclick: drop }, "Drop"),
+    !["done", "obsolete"].includes(now) && h("button", { key: "drop", onclick: drop }, "Drop"),
   );
 }
 

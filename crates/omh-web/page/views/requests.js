@@ -46,7 +46,7 @@ function describe(it) {
 }
 
 /** @param {Pending} it @param {Status} status */
-function request(it, status) {
+export function request(it, status) {
   const [question, subject] = describe(it);
   const task = status.tasks.find((task) => task.id === it.task);
   return h(
@@ -57,13 +57,14 @@ function request(it, status) {
       {},
       h("h3", {}, question),
       h("p", {}, subject),
+      it.reason && h("p", {}, h("strong", {}, "Why: "), words(it.reason)),
       task && h("small", {}, "For: ", task.title),
     ),
     h(
       "div.buttons",
       { class: it.kind === "question" ? "wide" : "" },
       consent(it, status),
-      h("button", { onclick: () => deny(it) }, "Deny"),
+      h("button", { onclick: () => deny(it, task) }, "Deny"),
     ),
   );
 }
@@ -73,6 +74,7 @@ function consent({ kind, id }, status) {
   if (kind === "plan") return h("a.button.primary", { href: "#/plan" }, "Read the plan");
   if (kind !== "question") return approveButton("Approve", { action: "approve", id }, status);
   return oneLine({
+    key: `answer ${id}`,
     label: "Your answer",
     button: "Answer",
     done: `Answered. ${afterwards(status)}`,
@@ -82,9 +84,7 @@ function consent({ kind, id }, status) {
 
 /** @param {string} label @param {object} action @param {Status} status */
 export function approveButton(label, action, status) {
-  // The second click of a double click could hit the next request, once this one has gone.
-  const onclick = (/** @type {MouseEvent} */ event) =>
-    event.detail < 2 && act(action, `Approved. ${afterwards(status)}`);
+  const onclick = () => act(action, `Approved. ${afterwards(status)}`);
   return h("button.primary", { onclick }, label);
 }
 
@@ -92,11 +92,22 @@ export function approveButton(label, action, status) {
 const afterwards = ({ state }) =>
   state === "running" || state === "paused" ? "The run takes it up." : "`omh run` goes on.";
 
-/** @param {Pending} it */
-const deny = (it) =>
+/** @param {Pending} it @param {TaskView} [task] */
+const deny = (it, task) =>
   ask({
     title: "Deny this request",
-    body: field("Why? The roles are told. (optional)", h("textarea", { name: "why", rows: 3 })),
+    key: `deny ${it.id}`,
+    body: [
+      h(
+        "blockquote.quiet",
+        {},
+        describe(it).map((part) => h("p", {}, part)),
+      ),
+      task &&
+        it.kind !== "host" &&
+        h("p", {}, `The task "${task.title}" stays blocked until you retry or drop it.`),
+      field("Why? The roles are told. (optional)", h("textarea", { name: "why", rows: 3 })),
+    ],
     button: "Deny",
     done: "Denied.",
     action: (values) => ({

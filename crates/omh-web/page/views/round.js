@@ -1,7 +1,7 @@
 // One round whole: its plan, its attempts, and what each role was given.
 
 import { h } from "../dom.js";
-import { between, count, dollars, duration, moment, sentence, sum } from "../format.js";
+import { between, count, duration, moment, sentence, sum } from "../format.js";
 import {
   badge,
   bar,
@@ -15,22 +15,26 @@ import {
   loaded,
   outcome,
   output,
+  roundLink,
   specification,
   words,
 } from "../parts.js";
 import { attempt } from "./attempt.js";
+import { sendBack } from "./comments.js";
+import { request } from "./requests.js";
 
 /** @param {string} id @param {Status} status */
-export function round(id, status) {
-  const lane = status.run?.lanes.find((it) => it.round === id);
-  return loaded(`rounds/${id}`, `${status.rounds} ${lane?.stage} ${lane?.since}`, whole);
-}
+export const round = (id, status) => loaded(`rounds/${id}`, (it) => whole(it, status));
 
-/** @param {RoundDetail} it */
-function whole(it) {
+/** @param {RoundDetail} it @param {Status} status */
+function whole(it, status) {
+  const review = status.pending.find((one) => one.kind === "review" && one.round === it.id);
+  const takesComments = !!review || it.state === "landed";
   const [tone, word] = outcome(it);
-  const took = it.verdict !== "revise" && `took ${duration(between(it.started, it.at))}`;
-  const about = [moment(it.started), took, count(it.attempts, "attempt"), dollars(it.cost_usd)];
+  const took =
+    !["in-flight", "interrupted"].includes(it.state) &&
+    `took ${duration(between(it.started, it.at))}`;
+  const about = [moment(it.started), took, count(it.attempts, "attempt"), it.cost];
   return [
     h(
       "header.goal",
@@ -39,7 +43,7 @@ function whole(it) {
       h("h1", { title: it.title }, it.title),
       h("p.quiet", {}, about.filter(Boolean).join(" · ")),
     ),
-    it.reason && callout(tone, words(it.reason)),
+    it.reason && !review && callout(tone, words(it.reason)),
     it.refused_hosts.length > 0 && callout("note", `Refused hosts: ${it.refused_hosts.join(", ")}`),
     h(
       "div.columns",
@@ -47,7 +51,9 @@ function whole(it) {
       h(
         "div.stack",
         {},
-        it.history.map((_, at) => attempt(it, at)),
+        it.history.map((_, at) => attempt(it, at, takesComments)),
+        takesComments && sendBack(it, !!review),
+        review && h("section.card.requests", {}, request(review, status)),
         given(it),
       ),
       h(
@@ -65,6 +71,12 @@ function whole(it) {
 const record = (it) =>
   facts([
     ["Checkpoint", it.checkpoint ? codes([it.checkpoint.slice(0, 12)]) : "None on this branch"],
+    [
+      "Goes on from",
+      it.continues.map((id) =>
+        h("p", {}, h("a", { href: roundLink(id) }, "A round that waited for you")),
+      ),
+    ],
     ["Base", codes([it.base.slice(0, 12)])],
     ["Round", codes([it.id])],
     ["Task", codes([it.task])],
@@ -75,7 +87,7 @@ function given(it) {
   /** @param {string} name */
   const prompt = (name) =>
     fold(`${it.id} prompt ${name}`, h("code", {}, name), () =>
-      loaded(`rounds/${it.id}/prompts/${name}`, "", output),
+      loaded(`rounds/${it.id}/prompts/${name}`, output, name),
     );
   const prompts = () => it.prompts.map(prompt);
   return card(

@@ -1,9 +1,9 @@
 // The timeline of rounds.
 
 import { h } from "../dom.js";
-import { count, day, dollars, minute } from "../format.js";
+import { count, day, minute } from "../format.js";
 import { badge, card, empty, heading, loaded, mark, outcome, roundLink, words } from "../parts.js";
-import { API, redraw, resource } from "../store.js";
+import { redraw, resource } from "../store.js";
 
 let pages = 1;
 
@@ -12,9 +12,9 @@ export const rounds = (status) => [
   heading(
     "Rounds",
     `${count(status.rounds, "round")}, newest first. Each took one task to a verdict.`,
-    h("a.button", { href: `${API}report.md`, target: "_blank" }, "Morning report"),
+    h("a.button", { href: "#/report" }, "Morning report"),
   ),
-  loaded("rounds", status.rounds, (first) => timeline(withOlder(first), status.rounds)),
+  loaded("rounds", (first) => timeline(withOlder(first), status.rounds)),
 ];
 
 /** @param {RoundSummary[]} first */
@@ -59,11 +59,13 @@ function row(round) {
         h("small", {}, words(round.reason ?? round.ran)),
       ),
       round.attempts > 1 && badge("plain", count(round.attempts, "attempt")),
-      h("span.number.quiet.optional", {}, dollars(round.cost_usd)),
+      h("span.number.quiet.optional", {}, round.cost_usd !== null && round.cost),
       h(
         "span.verdict.optional",
         { class: tone },
-        round.checkpoint ? h("code", {}, round.checkpoint.slice(0, 8)) : word.split(" ")[0],
+        round.checkpoint && round.state === "landed"
+          ? h("code", {}, round.checkpoint.slice(0, 8))
+          : word.split(" for ")[0],
       ),
     ),
   );

@@ -9,14 +9,14 @@ use serde_json::json;
 
 use crate::world::{FIXTURES, OMH, Ran, World, wait_until};
 
-struct Served {
+pub struct Served {
     child: Child,
     host: String,
     token: String,
 }
 
 impl Served {
-    fn by(world: &World, args: &[&str]) -> Self {
+    pub fn by(world: &World, args: &[&str]) -> Self {
         let mut command = world.command(OMH);
         let child = command.args(args).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
         let (mut child, mut url) = (child.unwrap(), String::new());
@@ -42,6 +42,11 @@ impl Served {
 
     fn own_headers(&self) -> String {
         format!("Host: {0}\r\nOrigin: http://{0}\r\n", self.host)
+    }
+
+    pub fn get(&self, path: &str) -> serde_json::Value {
+        let response = self.send(&format!("GET /TOKEN/api/{path}"), &self.own_headers(), "");
+        serde_json::from_str(response.split_once("\r\n\r\n").unwrap().1).unwrap()
     }
 
     fn act(&self, body: &str) -> String {
@@ -174,10 +179,59 @@ fn an_address_that_goes_into_a_file_is_warned_of() {
     world.spawn(&["--web"]).finish().ends("queue-empty").says(warning);
 }
 
+fn in_chromium(tests: &str) {
+    let mut node = Command::new("node");
+    node.arg(format!("{FIXTURES}/web/{tests}.test.mjs")).env("OMH", OMH);
+    Ran::from(node.output().unwrap()).exits(0);
+}
+
 #[test]
 #[ignore = "needs Chromium, and the packages of `.ci/tools`"]
 fn the_page_works_in_chromium() {
-    let mut node = Command::new("node");
-    node.arg(format!("{FIXTURES}/web/page.test.mjs")).env("OMH", OMH);
-    Ran::from(node.output().unwrap()).exits(0);
+    in_chromium("page");
+}
+
+#[test]
+#[ignore = "needs Chromium, and the packages of `.ci/tools`"]
+fn a_person_steers_in_chromium() {
+    in_chromium("steering");
+}
+
+#[test]
+#[ignore = "needs Chromium, and the packages of `.ci/tools`"]
+fn the_page_tells_the_truth_in_chromium() {
+    in_chromium("account");
+}
+
+#[test]
+#[ignore = "needs Chromium, and the packages of `.ci/tools`"]
+fn work_is_reviewed_in_chromium() {
+    in_chromium("review");
+}
+
+#[test]
+fn a_repeated_action_does_nothing_more_and_a_stale_one_nothing() {
+    let world = World::ready(&[]);
+    let served = Served::by(&world, &["web"]);
+    let add = |key: &str| {
+        served.act(&json!({"action": "add-task", "title": "a", "key": key}).to_string())
+    };
+    std::thread::scope(|scope| {
+        ["one", "one", "one", "two"]
+            .map(|key| scope.spawn(move || add(key)))
+            .map(|it| it.join().unwrap())
+    });
+    let tasks = served.get("tasks");
+    assert_eq!(tasks.as_array().unwrap().len(), 2);
+    let drop = |state: &str| {
+        served.act(
+            &json!({"action": "drop-task", "id": tasks[0]["id"], "seen": {"state": state}})
+                .to_string(),
+        )
+    };
+    assert_eq!((code(&drop("blocked")), &served.get("tasks")), ("409", &tasks));
+    assert_eq!(
+        (code(&drop("ready")), &served.get("tasks")[0]["state"]),
+        ("200", &json!("obsolete"))
+    );
 }
