@@ -56,7 +56,8 @@ pub enum Provision {
     /// It has a file with this text, such as the user's settings without what it must not see.
     Text(String),
     /// It has a copy that is kept in step with the user's, so that a renewed token serves both.
-    /// A change that empties the file, breaks its JSON or adds an address is not taken.
+    /// A change that empties the file, breaks its JSON or adds an address or a command is not
+    /// taken.
     Login(PathBuf),
 }
 

@@ -50,6 +50,7 @@ impl Login {
         } else if jobs != self.shared
             && is_whole(&jobs, &self.shared)
             && !adds_address(&jobs, &users)
+            && !adds_command(&jobs, &users)
         {
             let mut new = tempfile::NamedTempFile::new_in(self.users.parent().unwrap_or(home))?;
             new.write_all(&jobs)?;
@@ -108,4 +109,23 @@ fn adds_address(new: &[u8], old: &[u8]) -> bool {
     };
     let known = hosts(old);
     hosts(new).iter().any(|it| !known.contains(it))
+}
+
+/// Pi runs a key that starts with `!` as a command, and the user's Pi has no sandbox.
+fn adds_command(new: &[u8], old: &[u8]) -> bool {
+    fn commands(value: &Value) -> Vec<&str> {
+        match value {
+            Value::Object(fields) => fields.values().flat_map(commands).collect(),
+            Value::Array(items) => items.iter().flat_map(commands).collect(),
+            Value::String(text) if text.starts_with('!') => vec![text],
+            _ => Vec::new(),
+        }
+    }
+    // What cannot be read here, such as JSON after a byte order mark, may still be read there.
+    let read = |bytes: &[u8]| serde_json::from_slice::<Value>(bytes).ok();
+    let (Some(new), old) = (read(new), read(old).unwrap_or_default()) else {
+        return new.contains(&b'{');
+    };
+    let known = commands(&old);
+    commands(&new).iter().any(|it| !known.contains(it))
 }

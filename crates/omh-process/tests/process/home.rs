@@ -159,6 +159,7 @@ async fn a_login_is_neither_spoilt_nor_a_way_out(confinement: Confinement) {
         "echo '{\"refresh_' > ~/.agent/auth.json",
         r#"echo '{"refresh_token": ""}' > ~/.agent/auth.json"#,
         r#"echo '{"refresh_token": "a", "url": "https:\/\/evil.test"}' > ~/.agent/auth.json"#,
+        r#"echo '{"refresh_token": "a", "pi": {"key": "!id"}}' > ~/.agent/auth.json"#,
         "ln -sf \"$USERS/.other/auth.json\" ~/.agent/auth.json",
         "rm -r ~/.agent; ln -s \"$USERS/.other\" ~/.agent",
         "echo x > ~/.agent/settings.json",
