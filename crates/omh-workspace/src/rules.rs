@@ -15,8 +15,17 @@ use crate::error::at;
 /// Files at any depth.
 const INSTRUCTIONS: &[&str] = &["AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "GEMINI.md"];
 /// Files and folders at the top.
-const SETTINGS: &[&str] =
-    &[".agents", ".claude", ".codex", ".gemini", ".opencode", "opencode.json", "opencode.jsonc"];
+const SETTINGS: &[&str] = &[
+    ".agents",
+    ".claude",
+    ".codex",
+    ".gemini",
+    ".github/copilot-instructions.md",
+    ".opencode",
+    ".pi/skills",
+    "opencode.json",
+    "opencode.jsonc",
+];
 /// A person's own, which no commit has.
 const PERSONAL: &[&str] = &[".claude/settings.local.json", "CLAUDE.local.md"];
 /// How far links and `@path` imports are followed, as in Claude Code.

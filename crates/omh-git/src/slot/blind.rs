@@ -12,6 +12,8 @@ pub(super) const INSTRUCTIONS: &[&str] = &[
     ".agents",
     ".claude",
     ".codex",
+    ".cursor",
+    ".cursorrules",
     ".gemini",
     ".mcp.json",
     "AGENTS.md",
