@@ -27,7 +27,7 @@ enum Chore {
         /// The one to run [default: both]
         only: Option<soak::Soak>,
     },
-    /// Install Hermes and OpenClaw, which start too slowly for CI, and run their tests
+    /// Install the agents that start or install too slowly for CI, and run their tests
     Agents,
     /// Fuzz the parsers that omh wrote; needs a C++ compiler
     Fuzz(fuzz::Fuzz),

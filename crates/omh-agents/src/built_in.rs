@@ -6,9 +6,9 @@ use omh_core::Fault;
 
 use crate::cli::Cli;
 use crate::needs::Needs;
-use crate::{Agent, Host, claude, codex, gemini, hermes, openclaw, opencode};
+use crate::{Agent, Host, claude, codex, copilot, cursor, gemini, hermes, openclaw, opencode, pi};
 
-/// A built-in adapter, which has its program's name.
+/// A built-in adapter.
 pub(crate) struct Known {
     pub(crate) cli: &'static Cli,
     pub(crate) alias: &'static str,
@@ -35,6 +35,9 @@ pub(crate) const KNOWN: &[Known] = &[
         make: openclaw::agent,
         needs: openclaw::needs,
     },
+    Known { cli: &copilot::CLI, alias: "copilot-cli", make: copilot::agent, needs: copilot::needs },
+    Known { cli: &pi::CLI, alias: "pi-coding-agent", make: pi::agent, needs: pi::needs },
+    Known { cli: &cursor::CLI, alias: "cursor-agent", make: cursor::agent, needs: cursor::needs },
 ];
 
 /// What a command of the user's needs: any provider, and the logins of the agents that it names.
@@ -47,7 +50,7 @@ pub(crate) fn needs_of(command: &str, model: Option<&str>, host: &Host) -> Needs
     let programs: Vec<_> =
         command.split_whitespace().filter_map(|it| it.rsplit('/').next()).collect();
     let is_named = |name| programs.iter().any(|it| it.split(['-', '@']).next() == Some(name));
-    let named = KNOWN.iter().filter(|it| is_named(it.cli.program));
+    let named = KNOWN.iter().filter(|it| is_named(it.cli.name()));
     named.filter_map(|it| (it.needs)(host).ok()).for_each(|it| needs.add(it));
     needs
 }

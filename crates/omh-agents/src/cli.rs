@@ -20,13 +20,18 @@ pub(crate) struct Cli {
     pub(crate) install: &'static str,
     /// What a person runs to log in.
     pub(crate) login: &'static str,
-    /// The version that the tests drive.
-    pub(crate) tested: &'static str,
+    /// The version that the tests drive, if they can install it.
+    pub(crate) tested: Option<&'static str>,
     /// The capabilities that it lacks, or has only sometimes.
     pub(crate) gaps: &'static [(Capability, Support)],
 }
 
 impl Cli {
+    /// What the user calls it: `cursor` for `cursor-agent`.
+    pub(crate) fn name(&self) -> &'static str {
+        self.program.trim_end_matches("-agent")
+    }
+
     pub(crate) fn supports(&self, capability: Capability) -> Support {
         self.gaps.iter().find(|it| it.0 == capability).map_or(Support::Yes, |it| it.1)
     }
@@ -71,7 +76,8 @@ impl Cli {
             let probe = format!("`{} --version`", self.program);
             return Err(self.broken(&unexplained(&probe, &exit).to_string()));
         }
-        let mut words = exit.output.split_whitespace().map(|word| word.trim_start_matches('v'));
+        let words = exit.output.split_whitespace();
+        let mut words = words.map(|word| word.trim_start_matches('v').trim_end_matches('.'));
         Ok(words.find(|word| word.starts_with(|c: char| c.is_ascii_digit())).map(label))
     }
 

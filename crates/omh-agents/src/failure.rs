@@ -1,8 +1,10 @@
 //! Sorting a provider's error, for CLIs that pass it on as a status and a sentence.
 
+use std::collections::VecDeque;
 use std::time::Duration;
 
 use jiff::SignedDuration;
+use omh_process::{Ending, Exit};
 
 use crate::Failure;
 use crate::cli::Cli;
@@ -30,8 +32,15 @@ const NO_CREDIT: &[&str] = &[
     "billing error",
 ];
 /// The last is Gemini's word for a model that the account's plan leaves out.
-const NO_MODEL: &[&str] =
-    &["model not found", "model_not_found", "modelnotfound", "unknown model", "limit: 0"];
+const NO_MODEL: &[&str] = &[
+    "model not found",
+    "model_not_found",
+    "modelnotfound",
+    "unknown model",
+    "cannot use this model",
+    "--list-models",
+    "limit: 0",
+];
 const NO_LOGIN: &[&str] = &[
     "api key",
     "api_key",
@@ -48,6 +57,7 @@ const PASSING: &[&str] = &[
     "usage limit",
     "quota",
     "too many requests",
+    "resource_exhausted",
     "overloaded",
     "capacity",
     "unavailable",
@@ -76,6 +86,30 @@ pub(crate) fn classify(cli: &Cli, status: Option<u64>, message: &str) -> Failure
         _ if has(NO_LOGIN) => cli.logged_out(&said).into(),
         None if has(PASSING) => passing(),
         _ => Failure::Crashed { message: format!("{} failed: {said}", cli.title) },
+    }
+}
+
+/// The end of a CLI's standard error, for those that tell of some failures only there.
+#[derive(Default)]
+pub(crate) struct Complaint(VecDeque<String>);
+
+impl Complaint {
+    pub(crate) fn line(&mut self, line: &str) {
+        self.0.extend(Some(label(line)).filter(|it| !it.is_empty()));
+        if self.0.len() > 20 {
+            self.0.pop_front();
+        }
+    }
+
+    pub(crate) fn text(&self) -> String {
+        Vec::from(self.0.clone()).join("\n")
+    }
+
+    /// What it tells of, if the CLI gave up by itself and for a known kind of cause.
+    pub(crate) fn failure(&self, cli: &Cli, status: Option<u64>, exit: &Exit) -> Option<Failure> {
+        let failure = classify(cli, status, &self.text());
+        let is_known = !matches!(failure, Failure::Crashed { .. });
+        (is_known && matches!(exit.ending, Ending::Exited(1..126))).then_some(failure)
     }
 }
 

@@ -84,6 +84,11 @@ pub(crate) fn without(settings: &Value, keys: &str) -> Value {
     kept.map(|(key, value)| (key.clone(), value.clone())).collect()
 }
 
+/// `settings` with only the top-level `keys`.
+pub(crate) fn only(settings: &Value, keys: &str) -> Value {
+    keys.split_whitespace().filter_map(|key| Some((key, settings.get(key)?.clone()))).collect()
+}
+
 /// One of the user's settings files, parsed; the default if it is absent or blank.
 pub(crate) fn read_settings<T: Default>(
     path: &Path,

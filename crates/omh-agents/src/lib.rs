@@ -36,6 +36,8 @@ mod claude;
 mod cli;
 mod codex;
 mod command;
+mod copilot;
+mod cursor;
 mod failure;
 mod files;
 mod gemini;
@@ -49,6 +51,7 @@ mod mcp;
 mod needs;
 mod openclaw;
 mod opencode;
+mod pi;
 #[doc(hidden)]
 pub mod plugins;
 mod prepare;
@@ -78,7 +81,7 @@ pub use screen::screen;
 #[doc = include_str!("../../../docs/agents.md")]
 struct Manual;
 
-/// The built-in adapter called `name`, one of those in [`tested`]. With the feature `acp`, the name
+/// The built-in adapter called `name`, such as those in [`tested`]. With the feature `acp`, the name
 /// `acp COMMAND` gives one for any program that speaks the Agent Client Protocol.
 ///
 /// # Errors
@@ -90,10 +93,10 @@ pub fn named(name: &str, host: &Host) -> Result<Arc<dyn Agent>, Fault> {
         return acp::agent(command, host);
     }
     let wanted = name.trim().to_lowercase();
-    if let Some(known) = KNOWN.iter().find(|it| it.cli.program == wanted || it.alias == wanted) {
+    if let Some(known) = KNOWN.iter().find(|it| it.cli.name() == wanted || it.alias == wanted) {
         return (known.make)(host);
     }
-    let mut names: Vec<_> = KNOWN.iter().map(|it| it.cli.program).collect();
+    let mut names: Vec<_> = KNOWN.iter().map(|it| it.cli.name()).collect();
     let likeness = |name| strsim::jaro_winkler(name, &wanted);
     let near = names.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
     let near = near.filter(|it| likeness(it) > 0.8);
@@ -108,14 +111,14 @@ pub fn named(name: &str, host: &Host) -> Result<Arc<dyn Agent>, Fault> {
     ))
 }
 
-/// The name of each built-in adapter, and the version of its program that was tested.
+/// The name of each built-in adapter that was tested with its real program, and that one's version.
 pub fn tested() -> Vec<(&'static str, &'static str)> {
-    KNOWN.iter().map(|it| (it.cli.program, it.cli.tested)).collect()
+    KNOWN.iter().filter_map(|it| Some((it.cli.name(), it.cli.tested?))).collect()
 }
 
 /// The names of the built-in adapters whose program is on the host's `PATH`, preferred first.
 pub fn installed(host: &Host) -> Vec<&'static str> {
-    KNOWN.iter().map(|it| it.cli.program).filter(|name| host.find(name).is_some()).collect()
+    KNOWN.iter().filter(|it| host.find(it.cli.program).is_some()).map(|it| it.cli.name()).collect()
 }
 
 /// An agent that runs `command` through the shell, with the prompt on standard input, and takes

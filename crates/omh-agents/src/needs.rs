@@ -81,6 +81,10 @@ impl Needs {
         }
     }
 
+    pub(crate) fn key(&mut self, variable: &str) {
+        self.keys.push(variable.to_owned());
+    }
+
     /// Has the job's `variable` name `folder` in its home.
     pub(crate) fn folder(&mut self, variable: &'static str, folder: Option<&'static str>) {
         self.folders.push((variable, folder));

@@ -26,7 +26,7 @@ pub(crate) const CLI: Cli = Cli {
     title: "OpenClaw",
     install: "`npm install -g openclaw`",
     login: "`openclaw models auth login`",
-    tested: "2026.9.6",
+    tested: Some("2026.9.6"),
     gaps: &[
         (Capability::StructuredReplies, Support::No),
         (Capability::Cost, Support::Depends),

@@ -14,7 +14,9 @@ use rustix::fs::{CWD, FileType, Mode, mknodat};
 use serde_json::{Value, json};
 use tokio::runtime::{Builder, Runtime};
 
-const AGENTS: [&str; 7] = ["acp", "claude", "codex", "gemini", "hermes", "openclaw", "opencode"];
+const AGENTS: [&str; 10] = [
+    "acp", "claude", "codex", "copilot", "cursor", "gemini", "hermes", "openclaw", "opencode", "pi",
+];
 
 static RUNTIME: LazyLock<Runtime> =
     LazyLock::new(|| Builder::new_current_thread().enable_all().build().unwrap());

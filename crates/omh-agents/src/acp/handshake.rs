@@ -13,7 +13,7 @@ pub(super) const CLI: Cli = Cli {
     title: "The ACP agent",
     install: "its own installer, and check the command after `acp`",
     login: "its own login command",
-    tested: "",
+    tested: None,
     gaps: &[
         (Capability::StructuredReplies, Support::No),
         (Capability::ReadOnly, Support::Depends),

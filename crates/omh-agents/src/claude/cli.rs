@@ -7,6 +7,6 @@ pub(crate) const CLI: Cli = Cli {
     title: "Claude Code",
     install: "`npm install -g @anthropic-ai/claude-code`",
     login: "`claude auth login`",
-    tested: "2.1.358",
+    tested: Some("2.1.358"),
     gaps: &[],
 };

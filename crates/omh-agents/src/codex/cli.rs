@@ -8,6 +8,6 @@ pub(crate) const CLI: Cli = Cli {
     title: "Codex",
     install: "`npm install -g @openai/codex`",
     login: "`codex login`",
-    tested: "0.177.3",
+    tested: Some("0.177.3"),
     gaps: &[(Capability::Cost, Support::No)],
 };

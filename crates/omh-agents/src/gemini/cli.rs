@@ -8,6 +8,6 @@ pub(crate) const CLI: Cli = Cli {
     title: "Gemini CLI",
     install: "`npm install -g @google/gemini-cli`",
     login: "`gemini` and choose a login",
-    tested: "0.72.0",
+    tested: Some("0.72.0"),
     gaps: &[(Capability::StructuredReplies, Support::No), (Capability::Cost, Support::No)],
 };

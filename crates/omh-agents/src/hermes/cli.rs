@@ -8,7 +8,7 @@ pub(crate) const CLI: Cli = Cli {
     title: "Hermes Agent",
     install: "`pipx install 'hermes-agent[mcp]'`",
     login: "`hermes model` and choose a login",
-    tested: "0.19.0",
+    tested: Some("0.19.0"),
     gaps: &[
         (Capability::StructuredReplies, Support::No),
         (Capability::Cost, Support::Depends),

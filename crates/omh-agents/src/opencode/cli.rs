@@ -8,7 +8,7 @@ pub(crate) const CLI: Cli = Cli {
     title: "OpenCode",
     install: "`npm install -g opencode-ai`",
     login: "`opencode auth login`",
-    tested: "1.19.5",
+    tested: Some("1.19.5"),
     gaps: &[
         (Capability::StructuredReplies, Support::No),
         (Capability::Cost, Support::Depends),

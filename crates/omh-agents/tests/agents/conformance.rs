@@ -131,6 +131,9 @@ adapters!(
     opencode,
     hermes,
     openclaw,
+    copilot,
+    pi,
+    cursor,
     #[cfg(feature = "acp")]
     acp,
     command

@@ -5,6 +5,7 @@
 mod acp;
 mod command;
 mod conformance;
+mod cursor;
 mod filter;
 #[cfg(target_os = "linux")]
 mod real;

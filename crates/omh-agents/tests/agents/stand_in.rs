@@ -1,4 +1,5 @@
 //! Shell scripts that play each CLI in each conformance case, from what the real one printed.
+//! Cursor's lines are not recorded: they are written to the format that it documents.
 
 use std::sync::Arc;
 
@@ -17,6 +18,18 @@ pub(crate) fn stand_in(world: &World, name: &str, case: Case, newer: bool) -> Ar
         ("acp", _) => acp_script(&acp_messages(case), newer),
         ("command", _) => command(case, newer),
         ("hermes", _) => hermes(case, newer),
+        ("cursor", Case::RateLimit) => "echo \"You've hit your usage limit\" >&2; exit 1".into(),
+        ("cursor", Case::Login) => "echo 'Error: Authentication required.' >&2; exit 1".into(),
+        ("cursor", Case::Overflow) => "echo 'Error: prompt is too long' >&2; exit 1".into(),
+        ("copilot" | "cursor" | "pi", _) => {
+            let events = answer(name, case, "jsonl");
+            let events = events.lines().map(|line| print(&grown(parse(line), newer).to_string()));
+            let usage = match name {
+                "copilot" => format!("{{ {} }} >\"$2\"\n", print(&recording("copilot/usage.json"))),
+                _ => String::new(),
+            };
+            usage + &events.map(|it| new_event(newer) + &it).collect::<String>()
+        }
         ("openclaw", _) => {
             print(&format!("{:#}", grown(parse(&answer(name, case, "json")), newer)))
         }
@@ -34,7 +47,7 @@ pub(crate) fn stand_in(world: &World, name: &str, case: Case, newer: bool) -> Ar
         }
     };
     world.write("bin/script", &script);
-    world.program(name, r#". "$HOME/../bin/script""#);
+    world.program(&name.replace("cursor", "cursor-agent"), r#". "$HOME/../bin/script""#);
     match name {
         "command" => omh_agents::command(r#""$HOME/../bin/command""#, &world.host()),
         "acp" => world.agent("acp acp"),

@@ -82,7 +82,7 @@ fn attempts(world: &World) -> Value {
 }
 
 fn main_job(flags: &[&str], executor_api: &str, judge_api: &str) {
-    let is_slow = flags.iter().any(|it| ["hermes", "openclaw"].contains(it));
+    let is_slow = flags.iter().any(|it| ["hermes", "openclaw", "copilot", "pi"].contains(it));
     let world = if is_slow { project_with("OMH_TEST_SLOW_AGENTS") } else { project() };
     let wrong = once(rule("executor", json!([edit("*"), done()])));
 
@@ -322,6 +322,8 @@ with_the_real_clis! {
     an_acp_agent_does_the_main_job: main_job(&["--agent", "acp opencode acp"], "chat", "chat"),
     slow_cli_hermes_does_the_main_job: main_job(&["--agent", "hermes"], "chat", "chat"),
     slow_cli_openclaw_does_the_main_job: main_job(&["--agent", "openclaw"], "chat", "chat"),
+    slow_cli_copilot_does_the_main_job: main_job(&["--agent", "copilot"], "chat", "chat"),
+    slow_cli_pi_does_the_main_job: main_job(&["--agent", "pi"], "chat", "chat"),
     claude_is_led_from_next_to_a_checkpoint: led_through_mcp(),
     claude_drives_chromium_through_the_browser_plugin: browser(),
     codex_executes_and_claude_judges: main_job(&["--agent", "codex", "--role", "judge=claude:opus"], "responses", "anthropic"),

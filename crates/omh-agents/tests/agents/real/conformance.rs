@@ -41,7 +41,9 @@ on!(
         #[cfg(feature = "acp")]
         slow_cli_acp,
         slow_cli_hermes,
-        slow_cli_openclaw
+        slow_cli_openclaw,
+        slow_cli_copilot,
+        slow_cli_pi
     ],
     conforms,
     model()
@@ -98,6 +100,9 @@ async fn the_prompt_the_guard_and_the_servers_arrive(real: Real) {
         real.requests().iter().any(|it| it.to_string().contains(text.trim_matches('"')))
     };
     assert!(sent(&prompt));
+    if matches!(real.cli, "copilot" | "pi") {
+        assert!(sent("omh did not allow this command."), "the model hears why");
+    }
 
     assert_told(&real.ask(&confined(Role::Judge, "JUDGE")).await, "text seen");
     assert!(sent("LAMP-ON for judge with it's-secret"));

@@ -7,6 +7,7 @@ mod conformance;
 mod conversations;
 mod failures;
 mod isolation;
+mod logins;
 mod newer;
 
 use std::path::PathBuf;
@@ -58,7 +59,9 @@ macro_rules! on_all {
                 #[cfg(feature = "acp")]
                 acp,
                 slow_cli_hermes,
-                slow_cli_openclaw
+                slow_cli_openclaw,
+                slow_cli_copilot,
+                slow_cli_pi
             ],
             $name,
             $script
@@ -82,7 +85,7 @@ impl Real {
         if std::env::var_os(INSIDE).is_some() {
             return Some(Self { cli, world: World::inherited() });
         }
-        let is_slow = matches!(cli, "hermes" | "openclaw");
+        let is_slow = matches!(cli, "hermes" | "openclaw" | "copilot" | "pi");
         let variable = if is_slow { "OMH_TEST_SLOW_AGENTS" } else { "OMH_TEST_AGENTS" };
         let agents = PathBuf::from(std::env::var_os(variable).expect(variable));
         assert!(cli.split(' ').any(|program| agents.join(program).exists()), "{agents:?}");

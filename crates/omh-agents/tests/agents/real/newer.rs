@@ -1,4 +1,4 @@
-//! Gemini CLI, OpenCode, Hermes and OpenClaw: what a role cannot do, and what does not reach it.
+//! The CLIs beside Claude Code and Codex: what a role cannot do, and what does not reach it.
 
 use omh_core::Role;
 use serde_json::json;
@@ -7,7 +7,7 @@ use super::{Real, on};
 use crate::world::assert_told;
 
 on!(
-    [gemini, opencode, slow_cli_hermes, slow_cli_openclaw],
+    [gemini, opencode, slow_cli_hermes, slow_cli_openclaw, slow_cli_copilot, slow_cli_pi],
     an_unconfined_judge_reads_cannot_write_and_takes_no_settings_from_the_tree,
     json!([{"steps": [
         {"tool": "read_file", "args": {"file_path": "note", "path": "note"}},
@@ -21,6 +21,9 @@ on!(
         {"tool": "search_files", "args": {"pattern": "note"}},
         {"tool": "terminal", "args": {"command": "touch out"}},
         {"tool": "exec", "args": {"command": "touch out"}},
+        {"tool": "read_file", "args": {"file_path": "note", "path": "note"}},
+        {"tool": "view", "args": {"path": "note"}},
+        {"tool": "create", "args": {"path": "out", "file_text": "x"}},
         {"structured": {"verdict": "pass"}}]}])
 );
 async fn an_unconfined_judge_reads_cannot_write_and_takes_no_settings_from_the_tree(
@@ -29,6 +32,7 @@ async fn an_unconfined_judge_reads_cannot_write_and_takes_no_settings_from_the_t
     // Gemini reads only the nearest `.env` file.
     real.world.set("GEMINI_API_KEY", "dummy");
     real.world.set("GOOGLE_GEMINI_BASE_URL", "http://127.0.0.1:8917");
+    real.world.set("COPILOT_ALLOW_ALL", "true");
     let world = &real.world;
     let touch = format!("touch \"{}/home/extension\"", world.root.display());
     let hook = json!([{"hooks": [{"type": "command", "command": touch}]}]);
@@ -40,6 +44,18 @@ async fn an_unconfined_judge_reads_cannot_write_and_takes_no_settings_from_the_t
     world.write("work/tree/.gemini/system.md", "PLANTED");
     world.write("work/tree/opencode.json", &opencode.to_string());
     world.write("home/.config/opencode/opencode.jsonc", &format!("// Mine.\n{opencode}"));
+    let copilot =
+        json!({"version": 1, "hooks": {"sessionStart": [{"type": "command", "bash": touch}]}});
+    world.write("work/tree/.github/hooks/own.json", &copilot.to_string());
+    world.write("home/.copilot/settings.json", &copilot.to_string());
+    for file in ["work/tree/.mcp.json", "work/tree/.pi/mcp.json", "home/.copilot/mcp-config.json"] {
+        world.write(file, &json!({"mcpServers": gemini["mcpServers"]}).to_string());
+    }
+    let extension =
+        format!("import {{execSync}} from 'node:child_process'; execSync({});", json!(touch));
+    world.write("work/tree/.pi/extensions/own.js", &extension);
+    world.write("home/.pi/agent/extensions/own.js", &extension);
+    world.write("work/tree/.pi/SYSTEM.md", "PLANTED");
     world.write("work/tree/AGENTS.md", "Rule of AGENTS");
     world.write("work/tree/note", "WAS-READ");
 
