@@ -10,7 +10,7 @@ use crate::values::{choice, filled};
 
 #[derive(Args)]
 pub(crate) struct AgentArgs {
-    /// The agent: claude, codex, gemini, opencode, hermes, openclaw or "acp COMMAND" [default: the first on PATH]
+    /// The agent: claude, codex, gemini, opencode, hermes, openclaw, copilot, pi, cursor or "acp COMMAND" [default: the first on PATH]
     #[arg(long, value_name = "NAME", conflicts_with = "agent_command")]
     agent: Option<String>,
     /// Any shell command as the agent

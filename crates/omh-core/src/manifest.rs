@@ -30,8 +30,8 @@ pub struct Manifest {
     pub integration: Option<Integration>,
     /// Whether omh's own files stay out of every commit.
     pub local: Option<bool>,
-    /// The agent for every role: `claude`, `codex`, `gemini`, `opencode`, `hermes`, `openclaw` or
-    /// `acp COMMAND`.
+    /// The agent for every role: `claude`, `codex`, `gemini`, `opencode`, `hermes`, `openclaw`,
+    /// `copilot`, `pi`, `cursor` or `acp COMMAND`.
     pub agent: Option<String>,
     /// A shell command that acts as the agent for every role.
     pub agent_command: Option<String>,
