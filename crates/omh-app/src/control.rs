@@ -3,6 +3,7 @@
 use std::fs;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use jiff::Timestamp;
 use omh_core::Fault;
@@ -13,6 +14,7 @@ use omh_workspace::{Checkout, Error, Result, at};
 use crate::app::App;
 use crate::typed::typed_text;
 
+const POLL: Duration = Duration::from_millis(100);
 const MOST_MESSAGES: usize = 100;
 
 pub(crate) struct Signals {
@@ -63,6 +65,32 @@ impl App {
         }
         let state = checkout.state;
         Ok(write_state(&state.join(file), &typed_text("The message", text)?)?)
+    }
+
+    /// Does `work`, unless a person stops the run first.
+    pub(crate) async fn unless_stopped<T>(
+        &self,
+        checkout: &Checkout,
+        work: impl Future<Output = T>,
+    ) -> Option<T> {
+        let signals = Signals { checkout: checkout.clone(), interrupt: self.interrupt.clone() };
+        let stopped = async {
+            while signals.signal() != Signal::Stop {
+                tokio::time::sleep(POLL).await;
+            }
+        };
+        tokio::select! { biased; () = stopped => None, done = work => Some(done) }
+    }
+
+    /// Waits for `length`, and for as long as the run is paused. False if it is stopped.
+    pub(crate) async fn rest(&self, checkout: &Checkout, length: Duration) -> bool {
+        let waited = async {
+            tokio::time::sleep(length).await;
+            while checkout.signal() == Signal::Pause {
+                tokio::time::sleep(POLL).await;
+            }
+        };
+        self.unless_stopped(checkout, waited).await.is_some()
     }
 
     async fn send(&self, word: &str) -> Result<()> {

@@ -1,31 +1,16 @@
-//! The gated workflow's branch, its plan, and the merge with which it ends.
+//! The gated workflow's branch and its plan.
 
 use jiff::Timestamp;
 use omh_core::text::shorten;
-use omh_core::{Ask, Fact, Fault, Goal, GoalMode, Manifest, Sha};
-use omh_engine::{Checkpoints, Gated, Stage, new_id, verdict_on};
+use omh_core::{Ask, GoalMode};
+use omh_engine::{Checkpoints, Gated, Stage, new_id};
 use omh_git::{Landed, Rebased};
 use omh_project::{Draft, Paper, Project};
-use omh_workspace::{Checkout, Error, GATED_BRANCHES, Result, Shipment, Workspace, not_shipped};
-use serde::Serialize;
+use omh_workspace::{Checkout, Error, GATED_BRANCHES, Result, Workspace};
 
 use crate::app::App;
-use crate::checkout::record;
 use crate::options::goes_on;
 use crate::typed::typed_text;
-use crate::wiring::{checkpoints, publisher};
-
-/// What `omh ship` did.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Shipped {
-    /// The goal.
-    pub goal: Goal,
-    /// The branch that received the work.
-    pub branch: String,
-    /// The merge commit.
-    pub checkpoint: Sha,
-}
 
 impl App {
     /// The text of `plan.md`, if there is one.
@@ -53,39 +38,6 @@ impl App {
         checkout.project.annotate(Paper::Plan, after, &typed_text("The note", note)?)?;
         self.save(&checkout).await;
         Ok(())
-    }
-
-    /// Merges the gated work that has passed its evaluation into the branch that is checked out.
-    pub async fn ship(&self) -> Result<Shipped> {
-        self.only_in_person("ship")?;
-        let checkout = self.account_to_change("ship").await?.checkout;
-        let _lock = checkout.lock().await?;
-        let (repo, target) =
-            (&checkout.repo, checkout.current_branch().await.map_err(Error::refusal)?);
-        let Some(branch) = repo.branches(GATED_BRANCHES).await?.pop().filter(|it| *it != target)
-        else {
-            let cure = "Run it on the branch that should receive the work, after `omh evaluate`.";
-            return Err(Error::usage("There is no gated work to ship to this branch.", cure));
-        };
-        let shipment = evaluated(&checkout, branch).await?;
-        let settings = self.settings(&Manifest::default(), Some(&checkout))?;
-        let workspace =
-            self.workspace(&checkout, &target, &settings, self.sandbox(&settings)?, None).await?;
-        let publisher = publisher(&workspace);
-        let merged = match publisher.uses_pull_requests() {
-            true => publisher.ship(&shipment).await,
-            false => merge(&workspace, &shipment).await,
-        };
-        checkout.keep_refusal(&shipment, merged.as_ref().err()).await;
-        let checkpoint = merged?;
-
-        checkout.project.retire_papers(&shipment.goal.id)?;
-        repo.delete_branch(&shipment.branch, &shipment.tip).await?;
-        record(&checkout, Fact::Inherit(shipment.branch), Some(&target))?;
-        if let Err(fault) = checkpoints(&workspace).save().await {
-            self.notice(fault.to_string());
-        }
-        Ok(Shipped { goal: shipment.goal, branch: target, checkpoint })
     }
 }
 
@@ -161,30 +113,4 @@ pub(crate) async fn gated(workspace: &Workspace, stage: Option<Stage>) -> Result
     let mut gated = Gated::new(base);
     gated.stage = stage;
     Ok(gated)
-}
-
-/// The work on `branch`, if its code and its plan are still those that passed the evaluation.
-async fn evaluated(checkout: &Checkout, branch: String) -> Result<Shipment> {
-    let refused = |why| Error::from(not_shipped(why, "`omh run --gated` goes on with it."));
-    let ledger = checkout.project.on_branch(&branch).ledger()?;
-    let proven = ledger.proven.clone().filter(|it| it.0.mode == GoalMode::Gated);
-    let ((goal, commit), tip) = proven
-        .zip(checkout.repo.tip(&branch).await?)
-        .ok_or_else(|| refused("the work has not passed an evaluation"))?;
-    if checkout.project.paper(Paper::Plan)?.and_then(|it| verdict_on(&it, &ledger)) != Some(true) {
-        return Err(refused("the plan has changed since it was approved"));
-    }
-    match checkout.outdated(&commit, &tip).await? {
-        Some(fault) => Err(fault.into()),
-        None => Ok(Shipment { goal, branch, tip }),
-    }
-}
-
-async fn merge(workspace: &Workspace, shipment: &Shipment) -> Result<Sha, Fault> {
-    let (ours, merged) = workspace.verified_merge(shipment).await?;
-    match workspace.checkout.repo.fast_forward(workspace.name(), &ours, &merged).await? {
-        Landed::At(_) | Landed::Nothing => Ok(merged),
-        Landed::Obstructed(why) => Err(not_shipped(&why, "Clear the way, then `omh ship`.")),
-        Landed::Moved => Err(not_shipped("the branch has just moved", "Run `omh ship` again.")),
-    }
 }

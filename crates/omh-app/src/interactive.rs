@@ -6,13 +6,12 @@ use omh_core::text::{code_span, count, one_line, shorten};
 use omh_core::{Fact, Finding, Objection, Role, TaskState};
 use omh_engine::{Assignment, JobId, Position, Submission};
 use omh_status::{Account, RunState};
-use omh_workspace::{Checkout, is_gated};
+use omh_workspace::{Checkout, Error, Result, is_gated};
 
 use crate::app::App;
 use crate::checkout::record;
+use crate::launch::Launch;
 use crate::options::RunOptions;
-use crate::start::Launch;
-use omh_workspace::{Error, Result};
 
 impl App {
     /// The task for a person's own agent to do in the checkout, with all that it needs to know.
@@ -39,7 +38,8 @@ impl App {
     /// if it passes. Of the paths in `include`, earlier changes are taken too.
     pub async fn submit(&self, include: &[String]) -> Result<Submission> {
         self.account_for_person("submit").await?;
-        let Launch { engine, workspace, _lock, .. } = self.start_interactive().await?;
+        let Launch { engine, workspace, options: _with_lock, .. } =
+            self.start_interactive().await?;
         let position = Position::read_job(&workspace.checkout.state, JobId::Interactive)?;
         let Some(((id, round), edits)) = position.round().zip(workspace.edits.as_ref()) else {
             return Err(Error::usage("No task is being worked on.", "`omh next` gives one."));

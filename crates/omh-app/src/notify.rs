@@ -1,4 +1,4 @@
-//! The manifest's `notify` command.
+//! Reaching the person through the webhook and the `notify` command.
 
 use std::time::Duration;
 
@@ -7,18 +7,43 @@ use omh_core::Fault;
 use omh_core::text::{one_line, shorten};
 use omh_engine::{Notification, Notifier};
 use omh_process::{Job, Launcher};
-
 use omh_workspace::{Tools, Workspace, at};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 
-pub(crate) struct Notify(pub(crate) Workspace);
+pub(crate) struct Notify {
+    pub(crate) workspace: Workspace,
+    /// False where the run goes on after its loop has ended.
+    pub(crate) tells_of_end: bool,
+}
 
 #[async_trait]
 impl Notifier for Notify {
     async fn notify(&self, notification: &Notification) -> Result<(), Fault> {
+        if notification.outcome.is_some() && !self.tells_of_end {
+            return Ok(());
+        }
+        let posted = self.post(notification).await;
+        self.run_command(notification).await.and(posted)
+    }
+}
+
+impl Notify {
+    async fn post(&self, notification: &Notification) -> Result<(), Fault> {
+        let settings = &self.workspace.tools().settings;
+        let Some(url) = settings.webhook.as_ref().filter(|it| !it.trim().is_empty()) else {
+            return Ok(());
+        };
+        let Notification { event, branch, text, next, outcome, .. } = notification;
+        let state = outcome.map_or("needs a decision".into(), |it| format!("ended {it}"));
+        let title = format!("omh {state}: {}", settings.name.as_ref().unwrap_or(branch));
+        let fields = serde_json::json!({"event": event, "outcome": outcome, "branch": branch});
+        omh_forge::post_to_webhook(url.trim(), fields, &title, &format!("{text}\n\n{next}")).await
+    }
+
+    async fn run_command(&self, notification: &Notification) -> Result<(), Fault> {
         let (Tools { settings, sandbox, access, .. }, checkout) =
-            (self.0.tools(), &self.0.checkout);
+            (self.workspace.tools(), &self.workspace.checkout);
         let Some(command) = settings.notify.as_ref().filter(|it| !it.trim().is_empty()) else {
             return Ok(());
         };

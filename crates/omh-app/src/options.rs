@@ -6,7 +6,8 @@ use omh_agents::Agent;
 use omh_core::text::one_line;
 use omh_core::{Goal, GoalMode, Manifest};
 use omh_engine::Stage;
-use omh_workspace::{Error, Result};
+use omh_forge::Connection;
+use omh_workspace::{Error, Lock, Result};
 
 /// What `omh run` is told.
 #[derive(Clone, Default)]
@@ -16,6 +17,8 @@ pub struct RunOptions {
     pub goal: Option<String>,
     /// Commands that must pass before the goal counts as complete.
     pub checks: Vec<String>,
+    /// The number or the address of an issue, which is then the goal.
+    pub issue: Option<String>,
     /// The branch for the checkpoints, leaving the checkout alone.
     pub branch: Option<String>,
     /// Settings for this run, above the environment's and the manifest's.
@@ -32,6 +35,12 @@ pub struct RunOptions {
     pub in_place: bool,
     /// Whether the executor is a person's own agent.
     pub(crate) interactive: bool,
+    /// The lock, where it is held from one run to the next.
+    pub(crate) lock: Option<Arc<Lock>>,
+    /// The forge, where it is reached already.
+    pub(crate) connection: Option<Arc<Connection>>,
+    /// Whether the caller sees to the pull request, so that the run does not wait for it.
+    pub(crate) is_watched: bool,
 }
 
 impl RunOptions {
@@ -43,7 +52,15 @@ impl RunOptions {
                 "Give --max-cost or --max-time; with --daily, it is renewed each day.",
             ));
         }
+        let is_plain = self.mode == GoalMode::Plain
+            && self.goal.is_none()
+            && self.branch.is_none()
+            && !self.in_place
+            && !self.forever;
         let clash = match self.mode {
+            _ if self.issue.is_some() && !is_plain => {
+                "An issue is its own goal, on a branch of its own, so it takes no goal, --branch, --in-place, --gated, --evolve or --forever."
+            }
             GoalMode::Gated if self.forever => {
                 "A gated goal ends with `omh ship`, so it cannot run --forever."
             }

@@ -56,22 +56,29 @@ impl App {
     /// for this checkout on this machine.
     pub async fn approve(&self, id: &str) -> Result<Decision> {
         self.only_in_person("approve")?;
-        self.decide("approve", id, None).await
+        self.decide("approve", id, None, None).await
     }
 
     /// Denies a pending request. Its task stays blocked, unless it only waits for a host.
     pub async fn deny(&self, id: &str, why: Option<&str>) -> Result<Decision> {
         self.only_in_person("deny")?;
-        self.decide("deny", id, why).await
+        self.decide("deny", id, why, None).await
     }
 
     /// Answers a pending question.
     pub async fn answer(&self, id: &str, text: &str) -> Result<Decision> {
         self.only_in_person("answer")?;
-        self.decide("answer", id, Some(text)).await
+        self.decide("answer", id, Some(text), None).await
     }
 
-    async fn decide(&self, command: &str, id: &str, text: Option<&str>) -> Result<Decision> {
+    /// `comment` is the one on a forge that gives the decision, if one does.
+    pub(crate) async fn decide(
+        &self,
+        command: &str,
+        id: &str,
+        text: Option<&str>,
+        comment: Option<String>,
+    ) -> Result<Decision> {
         let (account, _turn) = self.account_to_decide(command).await?;
         let (checkout, pending) =
             (&account.checkout, account.pending(self.own_requests(&account).await?)?);
@@ -85,6 +92,7 @@ impl App {
         }
         let text = text.map(|it| typed_text("The text", it)).transpose()?;
         let mut decision = Decision::new(request.clone(), command != "deny", text);
+        decision.comment = comment;
         decision.request.ask = as_it_stands(&checkout.project, &request.ask, decision.granted)?;
         for task in Permits::in_state(&checkout.state)
             .decide(std::slice::from_ref(&request.ask), decision.granted)?

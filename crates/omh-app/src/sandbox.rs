@@ -4,19 +4,26 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use omh_core::{Manifest, SandboxPolicy, Size};
+use omh_forge::TOKEN_VARIABLES;
 use omh_git::Repository;
 use omh_process::{Access, Options, named_programs};
 use omh_toolchain::Toolchain;
 use omh_validator::Redactor;
+use omh_workspace::approvals::claims;
 use omh_workspace::{Error, Result, Sandbox, Tools};
 
 use crate::app::App;
 use crate::settings::{Settings, hosts};
-use omh_workspace::approvals::claims;
 
 impl App {
     pub(crate) fn sandbox(&self, settings: &Settings) -> Result<Arc<Sandbox>> {
-        let (given, mut options) = (&settings.merged, Options::new(self.env.clone()));
+        let (given, mut env) = (&settings.merged, self.env.clone());
+        // Even with confinement off, since these let a job act as the person.
+        let is_withheld = |name: &&str| given.allow_env.iter().flatten().all(|it| it != name);
+        let withheld: Vec<_> =
+            TOKEN_VARIABLES.into_iter().chain(["OMH_WEBHOOK"]).filter(is_withheld).collect();
+        env.retain(|it| withheld.iter().all(|name| it.0 != *name));
+        let mut options = Options::new(env);
         if given.sandbox == Some(SandboxPolicy::Off) {
             options.sandbox = omh_process::Sandbox::Off;
         }

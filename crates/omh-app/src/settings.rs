@@ -4,13 +4,11 @@ use std::path::{Path, PathBuf};
 
 use omh_core::{AgentChoice, Manifest, Role};
 use omh_engine::{Budget, Policy};
+use omh_workspace::approvals::{Permits, claims};
+use omh_workspace::{Checkout, Error, Result};
 use serde_json::Value;
 
 use crate::app::App;
-use omh_workspace::Checkout;
-use omh_workspace::approvals::Permits;
-use omh_workspace::approvals::claims;
-use omh_workspace::{Error, Result};
 
 const MOST_JOBS: usize = 64;
 
@@ -27,6 +25,8 @@ const VARIABLES: &[(&str, &str)] = &[
     ("OMH_MAX_TOKENS", "/budgets/tokens"),
     ("OMH_IDLE_TIMEOUT", "/timeouts/idle"),
     ("OMH_CHECK_TIMEOUT", "/timeouts/check"),
+    ("OMH_FORGE", "/forge"),
+    ("OMH_WEBHOOK", "/webhook"),
     ("OMH_SANDBOX", "/sandbox"),
     ("OMH_ALLOW_READ", "/allow_read"),
     ("OMH_ALLOW_WRITE", "/allow_write"),

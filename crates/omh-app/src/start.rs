@@ -2,45 +2,24 @@
 
 use std::sync::Arc;
 
-use omh_core::{Goal, GoalMode, JudgePolicy, Period};
-use omh_engine::{Engine, Position, RunReport};
+use omh_core::{GoalMode, JudgePolicy, Period};
+use omh_engine::{Engine, Position};
 use omh_memory::MemoryStore;
 use omh_process::{Confinement, Launcher};
-use omh_status::{Banner, Feed};
+use omh_status::Feed;
 use omh_toolchain::package_at;
-use omh_workspace::{Checkout, Editor, Error, Lock, Result, Workspace, is_gated};
+use omh_workspace::{Checkout, Editor, Error, Result, Workspace, is_gated};
 
 use crate::agents::Agents;
 use crate::app::App;
 use crate::banner::banner;
 use crate::gated::gated;
+use crate::launch::Launch;
 use crate::modes;
+use crate::notify::Notify;
 use crate::options::RunOptions;
+use crate::pull_requests::PullRequestWork;
 use crate::typed::{typed_checks, typed_text};
-
-/// A run that is ready to go. No other can start while it exists.
-pub struct Launch {
-    /// What it is about to do.
-    pub banner: Banner,
-    pub(crate) engine: Engine,
-    pub(crate) workspace: Workspace,
-    goal: Option<Goal>,
-    pub(crate) _lock: Lock,
-    /// State that lasts only as long as the run.
-    pub(crate) scratch: Option<tempfile::TempDir>,
-}
-
-impl Launch {
-    /// The engine, whose retriever, router, memory or clock can be replaced before it runs.
-    pub fn engine_mut(&mut self) -> &mut Engine {
-        &mut self.engine
-    }
-
-    /// Works until the goal is proven or the loop must yield.
-    pub async fn run(self) -> Result<RunReport> {
-        self.engine.run(self.goal).await.map_err(Error::refusal)
-    }
-}
 
 impl App {
     /// Checks the settings, the agents and the repository, and sets the project up if it is not.
@@ -51,7 +30,7 @@ impl App {
         Box::pin(app.prepare(options, &feed)).await
     }
 
-    async fn prepare(&self, mut options: RunOptions, feed: &Feed) -> Result<Launch> {
+    async fn prepare(mut self, mut options: RunOptions, feed: &Feed) -> Result<Launch> {
         self.only_for_people("run")?;
         let mut text = options.goal.as_deref().map(|it| typed_text("The goal", it)).transpose()?;
         let checks = typed_checks(&options.checks)?;
@@ -61,9 +40,11 @@ impl App {
         if let Some(branch) = &options.branch {
             omh_git::check_branch_name(branch).map_err(Error::refusal)?;
         }
-        let (mut lock, found) = (None, self.find_to_read().await?);
+        let (mut lock, found) = (options.lock.clone(), self.find_to_read().await?);
         if let Some(checkout) = &found {
-            lock = Some(checkout.lock().await?);
+            if lock.is_none() {
+                lock = Some(checkout.lock().await?.into());
+            }
             self.refuse_unreadable(checkout, &options).await?;
         }
         let mut settings = self.settings(&options.settings, found.as_ref())?;
@@ -71,6 +52,7 @@ impl App {
         let launcher = self.sandbox(&settings)?;
         launcher.require()?;
         let time = settings.budget().time;
+        let given = options.clone();
         let agents = match options.agent.take() {
             Some(agent) => Agents::of_one(agent),
             None => self.agents(&settings, &launcher).map_err(Error::refusal)?,
@@ -85,13 +67,14 @@ impl App {
         let checkout = self.adopt_or_create(found).await?;
         let lock = match lock {
             Some(lock) => lock,
-            None => checkout.lock().await?,
+            None => checkout.lock().await?.into(),
         };
         for note in checkout.repo.preflight().await.map_err(Error::refusal)? {
             self.notice(note);
         }
         checkout.save().await?;
-        let branch = modes::branch(&checkout, &mut text, &options).await?;
+        let (checkout, branch) =
+            self.choose_branch(checkout, &settings, &mut text, &mut options).await?;
         let (ledger, position) =
             (checkout.project.on_branch(&branch).ledger()?, Position::read(&checkout.state)?);
         let editor = modes::editor(&checkout, &position, &options)?;
@@ -132,11 +115,19 @@ impl App {
         {
             engine.gated = Some(gated(&workspace, options.stage).await?);
         }
+        let pull_request =
+            options.connection.clone().map(|it| PullRequestWork::new(&self, &workspace, it));
+        if pull_request.is_some() {
+            engine.notifier =
+                Arc::new(Notify { workspace: workspace.clone(), tells_of_end: false });
+            engine.policy.forever = false;
+        }
         let banner =
             banner(&engine, &workspace, goal.clone().or(open), &agents.roles, &found_agents)
                 .await?;
         feed.open(&checkout.state, &banner);
-        Ok(Launch { banner, engine, workspace, goal, _lock: lock, scratch: None })
+        let options = RunOptions { lock: Some(lock), connection: options.connection, ..given };
+        Ok(Launch { banner, engine, workspace, goal, options, pull_request, scratch: None })
     }
 
     /// What this omh cannot read must stop it before it commits or pushes anything.

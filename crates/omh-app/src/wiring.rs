@@ -3,9 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use omh_core::Ask;
 use omh_engine::{Checkpoints, Engine, JobId, JobParts, Paths, Roles, how_to_answer};
 use omh_forge::{Approval, Publisher};
 use omh_git::Git;
+use omh_workspace::approvals::{Permits, request};
 use omh_workspace::{Checkout, Editor, Error, Result, Sandbox, Workspace, at};
 use tempfile::TempDir;
 
@@ -13,7 +15,6 @@ use crate::app::App;
 use crate::control::Signals;
 use crate::notify::Notify;
 use crate::settings::Settings;
-use omh_workspace::approvals::{Permits, request};
 
 impl App {
     /// The work on `branch`, for whoever holds the checkout's lock.
@@ -90,7 +91,7 @@ impl App {
         engine.policy.guard_command = program.as_ref().map(|program| format!("{program} screen"));
         engine.policy.context_command = program.as_ref().map(|it| format!("{it} context"));
         engine.policy.ask_command = program.map(|program| format!("{program} ask"));
-        engine.notifier = Arc::new(Notify(workspace.clone()));
+        engine.notifier = Arc::new(Notify { workspace: workspace.clone(), tells_of_end: true });
         if workspace.edits.is_none() {
             engine.recipes = Some(Arc::new(workspace.clone()));
             let (workspace, is_parallel) =
@@ -124,19 +125,23 @@ impl App {
 
 /// The workspace's branch, for whoever lands or saves work on it.
 pub(crate) fn checkpoints(workspace: &Workspace) -> Arc<dyn Checkpoints> {
-    let publisher = publisher(workspace);
-    if workspace.tools().settings.remote.is_some() || publisher.uses_pull_requests() {
-        Arc::new(publisher)
+    if workspace.tools().settings.remote.is_some() {
+        Arc::new(publisher(workspace))
     } else {
         workspace.branch.clone()
     }
 }
 
 pub(crate) fn publisher(workspace: &Workspace) -> Publisher {
-    let permits = Permits::in_state(&workspace.checkout.state);
-    Publisher::new(workspace.clone(), move |ask| match permits.read().word_on_all(&ask) {
+    Publisher::new(workspace.clone(), approval(&workspace.checkout))
+}
+
+/// A person's word on a remote, as it stands when it is asked for.
+pub(crate) fn approval(checkout: &Checkout) -> impl Fn(Ask) -> Approval + Send + Sync + use<> {
+    let permits = Permits::in_state(&checkout.state);
+    move |ask| match permits.read().word_on_all(&ask) {
         Some(true) => Approval::Given,
         Some(false) => Approval::Lacking("Approve one with `omh init --remote NAME`.".into()),
         None => Approval::Lacking(how_to_answer(&request(ask, None))),
-    })
+    }
 }

@@ -10,6 +10,7 @@ use crate::agents::AgentCommand;
 use crate::check::CheckArgs;
 use crate::gated::GatedCommand;
 use crate::interactive::InteractiveCommand;
+use crate::issues::IssueArgs;
 use crate::manual::ManualCommand;
 use crate::memory::{MemoryCommand, RuleCommand};
 use crate::running::RunArgs;
@@ -41,6 +42,8 @@ pub(crate) struct Cli {
 pub(crate) enum Command {
     /// Work on a goal, or on the queue, until it is proven or omh must yield
     Run(Box<RunArgs>),
+    /// Take a forge's labelled issues to pull requests, as they come
+    Watch(Box<IssueArgs>),
     /// Check a branch or the working tree for weakened tests, regressions and secrets
     Check(Box<CheckArgs>),
     /// Set omh up in a repository, or create one
@@ -53,7 +56,7 @@ pub(crate) enum Command {
     #[command(flatten)]
     Interactive(InteractiveCommand),
     #[command(flatten)]
-    Watch(WatchCommand),
+    Look(WatchCommand),
     /// Approve a pending request, and nothing beyond it
     Approve {
         /// The request's id, from `omh status`

@@ -22,6 +22,9 @@ pub(crate) async fn dispatch(cli: Cli) -> Result<Output, Error> {
     let done = |state: &str, text: &str| Output::new(json!({"state": state}), text);
     Ok(match cli.command {
         Command::Run(args) => running::run(&app, &progress, &dir, *args, cli.json).await?,
+        Command::Watch(args) => {
+            crate::issues::watch(&app, &progress, &dir, *args, cli.json).await?
+        }
         Command::Check(args) => check::check(app, *args).await?,
         Command::Demo { dir } => running::demo(&app, &progress, dir.as_deref()).await?,
         Command::Init(args) => {
@@ -34,7 +37,7 @@ pub(crate) async fn dispatch(cli: Cli) -> Result<Output, Error> {
         Command::Gated(command) => gated::dispatch(&app, &progress, command).await?,
         Command::Interactive(command) => interactive::dispatch(&app, command).await?,
         Command::Task(command) => task::dispatch(&app, command).await?,
-        Command::Watch(command) => watch::dispatch(&app, command, cli.json).await?,
+        Command::Look(command) => watch::dispatch(&app, command, cli.json).await?,
         Command::Approve { id } => decided(&app.approve(&id).await?),
         Command::Deny { id, why } => decided(&app.deny(&id, why.as_deref()).await?),
         Command::Answer { id, text } => decided(&app.answer(&id, &text).await?),

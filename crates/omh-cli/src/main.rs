@@ -4,9 +4,11 @@ mod agents;
 mod args;
 mod check;
 mod commands;
+mod forge;
 mod gated;
 mod input;
 mod interactive;
+mod issues;
 mod manual;
 mod memory;
 mod output;
@@ -21,9 +23,8 @@ mod work;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
 use args::Cli;
+use clap::Parser;
 use output::Output;
 
 #[tokio::main(flavor = "multi_thread", worker_threads = 2)]

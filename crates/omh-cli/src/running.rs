@@ -10,6 +10,7 @@ use omh_engine::RunReport;
 use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
 
+use crate::forge::ForgeArgs;
 use crate::output::{Output, YIELDED};
 use crate::progress::Progress;
 use crate::render;
@@ -23,6 +24,9 @@ pub(crate) struct RunArgs {
     /// Read the goal from a file
     #[arg(long, value_name = "F", conflicts_with = "goal")]
     goal_file: Option<PathBuf>,
+    /// Take this issue, by its number or address, to a pull request
+    #[arg(long, value_name = "REF", conflicts_with_all = ["goal", "goal_file"])]
+    issue: Option<String>,
     /// Put the work on this branch, and leave the checkout alone
     #[arg(long, value_name = "NAME")]
     branch: Option<String>,
@@ -39,6 +43,8 @@ pub(crate) struct RunArgs {
     #[arg(long)]
     forever: bool,
     #[command(flatten)]
+    forge: ForgeArgs,
+    #[command(flatten)]
     pub(crate) watch: WatchArgs,
     #[command(flatten)]
     work: WorkArgs,
@@ -50,6 +56,8 @@ impl RunArgs {
         let from_file = self.goal_file.as_ref().map(|file| crate::input::read(dir, file));
         options.goal = from_file.transpose()?.or_else(|| self.goal.clone());
         options.branch.clone_from(&self.branch);
+        options.issue.clone_from(&self.issue);
+        self.forge.add_to(&mut options.settings);
         (options.forever, options.in_place) = (self.forever, self.in_place);
         options.mode = match (self.gated, self.evolve) {
             (true, _) => GoalMode::Gated,
@@ -109,12 +117,8 @@ fn exit_if_stuck() {
     std::process::exit(YIELDED.into());
 }
 
-pub(crate) async fn drive(
-    app: &App,
-    progress: &Progress,
-    launch: Launch,
-) -> Result<RunReport, Error> {
-    // Until now a signal has simply ended omh, which loses nothing.
+/// Until this is called a signal simply ends omh, which loses nothing.
+pub(crate) fn stop_on_signals(app: &App) {
     for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
         let (Ok(mut signals), interrupt) = (signal(kind), app.interrupt.clone()) else { continue };
         tokio::spawn(async move {
@@ -123,6 +127,14 @@ pub(crate) async fn drive(
             std::thread::spawn(exit_if_stuck);
         });
     }
+}
+
+pub(crate) async fn drive(
+    app: &App,
+    progress: &Progress,
+    launch: Launch,
+) -> Result<RunReport, Error> {
+    stop_on_signals(app);
     progress.begin(&launch.banner);
     let report = launch.run().await;
     progress.end();

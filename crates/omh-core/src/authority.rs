@@ -174,12 +174,15 @@ pub struct Decision {
     pub granted: bool,
     /// The answer, or the reason for a denial.
     pub text: Option<String>,
+    /// The comment on a forge in which it was given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub comment: Option<String>,
 }
 
 impl Decision {
     /// A decision on `request`.
     pub fn new(request: Pending, granted: bool, text: Option<String>) -> Self {
-        Self { request, granted, text }
+        Self { request, granted, text, comment: None }
     }
 
     /// What the person did, in a word.

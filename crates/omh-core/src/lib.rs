@@ -61,8 +61,8 @@ pub use gate::{
 pub use id::{Id, InvalidId, Sha};
 pub use judgment::{Assessment, Evaluation, JudgeReply, Judgment, Marks, Proof, Verdict};
 pub use manifest::{
-    AgentChoice, Budgets, CheckSetting, Integration, JudgePolicy, Manifest, Profile, SandboxPolicy,
-    TestPolicy, Timeouts,
+    AgentChoice, Budgets, CheckSetting, ForgeKind, Integration, JudgePolicy, Manifest, MergePolicy,
+    Profile, SandboxPolicy, TestPolicy, Timeouts,
 };
 pub use period::{InvalidPeriod, Period};
 pub use plugin::{Plugin, Preset};

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use schemars::JsonSchema;
-use serde::de::{MapAccess, Visitor, value::MapAccessDeserializer};
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::memory::Tuning;
@@ -28,6 +29,10 @@ pub struct Manifest {
     pub remote: Option<String>,
     /// How verified work reaches the approved remote.
     pub integration: Option<Integration>,
+    /// The kind of forge that the remote is on, where its address does not tell.
+    pub forge: Option<ForgeKind>,
+    /// Whether omh merges its pull requests, and how.
+    pub merge: Option<MergePolicy>,
     /// Whether omh's own files stay out of every commit.
     pub local: Option<bool>,
     /// The agent for every role: `claude`, `codex`, `gemini`, `opencode`, `hermes`, `openclaw`,
@@ -59,6 +64,8 @@ pub struct Manifest {
     pub parallel_checks: Option<bool>,
     /// A shell command that is given an event on stdin when omh needs a decision, yields or finishes.
     pub notify: Option<String>,
+    /// An address that is posted the same events, in a form that Slack and ntfy take.
+    pub webhook: Option<String>,
     /// The limits of one run.
     pub budgets: Budgets,
     /// What models cost whose agents do not say, by name.
@@ -145,6 +152,10 @@ pub struct Budgets {
     pub tokens: Option<u64>,
     /// Whether the limits are for each day, in UTC, and not for each run.
     pub daily: Option<bool>,
+    /// The US dollars that `omh watch` may spend in a day, in UTC.
+    #[schemars(range(min = 0))]
+    #[serde(deserialize_with = "crate::loose::money")]
+    pub daily_cost_usd: Option<f64>,
 }
 
 /// The limits of one agent call or check.
@@ -160,6 +171,36 @@ pub struct Timeouts {
     pub check: Option<Period>,
     /// How long a pull request's CI may take.
     pub ci: Option<Period>,
+    /// How long its checks must stay the same before omh takes them to be all that there are.
+    pub settle: Option<Period>,
+}
+
+words! {
+    /// A kind of forge.
+    ForgeKind {
+        /// GitHub, or GitHub Enterprise Server.
+        GitHub = "github",
+        /// GitLab.
+        GitLab = "gitlab",
+        /// Gitea or Forgejo.
+        Gitea = "gitea",
+    }
+}
+
+words! {
+    /// Whether omh merges its pull requests, and how.
+    MergePolicy {
+        /// A person does.
+        Never = "never",
+        /// In the first of the other ways that the forge allows.
+        Auto = "auto",
+        /// With a merge commit.
+        Merge = "merge",
+        /// By rebasing.
+        Rebase = "rebase",
+        /// By squashing.
+        Squash = "squash",
+    }
 }
 
 words! {
@@ -284,6 +325,8 @@ impl<'de> Deserialize<'de> for CheckSetting {
 
 #[doc(hidden)]
 impl Budgets {
+    /// The default for a day of `omh watch`.
+    pub const USUAL_DAILY_COST_USD: f64 = 100.0;
     pub const USUAL_ROUNDS: u32 = 30;
     pub const USUAL_COST_USD: f64 = 25.0;
     pub const USUAL_TIME: std::time::Duration = std::time::Duration::from_hours(8);

@@ -26,6 +26,12 @@ pub struct Goal {
     /// The folder of the package in which it was given, in a repository of several.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub package: Option<String>,
+    /// The address of the issue that it comes from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub issue: Option<String>,
+    /// The comments and the failed checks on a forge that it has taken in.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub feedback: Vec<String>,
 }
 
 words! {
@@ -45,8 +51,8 @@ words! {
 impl Goal {
     /// A goal that is its own criterion.
     pub fn new(id: Id, text: impl Into<String>) -> Self {
-        let (criteria, checks, mode, package) = Default::default();
-        Self { id, text: text.into(), criteria, checks, mode, package }
+        let (criteria, checks, mode, package, issue, feedback) = Default::default();
+        Self { id, text: text.into(), criteria, checks, mode, package, issue, feedback }
     }
 
     /// What the auditor must prove.

@@ -59,6 +59,51 @@ pub fn headline(text: &str) -> (&str, &str) {
     (first.trim_start_matches('#').strip_prefix(' ').unwrap_or(first).trim(), rest.trim())
 }
 
+/// `text` in a form that a forge does not act on: it mentions nobody, refers to no issue, gives
+/// no bot a command and skips no CI.
+pub fn inert(text: &str) -> String {
+    let mut safe = String::new();
+    for (at, mark) in text.char_indices() {
+        let (before, after) = (&text[..at], &text[at + mark.len_utf8()..]);
+        let follows = |word: &str| {
+            before
+                .get(at.saturating_sub(word.len())..)
+                .is_some_and(|it| it.eq_ignore_ascii_case(word))
+        };
+        let leads =
+            |word: &str| after.get(..word.len()).is_some_and(|it| it.eq_ignore_ascii_case(word));
+        let is_numbered = after.starts_with(|it: char| it.is_ascii_digit());
+        let starts_line = || {
+            before
+                .chars()
+                .rev()
+                .find(|it| !" \t".contains(*it))
+                .is_none_or(|it| "\r\n".contains(it))
+        };
+        match mark {
+            '#' if is_numbered => safe += "no.",
+            '/' if starts_line() && after.starts_with(char::is_alphabetic) => safe += "./",
+            '@' if !before.ends_with(char::is_alphanumeric)
+                && after.starts_with(char::is_alphanumeric) =>
+            {
+                safe += "@ "
+            }
+            '[' if ["skip", "ci ", "no ci", "actions skip"].into_iter().any(leads) => safe += "[ ",
+            '!' | '-' | '/'
+                if is_numbered
+                    && (mark == '!'
+                        || ["gh", "issues", "work_items", "pull", "pulls"]
+                            .into_iter()
+                            .any(follows)) =>
+            {
+                safe.extend([mark, ' '])
+            }
+            _ => safe.push(mark),
+        }
+    }
+    safe
+}
+
 /// `text` as a Markdown code block that nothing in it can close.
 pub fn fenced(label: &str, text: &str) -> String {
     let fence = "`".repeat(backtick_runs(text).fold(2, usize::max) + 1);

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use omh_core::{Event, FORMAT, Fault, Goal};
+use omh_core::{Event, FORMAT, Fault, Goal, Outcome};
 use serde::{Deserialize, Serialize};
 
 use crate::{JobId, Position, job};
@@ -35,6 +35,16 @@ impl Position {
     #[doc(hidden)]
     pub fn read_job(state: &Path, job: JobId) -> Result<Self, Fault> {
         Self::read(&job.folder(state))
+    }
+
+    /// Notes in the journal under `state` how a run ended that went on after its loop had.
+    #[doc(hidden)]
+    pub fn note_end(state: &Path, outcome: Outcome, reason: &str, next: &str) -> Result<(), Fault> {
+        Journal::open(state)?.0.append(&Event::RunEnded {
+            outcome,
+            reason: reason.into(),
+            next: next.into(),
+        })
     }
 
     /// Puts `goal` in the journal under `state`, for the next run on `branch` to take up.

@@ -1,6 +1,6 @@
 //! A checkpoint's message: what was asked, and what proved it.
 
-use omh_core::text::{one_line, shorten};
+use omh_core::text::{inert, one_line, shorten};
 use omh_core::{Category, Round};
 use omh_validator::{redact, visible};
 
@@ -13,7 +13,9 @@ const LONGEST_ITEM: usize = 400;
 /// Commit messages to offer the hooks, best first: the title, then the conventional form of it.
 pub(crate) fn subjects(active: &ActiveRound) -> Vec<String> {
     let task = &active.round.task;
-    let title = one_line(&task.title);
+    // A model has written it, unless the task is a person's.
+    let title =
+        if task.goal.is_some() { inert(&one_line(&task.title)) } else { one_line(&task.title) };
     let kind = match task.category {
         Category::Docs | Category::Research => "docs",
         Category::Test => "test",
@@ -22,7 +24,8 @@ pub(crate) fn subjects(active: &ActiveRound) -> Vec<String> {
         _ => "feat",
     };
     let conventional = format!("{kind}: {}", title.trim_end_matches('.').to_lowercase());
-    let subjects = [Some(title), Some(conventional), active.reply.commit_subject.clone()];
+    let subjects =
+        [Some(title), Some(conventional), active.reply.commit_subject.as_deref().map(inert)];
     let trailers = format!("Omh-Task: {}\nOmh-Round: {}\n", task.id, active.id);
     let subjects =
         subjects.into_iter().flatten().map(|it| shorten(&one_line(&visible(&redact(&it))), 100));
@@ -55,19 +58,9 @@ fn list(title: &str, items: impl Iterator<Item = String>) -> String {
 
 /// A wrapped bullet, in which nothing closes an issue, skips CI or passes for a trailer.
 fn item(text: &str) -> String {
-    let text = shorten(&one_line(&visible(&redact(text))), LONGEST_ITEM);
+    let text = inert(&shorten(&one_line(&visible(&redact(text))), LONGEST_ITEM));
     let mut lines = vec![String::from("-")];
     for word in text.split(' ') {
-        let lower = word.to_lowercase();
-        let word = match word.split_once('#') {
-            Some((start, rest)) if rest.starts_with(|c: char| c.is_ascii_digit()) => {
-                format!("{start}no.{rest}")
-            }
-            _ if ["[skip", "[ci", "[no", "[actions"].iter().any(|it| lower.starts_with(it)) => {
-                word.replacen('[', "[ ", 1)
-            }
-            _ => word.to_owned(),
-        };
         match lines.last_mut().filter(|it| it.len() < 3 || it.len() + word.len() < WIDTH) {
             Some(line) => *line += &format!(" {word}"),
             None => lines.push(format!("  {word}")),

@@ -88,6 +88,29 @@ pub struct Notification {
     pub cost_usd: f64,
 }
 
+impl Notification {
+    /// That a run on `branch` has ended, unless a person has ended it.
+    #[doc(hidden)]
+    pub fn of_end(outcome: Outcome, branch: &str, text: &str, next: &str) -> Option<Self> {
+        let event = match outcome {
+            Outcome::Cancelled => return None,
+            Outcome::StepDone => Occasion::Finished,
+            _ if outcome.is_done() => Occasion::Finished,
+            _ => Occasion::Yielded,
+        };
+        let (branch, text, next) = (branch.into(), text.into(), next.into());
+        Some(Self {
+            event,
+            branch,
+            text,
+            next,
+            outcome: Some(outcome),
+            pending: Vec::new(),
+            cost_usd: 0.0,
+        })
+    }
+}
+
 /// Reaches a person who is away. `()` reaches nobody.
 #[async_trait]
 pub trait Notifier: Send + Sync {

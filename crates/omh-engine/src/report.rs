@@ -31,6 +31,9 @@ pub struct RunReport {
     pub summary: String,
     /// The final answer: the closing reply of the verdict that proved the goal, or else the summary.
     pub reply: String,
+    /// The address of the pull request that holds the work.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pull_request: Option<String>,
 }
 
 impl Run<'_> {
@@ -67,6 +70,7 @@ impl Run<'_> {
             next,
             reply: worded.unwrap_or_else(|| summary.clone()),
             summary,
+            pull_request: None,
         }
     }
 

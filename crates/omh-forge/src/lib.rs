@@ -1,8 +1,11 @@
-//! Pushing to the remote that a person has approved, directly or through pull requests.
+//! Issues, pull requests and their CI, on GitHub, GitLab and Gitea.
 //!
-//! A [`Publisher`] stands in for a workspace's branch wherever [`Checkpoints`] are wanted. Each time
-//! that the state is saved, it pushes the branch and the state. With `integration: pull-request`,
-//! a checkpoint reaches the branch only by way of a pull request whose CI has passed.
+//! A [`Publisher`] stands in for a workspace's branch wherever [`Checkpoints`] are wanted, and pushes
+//! the branch and the state each time that the state is saved. A [`Connection`] reaches the
+//! [`Forge`] that the remote is on, and a [`Proposal`] takes one branch through its pull request.
+//!
+//! Nothing that omh has posted is noted on this machine. It is found again on the forge, so a kill
+//! at any point posts nothing twice.
 //!
 //! ```no_run
 //! # async fn example(workspace: omh_workspace::Workspace) -> Result<(), omh_core::Fault> {
@@ -18,15 +21,35 @@
 
 #![allow(clippy::exhaustive_enums, clippy::exhaustive_structs, reason = "the crate is omh's own")]
 
-mod ci;
+mod address;
+mod checks;
+mod connection;
+mod description;
 mod follow;
-mod gh;
+mod forge;
+mod gitea;
+mod github;
+mod gitlab;
+mod http;
+mod intake;
+mod login;
+mod merge;
 mod proposal;
 mod publisher;
-mod pull_request;
 mod push;
 mod remotes;
-mod ship;
+mod thread;
+mod webhook;
 
-pub use publisher::{Approval, Publisher};
-pub use remotes::{ask_for, create_remote, find_remote};
+pub use address::IssueRef;
+pub use connection::Connection;
+pub use follow::catch_up;
+pub use forge::{
+    Check, CheckState, Comment, Forge, Issue, Labelling, Merge, PullRequest, State, Thread,
+};
+pub use login::TOKEN_VARIABLES;
+pub use proposal::{Feedback, Progress, Proposal};
+pub use publisher::Publisher;
+pub use remotes::{Approval, approved_remote, ask_for, create_remote, find_remote};
+pub use thread::{Conversation, as_text};
+pub use webhook::post_to_webhook;

@@ -1,178 +1,230 @@
-//! The commit and the branch with which a task's work is put up as a pull request.
+//! One branch on its way through a pull request.
 
-use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
 
-use omh_core::text::{head_and_tail, shorten};
-use omh_core::{Fault, Finding, Id, Sha};
+use omh_core::text::{code_span, head_and_tail, one_line, shorten};
+use omh_core::{Fault, MergePolicy, Sha};
 use omh_git::Remote;
-use omh_workspace::Delivery;
-use serde::{Deserialize, Serialize};
+use omh_workspace::{Checkpoints, Workspace};
 
-use crate::gh::{Gh, State};
+use crate::checks::Verdict;
+use crate::connection::Connection;
+use crate::description::Work;
+use crate::follow::catch_up;
+use crate::forge::{Check, PullRequest, State, Thread};
+use crate::merge::Merged;
 use crate::publisher::Publisher;
-use omh_workspace::disk::{digest, remove};
-use omh_workspace::versioned;
+use crate::thread::mark;
 
-/// GitHub takes 256 characters in a title, and 65,536 in a body.
-const LONGEST: [usize; 2] = [200, 60_000];
+const SETTLE: Duration = Duration::from_secs(60);
+const CI_TIMEOUT: Duration = Duration::from_secs(3600);
+const LOGS_READ: usize = 5;
+const LONGEST_LOG: usize = 5000;
 
-/// Noted before anything is pushed, so that a run after a kill finds the same pull request.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Proposal {
-    /// A digest of the delivery that it was made for.
-    key: String,
-    pub(crate) branch: String,
-    pub(crate) commit: Sha,
-    /// Whether the commit is only the change, for a person to review, and not its checkpoint.
-    is_offer: bool,
+/// The work on a publisher's branch, as a pull request into `base`.
+pub struct Proposal {
+    /// What pushes the branch.
+    pub publisher: Publisher,
+    /// The forge.
+    pub connection: Arc<Connection>,
+    /// The branch that is to receive the work.
+    pub base: String,
+    /// The issue that the work closes.
+    pub issue: Option<u64>,
+    /// Whether omh merges it, and how.
+    pub merge: MergePolicy,
+}
+
+/// A failure that the work must be revised for.
+#[derive(Clone, Debug)]
+pub struct Feedback {
+    /// What tells it from every other.
+    pub key: String,
+    /// What has failed.
+    pub subject: String,
+    /// What that printed.
+    pub output: String,
+}
+
+/// How far a proposal has come.
+#[derive(Clone, Debug)]
+pub enum Progress {
+    /// The branch has nothing that its base lacks.
+    Empty,
+    /// The pull request is open, and merging it is left to a person.
+    Open,
+    /// It may go on by itself, and waits for this reason.
+    Waiting(String),
+    /// It cannot go on until a person acts, for this reason.
+    Held(String),
+    /// A hook or a check has refused the work.
+    Failed(Vec<Feedback>),
+    /// Someone has closed the pull request.
+    Closed,
+    /// It is merged, by omh or by a person and in any way.
+    Merged,
 }
 
 impl Proposal {
-    pub(crate) fn is_for(&self, delivery: &Delivery) -> bool {
-        self.key == key(delivery, false)
-    }
-}
-
-impl Publisher {
-    pub(crate) fn proposal(&self, task: &Id) -> Option<Proposal> {
-        versioned::read(&self.note(task))
+    /// The work.
+    pub fn workspace(&self) -> &Workspace {
+        &self.publisher.workspace
     }
 
-    pub(crate) fn forget(&self, task: &Id) -> Result<(), Fault> {
-        remove(&self.note(task))
+    /// How long a run waits for CI.
+    pub fn patience(&self) -> Duration {
+        self.workspace().tools().settings.timeouts.ci.map_or(CI_TIMEOUT, Into::into)
     }
 
-    fn note(&self, task: &Id) -> PathBuf {
-        let name = digest(format!("{} {task}", self.workspace.name()).as_bytes());
-        self.workspace.checkout.state.join(format!("proposals/{name}.json"))
+    /// The pull request, if one was ever opened.
+    pub async fn find(&self) -> Result<Option<PullRequest>, Fault> {
+        self.connection.forge.find([self.workspace().name(), &self.base]).await
     }
 
-    /// Pushes the work and opens its pull request, unless that is done, and gives its address.
-    /// The inner error is a refusal by the user's hook.
-    pub(crate) async fn propose(
-        &self,
-        forge: &(Remote, Gh),
-        delivery: &Delivery,
-        is_offer: bool,
-    ) -> Result<Result<(Proposal, String), Finding>, Fault> {
-        let proposal = match self.proposal(&delivery.task) {
-            Some(same) if same.key == key(delivery, is_offer) => same,
-            earlier => {
-                let reviewed = self.supersede(forge, earlier).await?;
-                self.commit(delivery, is_offer, reviewed).await?
-            }
-        };
-        self.put_up(forge, proposal, words(delivery, is_offer)).await
-    }
-
-    /// The proposal of the merge `commit`, or the earlier one of the same two `sides`.
-    pub(crate) async fn proposal_of_merge(
-        &self,
-        forge: &(Remote, Gh),
-        goal: &Id,
-        sides: [&Sha; 2],
-        commit: Sha,
-    ) -> Result<Proposal, Fault> {
-        let key = digest(sides.map(Sha::as_str).concat().as_bytes());
-        match self.proposal(goal) {
-            Some(same) if same.key == key => return Ok(same),
-            earlier => self.supersede(forge, earlier).await?,
-        };
-        let branch = format!("omh/{goal}-{}", commit.short());
-        let proposal = Proposal { key, branch, commit, is_offer: false };
-        versioned::write(&self.note(goal), &proposal).map(|()| proposal)
-    }
-
-    pub(crate) async fn put_up(
-        &self,
-        (remote, gh): &(Remote, Gh),
-        proposal: Proposal,
-        (title, body): (String, String),
-    ) -> Result<Result<(Proposal, String), Finding>, Fault> {
-        let found = gh.find(&proposal.branch).await?;
-        let (repo, commit) = (&self.workspace.checkout.repo, &proposal.commit);
-        let must_push = match &found {
-            Some(it) if it.state != State::Open || it.head_ref_oid == *commit => false,
-            Some(it) => repo.is_ancestor(&it.head_ref_oid, commit).await.unwrap_or(false),
-            None => true,
-        };
-        if must_push
-            && let Err(refusal) = self.push(remote, &proposal.branch, &proposal.commit).await?
-        {
-            return Ok(Err(refusal));
-        }
-        let url = match found {
-            Some(found) => found.url,
-            None => {
-                let url = gh.open([&proposal.branch, self.workspace.name()], &title, &body).await?;
-                self.workspace.checkout.notice(format!("Opened {url}"));
-                url
-            }
-        };
-        Ok(Ok((proposal, url)))
-    }
-
-    /// Closes the task's earlier pull request, unless it is an offer, which is given back to build on.
-    ///
-    /// An earlier checkpoint says that its round passed, so it must never enter the history, and
-    /// only force could take it off its branch.
-    async fn supersede(
-        &self,
-        (remote, gh): &(Remote, Gh),
-        earlier: Option<Proposal>,
-    ) -> Result<Option<Proposal>, Fault> {
-        let Some(earlier) = earlier else { return Ok(None) };
-        match gh.find(&earlier.branch).await? {
-            Some(it) if it.head_ref_oid != earlier.commit => return Ok(None),
-            Some(it) if it.state == State::Open && earlier.is_offer => return Ok(Some(earlier)),
-            Some(it) if it.state == State::Open => {
-                gh.close(&it.url, "omh replaces this with a newer version of the work.").await?;
-            }
+    /// Takes every step that can be taken now, and gives the pull request's address if there is one.
+    pub async fn advance(&self) -> Result<(Progress, Option<String>), Fault> {
+        let (found, remote) = (self.find().await?, self.publisher.require_remote().await?);
+        let url = found.as_ref().map(|it| it.url.clone());
+        match found.as_ref().map(|it| it.state) {
+            Some(State::Merged) => return Ok((Progress::Merged, url)),
+            Some(State::Closed) => return Ok((Progress::Closed, url)),
             _ => {}
         }
+        let (repo, branch) = (&self.workspace().checkout.repo, self.workspace().name());
+        catch_up(repo, &remote, branch).await?;
+        let (base, tip) = (self.base_tip(&remote).await?, self.workspace().branch.tip().await?);
+        // A squash or a rebase leaves commits here whose changes the base has.
+        if found.is_none()
+            && (repo.is_ancestor(&tip, &base).await?
+                || repo.changed_files(&base, &tip).await?.is_empty())
+        {
+            return Ok((Progress::Empty, None));
+        }
+        if found.as_ref().is_none_or(|it| it.head != tip)
+            && let Err(refusal) = self.publisher.push(&remote, branch, &tip).await?
+        {
+            let (key, subject) =
+                (format!("failed-{}-hook", tip.short()), "the pre-push hook".into());
+            return Ok((
+                Progress::Failed(vec![Feedback { key, subject, output: refusal.message }]),
+                url,
+            ));
+        }
+        let pull = self.put_up(found, &base, &tip).await?;
+        Ok((self.settle(&pull, [&base, &tip]).await?, Some(pull.url)))
+    }
+
+    /// Closes the issue of a merged pull request if the forge has not, and deletes the branch there.
+    pub async fn tidy(&self) -> Result<(), Fault> {
+        if let Some((issue, pull)) = self.issue.zip(self.find().await?) {
+            let (forge, thread) = (&self.connection.forge, Thread::Issue(issue));
+            // With the comment there, it is a person who has opened the issue again.
+            if !self.connection.conversation(thread).await?.has("merged") {
+                if forge.issue(issue).await?.is_open {
+                    // The token of a fork's owner may not, and then the issue is left to its people.
+                    let _ = forge.close(issue).await;
+                }
+                self.connection
+                    .post_once(thread, "merged", &format!("The work is merged: {}", pull.url))
+                    .await?;
+            }
+        }
+        let (remote, tip) =
+            (self.publisher.require_remote().await?, self.workspace().branch.tip().await?);
         // A branch that is left behind harms nothing.
-        let _ = remote.delete_branch(&earlier.branch, &earlier.commit).await;
-        Ok(None)
+        let _ = remote.delete_branch(self.workspace().name(), &tip).await;
+        Ok(())
     }
 
-    async fn commit(
-        &self,
-        delivery: &Delivery,
-        is_offer: bool,
-        reviewed: Option<Proposal>,
-    ) -> Result<Proposal, Fault> {
-        let mut landing = self.workspace.branch.checkpoint(delivery);
-        if is_offer {
-            let lines = delivery.message.lines().filter(|line| !line.starts_with("Omh-"));
-            landing.message = lines.collect::<Vec<_>>().join("\n");
+    /// The tip of the base where the pull request goes. A remote that lacks that branch gets it.
+    async fn base_tip(&self, remote: &Remote) -> Result<Sha, Fault> {
+        if let Some(tip) = self.connection.target(remote).await?.tip(&self.base).await? {
+            return Ok(tip);
         }
-        let also = reviewed.as_ref().map(|it| &it.commit);
-        let commit = self.workspace.checkout.repo.propose(&landing, also).await?;
-        let branch = match reviewed {
-            Some(reviewed) => reviewed.branch,
-            None => format!("omh/{}-{}", delivery.task, commit.short()),
+        let lacking = || {
+            Fault::new(
+                format!("The remote has no branch {}.", self.base),
+                "Push it, then run omh again.",
+            )
         };
-        let proposal = Proposal { key: key(delivery, is_offer), branch, commit, is_offer };
-        versioned::write(&self.note(&delivery.task), &proposal)?;
-        Ok(proposal)
+        let tip = self.workspace().checkout.repo.tip(&self.base).await?.ok_or_else(lacking)?;
+        self.publisher.push(remote, &self.base, &tip).await?.map_err(crate::push::refused)?;
+        Ok(tip)
     }
-}
 
-fn key(Delivery { base, candidate, message, .. }: &Delivery, is_offer: bool) -> String {
-    digest(format!("{base} {candidate} {message} {is_offer}").as_bytes())
-}
-
-fn words(delivery: &Delivery, is_offer: bool) -> (String, String) {
-    let next = match is_offer {
-        true => {
-            "It waits for a person: `omh status` shows the request, and `omh approve` lets omh merge it."
+    /// Opens the pull request, or brings its description up to date.
+    async fn put_up(
+        &self,
+        found: Option<PullRequest>,
+        base: &Sha,
+        tip: &Sha,
+    ) -> Result<PullRequest, Fault> {
+        let (forge, marked) = (&self.connection.forge, mark(tip.as_str()));
+        if let Some(pull) = found.clone().filter(|it| it.description.contains(&marked)) {
+            return Ok(pull);
         }
-        false => "omh merges it once its checks pass.",
-    };
-    let body = format!(
-        "This change for the task {} passed omh's gate. {next}\n\n{}",
-        delivery.task, delivery.evidence
-    );
-    let title = delivery.message.lines().next().unwrap_or_default();
-    (shorten(title, LONGEST[0]), head_and_tail(&omh_validator::redact(&body), LONGEST[1]))
+        let work = Work::on(self.workspace(), base).await?;
+        let description = format!("{}\n\n{marked}", work.description(self.issue));
+        let Some(pull) = found else {
+            let pull = forge
+                .open([self.workspace().name(), &self.base], &work.title(), &description)
+                .await?;
+            self.workspace().checkout.notice(format!("Opened {}", pull.url));
+            return Ok(pull);
+        };
+        forge.describe(pull.number, &description).await.map(|()| pull)
+    }
+
+    async fn settle(&self, pull: &PullRequest, [base, tip]: [&Sha; 2]) -> Result<Progress, Fault> {
+        if pull.head != *tip {
+            return Ok(Progress::Waiting("it does not show the latest commit yet".into()));
+        }
+        let quiet = self
+            .workspace()
+            .tools()
+            .settings
+            .timeouts
+            .settle
+            .map_or(SETTLE.min(self.patience() / 2), Into::into);
+        Ok(match self.connection.verdict(pull, quiet).await? {
+            Verdict::Failed(checks) => Progress::Failed(self.failures(&checks, tip).await),
+            _ if self.merge == MergePolicy::Never => Progress::Open,
+            Verdict::Unsettled(why) => Progress::Waiting(why),
+            Verdict::Stopped(why) => Progress::Held(why),
+            Verdict::Passed => {
+                let merging = crate::merge::merge(
+                    &self.publisher,
+                    &self.connection,
+                    pull,
+                    (&self.base, base),
+                    self.merge,
+                );
+                match merging.await? {
+                    Merged::Yes => Progress::Merged,
+                    Merged::Later(why) => Progress::Waiting(why),
+                    Merged::No(why) => Progress::Held(why),
+                }
+            }
+        })
+    }
+
+    async fn failures(&self, checks: &[Check], tip: &Sha) -> Vec<Feedback> {
+        let mut failures = Vec::new();
+        for Check { name, summary, log, .. } in checks {
+            let log = match log.as_ref().filter(|_| failures.len() < LOGS_READ) {
+                Some(address) => self.connection.forge.log(address).await.unwrap_or_default(),
+                None => String::new(),
+            };
+            let name = shorten(&one_line(name), 100);
+            // Masked before the cut, which could leave a part that no longer looks like a secret.
+            let output = omh_validator::redact(&format!("{}\n{log}", summary.trim())).into_owned();
+            failures.push(Feedback {
+                key: format!("failed-{}-{name}", tip.short()),
+                subject: format!("the CI check {}", code_span(&name)),
+                output: head_and_tail(output.trim(), LONGEST_LOG),
+            });
+        }
+        failures
+    }
 }

@@ -6,19 +6,8 @@ use async_trait::async_trait;
 use omh_core::{Ask, Fault, Id, Integration, Sha};
 use omh_git::Remote;
 use omh_workspace::{Checkpoints, Delivered, Delivery, Moved, STATE_BRANCH, Workspace};
-use tokio::sync::OnceCell;
 
-use crate::gh::{Gh, Method};
-use crate::remotes::{ask_for, find_remote};
-
-/// A person's word on a remote.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Approval {
-    /// omh may push there.
-    Given,
-    /// It may not. The text says how a person can change that.
-    Lacking(String),
-}
+use crate::remotes::{Approval, approved_remote};
 
 /// A workspace's branch, whose commits also reach the remote that the settings name.
 pub struct Publisher {
@@ -28,9 +17,6 @@ pub struct Publisher {
     said: Mutex<String>,
     /// The tips of the branch and the state when both were last pushed.
     pushed: Mutex<[Option<Sha>; 2]>,
-    /// How often in a row the remote's branch has moved under a pull request.
-    pub(crate) overtaken: Mutex<u32>,
-    method: OnceCell<Method>,
 }
 
 fn not_pushed(fault: &Fault) -> String {
@@ -43,8 +29,8 @@ impl Publisher {
         workspace: Workspace,
         approval: impl Fn(Ask) -> Approval + Send + Sync + 'static,
     ) -> Self {
-        let (said, pushed, overtaken, method) = Default::default();
-        Self { workspace, approval: Box::new(approval), said, pushed, overtaken, method }
+        let (said, pushed) = Default::default();
+        Self { workspace, approval: Box::new(approval), said, pushed }
     }
 
     /// Whether work lands by way of pull requests.
@@ -74,29 +60,16 @@ impl Publisher {
         pushed
     }
 
-    pub(crate) async fn method(&self, gh: &Gh) -> Result<Method, Fault> {
-        self.method.get_or_try_init(|| gh.merge_method()).await.copied()
-    }
-
-    /// The remote if one is named and approved, and otherwise how to get one.
     pub(crate) async fn approved(&self) -> Result<Result<Remote, String>, Fault> {
-        let Some(name) = &self.workspace.tools().settings.remote else {
-            return Ok(Err("Approve one with `omh init --remote NAME`.".into()));
-        };
-        let remote = find_remote(&self.workspace.checkout, name).await?;
-        Ok(match (self.approval)(ask_for(&remote)) {
-            Approval::Given => Ok(remote),
-            Approval::Lacking(cure) => Err(cure),
-        })
+        approved_remote(&self.workspace.checkout, &self.workspace.tools().settings, &self.approval)
+            .await
     }
 
-    /// The remote and its forge, without which no pull request can be made.
-    pub(crate) async fn forge(&self) -> Result<(Remote, Gh), Fault> {
-        let cause = "`integration: pull-request` needs a remote that you have approved.";
-        let remote = self.approved().await?.map_err(|cure| Fault::new(cause, cure))?;
-        let gh =
-            Gh::new(self.workspace.tools().sandbox.clone(), self.workspace.checkout.repo.top());
-        Ok((remote.clone(), gh.at(&remote)))
+    /// The remote, without which no pull request can be made.
+    pub async fn require_remote(&self) -> Result<Remote, Fault> {
+        self.approved().await?.map_err(|cure| {
+            Fault::new("A pull request needs a remote that you have approved.", cure)
+        })
     }
 
     async fn tips(&self) -> Result<[Option<Sha>; 2], Fault> {
@@ -129,13 +102,7 @@ impl Checkpoints for Publisher {
     }
 
     async fn reconcile(&self) -> Result<(), Fault> {
-        if self.uses_pull_requests() {
-            // Work that could not be merged is not worth paying for.
-            let (remote, gh) = self.forge().await?;
-            self.method(&gh).await?;
-            // If this fails, the next landing says why.
-            let _ = self.catch_up(&remote).await;
-        } else if let Err(fault) = self.approved().await {
+        if let Err(fault) = self.approved().await {
             self.complain(fault.to_string());
         }
         self.workspace.branch.reconcile().await
@@ -150,21 +117,11 @@ impl Checkpoints for Publisher {
     }
 
     async fn find(&self, round: &Id) -> Result<Option<Sha>, Fault> {
-        if self.uses_pull_requests() {
-            self.follow(&self.forge().await?.0).await?;
-        }
         self.workspace.branch.find(round).await
     }
 
     async fn land(&self, delivery: &Delivery) -> Result<Delivered, Fault> {
-        if self.uses_pull_requests() {
-            return self.land_through_pull_request(delivery).await;
-        }
         self.workspace.branch.land(delivery).await
-    }
-
-    async fn offer(&self, delivery: &Delivery) -> Result<Option<String>, Fault> {
-        if self.uses_pull_requests() { self.offer_for_review(delivery).await } else { Ok(None) }
     }
 
     fn warning(&self) -> Option<String> {

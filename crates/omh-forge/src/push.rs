@@ -12,6 +12,7 @@ impl Publisher {
         let mut branch = self.workspace.name().to_owned();
         let Some(tip) = self.workspace.checkout.repo.tip(&branch).await? else { return Ok(None) };
         if self.uses_pull_requests()
+            && !branch.starts_with("omh/")
             && remote.tip(&branch).await?.is_some()
             && !remote.holds(&branch, &tip).await?
         {

@@ -75,7 +75,7 @@ pub use hooks::{HookRun, Hooked};
 pub use landing::{Landed, Landing};
 pub use merge::Rebased;
 pub use refs::check_branch_name;
-pub use remote::Remote;
+pub use remote::{Remote, TOKEN};
 pub use repository::Repository;
 pub use reverts::Revert;
 pub use slot::{Capture, Slot, SlotOptions};

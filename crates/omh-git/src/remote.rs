@@ -16,6 +16,10 @@ pub(crate) const NO_PROMPTS: [(&str, &str); 4] = [
     ("GIT_LFS_FORCE_PROGRESS", "1"),
 ];
 
+/// The variable with the password for a remote over HTTP, where git has no credential helper.
+#[doc(hidden)]
+pub const TOKEN: &str = "OMH_FORGE_TOKEN";
+
 /// A remote of the repository, at the addresses to which git pushes.
 #[derive(Clone)]
 #[doc(hidden)]
@@ -50,6 +54,25 @@ impl Remote {
     /// Where it pushes to, without passwords or tokens. Most remotes have one address.
     pub fn addresses(&self) -> Vec<String> {
         self.urls.iter().map(|url| without_secrets(url)).collect()
+    }
+
+    /// Its address as it is written in the settings, before any `insteadOf`.
+    pub async fn written_address(&self) -> Result<Option<String>> {
+        Ok(self
+            .repository
+            .config()
+            .await?
+            .get(&format!("remote.{}.url", self.name))
+            .map(without_secrets))
+    }
+
+    /// The repository at the same address with `other` for the last `own`, which is only for reading.
+    pub async fn sibling(&self, own: &str, other: &str) -> Result<Self> {
+        let config = self.repository.config().await?;
+        let url = config.get(&format!("remote.{}.url", self.name)).unwrap_or_default();
+        let (start, end) =
+            url.rsplit_once(own).ok_or_else(|| self.error(format!("its address lacks {own}")))?;
+        Ok(Self { urls: vec![format!("{start}{other}{end}")], ..self.clone() })
     }
 
     /// Sets how long the remote may stay silent. The default is a minute.
@@ -122,6 +145,24 @@ impl Remote {
         let call = self.repository.call().set("credential.interactive", "false");
         let call = call.set("fetch.recurseSubmodules", "false");
         let call = call.set(&format!("remote.{}.mirror", self.name), "false");
+        let config = self.repository.config().await?;
+        let has_helper = config
+            .settings()
+            .iter()
+            .any(|it| it.key.starts_with("credential.") && it.key.ends_with(".helper"));
+        let site = self
+            .addresses()
+            .first()
+            .map(|it| it.splitn(4, '/').take(3).collect::<Vec<_>>().join("/"));
+        let call = match site
+            .filter(|it| it.starts_with("http") && !has_helper && git.var(TOKEN).is_some())
+        {
+            Some(site) => call.set(
+                &format!("credential.{site}.helper"),
+                format!("!f() {{ echo username=oauth2; echo \"password=${TOKEN}\"; }}; f"),
+            ),
+            None => call,
+        };
         let call = NO_PROMPTS.iter().fold(call, |call, (name, value)| call.env(name, value));
         let mut job = Job::new(git.program()?, top);
         job.args = args.iter().map(Into::into).collect();

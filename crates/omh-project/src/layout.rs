@@ -12,6 +12,8 @@ pub const CORE_GOALS: &str = ".omh/goals/core_goals.md";
 pub const PROMPTS: &str = ".omh/prompts/";
 /// The queue.
 pub const QUEUE: &str = ".omh/goals/todo.md";
+/// How the name of an issue's branch starts. The work there is for that issue alone.
+pub const ISSUE_BRANCHES: &str = "omh/issue-";
 /// The folder of the records.
 pub const LOGS: &str = ".omh/logs";
 /// The ignore file.

@@ -20,6 +20,8 @@ pub struct Ledger {
     pub goal: Option<Goal>,
     /// The open goals of other branches, by branch.
     pub elsewhere: BTreeMap<String, Goal>,
+    /// Whether the branch is an issue's, and so no place for a person's other tasks.
+    pub is_for_issue: bool,
     /// The queue's tasks in its order, then recently finished ones that have left it.
     pub tasks: Vec<Standing>,
     /// What waits for a person.
@@ -74,13 +76,18 @@ impl Ledger {
 
     /// The gated goal that is open, or proven.
     pub fn gated_goal(&self) -> Option<&Goal> {
-        let goal = self.goal.as_ref().or(self.proven.as_ref().map(|it| &it.0));
-        goal.filter(|it| it.mode == GoalMode::Gated)
+        self.latest_goal().filter(|it| it.mode == GoalMode::Gated)
     }
 
-    /// Whether `task` belongs to the open goal of another branch.
+    /// The goal that is open, or else the one that was last proven.
+    pub fn latest_goal(&self) -> Option<&Goal> {
+        self.goal.as_ref().or(self.proven.as_ref().map(|it| &it.0))
+    }
+
+    /// Whether `task` belongs on another branch.
     pub fn is_elsewhere(&self, task: &Task) -> bool {
-        self.elsewhere.values().any(|it| task.goal.as_ref() == Some(&it.id))
+        self.is_for_issue && task.goal.is_none()
+            || self.elsewhere.values().any(|it| task.goal.as_ref() == Some(&it.id))
     }
 
     fn of(
@@ -145,6 +152,7 @@ impl Ledger {
         let mut ledger = Self {
             goal: own.goal,
             elsewhere: goals.collect(),
+            is_for_issue: branch.is_some_and(|it| it.starts_with(crate::layout::ISSUE_BRANCHES)),
             milestones: roadmap::milestones(roadmap, history, &tasks),
             tasks,
             spent_on_last_day: history.spent_on_last_day,

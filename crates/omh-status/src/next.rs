@@ -12,7 +12,7 @@ impl Account {
     /// Where the project stands. The requests in `own` are those that only this machine knows.
     pub async fn status(&self, own: Vec<Pending>) -> Result<Status> {
         let status = self.standing(own).await?;
-        Ok(Status { next: next(&status), ..status })
+        Ok(if status.next.is_empty() { Status { next: next(&status), ..status } } else { status })
     }
 }
 

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use omh_core::{Fault, Goal, GoalMode, Outcome, Pending, Role, Sha, Spending, add_spending};
 use omh_engine::{Position, Signal, spent_today, verdict_on, waiting_messages};
 use omh_project::{Ledger, Milestone, Paper};
-use omh_workspace::{Result, is_gated};
+use omh_workspace::{Result, is_for_pull_request, is_gated};
 use serde::Serialize;
 
 use crate::account::Account;
@@ -90,7 +90,7 @@ pub struct Status {
 }
 
 impl Account {
-    /// All of the status but its next step.
+    /// The status, in which the next step is empty unless the last run has named it.
     pub(crate) async fn standing(&self, own: Vec<Pending>) -> Result<Status> {
         let checkout = &self.checkout;
         let (live, jobs) = (checkout.is_locked(), Position::read_all(&checkout.state)?);
@@ -140,6 +140,7 @@ impl Account {
             (found, _) => found,
         };
         let unshipped = branch.as_ref().filter(|it| is_gated(it));
+        let last_next = position.next.clone();
         let (mut awaits_shipping, mut obstacle) = (false, None);
         if let (Some((goal, evaluated)), Some(branch)) = (&proven, unshipped)
             && goal.mode == GoalMode::Gated
@@ -151,6 +152,11 @@ impl Account {
         {
             obstacle = Some(Fault::new(position.reason, position.next));
         }
+        // Only the run knows what its pull request waits for.
+        let is_proposed = state == RunState::Idle
+            && position.branch == branch
+            && branch.as_deref().is_some_and(is_for_pull_request);
+        let next = if is_proposed && proven.is_some() { last_next } else { String::new() };
         let status = Status {
             name: self.name()?,
             state,
@@ -178,7 +184,7 @@ impl Account {
             cost_usd: omh_core::cost(&spending).unwrap_or(0.0),
             cost: omh_core::total(&spending).cost_text(),
             spending,
-            next: String::new(),
+            next,
         };
         Ok(status)
     }
@@ -196,12 +202,7 @@ impl Account {
             job.round().is_none_or(|it| it.1.task.goal.as_ref() == Some(&goal.id))
         };
         let mut spending = self.unrecorded(jobs.iter().filter(serves));
-        if ledger
-            .goal
-            .as_ref()
-            .or(ledger.proven.as_ref().map(|it| &it.0))
-            .is_some_and(|it| it.id == goal.id)
-        {
+        if ledger.latest_goal().is_some_and(|it| it.id == goal.id) {
             add_spending(&mut spending, &ledger.goal_spending);
         }
         omh_core::total(&spending).cost_text()

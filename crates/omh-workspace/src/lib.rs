@@ -39,6 +39,7 @@ mod edits;
 mod error;
 mod live;
 mod lock;
+mod merging;
 mod packaging;
 mod pool;
 mod ports;
@@ -64,6 +65,7 @@ pub use error::{Error, ErrorKind};
 #[doc(hidden)]
 pub use error::{Result, at};
 pub use lock::{Lock, Signal};
+pub use merging::{PULL_REQUEST_BRANCHES, is_for_pull_request};
 pub use omh_toolchain::CiCheck;
 pub use pool::Tools;
 pub use ports::{

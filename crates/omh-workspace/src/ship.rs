@@ -2,15 +2,13 @@
 
 use std::path::PathBuf;
 
-use omh_core::text::{code_span, one_line, shorten};
-use omh_core::{CheckResult, CheckStatus, Fault, Goal, Sha};
-use omh_git::{Rebased, Repository};
+use omh_core::text::{one_line, shorten};
+use omh_core::{Fault, Goal, Sha};
 use serde::{Deserialize, Serialize};
 
 use crate::checkout::Checkout;
 use crate::disk::remove;
 use crate::error::Result;
-use crate::ports::Verifier;
 use crate::versioned;
 
 /// How the names of the gated workflow's branches begin.
@@ -49,47 +47,6 @@ impl Shipment {
     /// The whole message.
     pub fn message(&self) -> String {
         format!("{}\n\nOmh-Goal: {}\n", self.title(), self.goal.id)
-    }
-
-    /// Its merge into `branch` at `ours`, if that breaks no check.
-    pub(crate) async fn merge(
-        &self,
-        repo: &Repository,
-        (branch, ours): (&str, &Sha),
-        verifier: &dyn Verifier,
-    ) -> Result<Sha, Fault> {
-        let theirs = &self.tip;
-        let cure = format!(
-            "Merge {} into {} and mend it there, then `omh evaluate` and `omh ship`.",
-            branch, self.branch
-        );
-        let merged = match repo.merged(ours, theirs, &self.message()).await? {
-            Rebased::Clean(merged) => merged,
-            Rebased::Conflict(files) => {
-                let files = files.join(", ");
-                return Err(not_shipped(
-                    &format!("the work conflicts with newer commits in {files}"),
-                    cure,
-                ));
-            }
-        };
-        // Two sides that pass alone can fail together.
-        if !repo.diff(theirs, &merged).await?.is_empty() {
-            let passed_before =
-                [verifier.audit(ours, &[]).await?, verifier.audit(theirs, &[]).await?].concat();
-            let is_broken = |check: &CheckResult| {
-                let passed = |it: &CheckResult| {
-                    it.command == check.command && it.status == CheckStatus::Passed
-                };
-                !passed(check) && (check.required || passed_before.iter().any(passed))
-            };
-            let results = verifier.audit(&merged, &self.goal.checks).await?;
-            if let Some(CheckResult { command, status, .. }) = results.into_iter().find(is_broken) {
-                let cause = format!("with the newer commits, {} {status}", code_span(&command));
-                return Err(not_shipped(&cause, cure));
-            }
-        }
-        Ok(merged)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use omh_core::{Edit, Fault, Sha};
+use omh_core::{Edit, Sha};
 use omh_git::Landed;
 use omh_memory::Memory;
 
@@ -15,7 +15,6 @@ use crate::error::{Error, Result};
 use crate::live::Live;
 use crate::pool::{Build, Kind, Pool, Tools};
 use crate::ports::{Checkpoints, Moved, Verifier};
-use crate::ship::Shipment;
 use crate::slots::Slots;
 
 /// Tries of omh's own commit while the user keeps committing.
@@ -100,13 +99,6 @@ impl Workspace {
             Some(Editor::Executor) => Arc::new(Live::new(self.pool.clone())),
             _ => Arc::new(self.checker(job)),
         }
-    }
-
-    /// The branch's tip, and its merge with `shipment`, which breaks no check and is on no branch.
-    pub async fn verified_merge(&self, shipment: &Shipment) -> Result<(Sha, Sha), Fault> {
-        let (repo, ours) = (&self.checkout.repo, self.branch.tip().await?);
-        let merged = shipment.merge(repo, (self.name(), &ours), &self.checker(0)).await?;
-        Ok((ours, merged))
     }
 
     /// Commits the files `paths` as the checkout has them, through the user's hooks. The inner

@@ -8,13 +8,13 @@ use std::sync::Arc;
 
 use omh_core::{Check, CheckSetting, Manifest};
 use omh_git::Landing;
+use omh_workspace::disk::entries;
+use omh_workspace::{Error, Result, at};
 
 use crate::app::App;
 use crate::init::InitOptions;
+use crate::launch::Launch;
 use crate::options::RunOptions;
-use crate::start::Launch;
-use omh_workspace::disk::entries;
-use omh_workspace::{Error, Result, at};
 
 /// The project uses nothing but the shell's built-in commands.
 const FILES: [(&str, &str); 2] =

@@ -7,6 +7,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Stdio;
 
+use crate::forge::stand_in;
 use crate::world::{FIXTURES, Ran, World, wait_until};
 
 /// Blocks that cannot run here, by one of their commands, and why.
@@ -34,6 +35,7 @@ const OUTCOMES: &[(&str, i32, &str)] = &[
     ("omh report", 0, "## Landed"),
     ("omh revert", 0, "waits for your review"),
     ("omh run --forever", 3, "cancelled"),
+    ("omh run --issue", 0, "its pull request is open"),
     ("omh run --jobs", 0, "2 checkpoints"),
     ("omh run --evolve", 0, "The goal is met"),
     ("omh run \"", 0, "mission-complete"),
@@ -41,6 +43,7 @@ const OUTCOMES: &[(&str, i32, &str)] = &[
     ("omh ship", 0, "main"),
     ("omh submit", 0, "pass"),
     ("omh validate docs", 1, "docs/setup.md:1:4: zero-width"),
+    ("omh watch", 3, "cancelled"),
 ];
 
 /// The commands of each `sh` block that has one of omh's. Those that build or find omh are dropped.
@@ -123,7 +126,9 @@ fn type_in(world: &World, command: &str) -> Ran {
     let mut shell = world.command("/bin/sh");
     shell.args(["-c", &command.split(' ').map(id).collect::<Vec<_>>().join(" ")]);
     let child = shell.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    if command.contains("--forever") {
+    if command.starts_with("omh watch") {
+        wait_until("the watch", || world.omh(&["stop"]).stdout.contains("Stopped."));
+    } else if command.contains("--forever") {
         wait_until("a rest", || world.omh(&["status"]).stdout.contains("The run waits for work"));
         world.omh(&["stop"]).exits(0);
     }
@@ -131,7 +136,10 @@ fn type_in(world: &World, command: &str) -> Ran {
 }
 
 fn run_page(blocks: &[Vec<String>]) {
-    let world = project();
+    let needs_forge = blocks.iter().flatten().any(|it| it.starts_with("omh watch"));
+    let (world, forge) = needs_forge.then(|| stand_in::project("github")).unzip();
+    forge.iter().for_each(|it| _ = it.set(serde_json::json!({"issues": [{"title": "Add one"}]})));
+    let world = world.inspect(World::install_omh).unwrap_or_else(project);
     for command in blocks.iter().flatten() {
         prepare(&world, command);
         let outcome = OUTCOMES.iter().find(|it| command.starts_with(it.0));

@@ -12,6 +12,7 @@ mod docs;
 mod evidence;
 mod evolve;
 mod forever;
+mod forge;
 mod gated;
 mod hooks;
 mod in_place;

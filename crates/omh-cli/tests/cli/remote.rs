@@ -1,7 +1,5 @@
 //! Approving a remote, pushing to it, and the receipt for that.
 
-mod pull_requests;
-
 use serde_json::{Value, json};
 
 use crate::world::{FIXTURES, World};
@@ -25,11 +23,11 @@ fn approved() -> World {
 }
 
 impl World {
-    fn on_remote(&self, command: &str) -> String {
+    pub fn on_remote(&self, command: &str) -> String {
         self.sh(&format!("git -C {BARE} {command}"))
     }
 
-    fn remote_refs(&self) -> String {
+    pub fn remote_refs(&self) -> String {
         self.on_remote("for-each-ref --format='%(refname)'")
     }
 
@@ -39,7 +37,7 @@ impl World {
     }
 
     /// Another person's commit of `file` on the remote's `main`, as a script.
-    fn colleague(&self, file: &str) -> String {
+    pub fn colleague(&self, file: &str) -> String {
         let root = self.root.display();
         format!(
             "(rm -rf '{root}/theirs'; git clone -q '{root}/forge/project.git' '{root}/theirs'; cd '{root}/theirs'
@@ -60,7 +58,7 @@ impl World {
         self.json(&["status"])["pending"].as_array().unwrap().clone()
     }
 
-    fn settle(&self, word: &str) {
+    pub fn settle(&self, word: &str) {
         self.omh(&[word, self.pending()[0]["id"].as_str().unwrap()]).exits(0);
     }
 }
@@ -164,7 +162,7 @@ fn the_pre_push_hook_has_its_say_but_cannot_touch_the_checkout() {
 fn a_remote_that_omh_creates_is_private_before_anything_is_pushed() {
     let world = World::with(&[]);
     let create = ["init", "--create-remote", "project"];
-    world.omh(&create).exits(1).says("`gh` is not on PATH");
+    world.omh(&create).exits(1).says("`gh` was not found");
     world.install_gh();
     world.write("../forge/repo.json", r#"{"isPrivate": false}"#);
     world.omh(&create).exits(1).says("is not private");

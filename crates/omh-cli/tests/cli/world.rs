@@ -200,15 +200,13 @@ impl World {
     }
 
     pub fn spawn(&self, args: &[&str]) -> Running {
+        self.spawn_command(&[&["run", "--json"], args].concat())
+    }
+
+    pub fn spawn_command(&self, args: &[&str]) -> Running {
         let output = ["out", "err"].map(|it| self.root.join(it));
         let [stdout, stderr] = output.each_ref().map(|it| fs::File::create(it).unwrap());
-        let child = self
-            .command(OMH)
-            .args(["run", "--json"])
-            .args(args)
-            .stdout(stdout)
-            .stderr(stderr)
-            .spawn();
+        let child = self.command(OMH).args(args).stdout(stdout).stderr(stderr).spawn();
         Running { child: child.unwrap(), output }
     }
 

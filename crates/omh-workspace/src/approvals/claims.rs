@@ -1,6 +1,6 @@
 //! What a manifest asks for beyond the defaults. It arrives with a clone, so it grants nothing.
 
-use omh_core::{AgentChoice, Ask, Budgets, Manifest, SandboxPolicy};
+use omh_core::{AgentChoice, Ask, Budgets, Manifest, MergePolicy, SandboxPolicy};
 use omh_process::Quota;
 
 use super::permits::Book;
@@ -31,6 +31,9 @@ fn sift(manifest: &mut Manifest, mut keep: impl FnMut(&str, String) -> bool) {
     above(&mut budgets.cost_usd, Some(Budgets::USUAL_COST_USD), |it| keep("budgets.cost_usd", it));
     above(&mut budgets.time, Some(Budgets::USUAL_TIME.into()), |it| keep("budgets.time", it));
     above(&mut budgets.tokens, Some(Budgets::USUAL_TOKENS), |it| keep("budgets.tokens", it));
+    above(&mut budgets.daily_cost_usd, Some(Budgets::USUAL_DAILY_COST_USD), |it| {
+        keep("budgets.daily_cost_usd", it)
+    });
     // One night spans two days.
     if budgets.cost_usd.is_none_or(|it| Some(2.0 * it) > Some(Budgets::USUAL_COST_USD)) {
         above(&mut budgets.daily, Some(false), |it| keep("budgets.daily", it));
@@ -45,6 +48,8 @@ fn sift(manifest: &mut Manifest, mut keep: impl FnMut(&str, String) -> bool) {
     above(&mut manifest.sandbox, Some(SandboxPolicy::Default), |it| keep("sandbox", it));
     above(&mut manifest.launcher, Some(String::new()), |it| keep("launcher", it));
     above(&mut manifest.notify, Some(String::new()), |it| keep("notify", it));
+    above(&mut manifest.webhook, Some(String::new()), |it| keep("webhook", it));
+    manifest.merge.take_if(|it| *it != MergePolicy::Never && !keep("merge", it.to_string()));
     // A low price stretches the budget.
     manifest
         .prices

@@ -1,0 +1,71 @@
+//! Taking a run to its end.
+
+use std::time::Duration;
+
+use omh_core::Outcome;
+use omh_engine::RunReport;
+use omh_workspace::{Error, Result};
+
+use crate::launch::{Launch, add};
+use crate::options::RunOptions;
+use crate::pull_requests::PullRequestWork;
+
+impl Launch {
+    /// Works until the goal is proven or the loop must yield. Work for a pull request goes on
+    /// until that is open, or merged where omh is to merge it.
+    pub async fn run(mut self) -> Result<RunReport> {
+        match self.pull_request.take() {
+            None => self.engine.run(self.goal).await.map_err(Error::refusal),
+            Some(work) if self.options.forever => self.run_forever(work).await,
+            Some(work) => self.run_for(&work).await,
+        }
+    }
+
+    /// Makes one pull request after another, each as soon as a person has given more to do.
+    async fn run_forever(mut self, mut work: PullRequestWork) -> Result<RunReport> {
+        let (mut earlier, whole, started) = (None, self.engine.budget, std::time::Instant::now());
+        loop {
+            let mut report = self.run_for(&work).await?;
+            add(&mut report, earlier.take());
+            let checkout = self.workspace.checkout.clone();
+            let look = || {
+                (
+                    checkout.project.ledger().ok().map(|it| (it.latest, it.tasks)),
+                    checkout.inbox(),
+                    omh_core::day::day(jiff::Timestamp::now()),
+                )
+            };
+            let is_late = || {
+                !whole.daily && !whole.open_ended && started.elapsed() > Duration::from(whole.time)
+            };
+            let is_over = matches!(report.outcome, Outcome::Unsafe | Outcome::Cancelled)
+                || report.outcome == Outcome::BudgetExhausted && !whole.daily;
+            let (seen, has_more) = (
+                look(),
+                report.outcome.is_done()
+                    && checkout
+                        .project
+                        .ledger()?
+                        .tasks
+                        .iter()
+                        .any(|it| it.state == omh_core::TaskState::Ready),
+            );
+            while !is_over && !has_more && !is_late() && look() == seen {
+                if !work.app.rest(&checkout, Duration::from_millis(500)).await {
+                    report.outcome = Outcome::Cancelled;
+                    return Ok(report);
+                }
+            }
+            if is_over || is_late() {
+                report.outcome = if is_over { report.outcome } else { Outcome::BudgetExhausted };
+                return Ok(report);
+            }
+            let left = self.engine.budget;
+            self =
+                Box::pin(work.app.start(RunOptions { goal: None, ..self.options.clone() })).await?;
+            (self.engine.budget, earlier) = (if whole.daily { whole } else { left }, Some(report));
+            let Some(next) = self.pull_request.take() else { return Box::pin(self.run()).await };
+            work = next;
+        }
+    }
+}

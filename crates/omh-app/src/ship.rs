@@ -1,0 +1,160 @@
+//! The merge with which the gated workflow ends, here or by way of a pull request.
+
+use std::time::Instant;
+
+use omh_core::{Fact, Fault, Goal, GoalMode, Manifest, MergePolicy, Sha};
+use omh_engine::verdict_on;
+use omh_forge::{Progress, Proposal, catch_up};
+use omh_git::Landed;
+use omh_project::Paper;
+use omh_workspace::{Checkout, Error, GATED_BRANCHES, Result, Shipment, Workspace, not_shipped};
+use serde::Serialize;
+
+use crate::app::App;
+use crate::checkout::record;
+use crate::options::RunOptions;
+use crate::pull_requests::pause;
+use crate::settings::Settings;
+use crate::wiring::{checkpoints, publisher};
+
+/// What `omh ship` did.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Shipped {
+    /// The goal.
+    pub goal: Goal,
+    /// The branch that received the work.
+    pub branch: String,
+    /// The merge commit.
+    pub checkpoint: Sha,
+}
+
+impl App {
+    /// Merges the gated work that has passed its evaluation into the branch that is checked out.
+    pub async fn ship(&self) -> Result<Shipped> {
+        self.only_in_person("ship")?;
+        let checkout = self.account_to_change("ship").await?.checkout;
+        let _lock = checkout.lock().await?;
+        let (repo, target) =
+            (&checkout.repo, checkout.current_branch().await.map_err(Error::refusal)?);
+        let Some(branch) = repo.branches(GATED_BRANCHES).await?.pop().filter(|it| *it != target)
+        else {
+            let cure = "Run it on the branch that should receive the work, after `omh evaluate`.";
+            return Err(Error::usage("There is no gated work to ship to this branch.", cure));
+        };
+        let shipment = evaluated(&checkout, branch).await?;
+        let settings = self.settings(&Manifest::default(), Some(&checkout))?;
+        let workspace =
+            self.workspace(&checkout, &target, &settings, self.sandbox(&settings)?, None).await?;
+        let merged = match publisher(&workspace).uses_pull_requests() {
+            true => self.ship_by_pull_request(&checkout, &settings, &shipment, &target).await,
+            false => merge(&workspace, &shipment).await,
+        };
+        checkout.keep_refusal(&shipment, merged.as_ref().err()).await;
+        let checkpoint = merged?;
+
+        checkout.project.retire_papers(&shipment.goal.id)?;
+        repo.delete_branch(&shipment.branch, &shipment.tip).await?;
+        record(&checkout, Fact::Inherit(shipment.branch), Some(&target))?;
+        if let Err(fault) = checkpoints(&workspace).save().await {
+            self.notice(fault.to_string());
+        }
+        Ok(Shipped { goal: shipment.goal, branch: target, checkpoint })
+    }
+
+    /// Has `shipment` merged into `base` on the forge, takes that in here, and gives the new tip.
+    async fn ship_by_pull_request(
+        &self,
+        checkout: &Checkout,
+        settings: &Settings,
+        shipment: &Shipment,
+        base: &str,
+    ) -> Result<Sha, Fault> {
+        let (mut app, mut checkout) = (self.clone(), checkout.clone());
+        let connection =
+            app.connect(&mut checkout, settings, None, &mut RunOptions::default()).await?;
+        let workspace = app
+            .workspace(&checkout, &shipment.branch, settings, app.sandbox(settings)?, None)
+            .await?;
+        // The command is the person's word for the merge.
+        let merge = settings
+            .merged
+            .merge
+            .filter(|it| *it != MergePolicy::Never)
+            .unwrap_or(MergePolicy::Auto);
+        let proposal = Proposal {
+            publisher: publisher(&workspace),
+            connection,
+            base: base.into(),
+            issue: None,
+            merge,
+        };
+        let (start, mend) = (
+            Instant::now(),
+            format!("Mend it on {}, then `omh evaluate` and `omh ship`.", shipment.branch),
+        );
+        loop {
+            let (progress, url) = proposal.advance().await?;
+            let url = url.unwrap_or_default();
+            match progress {
+                Progress::Merged | Progress::Empty => break,
+                Progress::Waiting(_) if start.elapsed() < proposal.patience() => {
+                    tokio::time::sleep(pause(start)).await
+                }
+                Progress::Waiting(why) | Progress::Held(why) => {
+                    return Err(not_shipped(
+                        &format!("{url} waits, since {why}"),
+                        "See to that, then `omh ship`.",
+                    ));
+                }
+                Progress::Failed(failures) => {
+                    let failures: Vec<_> = failures
+                        .iter()
+                        .map(|it| format!("{} fails:\n{}", it.subject, it.output))
+                        .collect();
+                    return Err(not_shipped(&failures.join("\n"), mend));
+                }
+                Progress::Open | Progress::Closed => {
+                    return Err(not_shipped(
+                        &format!("someone has closed {url}"),
+                        "Open it again, then `omh ship`.",
+                    ));
+                }
+            }
+        }
+        catch_up(
+            &checkout.repo,
+            &proposal.connection.target(&proposal.publisher.require_remote().await?).await?,
+            base,
+        )
+        .await?;
+        proposal.tidy().await?;
+        Ok(checkout.repo.tip(base).await?.unwrap_or(shipment.tip.clone()))
+    }
+}
+
+/// The work on `branch`, if its code and its plan are still those that passed the evaluation.
+async fn evaluated(checkout: &Checkout, branch: String) -> Result<Shipment> {
+    let refused = |why| Error::from(not_shipped(why, "`omh run --gated` goes on with it."));
+    let ledger = checkout.project.on_branch(&branch).ledger()?;
+    let proven = ledger.proven.clone().filter(|it| it.0.mode == GoalMode::Gated);
+    let ((goal, commit), tip) = proven
+        .zip(checkout.repo.tip(&branch).await?)
+        .ok_or_else(|| refused("the work has not passed an evaluation"))?;
+    if checkout.project.paper(Paper::Plan)?.and_then(|it| verdict_on(&it, &ledger)) != Some(true) {
+        return Err(refused("the plan has changed since it was approved"));
+    }
+    match checkout.outdated(&commit, &tip).await? {
+        Some(fault) => Err(fault.into()),
+        None => Ok(Shipment { goal, branch, tip }),
+    }
+}
+
+async fn merge(workspace: &Workspace, shipment: &Shipment) -> Result<Sha, Fault> {
+    let (ours, merged) = workspace.verified_merge(shipment).await?;
+    match workspace.checkout.repo.fast_forward(workspace.name(), &ours, &merged).await? {
+        Landed::At(_) | Landed::Nothing => Ok(merged),
+        Landed::Obstructed(why) => Err(not_shipped(&why, "Clear the way, then `omh ship`.")),
+        Landed::Moved => Err(not_shipped("the branch has just moved", "Run `omh ship` again.")),
+    }
+}

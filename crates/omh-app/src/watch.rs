@@ -1,0 +1,302 @@
+//! Working through a forge's labelled issues as they come.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use omh_core::{Budgets, Fault, Outcome, Usage};
+use omh_engine::{Position, RunReport, spent_today};
+use omh_forge::{Connection, Issue, Progress, State};
+use omh_project::Ledger;
+use omh_project::layout::ISSUE_BRANCHES;
+use omh_status::Banner;
+use omh_workspace::{Checkout, Error, Result};
+use serde::Serialize;
+
+use crate::app::App;
+use crate::destination::take_issue;
+use crate::options::RunOptions;
+use crate::pull_requests::{PullRequestWork, pause};
+use crate::settings::Settings;
+
+/// How a watch ended.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Watched {
+    /// Why it ended.
+    pub outcome: Outcome,
+    /// How many rounds it finished.
+    pub rounds: u32,
+    /// What it cost, as far as the agents report it.
+    pub cost_usd: f64,
+    /// How each issue last stood, by its number.
+    pub issues: BTreeMap<u64, String>,
+}
+
+struct Watch<'a> {
+    app: App,
+    checkout: Checkout,
+    settings: Settings,
+    options: RunOptions,
+    connection: Arc<Connection>,
+    label: &'a str,
+    /// Is told as each run begins, and with nothing as it ends.
+    show: &'a (dyn Fn(Option<&Banner>) + Sync),
+    /// How each issue stood when a run on it yielded. No other starts until that changes.
+    yielded: BTreeMap<u64, String>,
+    deadline: Option<Instant>,
+    changed: Instant,
+    report: Watched,
+}
+
+impl App {
+    /// Takes each open issue that has `label` to a pull request, and keeps up with those, until it
+    /// is stopped. The limit of dollars is for each issue, and that of time for the whole watch.
+    /// `show` is told as each run begins, and with nothing as it ends.
+    pub async fn watch(
+        &self,
+        label: &str,
+        mut options: RunOptions,
+        show: &(dyn Fn(Option<&Banner>) + Sync),
+    ) -> Result<Watched> {
+        let (mut app, mut checkout) =
+            (self.clone(), self.account_to_change("watch").await?.checkout);
+        let settings = self.settings(&options.settings, Some(&checkout))?;
+        (options.issue, options.forever, options.is_watched) = (Some(String::new()), false, true);
+        options.check(&settings.merged)?;
+        options.lock = Some(checkout.lock().await?.into());
+        let connection = app.connect(&mut checkout, &settings, None, &mut options).await?;
+        let deadline = options.settings.budgets.time.map(|it| Instant::now() + Duration::from(it));
+        let report = Watched {
+            outcome: Outcome::Cancelled,
+            rounds: 0,
+            cost_usd: 0.0,
+            issues: BTreeMap::new(),
+        };
+        let (yielded, changed) = (BTreeMap::new(), Instant::now());
+        app.notice(format!("Watching for issues with the label {label}. `omh stop` ends this."));
+        Box::pin(
+            Watch {
+                app,
+                checkout,
+                settings,
+                options,
+                connection,
+                label,
+                show,
+                yielded,
+                deadline,
+                changed,
+                report,
+            }
+            .run(),
+        )
+        .await
+    }
+}
+
+impl Watch<'_> {
+    async fn run(mut self) -> Result<Watched> {
+        let mut complaint = String::new();
+        loop {
+            match self.look().await {
+                Ok(Some(outcome)) => return Ok(Watched { outcome, ..self.report }),
+                Ok(None) => complaint.clear(),
+                // Bad settings or a missing agent stay so, where a forge that is down comes back.
+                Err(error) if error.kind == omh_workspace::ErrorKind::Usage => return Err(error),
+                Err(error) if std::mem::replace(&mut complaint, error.to_string()) != complaint => {
+                    self.app.notice(format!("{error} omh keeps trying."));
+                }
+                Err(_) => {}
+            }
+            let left = self
+                .deadline
+                .map_or(Duration::MAX, |it| it.saturating_duration_since(Instant::now()));
+            if left.is_zero() {
+                return Ok(Watched { outcome: Outcome::BudgetExhausted, ..self.report });
+            }
+            if !self
+                .app
+                .rest(&self.checkout, pause(self.changed).max(Duration::from_secs(1)).min(left))
+                .await
+            {
+                return Ok(self.report);
+            }
+        }
+    }
+
+    /// Sees to every issue once, and gives the outcome if the watch must end.
+    async fn look(&mut self) -> Result<Option<Outcome>> {
+        let Some(issues) =
+            self.app.unless_stopped(&self.checkout, self.connection.labelled(self.label)).await
+        else {
+            return Ok(Some(Outcome::Cancelled));
+        };
+        let (mut issues, last, mut fault) =
+            (issues?, Position::read(&self.checkout.state)?.branch, None);
+        // A round in flight is given up by a run on another branch.
+        issues.sort_by_key(|it| Some(branch_of(it.number)) != last);
+        for branch in self.checkout.repo.branches(ISSUE_BRANCHES).await? {
+            let number = branch[ISSUE_BRANCHES.len()..].parse().ok();
+            if let Some(number) =
+                number.filter(|number| issues.iter().all(|it| it.number != *number))
+            {
+                self.put_away(number).await?;
+            }
+        }
+        for issue in issues {
+            match self.see_to(&issue).await {
+                Ok(Some(outcome @ (Outcome::Cancelled | Outcome::Unsafe))) => {
+                    return Ok(Some(outcome));
+                }
+                Ok(_) => {}
+                Err(error) => fault = fault.or(Some(error)),
+            }
+        }
+        fault.map_or(Ok(None), Err)
+    }
+
+    async fn see_to(&mut self, issue: &Issue) -> Result<Option<Outcome>> {
+        let (number, app, checkout) = (issue.number, self.app.clone(), self.checkout.clone());
+        match app.unless_stopped(&checkout, self.has_work(number)).await.transpose()? {
+            None => return Ok(Some(Outcome::Cancelled)),
+            Some(false) => return Ok(None),
+            Some(true) => {}
+        }
+        let Some(report) = self.work_on(number).await? else { return Ok(None) };
+        (self.report.rounds, self.report.cost_usd) =
+            (self.report.rounds + report.rounds, self.report.cost_usd + report.cost_usd);
+        self.note(number, report.reason.lines().next().unwrap_or_default());
+        Ok(Some(report.outcome))
+    }
+
+    /// Does all for the issue that needs no agent, and says whether one is needed.
+    async fn has_work(&mut self, number: u64) -> Result<bool> {
+        if self.ledger(number)?.latest_goal().is_none() {
+            match self.connection.vouched_for(number, self.label).await? {
+                Ok(issue) => drop(
+                    take_issue(&self.checkout, &self.settings, &self.connection, &issue).await?,
+                ),
+                Err(why) => {
+                    self.note(number, &format!("It is left alone, since {why}."));
+                    return Ok(false);
+                }
+            }
+        }
+        let work = self.work(number).await?;
+        let pull = work.proposal.find().await?.map(|it| it.state);
+        let has_branch = self.checkout.repo.tip(&branch_of(number)).await?.is_some();
+        if pull == Some(State::Closed) || pull == Some(State::Merged) && !has_branch {
+            return Ok(false);
+        }
+        if self.ledger(number)?.goal.is_some() && pull != Some(State::Merged) || !has_branch {
+            work.listener().listen().await?;
+            return Ok(self.yielded.get(&number) != Some(&self.standing(number)?));
+        }
+        let Some((progress, url)) = work.step().await? else { return Ok(true) };
+        let state = match progress {
+            Progress::Waiting(why) | Progress::Held(why) => format!("waits: {why}"),
+            Progress::Merged => "is merged".into(),
+            Progress::Empty => "is not needed".into(),
+            _ => "is open".into(),
+        };
+        self.note(
+            number,
+            format!("Its pull request {state}. {}", url.unwrap_or_default()).trim_end(),
+        );
+        Ok(false)
+    }
+
+    /// One run on the issue, unless the day's money is spent.
+    async fn work_on(&mut self, number: u64) -> Result<Option<RunReport>> {
+        let (ledger, budget, budgets) =
+            (self.ledger(number)?, self.settings.budget(), &self.settings.merged.budgets);
+        let billed = |it: Usage| {
+            it.cost_usd.unwrap_or(0.0) - if budget.counts_plan { 0.0 } else { it.in_plan_usd }
+        };
+        let for_day = budgets
+            .daily_cost_usd
+            .or(budget.cost_usd.filter(|_| budget.daily))
+            .unwrap_or(Budgets::USUAL_DAILY_COST_USD);
+        let today = for_day
+            - billed(spent_today(
+                &ledger,
+                &Position::read_all(&self.checkout.state)?,
+                Timestamp::now(),
+            ));
+        let for_issue = budget.cost_usd.unwrap_or(Budgets::USUAL_COST_USD)
+            - billed(omh_core::total(&ledger.goal_spending));
+        if today < 1e-9 {
+            self.note(number, "It waits for midnight, UTC, since the day's budget is used up.");
+            return Ok(None);
+        }
+        let mut launch = self
+            .app
+            .start(RunOptions { issue: Some(number.to_string()), ..self.options.clone() })
+            .await?;
+        let limits = &mut launch.engine.budget;
+        (limits.daily, limits.cost_usd) = (false, Some(for_issue.min(today).max(0.0)));
+        limits.time = self
+            .deadline
+            .map_or(limits.time, |it| it.saturating_duration_since(Instant::now()).into());
+        launch.banner.budget = *limits;
+        (self.show)(Some(&launch.banner));
+        let report = Box::pin(launch.run()).await;
+        (self.show)(None);
+        let report = report?;
+        // The day's limit passes by itself.
+        if report.outcome != Outcome::BudgetExhausted
+            || report.cost_usd < today
+            || for_issue <= today
+        {
+            self.yielded.insert(number, self.standing(number)?);
+        }
+        Ok(Some(report))
+    }
+
+    /// Tidies up after an issue that is no longer listed, if a person has merged its work.
+    async fn put_away(&mut self, number: u64) -> Result<(), Fault> {
+        if self.yielded.get(&number).is_none_or(|it| !it.is_empty()) {
+            let work = self.work(number).await?;
+            if work.proposal.find().await?.is_some_and(|it| it.state == State::Merged) {
+                work.step().await?;
+                self.note(number, "Its pull request is merged.");
+            }
+            self.yielded.insert(number, String::new());
+        }
+        Ok(())
+    }
+
+    async fn work(&self, number: u64) -> Result<PullRequestWork, Error> {
+        let (branch, sandbox) = (branch_of(number), self.app.sandbox(&self.settings)?);
+        let workspace =
+            self.app.workspace(&self.checkout, &branch, &self.settings, sandbox, None).await?;
+        Ok(PullRequestWork::new(&self.app, &workspace, self.connection.clone()))
+    }
+
+    fn ledger(&self, number: u64) -> Result<Ledger> {
+        Ok(self.checkout.project.on_branch(&branch_of(number)).ledger()?)
+    }
+
+    /// All that a person can change to let the work on the issue go on.
+    fn standing(&self, number: u64) -> Result<String> {
+        let ledger = self.ledger(number)?;
+        let own = ledger
+            .tasks
+            .iter()
+            .filter(|it| it.task.goal.as_ref() == ledger.latest_goal().map(|it| &it.id));
+        Ok(format!("{:?}", (ledger.latest_goal(), &ledger.pending, own.collect::<Vec<_>>())))
+    }
+
+    fn note(&mut self, number: u64, state: &str) {
+        if self.report.issues.insert(number, state.into()).as_deref() != Some(state) {
+            self.app.notice(format!("Issue {number}: {state}"));
+            self.changed = Instant::now();
+        }
+    }
+}
+
+fn branch_of(number: u64) -> String {
+    format!("{ISSUE_BRANCHES}{number}")
+}
