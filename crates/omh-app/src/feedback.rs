@@ -17,6 +17,11 @@ use crate::checkout::record;
 const MOST_FAILURES: usize = 3;
 const COMMENTS_AT_ONCE: usize = 30;
 const LONGEST_COMMENT: usize = 3000;
+const REVIEW_TASK: &str = "Act on ";
+const HOW_TO_DECIDE: &str = "Reply with the one word `approve`, or with `deny` and why.";
+pub(crate) const RETRY: &str =
+    "A comment here from someone with write access has omh try again with what it says.";
+pub(crate) const MORE_BUDGET: &str = "It goes on when it is started with a higher limit.";
 
 pub(crate) struct Listener<'a> {
     pub(crate) app: &'a App,
@@ -34,14 +39,18 @@ fn is_for_forge(request: &&Pending) -> bool {
 }
 
 /// Posts the first of the `pending` requests, so that a reply is plainly to that one, or else `why`
-/// the work has stopped.
-pub(crate) async fn ask(proposal: &Proposal, pending: &[Pending], why: &str) -> Result<(), Fault> {
+/// the work has stopped and `how` it goes on.
+pub(crate) async fn ask(
+    proposal: &Proposal,
+    pending: &[Pending],
+    [why, how]: [&str; 2],
+) -> Result<(), Fault> {
     let Some(&thread) = threads(proposal).await?.first() else { return Ok(()) };
     let (key, text) = match pending.iter().find(is_for_forge) {
         Some(Pending { id, ask, reason, .. }) => {
             let how = match ask {
                 Ask::Question { .. } => "Your next comment here is taken as the answer.",
-                _ => "Reply `approve`, or `deny` and why.",
+                _ => HOW_TO_DECIDE,
             };
             let asked =
                 as_text(&format!("{ask}\n\n{}", reason.as_deref().unwrap_or_default()), 8000);
@@ -57,7 +66,6 @@ pub(crate) async fn ask(proposal: &Proposal, pending: &[Pending], why: &str) -> 
                 why.lines().next(),
                 ledger.latest_goal().map(|it| &it.feedback)
             );
-            let how = "A comment here from someone with write access has omh try again with what it says.";
             (
                 format!("stopped-{}", digest(state.as_bytes())),
                 format!("omh has stopped.\n\n{}\n\n{how}", as_text(why, 8000)),
@@ -67,25 +75,66 @@ pub(crate) async fn ask(proposal: &Proposal, pending: &[Pending], why: &str) -> 
     proposal.connection.post_once(thread, &key, &text).await
 }
 
+/// Answers the comments for which the work was last revised, with the executor's account.
+pub(crate) async fn tell_of_revision(proposal: &Proposal) -> Result<(), Fault> {
+    let project = &proposal.workspace().checkout.project;
+    let ledger = project.shared_ledger()?;
+    let goal = ledger.latest_goal().map(|it| &it.id);
+    let done = ledger.tasks.iter().filter(|it| {
+        it.state == TaskState::Done
+            && it.task.goal.as_ref() == goal
+            && it.task.title.starts_with(REVIEW_TASK)
+    });
+    let Some(id) = done.filter_map(|it| it.last_round.as_ref()).max() else { return Ok(()) };
+    let (record, threads) = (project.record(id)?, threads(proposal).await?);
+    let said = record.round().and_then(|it| it.attempts.last()).filter(|it| !it.summary.is_empty());
+    let said =
+        said.map(|it| format!(" The agent says:\n\n{}", as_text(&it.summary, LONGEST_COMMENT)));
+    let text = format!("omh has dealt with the latest comments.{}", said.unwrap_or_default());
+    match threads.last() {
+        Some(&thread) => {
+            proposal.connection.post_once(thread, &format!("revised-{id}"), &text).await
+        }
+        None => Ok(()),
+    }
+}
+
 impl Listener<'_> {
     /// Takes in the comments that are new, and says whether there is work to do for them.
     pub(crate) async fn listen(&self) -> Result<bool> {
-        let (ledger, mut new) =
-            (self.proposal.workspace().checkout.project.shared_ledger()?, Vec::new());
-        for thread in threads(self.proposal).await? {
+        let (project, mut new) = (&self.proposal.workspace().checkout.project, Vec::new());
+        let threads = threads(self.proposal).await?;
+        for &thread in &threads {
             let comments =
                 self.proposal.connection.conversation(thread).await?.comments.into_iter();
-            new.extend(comments.filter(|(it, _)| {
-                it.approves != Some(true) && !own_words(it).is_empty() && !is_taken(it, &ledger)
-            }));
+            new.extend(
+                comments.filter(|(it, _)| it.approves != Some(true) && !own_words(it).is_empty()),
+            );
         }
+        let known = project.shared_ledger()?;
+        if new.iter().any(|(it, _)| !is_taken(it, &known)) {
+            // Another clone may have acted on them.
+            self.proposal.publisher.take_in_state().await?;
+        }
+        let ledger = project.shared_ledger()?;
+        new.retain(|(it, _)| !is_taken(it, &ledger));
         if let Some(request) = ledger.pending.iter().find(is_for_forge) {
             // Other comments wait until the request is decided.
             let replies =
                 new.iter().filter(|(_, earlier)| earlier.contains(&request.id.to_string()));
             let mut decisions = replies
+                .clone()
                 .filter_map(|(it, _)| Some((decision(request, &own_words(it))?, it.key.clone())));
-            let Some(((command, text), key)) = decisions.next() else { return Ok(false) };
+            let Some(((command, text), key)) = decisions.next() else {
+                if let Some((_, &thread)) = replies.clone().next().zip(threads.first()) {
+                    let text = format!("omh still waits for a decision. {HOW_TO_DECIDE}");
+                    self.proposal
+                        .connection
+                        .post_once(thread, &format!("unclear-{}", request.id), &text)
+                        .await?;
+                }
+                return Ok(false);
+            };
             self.app.decide(command, request.id.as_str(), text.as_deref(), Some(key)).await?;
             return Ok(true);
         }
@@ -104,7 +153,7 @@ impl Listener<'_> {
         if !asked.is_empty() {
             revise(
                 self.proposal,
-                &format!("Act on {}", count(asked.len(), "review comment")),
+                &format!("{REVIEW_TASK}{}", count(asked.len(), "review comment")),
                 &asked,
                 None,
             )?;

@@ -45,7 +45,7 @@ impl Launch {
             ending = if ending.is_some() {
                 ending
             } else {
-                work.after_work(self.options.is_watched).await
+                work.after_work(self.options.watched_label.is_some()).await
             };
             match ending.take() {
                 Some(ending) => break self.end(report, ending)?,

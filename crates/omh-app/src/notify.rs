@@ -38,7 +38,13 @@ impl Notify {
         let state = outcome.map_or("needs a decision".into(), |it| format!("ended {it}"));
         let title = format!("omh {state}: {}", settings.name.as_ref().unwrap_or(branch));
         let fields = serde_json::json!({"event": event, "outcome": outcome, "branch": branch});
-        omh_forge::post_to_webhook(url.trim(), fields, &title, &format!("{text}\n\n{next}")).await
+        let ledger = self.workspace.checkout.project.shared_ledger()?;
+        let issue = ledger
+            .latest_goal()
+            .and_then(|it| it.issue.as_ref())
+            .map(|it| format!("The issue is {it}\n\n"));
+        let message = format!("{}{text}\n\n{next}", issue.unwrap_or_default());
+        omh_forge::post_to_webhook(url.trim(), fields, &title, &message).await
     }
 
     async fn run_command(&self, notification: &Notification) -> Result<(), Fault> {

@@ -39,8 +39,8 @@ pub struct RunOptions {
     pub(crate) lock: Option<Arc<Lock>>,
     /// The forge, where it is reached already.
     pub(crate) connection: Option<Arc<Connection>>,
-    /// Whether the caller sees to the pull request, so that the run does not wait for it.
-    pub(crate) is_watched: bool,
+    /// The label of the watch that sees to the pull request, so that the run does not wait for it.
+    pub(crate) watched_label: Option<String>,
 }
 
 impl RunOptions {

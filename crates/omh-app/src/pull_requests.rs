@@ -11,7 +11,7 @@ use omh_workspace::{Checkpoints, PULL_REQUEST_BRANCHES, Result, Workspace};
 
 use crate::app::App;
 use crate::checkout::record;
-use crate::feedback::{Listener, ask, revise_for_failures};
+use crate::feedback::{Listener, MORE_BUDGET, RETRY, ask, revise_for_failures, tell_of_revision};
 use crate::wiring::publisher;
 
 /// The work on one branch, and its pull request.
@@ -48,7 +48,14 @@ impl PullRequestWork {
         });
         Self {
             app: app.clone(),
-            proposal: Proposal { publisher: publisher(workspace), connection, base, issue, merge },
+            proposal: Proposal {
+                publisher: publisher(workspace),
+                connection,
+                base,
+                issue,
+                label: None,
+                merge,
+            },
         }
     }
 
@@ -86,6 +93,18 @@ impl PullRequestWork {
                             .announce(format!("waiting for {}: {why}", url.unwrap_or_default()));
                         self.app.rest(checkout, pause(start)).await;
                     }
+                    Some((Progress::Merged, url)) if self.proposal.refuses_more().await? => {
+                        let reason =
+                            "The issue was opened again, but its one pull request is merged."
+                                .into();
+                        let next = "Open a new issue for further work.".into();
+                        return Ok(Some(Ending {
+                            outcome: Some(Outcome::Blocked),
+                            reason,
+                            next,
+                            url,
+                        }));
+                    }
                     reached => return Ok::<_, Fault>(reached.map(|it| self.ending(it, watches))),
                 }
             }
@@ -113,15 +132,26 @@ impl PullRequestWork {
             let Err(why) = revise_for_failures(&self.proposal, failures)? else { return Ok(None) };
             progress = Progress::Held(why);
         }
+        if !has_ended {
+            tell_of_revision(&self.proposal).await?;
+        }
         match &progress {
             Progress::Held(why) => {
-                ask(&self.proposal, &[], &format!("The pull request cannot go on: {why}.")).await?
+                ask(
+                    &self.proposal,
+                    &[],
+                    [
+                        &format!("The pull request cannot go on: {why}."),
+                        "omh goes on once someone has seen to that.",
+                    ],
+                )
+                .await?
             }
             Progress::Empty if self.proposal.issue.is_some() => {
                 ask(
                     &self.proposal,
                     &[],
-                    "The project already does what is asked, so nothing was changed.",
+                    ["The project already does what is asked, so nothing was changed.", RETRY],
                 )
                 .await?
             }
@@ -177,6 +207,12 @@ impl PullRequestWork {
                 format!("The pull request cannot go on: {why}. {at}"),
                 "See to that, or merge it yourself. Then `omh run` goes on.",
             ),
+            Progress::Withdrawn => (
+                Some(Outcome::Blocked),
+                "No pull request was opened, since the issue was closed or has lost its label."
+                    .into(),
+                "The work is kept on its branch. Undo that, and `omh run` goes on.",
+            ),
             Progress::Closed => (
                 Some(Outcome::Blocked),
                 format!("Someone has closed {at}"),
@@ -195,8 +231,15 @@ impl PullRequestWork {
 
     /// Says on the forge why a run has yielded. The terminal says so too, so a failure is only noted.
     pub(crate) async fn tell_of(&self, report: &RunReport) {
+        let how = match report.outcome {
+            Outcome::BudgetExhausted => MORE_BUDGET,
+            _ => RETRY,
+        };
+        // A watch knows which of its budgets is used up, and says so itself.
+        let is_for_watch = how == MORE_BUDGET && self.proposal.label.is_some();
         if report.outcome != Outcome::Cancelled
-            && let Err(fault) = ask(&self.proposal, &report.pending, &report.summary).await
+            && !is_for_watch
+            && let Err(fault) = ask(&self.proposal, &report.pending, [&report.summary, how]).await
         {
             self.proposal.workspace().checkout.notice(fault.to_string());
         }

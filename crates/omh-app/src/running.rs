@@ -14,6 +14,9 @@ impl Launch {
     /// Works until the goal is proven or the loop must yield. Work for a pull request goes on
     /// until that is open, or merged where omh is to merge it.
     pub async fn run(mut self) -> Result<RunReport> {
+        if let Some(work) = &mut self.pull_request {
+            work.proposal.label.clone_from(&self.options.watched_label);
+        }
         match self.pull_request.take() {
             None => self.engine.run(self.goal).await.map_err(Error::refusal),
             Some(work) if self.options.forever => self.run_forever(work).await,

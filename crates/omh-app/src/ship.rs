@@ -87,6 +87,7 @@ impl App {
             connection,
             base: base.into(),
             issue: None,
+            label: None,
             merge,
         };
         let (start, mend) = (
@@ -114,7 +115,7 @@ impl App {
                         .collect();
                     return Err(not_shipped(&failures.join("\n"), mend));
                 }
-                Progress::Open | Progress::Closed => {
+                Progress::Open | Progress::Closed | Progress::Withdrawn => {
                     return Err(not_shipped(
                         &format!("someone has closed {url}"),
                         "Open it again, then `omh ship`.",

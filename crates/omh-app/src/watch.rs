@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
+use omh_core::text::dollars;
 use omh_core::{Budgets, Fault, Outcome, Usage};
 use omh_engine::{Position, RunReport, spent_today};
 use omh_forge::{Connection, Issue, Progress, State};
@@ -16,6 +17,7 @@ use serde::Serialize;
 
 use crate::app::App;
 use crate::destination::take_issue;
+use crate::feedback::{MORE_BUDGET, ask};
 use crate::options::RunOptions;
 use crate::pull_requests::{PullRequestWork, pause};
 use crate::settings::Settings;
@@ -63,7 +65,8 @@ impl App {
         let (mut app, mut checkout) =
             (self.clone(), self.account_to_change("watch").await?.checkout);
         let settings = self.settings(&options.settings, Some(&checkout))?;
-        (options.issue, options.forever, options.is_watched) = (Some(String::new()), false, true);
+        (options.issue, options.forever, options.watched_label) =
+            (Some(String::new()), false, Some(label.into()));
         options.check(&settings.merged)?;
         options.lock = Some(checkout.lock().await?.into());
         let connection = app.connect(&mut checkout, &settings, None, &mut options).await?;
@@ -188,6 +191,12 @@ impl Watch<'_> {
         let pull = work.proposal.find().await?.map(|it| it.state);
         let has_branch = self.checkout.repo.tip(&branch_of(number)).await?.is_some();
         if pull == Some(State::Closed) || pull == Some(State::Merged) && !has_branch {
+            if work.proposal.refuses_more().await? {
+                self.note(
+                    number,
+                    "It was opened again after its merge. Further work needs a new issue.",
+                );
+            }
             return Ok(false);
         }
         if self.ledger(number)?.goal.is_some() && pull != Some(State::Merged) || !has_branch {
@@ -198,7 +207,7 @@ impl Watch<'_> {
         let state = match progress {
             Progress::Waiting(why) | Progress::Held(why) => format!("waits: {why}"),
             Progress::Merged => "is merged".into(),
-            Progress::Empty => "is not needed".into(),
+            Progress::Empty | Progress::Withdrawn => "is not needed".into(),
             _ => "is open".into(),
         };
         self.note(
@@ -225,8 +234,15 @@ impl Watch<'_> {
                 &Position::read_all(&self.checkout.state)?,
                 Timestamp::now(),
             ));
-        let for_issue = budget.cost_usd.unwrap_or(Budgets::USUAL_COST_USD)
-            - billed(omh_core::total(&ledger.goal_spending));
+        let limit = budget.cost_usd.unwrap_or(Budgets::USUAL_COST_USD);
+        let for_issue = limit - billed(omh_core::total(&ledger.goal_spending));
+        if for_issue < 1e-9 {
+            let why = format!("The issue's budget of {} is used up.", dollars(limit));
+            ask(&self.work(number).await?.proposal, &[], [&why, MORE_BUDGET]).await?;
+            self.note(number, &why);
+            self.yielded.insert(number, self.standing(number)?);
+            return Ok(None);
+        }
         if today < 1e-9 {
             self.note(number, "It waits for midnight, UTC, since the day's budget is used up.");
             return Ok(None);
@@ -245,11 +261,8 @@ impl Watch<'_> {
         let report = Box::pin(launch.run()).await;
         (self.show)(None);
         let report = report?;
-        // The day's limit passes by itself.
-        if report.outcome != Outcome::BudgetExhausted
-            || report.cost_usd < today
-            || for_issue <= today
-        {
+        // The next look tells of a limit of dollars, and that of the day passes by itself.
+        if report.outcome != Outcome::BudgetExhausted || report.cost_usd < for_issue.min(today) {
             self.yielded.insert(number, self.standing(number)?);
         }
         Ok(Some(report))

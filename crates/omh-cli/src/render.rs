@@ -91,7 +91,14 @@ pub(crate) fn banner(banner: &Banner) -> String {
     field(
         "goal",
         [banner.goal.as_ref().map_or("none; working through the queue".into(), |it| {
-            shorten(&one_line(&it.text), 200)
+            shorten(
+                &one_line(if it.issue.is_some() {
+                    omh_core::text::headline(&it.text).0
+                } else {
+                    &it.text
+                }),
+                200,
+            )
         })],
     ) + &field("package", &banner.package)
         + &field("branch", [&banner.branch])

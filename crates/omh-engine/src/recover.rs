@@ -33,7 +33,10 @@ impl Run<'_> {
         {
             attempt.candidate = self.parts.workshop.capture(&active.round.base).await.ok();
         }
-        let why = "was dropped, finished or changed meanwhile.";
+        let why = match self.engine.project.shared_ledger()?.is_elsewhere(&active.round.task) {
+            true => "is for another branch, and is left to the next run there.",
+            false => "was dropped, finished or changed meanwhile.",
+        };
         let kept = self.try_to_keep(&active).await;
         self.notice(format!("\"{}\" {why}{kept}", active.round.task.title));
         let is_charged =

@@ -23,6 +23,12 @@ pub struct Issue {
     pub labels: Vec<String>,
 }
 
+impl Issue {
+    pub(crate) fn has(&self, label: &str) -> bool {
+        self.labels.iter().any(|it| it.eq_ignore_ascii_case(label))
+    }
+}
+
 /// Who put a label on an issue, and when.
 #[derive(Clone, Debug)]
 pub struct Labelling {

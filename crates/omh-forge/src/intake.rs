@@ -16,7 +16,7 @@ impl Connection {
     pub async fn labelled(&self, label: &str) -> Result<Vec<Issue>, Fault> {
         let mut issues = self.forge.issues(label).await?;
         // Gitea lists every issue for a label that it does not have.
-        issues.retain(|it| it.labels.iter().any(|it| it.eq_ignore_ascii_case(label)));
+        issues.retain(|it| it.has(label));
         issues.sort_by_key(|it| it.number);
         Ok(issues)
     }

@@ -31,7 +31,9 @@ pub(crate) async fn merge(
         )));
     }
     if let Err(why) = verify(publisher, connection, pull.number, [base_tip, &pull.head]).await? {
-        return Ok(Merged::No(why));
+        return Ok(Merged::No(format!(
+            "{why}. A person must merge {base} into its branch and push that"
+        )));
     }
     let target = connection.target(&publisher.require_remote().await?).await?;
     if target.tip(base).await?.as_ref() != Some(base_tip) {

@@ -32,6 +32,8 @@ pub struct Proposal {
     pub base: String,
     /// The issue that the work closes.
     pub issue: Option<u64>,
+    /// The label that the issue must still have for a pull request to be opened.
+    pub label: Option<String>,
     /// Whether omh merges it, and how.
     pub merge: MergePolicy,
 }
@@ -60,6 +62,8 @@ pub enum Progress {
     Held(String),
     /// A hook or a check has refused the work.
     Failed(Vec<Feedback>),
+    /// There is none, and its issue has been closed or has lost its label.
+    Withdrawn,
     /// Someone has closed the pull request.
     Closed,
     /// It is merged, by omh or by a person and in any way.
@@ -101,6 +105,9 @@ impl Proposal {
         {
             return Ok((Progress::Empty, None));
         }
+        if found.is_none() && self.is_withdrawn().await? {
+            return Ok((Progress::Withdrawn, None));
+        }
         if found.as_ref().is_none_or(|it| it.head != tip)
             && let Err(refusal) = self.publisher.push(&remote, branch, &tip).await?
         {
@@ -135,6 +142,26 @@ impl Proposal {
         // A branch that is left behind harms nothing.
         let _ = remote.delete_branch(self.workspace().name(), &tip).await;
         Ok(())
+    }
+
+    /// Whether more has been asked on the open issue since its work was merged. The issue is told
+    /// that this takes a new one.
+    pub async fn refuses_more(&self) -> Result<bool, Fault> {
+        let Some(issue) = self.issue else { return Ok(false) };
+        let said = self.connection.conversation(Thread::Issue(issue)).await?.comments;
+        let is_asked = said.iter().any(|(_, earlier)| earlier.iter().any(|it| it == "merged"))
+            && self.connection.forge.issue(issue).await?.is_open;
+        if is_asked {
+            let text = "omh makes one pull request for an issue, and this one's is merged. Open a new issue for further work.";
+            self.connection.post_once(Thread::Issue(issue), "reopened", text).await?;
+        }
+        Ok(is_asked)
+    }
+
+    async fn is_withdrawn(&self) -> Result<bool, Fault> {
+        let Some(number) = self.issue else { return Ok(false) };
+        let issue = self.connection.forge.issue(number).await?;
+        Ok(!issue.is_open || self.label.as_ref().is_some_and(|it| !issue.has(it)))
     }
 
     /// The tip of the base where the pull request goes. A remote that lacks that branch gets it.

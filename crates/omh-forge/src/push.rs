@@ -2,7 +2,7 @@
 
 use omh_core::{Fault, Finding, Objection, Sha};
 use omh_git::Remote;
-use omh_workspace::STATE_BRANCH;
+use omh_workspace::{Checkpoints, STATE_BRANCH};
 
 use crate::publisher::Publisher;
 
@@ -23,6 +23,12 @@ impl Publisher {
         // After the work, so that no clone has a record of a checkpoint that it cannot get.
         self.push_state(&remote).await?;
         Ok(Some(format!("{}/{branch}", remote.name())))
+    }
+
+    /// Takes in what other clones have recorded.
+    pub async fn take_in_state(&self) -> Result<(), Fault> {
+        self.workspace.branch.save().await?;
+        self.push_state(&self.require_remote().await?).await
     }
 
     /// Merges the remote's state with this one, and pushes the result. No hook has a say in that.

@@ -1,7 +1,7 @@
 //! One message that both Slack and ntfy take.
 
 use omh_core::Fault;
-use omh_core::text::{head_and_tail, inert};
+use omh_core::text::head_and_tail;
 use omh_validator::visible;
 use serde_json::Value;
 use ureq::http::Request;
@@ -18,7 +18,7 @@ pub async fn post_to_webhook(
     title: &str,
     message: &str,
 ) -> Result<(), Fault> {
-    let message = head_and_tail(&inert(&visible(&omh_validator::redact(message))), LONGEST);
+    let message = head_and_tail(&visible(&omh_validator::redact(message)), LONGEST);
     // Slack reads `text`, in which these three would make links and mentions.
     let text = format!("{title}\n{message}")
         .replace('&', "&amp;")

@@ -47,7 +47,12 @@ impl Report {
     }
 
     fn headline(&self) -> String {
-        let branch = self.status.branch.as_deref().map(|it| format!(" on {}", code_span(it)));
+        let branches: Vec<_> = self.branches.iter().map(|it| code_span(it)).collect();
+        let branch = match branches.len() {
+            0 => self.status.branch.as_deref().map(|it| format!(" on {}", code_span(it))),
+            1..=3 => Some(format!(" on {}", branches.join(" and "))),
+            many => Some(format!(" on {many} branches")),
+        };
         let reverted = match self.reverted.len() {
             0 => String::new(),
             1 => ", 1 was reverted".into(),

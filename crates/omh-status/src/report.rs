@@ -1,6 +1,6 @@
 //! The morning summary, from the records alone.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -31,6 +31,9 @@ pub struct Report {
     pub(crate) remarks: Vec<String>,
     /// The rounds that landed, oldest first.
     pub(crate) landed: Vec<ReportedRound>,
+    /// The branches that they landed on.
+    #[serde(skip)]
+    pub(crate) branches: BTreeSet<String>,
     /// The rounds that landed, and were then reverted.
     pub(crate) reverted: Vec<ReportedRound>,
     /// The rounds that did not land.
@@ -99,7 +102,7 @@ impl Account {
         let mut summaries: BTreeMap<_, _> = summaries.map(|it| (it.id.clone(), it)).collect();
         let (mut rounds, mut spending) =
             (Vec::new(), self.unrecorded(&Position::read_all(&self.checkout.state)?));
-        let (mut reply, mut remarks) = (None, Vec::new());
+        let (mut reply, mut remarks, mut branches) = (None, Vec::new(), BTreeSet::new());
         self.checkout.project.records_since(since, |record| {
             if let Fact::Audit(audit) = &record.fact
                 && let Some(judgment) = audit.judgment.as_ref().filter(|_| audit.proven())
@@ -112,6 +115,9 @@ impl Account {
                 }
             }
             add_spending(&mut spending, &record.spending);
+            let has_landed =
+                summaries.get(&record.id).is_some_and(|it| it.state == RoundState::Landed);
+            branches.extend(record.branch.clone().filter(|_| has_landed));
             rounds.extend(
                 summaries
                     .remove(&record.id)
@@ -128,6 +134,7 @@ impl Account {
             reply,
             remarks,
             landed,
+            branches,
             reverted,
             not_landed,
             unlisted,

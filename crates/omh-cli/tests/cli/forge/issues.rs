@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::each;
 use super::stand_in::{TOKEN, project};
-use crate::world::wait_until;
+use crate::world::{World, wait_until};
 
 const FIRST: [&str; 2] = ["--issue", "1"];
 
@@ -89,6 +89,12 @@ fn an_issue_ends_in_an_open_pull_request_whose_text_is_inert_and_no_job_has_the_
     world.run(&FIRST).ends("mission-complete").says("is merged");
     world.run(&FIRST).ends("mission-complete").says("is merged");
     assert_eq!((world.calls(), forge.pulls("state").len(), forge.posted(1).len()), (calls, 1, 1));
+
+    forge.set(json!({"reopen": 1}));
+    world.run(&FIRST).ends("mission-complete");
+    forge.say(1, "pat", "It is still broken.");
+    world.run(&FIRST).ends("blocked").says("Open a new issue");
+    assert!(forge.posted(1)[1].contains("Open a new issue"));
 }
 
 #[test]
@@ -115,7 +121,10 @@ fn a_question_is_asked_on_the_issue_and_only_a_writer_answers_it() {
     let (events, texts) = (each(&posts, "event"), each(&posts, "text"));
     assert_eq!(events, ["decision", "yielded", "finished"]);
     assert!(texts[0].contains("Which colour, &lt;!channel"), "{texts:?}");
-    assert!(texts[2].contains("merge_requests/"), "{texts:?}");
+    assert!(
+        texts[0].contains("/-/issues/1") && texts[2].contains("merge_requests/101"),
+        "{texts:?}"
+    );
 }
 
 #[test]
@@ -184,11 +193,15 @@ fn a_watch_keeps_to_the_budget_of_each_issue_and_of_the_day() {
     let flags = ["watch", "--json", "--label", "omh", "--max-cost", "2", "--max-daily-cost", "4"];
     for _ in 0..2 {
         let watch = world.spawn_command(&flags);
-        wait_until("the day's limit", || watch.stderr().contains("Issue 3: It waits for midnight"));
+        wait_until("the day's limit", || {
+            ["Issue 1: The issue's budget", "Issue 3: It waits for midnight"]
+                .iter()
+                .all(|it| watch.stderr().contains(it))
+        });
         world.omh(&["stop"]).exits(0);
         watch.finish().ends("cancelled");
         assert_eq!(world.calls(), ["planner 1"; 2]);
-        assert!(forge.posted(1).len() == 1 && forge.posted(1)[0].contains("budget"));
+        assert!(forge.posted(1).len() == 1 && forge.posted(1)[0].contains("budget of $2.00"));
     }
 }
 
@@ -206,4 +219,57 @@ fn what_cannot_be_worked_on_is_refused_before_any_call() {
         world.omh(&[&["run"], args].concat()).exits(2).says(cause);
     }
     assert!(world.calls().is_empty());
+}
+
+#[test]
+fn an_issue_that_is_closed_during_the_work_gets_no_pull_request() {
+    let (world, forge) = project("github");
+    forge.set(json!({"issues": [{"title": "Add one"}]}));
+    world.play("executor", "hold work; touch one.txt");
+    let running = world.spawn_until("work", &FIRST);
+    forge.set(json!({"close": 1}));
+    world.release("work");
+    running.finish().ends("blocked").says("the issue was closed");
+    assert!(forge.pulls("state").is_empty());
+    forge.set(json!({"reopen": 1}));
+    world.run(&FIRST).ends("mission-complete");
+    assert_eq!((forge.pulls("state").len(), world.prompts("executor").len()), (1, 1));
+}
+
+#[test]
+fn a_comment_is_acted_on_and_answered_once_whichever_clone_runs() {
+    let (world, forge) = project("github");
+    forge.set(json!({"issues": [{"title": "Add one"}]}));
+    world.run(&FIRST).ends("mission-complete");
+    let mut other = World::bare();
+    other.set("GH_TOKEN", Some(TOKEN));
+    let url = format!("{}/pat/shop.git", forge.site());
+    other.sh(&format!("cp {}/home/.gitconfig ~; git clone -q {url} .", world.root.display()));
+    other.use_forge("github");
+    forge.say(101, "pat", "Rename it.");
+    other.play("executor", r#"touch two.txt; echo '{"status": "done", "summary": "RENAMED"}'"#);
+    other.run(&FIRST).ends("mission-complete");
+    world.run(&FIRST).ends("mission-complete");
+
+    assert_eq!([&world, &other].map(|it| it.prompts("executor").len()), [1, 1]);
+    assert!(forge.posted(101).len() == 1 && forge.posted(101)[0].contains("RENAMED"));
+}
+
+#[test]
+fn a_request_is_approved_by_a_plain_reply_and_an_unclear_one_is_told_so() {
+    let (world, forge) = project("github");
+    forge.set(json!({"issues": [{"title": "Add one"}]}));
+    let asks =
+        r#"{"status": "needs-authority", "authority": {"class": "release", "action": "publish"}}"#;
+    world.play(
+        "executor",
+        &format!("if [ $nth = 1 ]; then echo '{asks}'; else touch one.txt $nth.txt; fi"),
+    );
+    world.run(&FIRST).ends("authority-required");
+    forge.say(1, "sam", "approve");
+    forge.say(1, "pat", "> approve\n\nYes, but only on Monday.");
+    world.run(&FIRST).ends("authority-required");
+    assert!(forge.posted(1).len() == 2 && forge.posted(1)[1].contains("still waits"));
+    forge.say(1, "pat", "Approve.");
+    world.run(&FIRST).ends("mission-complete");
 }

@@ -123,6 +123,7 @@ fn goals_have_a_pull_request_each_and_a_merge_by_a_person_counts_in_any_form() {
         world.run(&[goal, "--merge", "never"]).ends("mission-complete").says("is open");
     }
     assert_eq!(forge.pulls("title"), goals.map(|it| it.0));
+    world.omh(&["report"]).says("3 rounds landed on `omh/into/main/").says("` and `");
     let calls = world.calls();
     for (number, (goal, how)) in (101..).zip(goals) {
         forge.set(json!({"merge": [number, how]}));
