@@ -1,0 +1,1 @@
+plan '{"title": "Do it", "checks": ["grep -qx hello /srv/greeting"]}'

@@ -1,0 +1,2 @@
+git -C /app log -1 --format=%s >/srv/subject
+echo '{"status": "done", "usage": {"input_tokens": 10, "cached_tokens": 4, "output_tokens": 5, "cost_usd": 0.25}}'
