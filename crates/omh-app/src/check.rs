@@ -3,14 +3,13 @@
 use std::path::PathBuf;
 
 use omh_core::{Ask, Check, CheckSetting, Id, Manifest, SandboxPolicy, Task};
+use omh_workspace::approvals::{Permits, claims};
 use omh_workspace::check::{CheckReport, Comparison};
 use omh_workspace::{Error, Result, at};
 
 use crate::app::App;
 use crate::settings::Settings;
 use crate::typed::typed_checks;
-use omh_workspace::approvals::Permits;
-use omh_workspace::approvals::claims;
 
 /// What `omh check` is told.
 #[derive(Clone, Debug, Default)]
@@ -83,13 +82,13 @@ impl App {
         Ok(open.filter(confines).map(note).collect())
     }
 
-    async fn repository(&self) -> Result<omh_git::Repository> {
+    pub(crate) async fn repository(&self) -> Result<omh_git::Repository> {
         if !self.dir.is_dir() {
             return Err(self.no_folder());
         }
         self.plain_git().discover(&self.dir).await.map_err(Error::refusal)?.ok_or_else(|| {
             let cause = format!("{} is not in a git repository.", self.dir.display());
-            Error::usage(cause, "Go to the project, or name it with `omh -C DIR check`.")
+            Error::usage(cause, "Go to the project, or name it with `omh -C DIR`.")
         })
     }
 }

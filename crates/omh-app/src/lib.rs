@@ -25,6 +25,7 @@ mod context;
 mod control;
 mod demo;
 mod destination;
+mod eval;
 mod feedback;
 mod gated;
 mod init;
@@ -58,6 +59,7 @@ pub use check::CheckOptions;
 pub use closeout::{Closeout, Receipt};
 #[cfg(feature = "search")]
 pub use context::DEFAULT_EMBEDDINGS;
+pub use eval::Evaluated;
 pub use init::{InitMode, InitOptions, InitReport};
 pub use launch::Launch;
 pub use memory::RuleChange;

@@ -8,6 +8,7 @@ use omh_validator::Format;
 
 use crate::agents::AgentCommand;
 use crate::check::CheckArgs;
+use crate::eval::EvalArgs;
 use crate::gated::GatedCommand;
 use crate::interactive::InteractiveCommand;
 use crate::issues::IssueArgs;
@@ -46,6 +47,8 @@ pub(crate) enum Command {
     Watch(Box<IssueArgs>),
     /// Check a branch or the working tree for weakened tests, regressions and secrets
     Check(Box<CheckArgs>),
+    /// Compare omh with the bare agent, on tasks made from this project's history
+    Eval(Box<EvalArgs>),
     /// Set omh up in a repository, or create one
     Init(Box<InitArgs>),
     /// Add, list, retry and drop tasks

@@ -4,6 +4,7 @@ mod agents;
 mod args;
 mod check;
 mod commands;
+mod eval;
 mod forge;
 mod gated;
 mod input;

@@ -32,6 +32,13 @@ impl Engine {
         Run::open(&Team::new(self)?, JobId::MAIN)?.draft_rule(words).await.map_err(Halt::into_fault)
     }
 
+    /// Has the executor work on `goal` with no loop around it, and lands nothing. Gives its files,
+    /// and whether it calls the goal done.
+    #[doc(hidden)]
+    pub async fn work_bare(&self, goal: &str) -> Result<(omh_core::Sha, bool), Fault> {
+        Run::open(&Team::new(self)?, JobId::MAIN)?.work_bare(goal).await
+    }
+
     /// Makes one small call as `role`. Gives who plays it, and whether a valid reply came.
     #[doc(hidden)]
     pub async fn probe(&self, role: Role) -> (String, Result<(), Fault>) {

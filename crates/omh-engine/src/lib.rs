@@ -18,6 +18,7 @@ mod advisor;
 mod agenda;
 mod ask;
 mod attend;
+mod bare;
 mod brief;
 mod budget;
 mod call;

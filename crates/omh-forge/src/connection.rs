@@ -18,6 +18,9 @@ use crate::gitlab::GitLab;
 use crate::http::{self, Api};
 use crate::login::{Login, first_line};
 
+/// A commit, its checks, and since when they have stood so.
+type Seen = (Sha, Vec<Check>, Instant);
+
 /// A forge, with a token that it has accepted.
 pub struct Connection {
     /// The forge.
@@ -29,7 +32,7 @@ pub struct Connection {
     pub(crate) account: Option<String>,
     login: Arc<Login>,
     /// The checks of each pull request as they were last seen, and since when they are so.
-    pub(crate) seen: Mutex<BTreeMap<u64, (Sha, Vec<Check>, Instant)>>,
+    pub(crate) seen: Mutex<BTreeMap<u64, Seen>>,
     /// The base and the head whose merge was last checked for each, and what came of that.
     pub(crate) verified: Mutex<BTreeMap<u64, ([Sha; 2], Checked)>>,
 }

@@ -52,6 +52,7 @@ mod merge;
 mod mirror;
 mod objects;
 mod partial;
+mod past;
 mod preflight;
 mod range;
 mod refs;
@@ -74,6 +75,8 @@ pub use history::Checkpoint;
 pub use hooks::{HookRun, Hooked};
 pub use landing::{Landed, Landing};
 pub use merge::Rebased;
+#[doc(hidden)]
+pub use past::PastCommit;
 pub use refs::check_branch_name;
 pub use remote::{Remote, TOKEN};
 pub use repository::Repository;

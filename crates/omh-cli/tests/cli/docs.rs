@@ -25,6 +25,7 @@ const OUTCOMES: &[(&str, i32, &str)] = &[
     ("omh demo", 0, "checkpoint"),
     ("omh doctor", 0, "git"),
     ("omh end", 0, "verified-local-only"),
+    ("omh eval ", 0, "Falsely claimed"),
     ("omh evaluate", 0, "omh ship"),
     ("omh init --create-remote", 0, "Made the private repository"),
     ("omh log", 0, "pass"),
@@ -100,6 +101,7 @@ fn prepare(world: &World, command: &str) {
         "omh context",
         "omh validate",
         "omh doctor",
+        "omh eval ",
     ];
     if is("omh ") && !sets_up.into_iter().any(is) && !world.has(".omh") {
         world.omh(&["init"]).exits(0);
@@ -139,6 +141,8 @@ fn run_page(blocks: &[Vec<String>]) {
     let needs_forge = blocks.iter().flatten().any(|it| it.starts_with("omh watch"));
     let (world, forge) = needs_forge.then(|| stand_in::project("github")).unzip();
     forge.iter().for_each(|it| _ = it.set(serde_json::json!({"issues": [{"title": "Add one"}]})));
+    let needs_history = blocks.iter().flatten().any(|it| it.starts_with("omh eval "));
+    let world = world.or_else(|| needs_history.then(crate::eval::project));
     let world = world.inspect(World::install_omh).unwrap_or_else(project);
     for command in blocks.iter().flatten() {
         prepare(&world, command);

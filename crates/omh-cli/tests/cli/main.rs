@@ -9,6 +9,7 @@ mod check;
 mod checkout;
 mod context;
 mod docs;
+mod eval;
 mod evidence;
 mod evolve;
 mod forever;

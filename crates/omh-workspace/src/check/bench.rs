@@ -17,15 +17,15 @@ pub(super) struct Bench {
     pub(super) tools: Tools,
     preparation: Preparation,
     repo: Repository,
-    /// The base and the change.
-    ends: [Sha; 2],
+    /// The base and the change, where two commits are compared.
+    ends: Option<[Sha; 2]>,
     observer: Observer,
 }
 
 impl Bench {
     /// A slot under `dir`, which is made when it is first used.
     pub(super) fn new(
-        (repo, range): (&Repository, &Range),
+        (repo, range): (&Repository, Option<&Range>),
         dir: &Path,
         tools: Tools,
         cache: Option<PathBuf>,
@@ -44,7 +44,7 @@ impl Bench {
         preparation.timeout = preparation.timeout.max(tools.check_timeout());
         let told = observer.clone();
         preparation.progress = Some(Arc::new(move |event| told(event, None)));
-        let ends = [range.base.clone(), range.head.clone()];
+        let ends = range.map(|it| [it.base.clone(), it.head.clone()]);
         Self { tools, preparation, repo: repo.clone(), ends, observer }
     }
 
@@ -80,8 +80,9 @@ impl omh_verify::Bench for Bench {
 
     async fn check_out(&self, commit: &Sha) -> Result<Site, BenchError> {
         let what = match &self.ends {
-            [base, _] if base == commit => "the base",
-            [_, head] if head == commit => "the change",
+            None => "a commit",
+            Some([base, _]) if base == commit => "the base",
+            Some([_, head]) if head == commit => "the change",
             _ => "a mix of the base and the change",
         };
         (self.observer)(&Event::Activity { text: format!("preparing {what}") }, None);

@@ -4,6 +4,7 @@ mod bench;
 mod range;
 mod report;
 mod settings;
+mod tester;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -15,6 +16,7 @@ use omh_verify::{Gate, Options};
 use self::bench::Bench;
 use self::range::Range;
 pub use self::report::{CheckFinding, CheckReport, CheckVerdict};
+pub use self::tester::Tester;
 use crate::error::{Error, Result};
 use crate::pool::Tools;
 use crate::ports::Observer;
@@ -64,7 +66,8 @@ impl Comparison {
         observer: Observer,
     ) -> Result<CheckReport> {
         let (repo, range) = (&self.repo, &self.range);
-        let bench = Arc::new(Bench::new((repo, range), &self.dir, tools, cache, observer.clone()));
+        let bench =
+            Arc::new(Bench::new((repo, Some(range)), &self.dir, tools, cache, observer.clone()));
         let (mut report, settings) = (CheckReport::of(range, no_run), &bench.tools.settings);
         let checks: Vec<_> = match &settings.checks {
             Some(checks) => checks.iter().map(|it| it.0.clone()).collect(),
