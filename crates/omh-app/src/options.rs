@@ -74,6 +74,9 @@ impl RunOptions {
             _ if self.settings.jobs.is_some_and(|it| it > 1) => {
                 "--in-place has one checkout, and so one job."
             }
+            _ if self.settings.tries.is_some_and(|it| it > 1) => {
+                "--in-place has one checkout, so its tries could not be independent."
+            }
             _ => return Ok(()),
         };
         Err(Error::usage(clash, "Leave one of the two out."))

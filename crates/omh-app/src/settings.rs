@@ -11,6 +11,7 @@ use serde_json::Value;
 use crate::app::App;
 
 const MOST_JOBS: usize = 64;
+const MOST_TRIES: usize = 16;
 
 /// Environment variables, and the settings that they stand for.
 const VARIABLES: &[(&str, &str)] = &[
@@ -19,6 +20,7 @@ const VARIABLES: &[(&str, &str)] = &[
     ("OMH_MODEL", "/model"),
     ("OMH_EMBEDDINGS", "/context/embeddings"),
     ("OMH_JOBS", "/jobs"),
+    ("OMH_TRIES", "/tries"),
     ("OMH_MAX_ROUNDS", "/budgets/rounds"),
     ("OMH_MAX_COST", "/budgets/cost_usd"),
     ("OMH_MAX_TIME", "/budgets/time"),
@@ -98,8 +100,8 @@ impl App {
                 continue;
             };
             let text = text.to_string_lossy();
-            let is_number =
-                pointer.starts_with("/budgets") || ["/jobs", "/max_processes"].contains(pointer);
+            let is_number = pointer.starts_with("/budgets")
+                || ["/jobs", "/tries", "/max_processes"].contains(pointer);
             *setting = match text.parse() {
                 Ok(number) if is_number => Value::Number(number),
                 _ if pointer.starts_with("/allow_") => {
@@ -128,6 +130,12 @@ impl Settings {
         if merged.jobs.is_some_and(|jobs| !(1..=MOST_JOBS).contains(&jobs)) {
             let cure = format!("Give a number from 1 to {MOST_JOBS}.");
             return Err(Error::usage("The number of jobs is out of range.", cure));
+        }
+        if merged.tries.is_some_and(|tries| !(1..=MOST_TRIES).contains(&tries)) {
+            return Err(Error::usage(
+                "The number of tries is out of range.",
+                format!("Give a number from 1 to {MOST_TRIES}."),
+            ));
         }
         hosts(&merged)?;
         Ok(Self { layers, merged, commands: Vec::new(), top: None, permits: None, package: None })
@@ -187,7 +195,7 @@ impl Settings {
             given.rotate_at.map_or(policy.rotate_at, |percent| f64::from(percent) / 100.0);
         policy.context_budget = given.context.budget.unwrap_or(policy.context_budget);
         policy.code_budget = given.context.code.unwrap_or(policy.code_budget);
-        policy.jobs = given.jobs.unwrap_or(1);
+        (policy.jobs, policy.tries) = (given.jobs.unwrap_or(1), given.tries.unwrap_or(1));
         policy.max_handoffs = given.max_handoffs.unwrap_or(policy.max_handoffs);
         policy
     }

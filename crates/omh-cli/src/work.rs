@@ -56,6 +56,9 @@ pub(crate) struct WorkArgs {
     /// How many tasks to work on at once, where their files do not overlap [default: 1]
     #[arg(long, value_name = "N")]
     jobs: Option<usize>,
+    /// How many independent tries to make at each task, of which one goes on [default: 1]
+    #[arg(long, value_name = "N")]
+    tries: Option<usize>,
     #[command(flatten)]
     sandbox: SandboxArgs,
 }
@@ -79,7 +82,7 @@ impl WorkArgs {
         let mut settings = self.agent.settings();
         settings.model.clone_from(&self.model);
         settings.roles = self.role.iter().cloned().collect();
-        settings.jobs = self.jobs;
+        (settings.jobs, settings.tries) = (self.jobs, self.tries);
         self.sandbox.add_to(&mut settings);
         let budgets = &mut settings.budgets;
         budgets.daily = self.daily.then_some(true);

@@ -61,6 +61,10 @@ pub enum Event {
     Refined { guidance: String },
     /// The executor's slot is ready for the attempt with this number.
     AttemptStarted { number: u32 },
+    /// One of several tries, counted from 1, was set aside.
+    TryEnded { number: usize },
+    /// The round goes on with this try.
+    Chose { number: usize, why: String },
     /// A role's context was chosen. `shown` names the memory in it.
     Attended { manifest: ContextManifest, shown: Vec<String> },
     /// Memory took in this many of the learner's proposals, and refused others for these reasons.

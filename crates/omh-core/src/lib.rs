@@ -68,7 +68,8 @@ pub use period::{InvalidPeriod, Period};
 pub use plugin::{Plugin, Preset};
 pub use price::{Price, Prices};
 pub use record::{
-    Attempt, Audit, FORMAT, Fact, Plan, Record, Round, Spending, Spent, add_spending, cost, total,
+    Attempt, Audit, FORMAT, Fact, Plan, Record, Round, Spending, Spent, Try, add_spending, cost,
+    total,
 };
 pub use reply::{
     AmendReply, ChallengerReply, Charter, CharterReply, ExecutorReply, ExecutorStatus,

@@ -60,6 +60,8 @@ pub struct Manifest {
     #[schemars(range(min = 1, max = 64))]
     #[serde(deserialize_with = "crate::loose::count")]
     pub jobs: Option<usize>,
+    /// How many independent tries each task begins with.
+    pub tries: Option<usize>,
     /// Whether the checks of different tasks may run at the same time.
     pub parallel_checks: Option<bool>,
     /// A shell command that is given an event on stdin when omh needs a decision, yields or finishes.

@@ -162,7 +162,10 @@ pub struct Round {
     /// The hosts that its roles and checks were refused.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub refused_hosts: Vec<String>,
-    /// The attempts of all its tries, in the order in which they began.
+    /// The independent tries with which it began, if there were several.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tries: Vec<Try>,
+    /// Its attempts, of which the first is the chosen try's.
     pub attempts: Vec<Attempt>,
 }
 
@@ -194,8 +197,18 @@ impl Round {
 
     /// A round that has only just started.
     pub fn new(task: Task, base: Sha, started: Timestamp) -> Self {
-        let (verdict, (refused_hosts, attempts)) = (Verdict::Revise, Default::default());
-        Self { task, base, started, verdict, reason: None, parked: None, refused_hosts, attempts }
+        let (verdict, (refused_hosts, tries, attempts)) = (Verdict::Revise, Default::default());
+        Self {
+            task,
+            base,
+            started,
+            verdict,
+            reason: None,
+            parked: None,
+            refused_hosts,
+            tries,
+            attempts,
+        }
     }
 
     /// The latest work, whether it passed or not.
@@ -204,15 +217,40 @@ impl Round {
     }
 }
 
+/// One of several independent first attempts at a task.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Try {
+    /// The agent and the model that made it.
+    pub agent: String,
+    /// What that cost, as far as the agent reports it.
+    pub cost_usd: Option<f64>,
+    /// The work, and what the gate found.
+    pub attempt: Attempt,
+    /// Why the round went on with this one, if it did.
+    pub chosen: Option<String>,
+}
+
+impl Try {
+    /// Who made it, what it cost and how it ended.
+    pub fn summary(&self) -> String {
+        let cost = self.cost_usd.map_or("no cost reported".into(), crate::text::dollars);
+        let gate = match &self.attempt.gate {
+            Some(it) if it.passed() => "passed the gate",
+            Some(_) => "was refused by the gate",
+            None => "was not finished",
+        };
+        let chosen = self.chosen.as_ref().map(|why| format!(", and was chosen. {why}"));
+        format!("{}, {cost}: it {gate}{}", self.agent, chosen.unwrap_or(".".into()))
+    }
+}
+
 /// One piece of work by an executor, and what verification made of it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Attempt {
-    /// Which of the round's independent tries it belongs to, from 0. It revises the attempt before
-    /// it in the same try.
-    #[serde(rename = "try", skip_serializing_if = "is_first")]
-    pub try_number: u32,
     /// The commit made from the executor's slot.
     pub candidate: Option<Sha>,
     /// The executor's own account of it, which is no evidence and reaches no judge.
@@ -232,10 +270,6 @@ pub struct Attempt {
     /// Whether a check was refused a host that a person has yet to decide on.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub check_lacked_host: bool,
-}
-
-fn is_first(try_number: &u32) -> bool {
-    *try_number == 0
 }
 
 impl Attempt {

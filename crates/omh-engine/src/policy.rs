@@ -31,6 +31,8 @@ pub struct Policy {
     pub closing_checks: Vec<String>,
     /// How many tasks may be worked on at once. More than one needs [`Engine::job_parts`].
     pub jobs: usize,
+    /// How many independent tries each task begins with.
+    pub tries: usize,
     /// Whether the run waits, and does not end, when there is nothing to do.
     pub forever: bool,
     /// The shell command with which an executor asks the advisor.
@@ -56,6 +58,7 @@ impl Default for Policy {
             code_budget: 1500,
             closing_checks: Vec::new(),
             jobs: 1,
+            tries: 1,
             forever: false,
             ask_command: None,
             context_command: None,

@@ -16,6 +16,7 @@ const BUILT_IN: &[(&str, &str)] = &[
     ("judge", include_str!("../prompts/judge.md")),
     ("learner", include_str!("../prompts/learner.md")),
     ("packet", include_str!("../prompts/packet.md")),
+    ("pick", include_str!("../prompts/pick.md")),
     ("plan", include_str!("../prompts/plan.md")),
     ("planner", include_str!("../prompts/planner.md")),
     ("probe", include_str!("../prompts/probe.md")),

@@ -49,7 +49,8 @@ impl<'a> Question<'a> {
     /// A question about the round's task and its current attempt.
     pub(crate) fn about(active: &'a ActiveRound, role: Role, view: View<'a>) -> Self {
         let (task, attempt) = (&active.round.task, active.attempt());
-        let occasion = format!("{}-{attempt}-{}", active.id.tail(), active.handoffs.len());
+        let occasion =
+            format!("{}-{}-{}", active.id.tail(), active.serial(), active.handoffs.len());
         let question = Self {
             round: Some(&active.id),
             attempt: attempt.max(1),

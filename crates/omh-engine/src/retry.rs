@@ -61,7 +61,11 @@ impl Run<'_> {
         // These are not worth holding the work up for.
         let afterthought = matches!(role, Role::Learner | Role::Advisor);
         let optional = afterthought || matches!(role, Role::Refiner | Role::Scorer);
-        let (mut chosen, mut fallback) = (engine.roles.agent(role), engine.roles.fallback.as_ref());
+        let active = self.position().active.as_ref().filter(|_| role == Role::Executor);
+        let first = active.map_or(engine.roles.agent(role), |it| {
+            engine.roles.of_try(it.chosen().unwrap_or(it.round.tries.len()))
+        });
+        let (mut chosen, mut fallback) = (first, engine.roles.fallback.as_ref());
         let (mut crashes, mut waits) = (0, 0);
         call.transcript = self.transcript(&call, key);
         let whole = call.prompt.clone();
@@ -117,7 +121,7 @@ impl Run<'_> {
                 Failure::Transient { retry_after, .. } if waits < WAITS && !afterthought => {
                     let backoff = Duration::from_secs(2 << waits).min(LONGEST_BACKOFF);
                     self.wait(retry_after.unwrap_or(backoff), format!("{who}: {what}")).await?;
-                    (chosen, fallback) = (engine.roles.agent(role), engine.roles.fallback.as_ref());
+                    (chosen, fallback) = (first, engine.roles.fallback.as_ref());
                     waits += 1;
                 }
                 _ if optional => return Ok(Err(Miss::CutShort(what))),

@@ -56,6 +56,18 @@ impl Roles {
         format!("{} ({})", chosen.agent.name(), chosen.model_at(role.tier()))
     }
 
+    /// The executor of the try with this `index`. Each different agent takes its turn.
+    pub(crate) fn of_try(&self, index: usize) -> &RoleAgent {
+        let mut agents = vec![self.agent(Role::Executor)];
+        for other in [&self.default].into_iter().chain(&self.fallback).chain(self.by_role.values())
+        {
+            if agents.iter().all(|it| it.agent.name() != other.agent.name()) {
+                agents.push(other);
+            }
+        }
+        agents[index % agents.len()]
+    }
+
     /// Who plays `role`.
     pub fn agent(&self, role: Role) -> &RoleAgent {
         self.by_role.get(&role).unwrap_or(&self.default)

@@ -41,6 +41,8 @@ impl Run<'_> {
             Step::Begin => self.begin_attempt(active).await,
             Step::Execute => self.execute(active).await,
             Step::Gate => self.gate(active).await,
+            Step::EndTry => self.end_try(active).await,
+            Step::Choose => self.choose(active).await,
             Step::Amend => self.amend(active).await,
             Step::Challenge => self.challenge(active).await,
             Step::Judge => self.judge(active).await,

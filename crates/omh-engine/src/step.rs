@@ -22,6 +22,8 @@ pub(crate) enum Step {
     Begin,
     Execute,
     Gate,
+    EndTry,
+    Choose,
     Amend,
     Challenge,
     Judge,
@@ -45,6 +47,11 @@ pub(crate) fn next_step(active: &ActiveRound, policy: &Policy, job: JobId) -> St
         {
             Step::AwaitHosts
         }
+        Step::Begin if round.attempts.is_empty() && round.tries.len() >= policy.tries.max(1) => {
+            Step::Choose
+        }
+        step @ (Step::Execute | Step::Gate) => step,
+        _ if is_a_try(active, policy, job) => Step::EndTry,
         // A person is there to think again, and to decide when to give up.
         Step::Refine if may_go_on => Step::Begin,
         Step::Block(_) if may_go_on && is_refused => Step::Begin,
@@ -52,6 +59,15 @@ pub(crate) fn next_step(active: &ActiveRound, policy: &Policy, job: JobId) -> St
         Step::Block(_) if !active.learned => Step::Learn { passed: false },
         step => step,
     }
+}
+
+/// Whether the one attempt in flight is among several, of which none has been chosen.
+fn is_a_try(active: &ActiveRound, policy: &Policy, job: JobId) -> bool {
+    let (round, wants_several) =
+        (&active.round, policy.tries > 1 && !policy.in_place && job != JobId::Interactive);
+    let is_unreviewed =
+        matches!(&round.attempts[..], [only] if only.judgment.is_none()) && !active.inherited;
+    is_unreviewed && active.chosen().is_none() && (wants_several || !round.tries.is_empty())
 }
 
 fn work_step(active: &ActiveRound, policy: &Policy) -> Step {

@@ -111,6 +111,10 @@ fn step(event: &Event, job: Option<&JobStatus>, now: Timestamp) -> Vec<Told> {
         Event::AttemptStarted { number } if *number > 1 => {
             tell(Note, "revise", format!("attempt {number}"))
         }
+        Event::TryEnded { number } => tell(Note, "tries", format!("try {number} has ended")),
+        Event::Chose { number, why } => {
+            tell(Note, "tries", brief(&format!("try {number} goes on. {why}")))
+        }
         Event::HandedOff { .. } => tell(Note, "handoff", "a fresh context goes on"),
         Event::Executed { cut_short: Some(why), .. } => tell(Bad, "executor", brief(why)),
         Event::Executed { reply, .. } if reply.status == ExecutorStatus::Done => {

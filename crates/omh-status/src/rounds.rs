@@ -94,6 +94,8 @@ pub struct RoundDetail {
     pub objections: Vec<Vec<omh_core::Finding>>,
     /// The hosts that its roles and checks were refused.
     pub refused_hosts: Vec<String>,
+    /// The independent tries with which it began, if there were several.
+    pub tries: Vec<omh_core::Try>,
     /// What each role consumed.
     pub spending: Spending,
     /// What each role was given, and why.
@@ -129,6 +131,7 @@ impl Account {
             base: round.base,
             history: round.attempts,
             refused_hosts: round.refused_hosts,
+            tries: round.tries,
 
             contexts: record.contexts,
             prompts: names.collect(),

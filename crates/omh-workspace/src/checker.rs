@@ -16,8 +16,7 @@ use tokio::sync::OnceCell;
 
 use crate::edits::Editor;
 use crate::pool::{Kind, Lease, Pool, to_fault};
-use crate::ports::WorkDir;
-use crate::ports::{Examined, Refusal, Verifier};
+use crate::ports::{Examined, Refusal, Verifier, WorkDir};
 use crate::trees::Commits;
 
 /// Runs the user's hooks and the gate. Each call leases the slot, so jobs can share one checker.
@@ -348,6 +347,28 @@ impl Verifier for Checker {
     async fn holds_secret(&self, base: &Sha, candidate: &Sha, task: &Task) -> Result<bool, Fault> {
         let report = self.gate.inspect(base, candidate, task).await?;
         Ok(report.findings.iter().any(|it| it.rule == Objection::Secret))
+    }
+
+    async fn with_tests_of(
+        &self,
+        base: &Sha,
+        tests: &Sha,
+        code: &Sha,
+    ) -> Result<Vec<CheckResult>, Fault> {
+        let repo = &self.pool.checkout.repo;
+        let changed = repo
+            .changes(base, tests)
+            .await?
+            .into_iter()
+            .filter(|it| omh_verify::is_test_path(&it.path));
+        let edits: Vec<_> =
+            changed.filter_map(|it| Some((it.path, omh_core::Edit::Set(it.new?)))).collect();
+        let mixed = repo.overlay(code, &edits).await?;
+        if repo.changes(code, &mixed).await?.is_empty() {
+            Ok(Vec::new())
+        } else {
+            self.audit(&mixed, &[]).await
+        }
     }
 
     async fn audit(&self, commit: &Sha, required: &[String]) -> Result<Vec<CheckResult>, Fault> {

@@ -145,6 +145,18 @@ pub trait Verifier: Send + Sync {
     /// The `required` commands and all the project's checks at `commit`.
     async fn audit(&self, commit: &Sha, required: &[String]) -> Result<Vec<CheckResult>, Fault>;
 
+    /// What the checks give on `code` with the tests that `tests` has added or changed since `base`.
+    /// There is nothing where those make no difference.
+    async fn with_tests_of(
+        &self,
+        base: &Sha,
+        tests: &Sha,
+        code: &Sha,
+    ) -> Result<Vec<CheckResult>, Fault> {
+        let _ = (base, tests, code);
+        Ok(Vec::new())
+    }
+
     /// The hosts that its checks, hooks and set-up were refused since it was last asked.
     fn refusals(&self) -> Vec<Refusal> {
         Vec::new()

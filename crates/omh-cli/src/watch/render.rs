@@ -51,6 +51,7 @@ pub(crate) fn round(round: &RoundDetail) -> String {
         + &field("why", &summary.reason)
         + &field("checkpoint", &summary.checkpoint)
         + &field("no access", &round.refused_hosts)
+        + &field("tries", round.tries.iter().map(omh_core::Try::summary))
         + &spending(&round.spending)
         + &field("transcripts", round.transcripts.iter().map(|it| it.display()))
         + &attempts.collect::<String>()

@@ -45,6 +45,7 @@ mod state;
 mod steering;
 mod stored;
 mod survival;
+mod tries;
 mod typed;
 mod validate;
 mod verdicts;

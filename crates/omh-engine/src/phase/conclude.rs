@@ -69,7 +69,7 @@ impl Run<'_> {
             return Ok(" The work holds a secret, so it is kept under no ref.".into());
         }
         let name =
-            engine.checkpoints.keep(&format!("{}-{}", active.id, active.attempt()), work).await?;
+            engine.checkpoints.keep(&format!("{}-{}", active.id, active.serial()), work).await?;
         Ok(format!(" The work is kept at {name}."))
     }
 

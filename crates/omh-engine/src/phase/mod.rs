@@ -14,6 +14,7 @@ mod probe;
 mod recipe;
 mod review;
 mod select;
+mod tries;
 mod verdict;
 
 pub(crate) use plan::occasion;

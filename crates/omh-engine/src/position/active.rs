@@ -1,11 +1,12 @@
 //! A round in flight: the fold of its events.
 
 use std::collections::BTreeSet;
+use std::mem::take;
 
 use omh_core::memory::{DocumentEdit, LearnerReply};
 use omh_core::text::shorten;
 use omh_core::{
-    Attempt, Event, ExecutorReply, Finding, GateReport, Id, Objection, Role, Round, Sha,
+    Attempt, Event, ExecutorReply, Finding, GateReport, Id, Objection, Role, Round, Sha, Try,
 };
 use serde::{Deserialize, Serialize};
 
@@ -44,6 +45,12 @@ pub(crate) struct ActiveRound {
     pub(crate) documents: Vec<DocumentEdit>,
     pub(crate) reply: ExecutorReply,
     pub(crate) message: String,
+    /// The last two for each of the round's tries.
+    #[serde(default)]
+    pub(crate) of_tries: Vec<(ExecutorReply, String)>,
+    /// The agent and the cost of the try in flight.
+    #[serde(default)]
+    pub(crate) this_try: Try,
 }
 
 impl ActiveRound {
@@ -66,6 +73,8 @@ impl ActiveRound {
             executing: false,
             reply: ExecutorReply::default(),
             message: String::new(),
+            of_tries: Vec::new(),
+            this_try: Try::default(),
         }
     }
 
@@ -80,6 +89,29 @@ impl ActiveRound {
                 (self.seed, self.executing, self.inherited) = (None, false, false);
                 (self.handoffs, self.asked, self.awaited) = Default::default();
                 self.documents.retain(|it| !it.path.starts_with(".omh/"));
+            }
+            (Event::CallStarted { role: Role::Executor, agent, model }, _) => {
+                self.this_try.agent = format!("{agent} ({model})")
+            }
+            (Event::CallEnded { role: Role::Executor | Role::Advisor, usage, .. }, _) => {
+                self.this_try.cost_usd = [self.this_try.cost_usd, usage.cost_usd]
+                    .into_iter()
+                    .flatten()
+                    .reduce(|a, b| a + b);
+            }
+            (Event::TryEnded { .. }, _) => {
+                self.this_try.attempt = attempts.pop().unwrap_or_default();
+                self.round.tries.push(take(&mut self.this_try));
+                self.of_tries.push((take(&mut self.reply), take(&mut self.message)));
+            }
+            (Event::Chose { number, why }, _) => {
+                let mut all = self.round.tries.iter_mut().zip(take(&mut self.of_tries));
+                if let Some((chosen, its)) = all.nth(number.saturating_sub(1)) {
+                    (chosen.chosen, self.seed) =
+                        (Some(why.clone()), chosen.attempt.candidate.clone());
+                    (self.reply, self.message) = its;
+                    attempts.push(chosen.attempt.clone());
+                }
             }
             (Event::Asked { .. }, _) => self.asked += 1,
             (Event::Denied { role: Role::Executor, action }, _) => {
@@ -153,6 +185,15 @@ impl ActiveRound {
     /// The latest work, or the base where there is none.
     pub(crate) fn work(&self) -> &Sha {
         self.round.candidate().or(self.seed.as_ref()).unwrap_or(&self.round.base)
+    }
+
+    pub(crate) fn chosen(&self) -> Option<usize> {
+        self.round.tries.iter().position(|it| it.chosen.is_some())
+    }
+
+    /// Tells the attempt in flight from every other of the round, in any try.
+    pub(crate) fn serial(&self) -> usize {
+        self.round.tries.len() + self.round.attempts.len()
     }
 
     pub(crate) fn attempt(&self) -> u32 {

@@ -205,3 +205,21 @@ async fn a_malformed_reply_is_mended_in_its_conversation_or_else_shown_to_a_fres
         );
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_agents_take_turns_at_tries() {
+    let (mut world, state) = (World::with_task(|_| {}), tempfile::tempdir().unwrap());
+    world.add_agent(state.path());
+    world.engine.policy.tries = 3;
+    world.play(Executor, |it| it.writes("work", "wrong"));
+    world.run(QueueEmpty).await;
+
+    let record = world.project.record(&world.project.ledger().unwrap().rounds[0].id).unwrap();
+    let tries =
+        record.round().unwrap().tries.iter().map(|it| (it.agent.as_str(), it.chosen.is_some()));
+    assert_eq!(
+        tries.collect::<Vec<_>>(),
+        [("script (none)", false), ("other (none)", true), ("script (none)", false)]
+    );
+    assert_eq!(world.repo.state().tip()["work"], "done");
+}

@@ -56,6 +56,7 @@ impl Turn<'_> {
 type Script = Box<dyn Fn(&Turn<'_>) -> Result<Value, Failure> + Send>;
 
 struct Scripted {
+    name: &'static str,
     repo: Arc<Repository>,
     scripts: Mutex<BTreeMap<Role, Script>>,
     calls: Mutex<Vec<Call>>,
@@ -66,7 +67,7 @@ struct Scripted {
 #[async_trait]
 impl Agent for Scripted {
     fn name(&self) -> &str {
-        "script"
+        self.name
     }
 
     fn model(&self, _: Tier) -> String {
@@ -112,13 +113,30 @@ impl World {
         project.set_up(&SetUp::default()).unwrap();
         let repo = Arc::new(Repository::new(dir.path().into()));
         let (scripts, calls, conversation) = Default::default();
-        let agent = Arc::new(Scripted { repo: repo.clone(), scripts, calls, conversation });
+        let agent =
+            Arc::new(Scripted { name: "script", repo: repo.clone(), scripts, calls, conversation });
         let (roles, state) =
             (Roles::new(RoleAgent::new(agent.clone(), None)), dir.path().join("state"));
         let mut engine =
             Engine::new(project.clone(), roles, repo.clone(), repo.clone(), repo.clone(), state);
         engine.clock = Arc::new(Skipping(Timestamp::now(), tokio::time::Instant::now()));
         Self { engine, project, repo, agent, _dir: dir }
+    }
+
+    /// Gives the judge's role to an agent named `other`.
+    pub fn add_agent(&mut self, state: &std::path::Path) {
+        let (repo, (scripts, calls, conversation)) = (self.repo.clone(), Default::default());
+        let other = Scripted { name: "other", repo: repo.clone(), scripts, calls, conversation };
+        let mut roles = Roles::new(RoleAgent::new(self.agent.clone(), None));
+        roles.by_role.insert(Role::Judge, RoleAgent::new(Arc::new(other), None));
+        self.engine = Engine::new(
+            self.project.clone(),
+            roles,
+            repo.clone(),
+            repo.clone(),
+            repo,
+            state.into(),
+        );
     }
 
     /// A world with the one task `work`, which has two criteria.

@@ -55,6 +55,8 @@ pub(super) fn summary(record: &Record) -> String {
                 "The branch where it waits",
                 code(round.parked.as_deref().unwrap_or_default()),
             );
+            let tries: Vec<_> = round.tries.iter().map(omh_core::Try::summary).collect();
+            page.section("Tries", prose_list(&tries));
             for (number, it) in (1..).zip(&round.attempts) {
                 page.section(&format!("Attempt {number}"), attempt(it));
             }
