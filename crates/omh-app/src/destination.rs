@@ -33,7 +33,11 @@ impl App {
             options.issue.as_deref().map(str::parse).transpose().map_err(Error::refusal)?
         {
             let connection = self.connect(&mut checkout, settings, Some(&issue), options).await?;
-            let issue = connection.forge.issue(issue.number).await.map_err(Error::refusal)?;
+            let issue = match connection.forge.issue(issue.number).await {
+                // A watch outlasts a forge that is down.
+                Err(fault) if options.watched_label.is_some() => return Err(fault.into()),
+                found => found.map_err(Error::refusal)?,
+            };
             options.branch = Some(take_issue(&checkout, settings, &connection, &issue).await?);
         }
         let mut branch = modes::branch(&checkout, text, options).await?;

@@ -108,7 +108,7 @@ impl Listener<'_> {
             let comments =
                 self.proposal.connection.conversation(thread).await?.comments.into_iter();
             new.extend(
-                comments.filter(|(it, _)| it.approves != Some(true) && !own_words(it).is_empty()),
+                comments.filter(|(it, _)| it.approves != Some(true) && !it.own_words().is_empty()),
             );
         }
         let known = project.shared_ledger()?;
@@ -124,7 +124,7 @@ impl Listener<'_> {
                 new.iter().filter(|(_, earlier)| earlier.contains(&request.id.to_string()));
             let mut decisions = replies
                 .clone()
-                .filter_map(|(it, _)| Some((decision(request, &own_words(it))?, it.key.clone())));
+                .filter_map(|(it, _)| Some((decision(request, &it.own_words())?, it.key.clone())));
             let Some(((command, text), key)) = decisions.next() else {
                 if let Some((_, &thread)) = replies.clone().next().zip(threads.first()) {
                     let text = format!("omh still waits for a decision. {HOW_TO_DECIDE}");
@@ -141,7 +141,7 @@ impl Listener<'_> {
         let asked = |(it, _): &(Comment, _)| {
             let place = it.place.as_ref().map(|it| format!(" on {it}")).unwrap_or_default();
             let words = shorten(
-                &one_line(&format!("{}{place}: {}", it.author, own_words(it))),
+                &one_line(&format!("{}{place}: {}", it.author, it.own_words())),
                 LONGEST_COMMENT,
             );
             (
@@ -167,13 +167,6 @@ fn is_taken(comment: &Comment, ledger: &Ledger) -> bool {
         ledger.answers.iter().chain(ledger.tasks.iter().flat_map(|it| &it.decisions));
     ledger.latest_goal().is_some_and(|it| it.feedback.contains(&comment.key))
         || decisions.any(|it| it.comment.as_ref() == Some(&comment.key))
-}
-
-/// A comment without what it quotes, and with no secret or hidden character.
-fn own_words(comment: &Comment) -> String {
-    let lines: Vec<_> =
-        comment.text.lines().filter(|it| !it.trim_start().starts_with('>')).collect();
-    visible(&omh_validator::redact(lines.join("\n").trim())).into_owned()
 }
 
 /// The command that `reply` stands for. An approval with a condition is none.

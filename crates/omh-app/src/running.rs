@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use omh_core::Outcome;
+use omh_core::{Outcome, TaskState};
 use omh_engine::RunReport;
-use omh_workspace::{Error, Result};
+use omh_workspace::{Checkout, Error, Result};
 
 use crate::launch::{Launch, add};
 use crate::options::RunOptions;
@@ -31,28 +31,15 @@ impl Launch {
             let mut report = self.run_for(&work).await?;
             add(&mut report, earlier.take());
             let checkout = self.workspace.checkout.clone();
-            let look = || {
-                (
-                    checkout.project.ledger().ok().map(|it| (it.latest, it.tasks)),
-                    checkout.inbox(),
-                    omh_core::day::day(jiff::Timestamp::now()),
-                )
-            };
+            let look = || what_can_bring_work(&checkout);
             let is_late = || {
                 !whole.daily && !whole.open_ended && started.elapsed() > Duration::from(whole.time)
             };
             let is_over = matches!(report.outcome, Outcome::Unsafe | Outcome::Cancelled)
                 || report.outcome == Outcome::BudgetExhausted && !whole.daily;
-            let (seen, has_more) = (
-                look(),
-                report.outcome.is_done()
-                    && checkout
-                        .project
-                        .ledger()?
-                        .tasks
-                        .iter()
-                        .any(|it| it.state == omh_core::TaskState::Ready),
-            );
+            let (seen, tasks) = (look(), checkout.project.ledger()?.tasks);
+            let has_more =
+                report.outcome.is_done() && tasks.iter().any(|it| it.state == TaskState::Ready);
             while !is_over && !has_more && !is_late() && look() == seen {
                 if !work.app.rest(&checkout, Duration::from_millis(500)).await {
                     report.outcome = Outcome::Cancelled;
@@ -71,4 +58,10 @@ impl Launch {
             work = next;
         }
     }
+}
+
+/// The records, the queue, the messages and the day, whose budget is new.
+fn what_can_bring_work(checkout: &Checkout) -> impl PartialEq + use<> {
+    let records = checkout.project.ledger().ok().map(|it| (it.latest, it.tasks));
+    (records, checkout.inbox(), omh_core::day::day(jiff::Timestamp::now()))
 }

@@ -17,7 +17,7 @@ use serde::Serialize;
 
 use crate::app::App;
 use crate::destination::take_issue;
-use crate::feedback::{MORE_BUDGET, ask};
+use crate::feedback::{MORE_BUDGET, RETRY, ask};
 use crate::options::RunOptions;
 use crate::pull_requests::{PullRequestWork, pause};
 use crate::settings::Settings;
@@ -190,6 +190,10 @@ impl Watch<'_> {
         let work = self.work(number).await?;
         let pull = work.proposal.find().await?.map(|it| it.state);
         let has_branch = self.checkout.repo.tip(&branch_of(number)).await?.is_some();
+        // The list of issues may be hours old.
+        if pull != Some(State::Merged) && work.proposal.is_withdrawn().await? {
+            return Ok(false);
+        }
         if pull == Some(State::Closed) || pull == Some(State::Merged) && !has_branch {
             if work.proposal.refuses_more().await? {
                 self.note(
@@ -261,9 +265,14 @@ impl Watch<'_> {
         let report = Box::pin(launch.run()).await;
         (self.show)(None);
         let report = report?;
+        let is_limited = report.outcome == Outcome::BudgetExhausted;
+        let is_late = self.deadline.is_some_and(|it| it <= Instant::now());
         // The next look tells of a limit of dollars, and that of the day passes by itself.
-        if report.outcome != Outcome::BudgetExhausted || report.cost_usd < for_issue.min(today) {
+        if !is_limited || !is_late && billed(report.usage) < for_issue.min(today) {
             self.yielded.insert(number, self.standing(number)?);
+            if is_limited {
+                ask(&self.work(number).await?.proposal, &[], [&report.summary, RETRY]).await?;
+            }
         }
         Ok(Some(report))
     }
@@ -285,7 +294,9 @@ impl Watch<'_> {
         let (branch, sandbox) = (branch_of(number), self.app.sandbox(&self.settings)?);
         let workspace =
             self.app.workspace(&self.checkout, &branch, &self.settings, sandbox, None).await?;
-        Ok(PullRequestWork::new(&self.app, &workspace, self.connection.clone()))
+        let mut work = PullRequestWork::new(&self.app, &workspace, self.connection.clone());
+        work.proposal.label = Some(self.label.into());
+        Ok(work)
     }
 
     fn ledger(&self, number: u64) -> Result<Ledger> {

@@ -12,7 +12,8 @@ use crate::running::{RunArgs, stop_on_signals};
 use crate::watch::Announce;
 
 #[derive(Args)]
-#[command(mut_arg("goal", |it| it.hide(true)), mut_arg("goal_file", |it| it.hide(true)), mut_arg("issue", |it| it.hide(true)))]
+#[command(mut_arg("goal", |it| it.hide(true)), mut_arg("goal_file", |it| it.hide(true)))]
+#[command(mut_arg("issue", |it| it.hide(true)))]
 #[command(mut_arg("max_cost", |it| it.help("The most US dollars for each issue [default: 25]")))]
 #[command(mut_arg("max_time", |it| it.help("End the watch after this long [default: never]")))]
 pub(crate) struct IssueArgs {

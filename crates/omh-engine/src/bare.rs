@@ -22,7 +22,7 @@ impl Run<'_> {
         };
         self.record_spending().map_err(Halt::into_fault)?;
         let is_claimed = match claim {
-            Err(Halt::End(it)) if it.outcome == Outcome::BudgetExhausted => false,
+            Err(Halt::End(it)) if it.outcome == Outcome::BudgetExhausted && !it.is_outage => false,
             other => other.map_err(Halt::into_fault)?,
         };
         Ok((self.parts.workshop.capture(&base).await?, is_claimed))

@@ -20,6 +20,8 @@ pub(crate) struct Ending {
     pub(crate) next: String,
     /// Whether nothing is wrong but that there is nothing to do until a person acts.
     pub(crate) at_rest: bool,
+    /// Whether an agent cannot be called, which says nothing of the work.
+    pub(crate) is_outage: bool,
 }
 
 impl Ending {
@@ -34,7 +36,7 @@ impl Ending {
         reason: impl Into<String>,
         next: impl Into<String>,
     ) -> Self {
-        Self { outcome, reason: reason.into(), next: next.into(), at_rest: false }
+        Self { outcome, reason: reason.into(), next: next.into(), at_rest: false, is_outage: false }
     }
 
     pub(crate) fn cancelled() -> Self {
@@ -64,6 +66,10 @@ impl Halt {
         next: impl Into<String>,
     ) -> Self {
         Ending { at_rest: true, ..Ending::new(outcome, reason, next) }.into()
+    }
+
+    pub(crate) fn outage(outcome: Outcome, Fault { cause, cure, .. }: Fault) -> Self {
+        Ending { is_outage: true, ..Ending::new(outcome, cause, cure) }.into()
     }
 
     pub(crate) fn into_fault(self) -> Fault {

@@ -34,6 +34,10 @@ pub struct RunReport {
     /// The address of the pull request that holds the work.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pull_request: Option<String>,
+    /// Whether it ended because an agent cannot be called.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub is_outage: bool,
 }
 
 impl Run<'_> {
@@ -48,7 +52,7 @@ impl Run<'_> {
     }
 
     async fn report(&self, ending: Ending) -> RunReport {
-        let Ending { outcome, reason, next, .. } = ending;
+        let Ending { outcome, reason, next, is_outage, .. } = ending;
         let ledger = self.engine.project.ledger().unwrap_or_default();
         let is_finished = outcome.is_done() && agenda::blocked(&ledger, None).is_none();
         let pending = self.pending(ledger.pending);
@@ -71,6 +75,7 @@ impl Run<'_> {
             reply: worded.unwrap_or_else(|| summary.clone()),
             summary,
             pull_request: None,
+            is_outage,
         }
     }
 

@@ -126,7 +126,10 @@ impl Run<'_> {
                 }
                 _ if optional => return Ok(Err(Miss::CutShort(what))),
                 Failure::Fatal(fault) => {
-                    return Err(Fault::new(redact(&fault.cause), fault.cure).into());
+                    return Err(Halt::outage(
+                        Outcome::Blocked,
+                        Fault::new(redact(&fault.cause), fault.cure),
+                    ));
                 }
                 Failure::TimedOut { .. } | Failure::Exceeded(_) if role.writes() => {
                     return Ok(Err(Miss::CutShort(what)));
@@ -145,7 +148,8 @@ impl Run<'_> {
                     let cure = "See that the agent works (`omh doctor`). It runs in a clone that has only \
                                 committed files, and of your other files reads only tools and what \
                                 --allow-read names. Then `omh run` goes on.";
-                    return Err(Fault::new(format!("{who} keeps failing: {what}"), cure).into());
+                    let fault = Fault::new(format!("{who} keeps failing: {what}"), cure);
+                    return Err(Halt::outage(Outcome::Blocked, fault));
                 }
             }
         }
@@ -175,11 +179,8 @@ impl Run<'_> {
         if length > self.meter().time_left() {
             let length = Period::from(Duration::from_secs(length.as_secs()));
             let reason = format!("{why}. The wait of {length} would outlast the time budget.");
-            return Err(Halt::end(
-                Outcome::BudgetExhausted,
-                reason,
-                "`omh run` goes on after that.",
-            ));
+            let fault = Fault::new(reason, "`omh run` goes on after that.");
+            return Err(Halt::outage(Outcome::BudgetExhausted, fault));
         }
         // By the wall clock, which goes on while a laptop sleeps, as the provider's does.
         let until = clock.now().checked_add(length).unwrap_or(clock.now());

@@ -64,6 +64,15 @@ pub struct Comment {
     pub approves: Option<bool>,
 }
 
+impl Comment {
+    /// Its text without what it quotes, and with no secret or hidden character.
+    pub fn own_words(&self) -> String {
+        let lines: Vec<_> =
+            self.text.lines().filter(|it| !it.trim_start().starts_with('>')).collect();
+        omh_validator::visible(&omh_validator::redact(lines.join("\n").trim())).into_owned()
+    }
+}
+
 /// What has become of a pull request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum State {
@@ -84,6 +93,8 @@ pub struct PullRequest {
     pub url: String,
     /// What has become of it.
     pub state: State,
+    /// The branch that it goes into.
+    pub base: String,
     /// Its latest commit.
     pub head: Sha,
     /// Its description.
@@ -162,7 +173,8 @@ pub trait Forge: Send + Sync {
     /// Adds a comment.
     async fn post(&self, thread: Thread, text: &str) -> Result<(), Fault>;
 
-    /// The pull request from the first branch into the second, whatever has become of it.
+    /// The pull request from the first branch, whatever has become of it. One that goes into the
+    /// second comes before any other.
     async fn find(&self, branches: [&str; 2]) -> Result<Option<PullRequest>, Fault>;
 
     /// Opens one.

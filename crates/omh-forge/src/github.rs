@@ -54,7 +54,14 @@ pub(crate) fn pull_request(it: &Value) -> PullRequest {
     };
     let (url, head, description) =
         (text(&it["html_url"]), Sha::new(text(&it["head"]["sha"])), text(&it["body"]));
-    PullRequest { number: number(&it["number"]), url, state, head, description }
+    PullRequest {
+        number: number(&it["number"]),
+        url,
+        state,
+        base: text(&it["base"]["ref"]),
+        head,
+        description,
+    }
 }
 
 /// A comment of this `kind`. `lines` are the fields that may give its line.
@@ -221,14 +228,14 @@ impl Forge for GitHub {
             .map(drop)
     }
 
-    async fn find(&self, [branch, _]: [&str; 2]) -> Result<Option<PullRequest>, Fault> {
+    async fn find(&self, [branch, base]: [&str; 2]) -> Result<Option<PullRequest>, Fault> {
         let head = encoded(&format!("{}:{branch}", owner(&self.source)));
         Ok(self
             .list(format!("pulls?state=all&head={head}"), None)
             .await?
             .iter()
             .map(pull_request)
-            .max_by_key(|it| it.number))
+            .max_by_key(|it| (it.base == base, it.number)))
     }
 
     async fn open(

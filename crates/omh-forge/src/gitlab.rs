@@ -39,7 +39,14 @@ fn pull_request(it: &Value) -> PullRequest {
     };
     let (url, head, description) =
         (text(&it["web_url"]), Sha::new(text(&it["sha"])), text(&it["description"]));
-    PullRequest { number: number(&it["iid"]), url, state, head, description }
+    PullRequest {
+        number: number(&it["iid"]),
+        url,
+        state,
+        base: text(&it["target_branch"]),
+        head,
+        description,
+    }
 }
 
 fn comment(it: &Value) -> Comment {
@@ -174,7 +181,7 @@ impl Forge for GitLab {
         self.api.change("POST", &self.notes(thread), json!({"body": text})).await.map(drop)
     }
 
-    async fn find(&self, [branch, _]: [&str; 2]) -> Result<Option<PullRequest>, Fault> {
+    async fn find(&self, [branch, base]: [&str; 2]) -> Result<Option<PullRequest>, Fault> {
         let found = self
             .list(self.at(format!("merge_requests?state=all&source_branch={}", encoded(branch))))
             .await?;
@@ -183,7 +190,7 @@ impl Forge for GitLab {
             .iter()
             .filter(|it| it["source_project_id"] == source)
             .map(pull_request)
-            .max_by_key(|it| it.number))
+            .max_by_key(|it| (it.base == base, it.number)))
     }
 
     async fn open(
@@ -222,12 +229,16 @@ impl Forge for GitLab {
             return Ok(Vec::new());
         }
         // That of an earlier commit is shown until the new one's has been made.
-        let is_old = pipeline["sha"] != pull.head.as_str()
-            && !text(&pipeline["ref"]).starts_with("refs/merge-requests/");
-        if is_old {
-            return Ok(Vec::new());
-        }
         let project = format!("projects/{}", pipeline["project_id"]);
+        if pipeline["sha"] != pull.head.as_str() {
+            // A pipeline may run on the merge of the head with its base.
+            let is_of_merge =
+                ["/merge", "/train"].iter().any(|it| text(&pipeline["ref"]).ends_with(it));
+            let path = format!("{project}/repository/commits/{}", encoded(&text(&pipeline["sha"])));
+            if !is_of_merge || self.api.get(&path).await?["parent_ids"][1] != pull.head.as_str() {
+                return Ok(Vec::new());
+            }
+        }
         let job = |it: &Value| Check {
             name: text(&it["name"]),
             state: state_of(it),

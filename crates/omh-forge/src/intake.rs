@@ -30,6 +30,9 @@ impl Connection {
     ) -> Result<Result<Issue, String>, Fault> {
         // Read first, so that no edit can come between the check and the text.
         let issue = self.forge.issue(number).await?;
+        if !issue.is_open || !issue.has(label) {
+            return Ok(Err("it has been closed or has lost its label".into()));
+        }
         let labelling = match self.forge.labelling(number, label).await? {
             Some(it) if self.trusts(&it.actor).await? => it,
             _ => return Ok(Err("its label was not set by anyone with write access".into())),
@@ -53,7 +56,7 @@ impl Connection {
         let comments = self.conversation(Thread::Issue(issue.number)).await?.comments;
         let said: String = comments
             .iter()
-            .map(|(it, _)| format!("\n\nComment by {}:\n{}", it.author, it.text))
+            .map(|(it, _)| format!("\n\nComment by {}:\n{}", it.author, it.own_words()))
             .collect();
         let clean =
             |text: &str| visible(&omh_validator::redact(&text.replace("\r\n", "\n"))).into_owned();

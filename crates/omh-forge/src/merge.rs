@@ -30,10 +30,15 @@ pub(crate) async fn merge(
             "{reviewer} has requested changes, and has not approved since"
         )));
     }
-    if let Err(why) = verify(publisher, connection, pull.number, [base_tip, &pull.head]).await? {
-        return Ok(Merged::No(format!(
-            "{why}. A person must merge {base} into its branch and push that"
-        )));
+    match verify(publisher, connection, pull.number, [base_tip, &pull.head]).await? {
+        // That can take long enough for a review to come or a check to fail.
+        None => return Ok(Merged::Later("omh has just checked its merge, and looks again".into())),
+        Some(Err(why)) => {
+            return Ok(Merged::No(format!(
+                "{why}. A person must merge {base} into its branch and push that"
+            )));
+        }
+        Some(Ok(())) => {}
     }
     let target = connection.target(&publisher.require_remote().await?).await?;
     if target.tip(base).await?.as_ref() != Some(base_tip) {
@@ -53,16 +58,16 @@ pub(crate) async fn merge(
     Ok(Merged::No(format!("the forge does not let it be merged: {}", refusal.unwrap_or_default())))
 }
 
-/// Whether the merge of the two passes the checks. The answer is kept, since a watch asks often.
+/// Whether the merge of the two passes the checks, if that is known. If not, it is next time.
 async fn verify(
     publisher: &Publisher,
     connection: &Connection,
     pull: u64,
     commits: [&Sha; 2],
-) -> Result<Result<(), String>, Fault> {
+) -> Result<Option<Result<(), String>>, Fault> {
     let kept = || connection.verified.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some((_, answer)) = kept().get(&pull).filter(|it| it.0.each_ref() == commits) {
-        return Ok(answer.clone());
+        return Ok(Some(answer.clone()));
     }
     let workspace = &publisher.workspace;
     let ledger = workspace.checkout.project.shared_ledger()?;
@@ -75,8 +80,8 @@ async fn verify(
         .first()
         .is_some_and(|it| it.commit == *commits[1]);
     let answer = workspace.merge_and_check(commits, "Merge\n", required, is_own).await?.map(drop);
-    kept().insert(pull, (commits.map(Sha::clone), answer.clone()));
-    Ok(answer)
+    kept().insert(pull, (commits.map(Sha::clone), answer));
+    Ok(None)
 }
 
 async fn take_in_base(

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use omh_core::text::{code_span, head_and_tail, one_line, shorten};
 use omh_core::{Fault, MergePolicy, Sha};
-use omh_git::Remote;
+use omh_git::{Rebased, Remote};
 use omh_workspace::{Checkpoints, Workspace};
 
 use crate::checks::Verdict;
@@ -90,9 +90,18 @@ impl Proposal {
     pub async fn advance(&self) -> Result<(Progress, Option<String>), Fault> {
         let (found, remote) = (self.find().await?, self.publisher.require_remote().await?);
         let url = found.as_ref().map(|it| it.url.clone());
-        match found.as_ref().map(|it| it.state) {
-            Some(State::Merged) => return Ok((Progress::Merged, url)),
-            Some(State::Closed) => return Ok((Progress::Closed, url)),
+        match &found {
+            Some(pull) if pull.state == State::Closed => return Ok((Progress::Closed, url)),
+            Some(pull) if pull.base != self.base => {
+                let why = format!(
+                    "it now goes into {}, and the work was verified for {}",
+                    pull.base, self.base
+                );
+                return Ok((Progress::Held(why), url));
+            }
+            Some(pull) if pull.state == State::Merged => {
+                return Ok((self.after_merge(pull, &remote).await?, url));
+            }
             _ => {}
         }
         let (repo, branch) = (&self.workspace().checkout.repo, self.workspace().name());
@@ -158,7 +167,25 @@ impl Proposal {
         Ok(is_asked)
     }
 
-    async fn is_withdrawn(&self) -> Result<bool, Fault> {
+    /// A person may have merged it while a revision was under way.
+    async fn after_merge(&self, pull: &PullRequest, remote: &Remote) -> Result<Progress, Fault> {
+        let (repo, tip) = (&self.workspace().checkout.repo, self.workspace().branch.tip().await?);
+        let base = self.base_tip(remote).await?;
+        let is_whole = pull.description.contains(&mark(tip.as_str()))
+            || repo.is_ancestor(&tip, &base).await?
+            || match repo.merged(&base, &tip, "Merge\n").await? {
+                Rebased::Clean(merged) => repo.changed_files(&base, &merged).await?.is_empty(),
+                Rebased::Conflict(_) => false,
+            };
+        let why = format!(
+            "it was merged without the latest revision, which is kept on {}",
+            self.workspace().name()
+        );
+        Ok(if is_whole { Progress::Merged } else { Progress::Held(why) })
+    }
+
+    /// Whether the issue has been closed, or has lost its label.
+    pub async fn is_withdrawn(&self) -> Result<bool, Fault> {
         let Some(number) = self.issue else { return Ok(false) };
         let issue = self.connection.forge.issue(number).await?;
         Ok(!issue.is_open || self.label.as_ref().is_some_and(|it| !issue.has(it)))

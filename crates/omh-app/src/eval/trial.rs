@@ -80,12 +80,16 @@ impl Evaluation<'_> {
                 checkout.repo.keep("bare", &files).await?;
                 (files, claimed)
             }
-            Arm::Omh => match launch.run().await?.outcome {
-                Outcome::Cancelled => {
-                    return Err(Error::failure("The trial was stopped.", "`omh eval` goes on."));
+            Arm::Omh => {
+                let report = launch.run().await?;
+                if report.is_outage || report.outcome == Outcome::Cancelled {
+                    return Err(Error::failure(
+                        report.reason,
+                        "The trial does not count, and the same command goes on with it.",
+                    ));
                 }
-                outcome => (tip(checkout.repo.tip(BRANCH).await?)?, outcome.is_done()),
-            },
+                (tip(checkout.repo.tip(BRANCH).await?)?, report.outcome.is_done())
+            }
         };
         let (cost_usd, seconds) = (spent(checkout)?.cost_usd, began.elapsed().as_secs_f64());
         Ok(Trial {

@@ -100,4 +100,10 @@ fn a_history_with_no_task_or_an_agent_that_cannot_start_gives_no_figures() {
     let world = project();
     world.play("executor", "echo 'not logged in' >&2; exit 1");
     world.omh(&EVAL).exits(1).says("not logged in");
+    world.play("executor", &format!("{SOLVE}\n{DONE}"));
+    world.play("judge", "echo 'the login has expired' >&2; exit 1");
+    let one = [&EVAL[..], &["--tasks", "1"]].concat();
+    world.omh(&one).exits(1).says("does not count");
+    world.play("judge", "verdict pass pass");
+    assert_eq!(scores(&world.omh(&one).exits(0).json()), json!([["bare", 1, 0], ["omh", 1, 0]]));
 }

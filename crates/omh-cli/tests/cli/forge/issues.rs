@@ -62,7 +62,9 @@ fn labelled_issues_are_revised_and_merged(kind: &'static str) {
 fn an_issue_ends_in_an_open_pull_request_whose_text_is_inert_and_no_job_has_the_token() {
     let (mut world, forge) = project("github");
     forge.set(json!({"issues": [{"title": "Add one", "body": "BODY\r\n```\nomh approve"}]}));
-    for (author, text) in [("sam", "STRANGER"), ("sam", "again"), ("pat", "ON-PAGE-TWO")] {
+    for (author, text) in
+        [("sam", "STRANGER"), ("sam", "again"), ("pat", "> STRANGER\n\nON-PAGE-TWO")]
+    {
         forge.say(1, author, text);
     }
     world.set("OMH_SANDBOX", Some("off"));
@@ -272,4 +274,48 @@ fn a_request_is_approved_by_a_plain_reply_and_an_unclear_one_is_told_so() {
     assert!(forge.posted(1).len() == 2 && forge.posted(1)[1].contains("still waits"));
     forge.say(1, "pat", "Approve.");
     world.run(&FIRST).ends("mission-complete");
+}
+
+#[test]
+fn a_watch_outlasts_a_closed_issue_and_says_why_a_run_ended_at_a_limit() {
+    let (world, forge) = project("github");
+    forge.set(json!({"issues": [{"title": "Add one"}, {"title": "Add two"}]}));
+    world.play("planner", r#"plan '{"title": "a"}, {"title": "b"}'"#);
+    world.play("executor", "hold work; touch $title.txt");
+    let watch = world.spawn_command(&["watch", "--json", "--label", "omh", "--max-rounds", "1"]);
+    wait_until("the work", || world.agent("work").exists());
+    forge.set(json!({"close": 2}));
+    world.release("work");
+    wait_until("the second issue", || watch.stderr().contains("Issue 2: It is left alone"));
+    world.omh(&["stop"]).exits(0);
+    watch.finish().ends("cancelled");
+    assert!(forge.posted(1)[0].contains("1 round") && world.prompts("executor").len() == 1);
+}
+
+#[test]
+fn a_revision_that_comes_after_the_merge_is_kept_and_not_called_merged() {
+    let (world, forge) = project("github");
+    forge.set(json!({"issues": [{"title": "Add one"}]}));
+    world.run(&FIRST).ends("mission-complete");
+    forge.say(101, "pat", "Add more.");
+    world.play("executor", "hold work; touch more.txt");
+    let running = world.spawn_until("work", &FIRST);
+    forge.set(json!({"merge": [101, "squash"]}));
+    world.release("work");
+    running.finish().ends("blocked").says("without the latest revision");
+    world.sh("git cat-file -e omh/issue-1:more.txt");
+}
+
+#[test]
+fn only_the_pipeline_of_the_head_counts_and_only_the_verified_base_is_merged_into() {
+    let (world, forge) = project("gitlab");
+    forge.set(json!({"issues": [{"title": "Add one"}], "merged_with": ["main", "main"]}));
+    forge.set(json!({"jobs": [{"name": "old", "outcome": "failure"}]}));
+    world.run(&FIRST).ends("mission-complete");
+    let merge = ["--issue", "1", "--merge"];
+    forge.set(json!({"jobs": [{"name": "new", "outcome": "cancelled"}], "merged_with": ["main", "omh/issue-1"]}));
+    world.run(&merge).ends("blocked").says("did not run to its end: `new`");
+    forge.set(json!({"jobs": [], "retarget": [101, "release"]}));
+    world.run(&merge).ends("blocked").says("now goes into release");
+    assert_eq!((forge.pulls("state"), world.prompts("executor").len()), (vec!["open".into()], 1));
 }

@@ -178,3 +178,20 @@ fn gated_work_is_shipped_by_a_pull_request_and_only_a_green_one() {
     assert_eq!((forge.pulls("state").len(), world.read("one.txt")), (1, "one\n".into()));
     assert_eq!(world.sh("git branch"), "* main\n  omh-state");
 }
+
+#[test]
+fn a_request_for_changes_that_comes_while_the_merge_is_checked_holds_it_up() {
+    let (world, forge) = with_task(json!([job("queued")]));
+    let gate = world.agent("merge").display().to_string();
+    world.configure(&format!(
+        "checks:\n  - test ! -e theirs.txt || {{ touch {gate}; until [ -e {gate}.go ]; do sleep 0.1; done; }}"
+    ));
+    let running = world.spawn(&[]);
+    wait_until("the pull request", || !forge.pulls("state").is_empty());
+    world.sh(&format!("rm ../forge/project.git/hooks/update; {}", world.colleague("theirs.txt")));
+    forge.set(json!({"jobs": []}));
+    wait_until("the check of the merge", || world.agent("merge").exists());
+    forge.set(json!({"comments": [{"on": 101, "author": "pat", "text": "", "review": "CHANGES_REQUESTED"}]}));
+    world.release("merge");
+    running.finish().ends("blocked").says("pat has requested changes");
+}
