@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use omh_core::{Ask, Check, CheckSetting, Id, Manifest, SandboxPolicy, Task};
+use omh_core::{Ask, Id, Manifest, SandboxPolicy, Task};
 use omh_workspace::approvals::{Permits, claims};
 use omh_workspace::check::{CheckReport, Comparison};
 use omh_workspace::{Error, Result, at};
 
 use crate::app::App;
 use crate::settings::Settings;
-use crate::typed::typed_checks;
+use crate::typed::checks_setting;
 
 /// What `omh check` is told.
 #[derive(Clone, Debug, Default)]
@@ -34,9 +34,7 @@ impl App {
     /// checks and removes that folder.
     pub async fn check(&self, options: CheckOptions) -> Result<CheckReport> {
         let mut flags = options.settings;
-        let named = typed_checks(&options.checks)?.into_iter();
-        let named: Vec<_> = named.map(|it| CheckSetting(Check::new(it))).collect();
-        flags.checks = Some(named).filter(|it| !it.is_empty());
+        flags.checks = checks_setting(&options.checks)?;
         let mut task = Task::new(Id::derived('T', 0), "The change");
         task.changes_tests = options.changes_tests;
 

@@ -104,11 +104,11 @@ impl Launch {
 }
 
 /// Takes what a loop has used out of `budget`. A daily one counts the day's records by itself.
-pub(crate) fn spend(budget: &mut Budget, report: &RunReport) {
+fn spend(budget: &mut Budget, report: &RunReport) {
     budget.rounds = budget.rounds.map(|it| it.saturating_sub(report.rounds));
     if !budget.daily {
-        let covered = if budget.counts_plan { 0.0 } else { report.usage.in_plan_usd };
-        budget.cost_usd = budget.cost_usd.map(|it| (it - report.cost_usd + covered).max(0.0));
+        let spent = budget.counts_for(&report.usage);
+        budget.cost_usd = budget.cost_usd.map(|it| (it - spent).max(0.0));
         budget.tokens = budget
             .tokens
             .saturating_sub(report.usage.input_tokens.saturating_add(report.usage.output_tokens));

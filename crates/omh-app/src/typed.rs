@@ -1,5 +1,6 @@
 //! Taking in what a person has typed.
 
+use omh_core::{Check, CheckSetting};
 use omh_validator::{plain_typography, redact, redact_command};
 use omh_workspace::{Error, Result};
 
@@ -20,6 +21,12 @@ pub(crate) fn typed_checks(commands: &[String]) -> Result<Vec<String>> {
         )),
     };
     commands.iter().map(take).collect()
+}
+
+/// Those commands as the setting `checks`, unless there are none.
+pub(crate) fn checks_setting(commands: &[String]) -> Result<Option<Vec<CheckSetting>>> {
+    let checks = typed_checks(commands)?.into_iter().map(|it| CheckSetting(Check::new(it)));
+    Ok((!commands.is_empty()).then(|| checks.collect()))
 }
 
 fn readable(what: &str, text: &str) -> Result<String> {

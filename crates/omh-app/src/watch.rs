@@ -225,9 +225,7 @@ impl Watch<'_> {
     async fn work_on(&mut self, number: u64) -> Result<Option<RunReport>> {
         let (ledger, budget, budgets) =
             (self.ledger(number)?, self.settings.budget(), &self.settings.merged.budgets);
-        let billed = |it: Usage| {
-            it.cost_usd.unwrap_or(0.0) - if budget.counts_plan { 0.0 } else { it.in_plan_usd }
-        };
+        let billed = |it: Usage| budget.counts_for(&it);
         let for_day = budgets
             .daily_cost_usd
             .or(budget.cost_usd.filter(|_| budget.daily))

@@ -34,6 +34,15 @@ pub struct Budget {
     pub open_ended: bool,
 }
 
+impl Budget {
+    /// The dollars of `usage` that count against it.
+    #[doc(hidden)]
+    pub fn counts_for(&self, usage: &Usage) -> f64 {
+        let covered = if self.counts_plan { 0.0 } else { usage.in_plan_usd };
+        usage.cost_usd.unwrap_or(0.0) - covered
+    }
+}
+
 impl Default for Budget {
     fn default() -> Self {
         let time = Budgets::USUAL_TIME.into();
@@ -114,7 +123,8 @@ impl Meter {
 
     pub(crate) fn add_call(&mut self, role: Role, mut usage: Usage) {
         usage.incomplete |= usage.cost_usd.is_none();
-        let (cost, dearest) = (self.counts_for(&usage), self.dearest.entry(role).or_default());
+        let (cost, dearest) =
+            (self.budget.counts_for(&usage), self.dearest.entry(role).or_default());
         *dearest = dearest.max(cost);
         self.usage += usage;
         self.counted.0 += usage;
@@ -143,12 +153,6 @@ impl Meter {
         self.deadline.saturating_duration_since(self.paused_since.unwrap_or_else(Instant::now))
     }
 
-    /// The dollars of `usage` that count against the budget.
-    fn counts_for(&self, usage: &Usage) -> f64 {
-        let covered = if self.budget.counts_plan { 0.0 } else { usage.in_plan_usd };
-        usage.cost_usd.unwrap_or(0.0) - covered
-    }
-
     /// `usage` with that of the calls under way.
     pub(crate) fn with_calls(&self, mut usage: Usage) -> Usage {
         self.calls.values().for_each(|it| usage += *it);
@@ -156,7 +160,9 @@ impl Meter {
     }
 
     pub(crate) fn dollars_left(&self) -> Option<f64> {
-        self.budget.cost_usd.map(|limit| limit - self.counts_for(&self.with_calls(self.counted.0)))
+        self.budget
+            .cost_usd
+            .map(|limit| limit - self.budget.counts_for(&self.with_calls(self.counted.0)))
     }
 
     /// Whether other jobs' calls may yet use up the money, if each costs what its role's have. An
@@ -164,7 +170,7 @@ impl Meter {
     pub(crate) fn is_spoken_for(&self, job: JobId) -> bool {
         let others = self.calls.iter().filter(|it| it.0.0 != job);
         let to_come = |((_, role), so_far): (&(JobId, Role), &Usage)| {
-            (self.dearest.get(role).unwrap_or(&0.0) - self.counts_for(so_far)).max(0.0)
+            (self.dearest.get(role).unwrap_or(&0.0) - self.budget.counts_for(so_far)).max(0.0)
         };
         let expected: f64 = others.map(to_come).sum();
         expected > 0.0 && self.dollars_left().is_some_and(|left| left <= expected)

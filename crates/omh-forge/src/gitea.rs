@@ -25,8 +25,7 @@ impl Gitea {
     }
 
     async fn list(&self, rest: String) -> Result<Vec<Value>, Fault> {
-        let joiner = if rest.contains('?') { '&' } else { '?' };
-        self.api.list(&self.at(format!("{rest}{joiner}limit=50")), None).await
+        self.api.list(&self.at(rest), "limit=50", None).await
     }
 
     fn head(&self, branch: &str) -> String {

@@ -110,8 +110,7 @@ impl GitHub {
     }
 
     async fn list(&self, rest: String, field: Option<&str>) -> Result<Vec<Value>, Fault> {
-        let joiner = if rest.contains('?') { '&' } else { '?' };
-        self.api.list(&self.at(format!("{rest}{joiner}per_page=100")), field).await
+        self.api.list(&self.at(rest), "per_page=100", field).await
     }
 
     async fn job(&self, it: &Value) -> Result<Check, Fault> {

@@ -86,8 +86,7 @@ impl GitLab {
     }
 
     async fn list(&self, path: String) -> Result<Vec<Value>, Fault> {
-        let joiner = if path.contains('?') { '&' } else { '?' };
-        self.api.list(&format!("{path}{joiner}per_page=100"), None).await
+        self.api.list(&path, "per_page=100", None).await
     }
 
     fn notes(&self, thread: Thread) -> String {

@@ -208,8 +208,15 @@ impl Api {
         }
     }
 
-    /// The items on all pages of a list, which may be the `field` of each page. `path` has a query.
-    pub(crate) async fn list(&self, path: &str, field: Option<&str>) -> Result<Vec<Value>, Fault> {
+    /// The items on all pages of a list, which may be the `field` of each page.
+    /// `size` is the parameter that sets the size of a page.
+    pub(crate) async fn list(
+        &self,
+        path: &str,
+        size: &str,
+        field: Option<&str>,
+    ) -> Result<Vec<Value>, Fault> {
+        let path = &format!("{path}{}{size}", if path.contains('?') { '&' } else { '?' });
         let mut items = Vec::new();
         for page in 1..=MOST_PAGES {
             let paged = if page == 1 { path.into() } else { format!("{path}&page={page}") };

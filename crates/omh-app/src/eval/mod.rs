@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use omh_core::text::{count, dollars, headline, one_line, shorten};
-use omh_core::{Check, CheckSetting, Fault, Manifest, SandboxPolicy};
+use omh_core::{Fault, Manifest, SandboxPolicy};
 use omh_eval::{Arm, PastTask, Report, Trial};
 use omh_git::Repository;
 use omh_workspace::check::Tester;
@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::app::App;
 use crate::options::RunOptions;
-use crate::typed::{typed_checks, typed_text};
+use crate::typed::{checks_setting, typed_text};
 
 const COMMITS_READ: usize = 1000;
 /// Commits in a row whose tests cannot be run, after which older ones are not tried.
@@ -65,9 +65,7 @@ impl App {
         self.only_for_people("eval")?;
         let checkout = self.checkout_of(self.repository().await?)?;
         let mut flags = options.settings;
-        let named =
-            typed_checks(&options.checks)?.into_iter().map(|it| CheckSetting(Check::new(it)));
-        flags.checks = Some(named.collect::<Vec<_>>()).filter(|it| !it.is_empty());
+        flags.checks = checks_setting(&options.checks)?;
         let settings = self.settings(&flags, Some(&checkout))?;
         let (sandbox, each) = (self.sandbox(&settings)?, for_a_trial(&settings.merged, &flags));
         sandbox.require()?;
