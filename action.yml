@@ -21,7 +21,16 @@ inputs:
 runs:
   using: composite
   steps:
+    - id: release
+      name: Download omh
+      shell: bash
+      env:
+        GH_TOKEN: ${{ github.token }}
+        ACTION_REF: ${{ github.action_ref }}
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+      run: sh "$GITHUB_ACTION_PATH/integrations/github/download.sh"
     - id: source
+      if: steps.release.outputs.installed != 'true'
       name: Name this build of omh
       shell: bash
       run: |
@@ -30,19 +39,20 @@ runs:
           git hash-object --no-filters --stdin-paths | git hash-object --stdin)
         echo "key=omh-$RUNNER_OS-$RUNNER_ARCH-${ImageOS:-}-$digest" >>"$GITHUB_OUTPUT"
     - id: cache
+      if: steps.release.outputs.installed != 'true'
       uses: actions/cache/restore@v4
       with:
         path: ${{ runner.temp }}/omh/bin
         key: ${{ steps.source.outputs.key }}
     - name: Build omh
-      if: steps.cache.outputs.cache-hit != 'true'
+      if: steps.release.outputs.installed != 'true' && steps.cache.outputs.cache-hit != 'true'
       shell: bash
       # From the action's folder, so that no setting of the project under test reaches cargo.
       run: |
         cd "$GITHUB_ACTION_PATH"
         cargo install --locked --force --path crates/omh-cli --root "$RUNNER_TEMP/omh"
     # Saved before any of the project's code runs, and whatever the verdict.
-    - if: steps.cache.outputs.cache-hit != 'true'
+    - if: steps.release.outputs.installed != 'true' && steps.cache.outputs.cache-hit != 'true'
       uses: actions/cache/save@v4
       with:
         path: ${{ runner.temp }}/omh/bin

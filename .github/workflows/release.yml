@@ -22,16 +22,13 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - run: cargo build --locked --release
-      - name: Try the binary
-        run: |
-          test "$(target/release/omh --version)" = "omh ${GITHUB_REF_NAME#v}"
-          target/release/omh demo
-      - run: .ci/package target/release/omh "omh-$GITHUB_REF_NAME-${{ matrix.target }}"
+      - run: cargo xtask dist
+      - name: See that the tag is the version
+        run: test -f "target/dist/omh-$GITHUB_REF_NAME-${{ matrix.target }}.tar.gz"
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}
-          path: omh-*.tar.gz
+          path: target/dist/
 
   draft:
     needs: build
@@ -42,8 +39,8 @@ jobs:
       - uses: actions/download-artifact@v5
         with:
           merge-multiple: true
-      - run: sha256sum omh-*.tar.gz >SHA256SUMS
-      - run: gh release create "$GITHUB_REF_NAME" --draft --generate-notes omh-*.tar.gz SHA256SUMS
+      - run: sha256sum omh-* >SHA256SUMS
+      - run: gh release create "$GITHUB_REF_NAME" --draft --generate-notes omh-* SHA256SUMS
         env:
           GH_REPO: ${{ github.repository }}
           GH_TOKEN: ${{ github.token }}

@@ -6,7 +6,8 @@ use std::process::{Command, ExitCode};
 use serde_json::{Value, json};
 
 use crate::Result;
-use crate::bench::{Binary, output};
+use crate::bench::Binary;
+use crate::scratch::output;
 
 #[derive(clap::Args)]
 pub(crate) struct Replay {

@@ -36,7 +36,7 @@ pub(crate) async fn banner(
         let is_copied = |path: &String| settings.copy.iter().flatten().any(|it| it == path);
         banner.uncommitted = workspace.checkout.repo.uncommitted().await?;
         banner.uncommitted.retain(|it| !it.starts_with(".omh/") && !is_copied(it));
-        banner.jobs = engine.policy.jobs;
+        banner.jobs = if engine.policy.jobs_follow_workers { 1 } else { engine.policy.jobs };
     }
     Ok(banner)
 }

@@ -13,6 +13,7 @@ use omh_workspace::{Checkout, Error, Result, at};
 
 use crate::app::App;
 use crate::typed::typed_text;
+use crate::workers::stop_workers;
 
 const POLL: Duration = Duration::from_millis(100);
 const MOST_MESSAGES: usize = 100;
@@ -37,9 +38,11 @@ impl Controls for Signals {
 }
 
 impl App {
-    /// Ends the running loop and waits for it. False if none was running.
+    /// Ends the running loop and waits for it, or with none tells this clone's workers to stop. False
+    /// if nothing was running.
     pub async fn stop(&self) -> Result<bool> {
-        self.controlled("stop").await?.stop_run().await
+        let checkout = self.controlled("stop").await?;
+        Ok(checkout.stop_run().await? || stop_workers(&checkout)?)
     }
 
     /// Ends what the running loop is doing, keeps the edits, and holds it until [`resume`](Self::resume).

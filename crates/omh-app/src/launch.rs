@@ -107,11 +107,7 @@ impl Launch {
 fn spend(budget: &mut Budget, report: &RunReport) {
     budget.rounds = budget.rounds.map(|it| it.saturating_sub(report.rounds));
     if !budget.daily {
-        let spent = budget.counts_for(&report.usage);
-        budget.cost_usd = budget.cost_usd.map(|it| (it - spent).max(0.0));
-        budget.tokens = budget
-            .tokens
-            .saturating_sub(report.usage.input_tokens.saturating_add(report.usage.output_tokens));
+        *budget = budget.after(&report.usage);
     }
 }
 

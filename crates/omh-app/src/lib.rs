@@ -52,6 +52,7 @@ mod typed;
 mod validate;
 mod watch;
 mod wiring;
+mod workers;
 
 pub use agents::{Diagnosis, Health, PluginList};
 pub use app::App;
@@ -78,3 +79,4 @@ pub use revert::Reverted;
 pub use send_back::Comment;
 pub use ship::Shipped;
 pub use watch::Watched;
+pub use workers::WorkerParts;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use omh_agents::Agent;
 use omh_core::text::one_line;
 use omh_core::{Goal, GoalMode, Manifest};
-use omh_engine::Stage;
+use omh_engine::{Stage, WorkerServer};
 use omh_forge::Connection;
 use omh_workspace::{Error, Lock, Result};
 
@@ -33,6 +33,8 @@ pub struct RunOptions {
     pub forever: bool,
     /// Whether the executor works in the checkout itself, and on whatever it reaches from there.
     pub in_place: bool,
+    /// The way to workers, which then make the attempts and run the checks.
+    pub workers: Option<Arc<dyn WorkerServer>>,
     /// Whether the executor is a person's own agent.
     pub(crate) interactive: bool,
     /// The lock, where it is held from one run to the next.
@@ -67,6 +69,9 @@ impl RunOptions {
             _ if !self.in_place => return Ok(()),
             GoalMode::Gated => {
                 "Gated work stays on its own branch, so it cannot be done --in-place."
+            }
+            _ if self.workers.is_some() => {
+                "--in-place works on this machine, and so takes no workers."
             }
             _ if self.branch.is_some() => {
                 "--in-place works on the branch that is checked out, and no other."

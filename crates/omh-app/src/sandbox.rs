@@ -15,14 +15,24 @@ use omh_workspace::{Error, Result, Sandbox, Tools};
 use crate::app::App;
 use crate::settings::{Settings, hosts};
 
+/// The starts of the names of other variables that are for omh alone.
+const OWN_SECRETS: [&str; 5] = [
+    "OMH_WEBHOOK",
+    "TEMPORAL_API_KEY",
+    "TEMPORAL_CODEC_AUTH",
+    "TEMPORAL_GRPC_META_",
+    "TEMPORAL_TLS_CLIENT_",
+];
+
 impl App {
     pub(crate) fn sandbox(&self, settings: &Settings) -> Result<Arc<Sandbox>> {
         let (given, mut env) = (&settings.merged, self.env.clone());
         // Even with confinement off, since these let a job act as the person.
-        let is_withheld = |name: &&str| given.allow_env.iter().flatten().all(|it| it != name);
-        let withheld: Vec<_> =
-            TOKEN_VARIABLES.into_iter().chain(["OMH_WEBHOOK"]).filter(is_withheld).collect();
-        env.retain(|it| withheld.iter().all(|name| it.0 != *name));
+        let is_withheld = |name: &str| {
+            (TOKEN_VARIABLES.contains(&name) || OWN_SECRETS.iter().any(|it| name.starts_with(it)))
+                && given.allow_env.iter().flatten().all(|it| it != name)
+        };
+        env.retain(|it| !is_withheld(&it.0.to_string_lossy()));
         let mut options = Options::new(env);
         if given.sandbox == Some(SandboxPolicy::Off) {
             options.sandbox = omh_process::Sandbox::Off;

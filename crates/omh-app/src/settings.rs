@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::app::App;
 
-const MOST_JOBS: usize = 64;
+pub(crate) const MOST_JOBS: usize = 64;
 const MOST_TRIES: usize = 16;
 
 /// Environment variables, and the settings that they stand for.

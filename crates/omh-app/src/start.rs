@@ -19,7 +19,9 @@ use crate::modes;
 use crate::notify::Notify;
 use crate::options::RunOptions;
 use crate::pull_requests::PullRequestWork;
+use crate::settings::MOST_JOBS;
 use crate::typed::{typed_checks, typed_text};
+use crate::workers::{remote_for_workers, use_workers};
 
 impl App {
     /// Checks the settings, the agents and the repository, and sets the project up if it is not.
@@ -49,6 +51,10 @@ impl App {
         }
         let mut settings = self.settings(&options.settings, found.as_ref())?;
         options.check(&settings.merged)?;
+        let workers = match options.workers.clone() {
+            Some(server) => Some((server, remote_for_workers(found.as_ref(), &settings).await?)),
+            None => None,
+        };
         let launcher = self.sandbox(&settings)?;
         launcher.require()?;
         let time = settings.budget().time;
@@ -98,11 +104,19 @@ impl App {
             settings = self.settings(&options.settings, Some(&checkout))?;
         }
         settings.package = goal.as_ref().or(open.as_ref()).map_or(here, |it| it.package.clone());
+        let workers = workers.filter(|_| editor.is_none());
+        let jobs_follow_workers = workers.is_some() && settings.merged.jobs.is_none();
+        settings.merged.jobs = settings.merged.jobs.or(jobs_follow_workers.then_some(MOST_JOBS));
         let workspace = self.workspace(&checkout, &branch, &settings, launcher, editor).await?;
         within(time, self.bring_up_to_date(&workspace)).await??;
 
         let mut engine = self.engine(&workspace, agents.billed_roles(&found_agents), &settings)?;
         engine.permits = Arc::new(self.requests(&checkout, &options.settings).await?);
+        let address = workers.as_ref().map(|it| it.0.address().to_owned());
+        if let Some(workers) = workers {
+            use_workers(&mut engine, &workspace, workers).await?;
+            engine.policy.jobs_follow_workers = jobs_follow_workers;
+        }
         if options.forever {
             engine.budget = settings.endless_budget();
         }
@@ -122,9 +136,10 @@ impl App {
                 Arc::new(Notify { workspace: workspace.clone(), tells_of_end: false });
             engine.policy.forever = false;
         }
-        let banner =
+        let mut banner =
             banner(&engine, &workspace, goal.clone().or(open), &agents.roles, &found_agents)
                 .await?;
+        banner.workers = address;
         feed.open(&checkout.state, &banner);
         let options = RunOptions { lock: Some(lock), connection: options.connection, ..given };
         Ok(Launch { banner, engine, workspace, goal, options, pull_request, scratch: None })

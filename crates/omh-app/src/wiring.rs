@@ -46,7 +46,7 @@ impl App {
         Ok((workspace.await?, store))
     }
 
-    async fn workspace_in(
+    pub(crate) async fn workspace_in(
         &self,
         store: PathBuf,
         checkout: &Checkout,
@@ -86,7 +86,7 @@ impl App {
         engine.memory = workspace.memory.clone();
         engine.prices = settings.merged.prices.clone().into();
         (engine.policy, engine.budget) = (settings.policy(), settings.budget());
-        engine.paths = self.paths(workspace, engine.policy.jobs)?;
+        engine.paths = self.paths(workspace, engine.policy.seats())?;
         let program = self.program.as_ref().and_then(|it| shlex::try_quote(it.to_str()?).ok());
         engine.policy.guard_command = program.as_ref().map(|program| format!("{program} screen"));
         engine.policy.context_command = program.as_ref().map(|it| format!("{it} context"));
@@ -97,7 +97,8 @@ impl App {
             let (workspace, is_parallel) =
                 (workspace.clone(), settings.merged.parallel_checks == Some(true));
             engine.job_parts = Some(Arc::new(move |job| {
-                let job = if let JobId::Number(number) = job { number } else { 0 };
+                let job =
+                    if let JobId::Number(number) | JobId::Seat(number) = job { number } else { 0 };
                 let verifier = if is_parallel { workspace.verifier(job) } else { verifier.clone() };
                 JobParts::new(Arc::new(workspace.slots(job)), verifier)
             }));
@@ -110,9 +111,13 @@ impl App {
         Ok(engine)
     }
 
-    fn paths(&self, workspace: &Workspace, jobs: usize) -> Result<Paths> {
+    pub(crate) fn paths(
+        &self,
+        workspace: &Workspace,
+        jobs: impl Iterator<Item = usize>,
+    ) -> Result<Paths> {
         let mut paths = Paths::default();
-        (0..jobs).flat_map(|job| workspace.trees(job)).for_each(|it| paths.add(&it, "."));
+        jobs.flat_map(|job| workspace.trees(job)).for_each(|it| paths.add(&it, "."));
         paths.add(workspace.checkout.repo.top(), ".");
         paths.add(&workspace.checkout.state, "$OMH_STATE");
         paths.add(&self.home()?, "$OMH_HOME");

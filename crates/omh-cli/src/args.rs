@@ -20,6 +20,7 @@ use crate::task::TaskCommand;
 use crate::values::filled;
 use crate::watch::WatchCommand;
 use crate::work::AgentArgs;
+use crate::workers::WorkerArgs;
 
 /// Keeps a coding agent working on a project for days, and commits only verified work.
 #[derive(Parser)]
@@ -45,6 +46,8 @@ pub(crate) enum Command {
     Run(Box<RunArgs>),
     /// Take a forge's labelled issues to pull requests, as they come
     Watch(Box<IssueArgs>),
+    /// Take attempts and checks from runs on other machines, until stopped
+    Worker(Box<WorkerArgs>),
     /// Check a branch or the working tree for weakened tests, regressions and secrets
     Check(Box<CheckArgs>),
     /// Compare omh with the bare agent, on tasks made from this project's history
@@ -119,7 +122,7 @@ pub(crate) enum Command {
     },
     /// End the running loop; nothing is lost
     Stop,
-    /// Hold the running loop until `omh resume`
+    /// Hold the running loop until `omh resume`; also `omh wait`
     #[command(visible_alias = "wait")]
     Pause,
     /// Let a paused loop go on

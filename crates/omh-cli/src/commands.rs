@@ -25,6 +25,7 @@ pub(crate) async fn dispatch(cli: Cli) -> Result<Output, Error> {
         Command::Watch(args) => {
             crate::issues::watch(&app, &progress, &dir, *args, cli.json).await?
         }
+        Command::Worker(args) => crate::workers::worker(&app, *args).await?,
         Command::Eval(args) => crate::eval::eval(&app, *args).await?,
         Command::Check(args) => check::check(app, *args).await?,
         Command::Demo { dir } => running::demo(&app, &progress, dir.as_deref()).await?,

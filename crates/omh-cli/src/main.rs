@@ -7,6 +7,7 @@ mod commands;
 mod eval;
 mod forge;
 mod gated;
+mod help;
 mod input;
 mod interactive;
 mod issues;
@@ -21,16 +22,18 @@ mod task;
 mod values;
 mod watch;
 mod work;
+mod workers;
 
 use std::process::ExitCode;
 
 use args::Cli;
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches};
 use output::Output;
 
 #[tokio::main(flavor = "multi_thread", worker_threads = 2)]
 async fn main() -> ExitCode {
-    match Cli::try_parse() {
+    match help::grouped(Cli::command()).try_get_matches().and_then(|it| Cli::from_arg_matches(&it))
+    {
         Ok(cli) => {
             let json = cli.json;
             commands::dispatch(cli).await.unwrap_or_else(Output::from).print(json)

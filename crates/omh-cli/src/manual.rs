@@ -66,7 +66,7 @@ mod tests {
     use clap::CommandFactory;
 
     fn offered() -> clap::Command {
-        super::offered(&crate::args::Cli::command())
+        crate::help::grouped(super::offered(&crate::args::Cli::command()))
     }
 
     fn section(command: &clap::Command) -> String {

@@ -117,6 +117,13 @@ pub(crate) fn banner(banner: &Banner) -> String {
             )],
         )
         + &field("jobs", Some(banner.jobs).filter(|it| *it > 1))
+        + &field(
+            "workers",
+            banner
+                .workers
+                .iter()
+                .map(|it| format!("make the attempts and run the checks, through {it}")),
+        )
         + &field("in place", banner.in_place.then_some(IN_PLACE))
         + &field("agent", &banner.agents)
         + &field(

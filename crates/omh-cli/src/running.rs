@@ -42,6 +42,9 @@ pub(crate) struct RunArgs {
     /// Have no round limit, and wait for new tasks; needs --max-cost or --max-time
     #[arg(long)]
     forever: bool,
+    /// Send attempts and checks to workers, through the Temporal server at HOST:PORT
+    #[arg(long, value_name = "ADDRESS", value_parser = crate::values::filled, conflicts_with = "in_place")]
+    temporal: Option<String>,
     #[command(flatten)]
     forge: ForgeArgs,
     #[command(flatten)]
@@ -51,7 +54,7 @@ pub(crate) struct RunArgs {
 }
 
 impl RunArgs {
-    pub(crate) fn options(&self, dir: &Path) -> Result<RunOptions, Error> {
+    pub(crate) async fn options(&self, dir: &Path) -> Result<RunOptions, Error> {
         let mut options = self.work.options();
         let from_file = self.goal_file.as_ref().map(|file| crate::input::read(dir, file));
         options.goal = from_file.transpose()?.or_else(|| self.goal.clone());
@@ -64,6 +67,9 @@ impl RunArgs {
             (_, true) => GoalMode::Evolve,
             _ => GoalMode::Plain,
         };
+        if let Some(address) = &self.temporal {
+            options.workers = Some(crate::workers::server(address).await?);
+        }
         Ok(options)
     }
 }
@@ -77,7 +83,7 @@ pub(crate) async fn run(
 ) -> Result<Output, Error> {
     // Bound first, so that a port in use changes nothing.
     let page = args.watch.bind(app).await?;
-    let launch = app.start(args.options(dir)?).await?;
+    let launch = app.start(args.options(dir).await?).await?;
     // With `--json`, stdout is the result's alone.
     let page = page.map(|it| it.show(if json { Announce::Aside } else { Announce::Plain }));
     let report = drive(app, progress, launch).await?;

@@ -4,9 +4,10 @@
 
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Authority, ExecutorReply, Request, Sha, Tier};
+use crate::{Authority, ExecutorReply, Request, Sha, Spending, Tier};
 
 /// All that a role is told and held to in one call.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -54,7 +55,7 @@ pub struct AttemptInput {
 }
 
 /// What an attempt leaves.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[expect(clippy::exhaustive_structs, reason = "whoever makes an attempt must give every part")]
 pub struct AttemptOutput {
     /// The executor's files, as a commit on the base.
@@ -63,4 +64,34 @@ pub struct AttemptOutput {
     pub reply: ExecutorReply,
     /// Why it gave none.
     pub cut_short: Option<String>,
+}
+
+/// How an attempt in a slot of its own has come back, finished or not.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Returned {
+    /// The agent and the model that worked on it, and where.
+    pub agent: String,
+    /// What that consumed.
+    pub spending: Spending,
+    /// What it left, if it was finished.
+    pub output: Option<AttemptOutput>,
+    /// The files to go on from, if it was not.
+    pub files: Option<Sha>,
+    /// The files that git ignores, and that were therefore left behind.
+    pub ignored: Vec<String>,
+}
+
+/// A process that takes attempts and checks from a run.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct WorkerStatus {
+    /// Its machine's name, and what tells it from other workers there.
+    pub name: String,
+    /// How many attempts it takes at once.
+    pub jobs: usize,
+    /// What it is doing for the run.
+    pub doing: Vec<String>,
 }

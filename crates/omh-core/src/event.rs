@@ -8,7 +8,7 @@ use crate::memory::{DocumentEdit, LearnerReply};
 use crate::words::words;
 use crate::{
     Amendment, ContextManifest, ExecutorReply, Finding, GateReport, Goal, Id, Judgment, Record,
-    Role, Round, Sha, Usage,
+    Returned, Role, Round, Sha, Usage, WorkerStatus,
 };
 
 words! {
@@ -59,8 +59,17 @@ pub enum Event {
     Said { text: String },
     /// The refiner answered, or was done without.
     Refined { guidance: String },
-    /// The executor's slot is ready for the attempt with this number.
-    AttemptStarted { number: u32 },
+    /// The attempt with this number begins. One that is `detached` is made by a worker, or in a slot
+    /// of its own, and not in the job's.
+    AttemptStarted {
+        number: u32,
+        #[serde(default)]
+        detached: bool,
+    },
+    /// A detached attempt was handed over. `serial` tells it from the round's others.
+    Sent { serial: usize },
+    /// It has come back.
+    Returned { serial: usize, returned: Box<Returned> },
     /// One of several tries, counted from 1, was set aside.
     TryEnded { number: usize },
     /// The round goes on with this try.
@@ -122,6 +131,8 @@ pub enum Event {
     Spent { usage: Usage },
     /// Nothing happens until then, or until a person resumes. Not journalled.
     Waiting { until: Option<Timestamp>, why: String },
+    /// The workers that are there now. Not journalled.
+    Workers { workers: Vec<WorkerStatus> },
     /// Something that a person should know. Not journalled.
     Notice { text: String },
 }

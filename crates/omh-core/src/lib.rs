@@ -48,7 +48,7 @@ pub mod text;
 mod tree;
 mod words;
 
-pub use attempt::{AttemptInput, AttemptOutput, Packet};
+pub use attempt::{AttemptInput, AttemptOutput, Packet, Returned, WorkerStatus};
 pub use authority::{Amendment, Ask, Authority, AuthorityClass, Decision, Pending};
 pub use category::Category;
 pub use context::{ContextItem, ContextManifest, ContextSettings, Provenance};

@@ -175,6 +175,8 @@ pub struct Timeouts {
     pub ci: Option<Period>,
     /// How long its checks must stay the same before omh takes them to be all that there are.
     pub settle: Option<Period>,
+    /// How long a worker may be silent before another takes its job; 20s by default.
+    pub worker: Option<Period>,
 }
 
 words! {

@@ -8,14 +8,14 @@ use omh_core::day::{day, end_of};
 use omh_core::text::count;
 use omh_core::{Budgets, Outcome, Period, Role, Usage};
 use omh_project::Ledger;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
 use crate::halt::Halt;
 use crate::{JobId, Position};
 
 /// The limits of one run.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Budget {
     /// Rounds. `None` for a run that goes on forever.
@@ -40,6 +40,24 @@ impl Budget {
     pub fn counts_for(&self, usage: &Usage) -> f64 {
         let covered = if self.counts_plan { 0.0 } else { usage.in_plan_usd };
         usage.cost_usd.unwrap_or(0.0) - covered
+    }
+
+    /// This budget, with no limit above that of `other`.
+    #[must_use]
+    pub fn within(mut self, other: &Self) -> Self {
+        self.cost_usd = [self.cost_usd, other.cost_usd].into_iter().flatten().reduce(f64::min);
+        (self.time, self.tokens) = (self.time.min(other.time), self.tokens.min(other.tokens));
+        self.counts_plan |= other.counts_plan;
+        self
+    }
+
+    /// What is left of it after `usage`.
+    #[must_use]
+    pub fn after(mut self, usage: &Usage) -> Self {
+        self.cost_usd = self.cost_usd.map(|it| (it - self.counts_for(usage)).max(0.0));
+        self.tokens =
+            self.tokens.saturating_sub(usage.input_tokens.saturating_add(usage.output_tokens));
+        self
     }
 }
 
@@ -163,6 +181,20 @@ impl Meter {
         self.budget
             .cost_usd
             .map(|limit| limit - self.budget.counts_for(&self.with_calls(self.counted.0)))
+    }
+
+    /// What is left, as the budget of one attempt. Its time runs out after the run's.
+    pub(crate) fn remaining(&self) -> Budget {
+        let time = Duration::from_secs(self.time_left().as_secs() + 2).into();
+        let whole = Budget { rounds: None, time, daily: false, open_ended: false, ..self.budget };
+        whole.after(&self.with_calls(self.counted.0))
+    }
+
+    /// How many executors may start at once, if each costs what the dearest has.
+    pub(crate) fn executors_affordable(&self) -> usize {
+        let dearest = self.dearest.get(&Role::Executor).filter(|it| **it > 0.0);
+        let count = self.dollars_left().zip(dearest).map(|(left, each)| (left / each).ceil());
+        count.map_or(usize::MAX, |it| (it as usize).max(1))
     }
 
     /// Whether other jobs' calls may yet use up the money, if each costs what its role's have. An

@@ -10,10 +10,11 @@ use omh_project::Project;
 
 use crate::{
     Budget, Checkpoints, Clock, Controls, Gated, JobId, JobParts, Notifier, Observer, Paths,
-    Permits, Policy, Recipes, Roles, SystemClock, Verifier, Workshop,
+    Permits, Policy, Recipes, Roles, SystemClock, Verifier, Workers, Workshop,
 };
 
 /// The loop, with everything that it works on. The caller sees to it that only one runs at a time.
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct Engine {
     /// The limits of a run.
@@ -46,6 +47,7 @@ pub struct Engine {
     pub recipes: Option<Arc<dyn Recipes>>,
     /// Makes the run follow the gated workflow.
     pub gated: Option<Gated>,
+    pub(crate) workers: Option<Arc<dyn Workers>>,
     pub(crate) project: Project,
     pub(crate) roles: Roles,
     pub(crate) parts: JobParts,
@@ -81,13 +83,21 @@ impl Engine {
             job_parts: None,
             recipes: None,
             gated: None,
+            workers: None,
             parts: JobParts::new(workshop, verifier),
             checkpoints,
             state,
         }
     }
 
+    /// Has `workers` make every attempt, and `verifier`, which all jobs share, every check.
+    pub fn use_workers(&mut self, workers: Arc<dyn Workers>, verifier: Arc<dyn Verifier>) {
+        (self.workers, self.parts.verifier) = (Some(workers), verifier);
+    }
+
     pub(crate) fn jobs(&self) -> usize {
-        if self.job_parts.is_some() { self.policy.jobs.max(1) } else { 1 }
+        let most = if self.job_parts.is_some() { self.policy.jobs.max(1) } else { 1 };
+        let workers = self.workers.as_ref().filter(|_| self.policy.jobs_follow_workers);
+        workers.map_or(most, |it| it.capacity().clamp(1, most))
     }
 }

@@ -1,11 +1,16 @@
 //! The engine's ways in.
 
-use futures_util::future::join_all;
+use std::collections::BTreeSet;
+use std::pin::pin;
+
+use futures_util::StreamExt;
+use futures_util::future::{Either, select};
+use futures_util::stream::FuturesUnordered;
 use omh_core::memory::RuleDraft;
-use omh_core::{Charter, Fault, Goal, Id, Role, Task};
+use omh_core::{Charter, Fault, Goal, Id, Outcome, Role, Task};
 
 use crate::halt::{Ending, Halt};
-use crate::run::Run;
+use crate::run::{POLL, Run};
 use crate::team::Team;
 use crate::{Engine, JobId, Position, RunReport, job};
 
@@ -54,26 +59,70 @@ impl Team<'_> {
         self.meter.get().has_flags = true;
         let mut lead = Run::open(self, JobId::MAIN)?;
         lead.start(goal)?;
-        let mut others = Vec::new();
-        for job in self.other_jobs()? {
-            others.push_mut(Run::open(self, job)?).start(None)?;
+        let places = self.engine.jobs();
+        self.seats.add_permits(places - 1);
+        let mut runs = vec![lead];
+        for job in self.other_jobs(places)? {
+            runs.push_mut(Run::open(self, job)?).start(None)?;
         }
-        join_all(std::iter::once(&mut lead).chain(&mut others).map(Run::work)).await;
+        let mut runs = self.attending(self.work_all(runs, places)).await;
+        if let Some(workers) = &self.engine.workers {
+            workers.close().await;
+        }
 
         let ending = self.board.get().ending.take().unwrap_or_else(Ending::cancelled);
-        for other in &mut others {
+        runs.sort_by_key(|it| it.job);
+        for other in &mut runs[1..] {
             // The leading job's journal is the one that says how the run ended.
             let _ = other.journal.append(&ending.event());
         }
-        Ok(lead.close(ending).await)
+        Ok(runs.swap_remove(0).close(ending).await)
+    }
+
+    /// Has `runs` work until the end, and adds a job for each place that new workers bring.
+    async fn work_all<'t>(&'t self, runs: Vec<Run<'t>>, mut places: usize) -> Vec<Run<'t>> {
+        let work = |mut run: Run<'t>| async move {
+            run.work().await;
+            run
+        };
+        let mut busy: BTreeSet<_> = runs.iter().map(|it| it.job).collect();
+        let mut working: FuturesUnordered<_> = runs.into_iter().map(work).collect();
+        let mut ended: Vec<Run<'t>> = Vec::new();
+        while !working.is_empty() {
+            if let Ok(Some(run)) = tokio::time::timeout(POLL, working.next()).await {
+                busy.remove(&ended.push_mut(run).job);
+            }
+            while places < self.engine.jobs() && self.outcome().is_none() {
+                let job = JobId::Number(places);
+                places += 1;
+                self.seats.add_permits(1);
+                if busy.insert(job) {
+                    ended.retain(|it| it.job != job);
+                    match Run::open(self, job).and_then(|mut it| it.start(None).map(|()| it)) {
+                        Ok(run) => working.push(work(run)),
+                        Err(it) => self.end(Ending::new(Outcome::Blocked, it.cause, it.cure)),
+                    }
+                }
+            }
+        }
+        ended
+    }
+
+    /// Does `work`, and meanwhile keeps in touch with the workers.
+    async fn attending<T>(&self, work: impl Future<Output = T>) -> T {
+        let Some(workers) = &self.engine.workers else { return work.await };
+        match select(pin!(work), workers.attend()).await {
+            Either::Left((done, _)) => done,
+            Either::Right(((), work)) => work.await,
+        }
     }
 
     /// One for each further job, and any in which a run with more jobs left a round.
-    fn other_jobs(&self) -> Result<Vec<JobId>, Fault> {
+    fn other_jobs(&self, places: usize) -> Result<Vec<JobId>, Fault> {
         let (engine, mut jobs) = (self.engine, Vec::new());
-        jobs.extend((1..engine.jobs()).map(JobId::Number));
+        jobs.extend((1..places).map(JobId::Number));
         for job in job::used(&engine.state) {
-            if matches!(job, JobId::Number(number) if number >= engine.jobs())
+            if matches!(job, JobId::Number(number) if number >= places)
                 && engine.job_parts.is_some()
                 && Position::read_job(&engine.state, job)?.round().is_some()
             {

@@ -2,6 +2,7 @@
 
 use omh_core::{Event, Fault, Outcome};
 use omh_validator::redact;
+use serde::{Deserialize, Serialize};
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Halt {
@@ -12,7 +13,7 @@ pub(crate) enum Halt {
     End(Ending),
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Ending {
     pub(crate) outcome: Outcome,
     pub(crate) reason: String,

@@ -88,8 +88,16 @@ impl Run<'_> {
 
     /// Waits until no other job is landing work or choosing a task.
     pub(crate) async fn take_turn(&mut self) -> Result<(), Halt> {
-        if self.turn.is_none() {
-            self.turn = Some(self.untimed(self.team.turn.clone().lock_owned()).await?);
+        while self.turn.is_none() {
+            let turn = self.untimed(self.team.turn.clone().lock_owned()).await?;
+            // Nothing comes between the parts of a batch.
+            let is_free = self.team.landings.get().next().is_none_or(|it| it == self.job);
+            if is_free {
+                self.turn = Some(turn);
+            } else {
+                drop(turn);
+                sleep(POLL / 10).await;
+            }
         }
         Ok(())
     }

@@ -12,6 +12,8 @@ pub enum JobId {
     Number(usize),
     /// The one whose executor is a person's own agent.
     Interactive,
+    /// One that makes single attempts for another job, here or on another machine.
+    Seat(usize),
 }
 
 impl JobId {
@@ -19,6 +21,7 @@ impl JobId {
         match self {
             Self::Number(number) => number.to_string(),
             Self::Interactive => "interactive".into(),
+            Self::Seat(number) => format!("seat-{number}"),
         }
     }
 
@@ -34,6 +37,7 @@ impl JobId {
             Self::MAIN => state.to_owned(),
             Self::Number(number) => state.join(format!("lanes/{number}")),
             Self::Interactive => state.join("lanes/interactive"),
+            Self::Seat(number) => state.join(format!("seats/{number}")),
         }
     }
 }

@@ -71,6 +71,10 @@ impl Journal {
         Ok((Self { state: state.to_owned(), file, written: 0, position }, damage))
     }
 
+    pub(crate) fn remove(state: &Path) -> Result<(), Fault> {
+        omh_workspace::disk::remove(&state.join(FILE))
+    }
+
     pub(crate) fn append(&mut self, event: &Event) -> Result<(), Fault> {
         self.write(event).map_err(|error| unusable(&self.state, &error))
     }
@@ -87,7 +91,10 @@ impl Journal {
         self.written = written + line.len();
         self.position.apply(event);
         // Every other event can be worked out again after a power cut; these cost money or land.
-        if matches!(event, Event::CallEnded { .. } | Event::Concluded { .. }) {
+        if matches!(
+            event,
+            Event::CallEnded { .. } | Event::Returned { .. } | Event::Concluded { .. }
+        ) {
             self.file.sync_data()?;
         }
         Ok(())

@@ -21,21 +21,24 @@ impl Paths {
 
     pub(crate) fn hide_in_text(&self, text: &str) -> String {
         let is_in_name = |c: char| c.is_alphanumeric() || "-_".contains(c);
-        self.0.iter().fold(text.to_owned(), |text, (folder, name)| {
-            let mut parts = text.split(folder);
-            let first = parts.next().unwrap_or_default().to_owned();
-            parts.fold(first, |done, rest| match rest.strip_prefix('/') {
-                _ if done.ends_with(is_in_name) || rest.starts_with(is_in_name) => {
-                    done + folder + rest
-                }
-                Some(inside) if name == "." && !done.ends_with('/') => done + inside,
-                _ => done + name + rest,
-            })
-        })
+        self.0.iter().filter(|it| text.contains(&it.0)).fold(
+            text.to_owned(),
+            |text, (folder, name)| {
+                let mut parts = text.split(folder);
+                let first = parts.next().unwrap_or_default().to_owned();
+                parts.fold(first, |done, rest| match rest.strip_prefix('/') {
+                    _ if done.ends_with(is_in_name) || rest.starts_with(is_in_name) => {
+                        done + folder + rest
+                    }
+                    Some(inside) if name == "." && !done.ends_with('/') => done + inside,
+                    _ => done + name + rest,
+                })
+            },
+        )
     }
 
     /// `item` without them, except under the keys `exact`, whose texts are run or compared.
-    pub(crate) fn hide<T: Serialize + DeserializeOwned>(&self, item: T, exact: &[&str]) -> T {
+    pub fn hide<T: Serialize + DeserializeOwned>(&self, item: T, exact: &[&str]) -> T {
         let mut value = serde_json::json!(item);
         self.walk(&mut value, exact);
         serde_json::from_value(value).unwrap_or(item)

@@ -31,6 +31,8 @@ pub struct Policy {
     pub closing_checks: Vec<String>,
     /// How many tasks may be worked on at once. More than one needs [`Engine::job_parts`].
     pub jobs: usize,
+    /// Whether it has only as many of those jobs as its workers can take.
+    pub jobs_follow_workers: bool,
     /// How many independent tries each task begins with.
     pub tries: usize,
     /// Whether the run waits, and does not end, when there is nothing to do.
@@ -58,6 +60,7 @@ impl Default for Policy {
             code_budget: 1500,
             closing_checks: Vec::new(),
             jobs: 1,
+            jobs_follow_workers: false,
             tries: 1,
             forever: false,
             ask_command: None,
@@ -66,4 +69,16 @@ impl Default for Policy {
             guard_command: None,
         }
     }
+}
+
+impl Policy {
+    /// The numbers of all the slots that its jobs and their tries work in.
+    pub fn seats(&self) -> impl Iterator<Item = usize> {
+        (0..self.tries.max(1)).flat_map(|it| (0..self.jobs).map(move |job| seat_of(it, job)))
+    }
+}
+
+/// No run has 100 jobs, so each try of each job has a number of its own.
+pub(crate) fn seat_of(try_index: usize, job: usize) -> usize {
+    try_index * 100 + job
 }

@@ -5,11 +5,15 @@ use omh_core::{Event, Fact, Outcome, Round, Task, Verdict};
 use crate::halt::Halt;
 use crate::position::ActiveRound;
 use crate::run::Run;
-use crate::{View, agenda};
+use crate::{JobId, View, agenda};
 
 impl Run<'_> {
     /// Whether a person has dropped, ticked or rewritten the task. In doubt, they have not.
     pub(crate) fn is_unwanted(&self, active: &ActiveRound) -> bool {
+        // The job that sent an attempt has the queue, and calls it back.
+        if matches!(self.job, JobId::Seat(_)) {
+            return false;
+        }
         let Ok(ledger) = self.engine.project.shared_ledger() else { return false };
         let goal = self.goal(&ledger);
         let is_listed = agenda::wanted(&ledger, goal.as_ref()).any(|it| {
@@ -28,10 +32,15 @@ impl Run<'_> {
         if !self.is_unwanted(active) {
             return Ok(false);
         }
-        let mut active = active.clone();
+        self.call_back(active).await?;
+        let mut active = self.position().active.clone().unwrap_or_else(|| active.clone());
+        let returned = active.detached.get(&active.serial()).and_then(|it| it.so_far.files.clone());
         if let Some(attempt) = active.round.attempts.last_mut().filter(|it| it.candidate.is_none())
         {
-            attempt.candidate = self.parts.workshop.capture(&active.round.base).await.ok();
+            attempt.candidate = match active.is_detached {
+                true => returned,
+                false => self.parts.workshop.capture(&active.round.base).await.ok(),
+            };
         }
         let why = match self.engine.project.shared_ledger()?.is_elsewhere(&active.round.task) {
             true => "is for another branch, and is left to the next run there.",

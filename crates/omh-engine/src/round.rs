@@ -16,6 +16,10 @@ impl Run<'_> {
             }
             let step = next_step(&active, &self.engine.policy, self.job);
             match step {
+                Step::Integrate => self.wait_to_land(&active)?,
+                _ => self.team.landings.get().leave(self.job),
+            }
+            match step {
                 Step::Integrate | Step::Block(_) | Step::Escalate(_) | Step::AwaitHosts => {
                     self.take_turn().await?
                 }

@@ -53,10 +53,13 @@ impl<'a> Run<'a> {
     pub(crate) fn open(team: &'a Team<'a>, job: JobId) -> Result<Self, Fault> {
         let engine = team.engine;
         let (journal, damage) = Journal::open(&job.folder(&engine.state))?;
-        let parts = match &engine.job_parts {
+        let mut parts = match &engine.job_parts {
             Some(parts) if !job.leads() => parts(job),
             _ => engine.parts.clone(),
         };
+        if engine.workers.is_some() {
+            parts.verifier = engine.parts.verifier.clone();
+        }
         let (turn, conversations, protected, has_stored, told) = Default::default();
         let run = Self {
             engine,
@@ -103,13 +106,16 @@ impl<'a> Run<'a> {
                 advanced = self.advance() => advanced,
                 halt = overdue => Err(halt),
             };
+            self.team.landings.get().leave(self.job);
             let advanced = advanced.map_err(|halt| self.blame_refusals(halt));
             if matches!(advanced, Err(Halt::End(_)))
                 && let Err(halt) = self.record_spending()
             {
                 self.notice(halt.into_fault().to_string());
             }
-            if std::mem::take(&mut self.has_stored) {
+            // The last of a batch to land saves for all.
+            let is_last = self.team.landings.get().next().is_none();
+            if std::mem::take(&mut self.has_stored) && is_last {
                 self.save().await;
             }
             self.turn = None;

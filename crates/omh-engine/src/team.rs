@@ -11,6 +11,7 @@ use tokio::sync::{Semaphore, watch};
 use crate::agenda::Tally;
 use crate::budget::Meter;
 use crate::halt::Ending;
+use crate::landings::Landings;
 use crate::messages::Messages;
 use crate::prompt::Prompts;
 use crate::summary::Summary;
@@ -54,6 +55,7 @@ pub(crate) struct Team<'a> {
     pub(crate) summary: Shared<Summary>,
     pub(crate) messages: Shared<Messages>,
     pub(crate) board: Shared<Board>,
+    pub(crate) landings: Shared<Landings>,
     /// Held while a job chooses its next task or lands one, so that the branch holds still.
     pub(crate) turn: Arc<tokio::sync::Mutex<()>>,
     /// One for each round that may be worked on at once.
@@ -78,8 +80,9 @@ impl<'a> Team<'a> {
             summary: Shared::default(),
             messages: Shared(Messages::read(&engine.state)?.into()),
             board: Shared::default(),
+            landings: Shared::default(),
             turn: Arc::default(),
-            seats: Semaphore::new(engine.jobs()),
+            seats: Semaphore::new(1),
             changed: watch::Sender::new(()),
         })
     }

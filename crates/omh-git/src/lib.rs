@@ -49,6 +49,7 @@ mod lent;
 mod lookup;
 mod memo;
 mod merge;
+mod messages;
 mod mirror;
 mod objects;
 mod partial;

@@ -4,7 +4,7 @@ use omh_core::Sha;
 
 use crate::{Error, Repository, Result};
 
-const KEPT: &str = "refs/omh/";
+pub(crate) const KEPT: &str = "refs/omh/";
 
 /// The full name of `branch`.
 pub(crate) fn head(branch: &str) -> Result<String> {

@@ -24,7 +24,7 @@ pub const TOKEN: &str = "OMH_FORGE_TOKEN";
 #[derive(Clone)]
 #[doc(hidden)]
 pub struct Remote {
-    repository: Repository,
+    pub(crate) repository: Repository,
     name: String,
     urls: Vec<String>,
     patience: Duration,
@@ -84,7 +84,7 @@ impl Remote {
     /// The newest commit of `branch` at its first address, fetched if it is new here.
     /// No ref changes.
     pub async fn tip(&self, branch: &str) -> Result<Option<Sha>> {
-        self.tip_at(self.urls.first().unwrap_or(&self.name), &refs::head(branch)?).await
+        self.tip_at(self.url(), &refs::head(branch)?).await
     }
 
     /// Whether `branch` holds `commit` at every address.
@@ -101,12 +101,8 @@ impl Remote {
     /// Moves `branch` forward to `commit`, with its Git LFS files, and reads it back.
     /// Nothing else is pushed, nothing is forced, and no hook runs here.
     pub async fn push(&self, branch: &str, commit: &Sha) -> Result<()> {
-        let repository = &self.repository;
-        let stores_large_files = repository.common_dir.join("lfs/objects").exists();
-        if stores_large_files && repository.git.find("git-lfs").is_some() {
-            self.run(&["lfs", "push", "--", &self.name, commit.as_str()]).await?;
-        }
-        self.send(&format!("{commit}:{}", refs::head(branch)?)).await?;
+        self.push_large_files(commit).await?;
+        self.send(&[format!("{commit}:{}", refs::head(branch)?)]).await?;
         if self.holds(branch, commit).await? {
             return Ok(());
         }
@@ -116,31 +112,51 @@ impl Remote {
     /// Deletes one of omh's own branches, `omh/…`, if it is still at `tip`.
     pub async fn delete_branch(&self, branch: &str, tip: &Sha) -> Result<()> {
         if branch.starts_with("omh/") && self.tip(branch).await?.as_ref() == Some(tip) {
-            self.send(&format!(":{}", refs::head(branch)?)).await?;
+            self.send(&[format!(":{}", refs::head(branch)?)]).await?;
         }
         Ok(())
     }
 
-    async fn send(&self, refspec: &str) -> Result<()> {
+    pub(crate) async fn push_large_files(&self, commit: &Sha) -> Result<()> {
+        let repository = &self.repository;
+        let stores_large_files = repository.common_dir.join("lfs/objects").exists();
+        if stores_large_files && repository.git.find("git-lfs").is_some() {
+            self.run(&["lfs", "push", "--", &self.name, commit.as_str()]).await?;
+        }
+        Ok(())
+    }
+
+    pub(crate) async fn send(&self, refspecs: &[String]) -> Result<()> {
         let only_this = ["--no-verify", "--no-follow-tags", "--no-recurse-submodules"];
-        let args = [&["push", "--progress"], &only_this[..], &["--", &self.name, refspec]];
+        let refspecs: Vec<_> = refspecs.iter().map(String::as_str).collect();
+        let args = [&["push", "--progress"], &only_this[..], &["--", &self.name], &refspecs];
         self.run(&args.concat()).await.map(drop)
     }
 
-    async fn tip_at(&self, url: &str, name: &str) -> Result<Option<Sha>> {
+    /// The address from which it is read.
+    pub(crate) fn url(&self) -> &str {
+        self.urls.first().unwrap_or(&self.name)
+    }
+
+    /// Brings the objects of the ref `name` here. No ref changes.
+    pub(crate) async fn fetch(&self, url: &str, name: &str) -> Result<()> {
+        let only_objects = ["--no-tags", "--no-write-fetch-head", "--no-auto-maintenance"];
+        let args = [&["fetch", "--progress"], &only_objects[..], &["--", url, name]];
+        self.run(&args.concat()).await.map(drop)
+    }
+
+    pub(crate) async fn tip_at(&self, url: &str, name: &str) -> Result<Option<Sha>> {
         let listing = self.run(&["ls-remote", "--", url, name]).await?;
         let mut refs = listing.iter().filter_map(|line| line.split_once('\t'));
         let Some((tip, _)) = refs.find(|(_, found)| *found == name) else { return Ok(None) };
         if self.repository.revision(&format!("{tip}^{{commit}}")).await?.is_none() {
-            let only_objects = ["--no-tags", "--no-write-fetch-head", "--no-auto-maintenance"];
-            let args = [&["fetch", "--progress"], &only_objects[..], &["--", url, name]];
-            self.run(&args.concat()).await?;
+            self.fetch(url, name).await?;
         }
         Ok(Some(Sha::new(tip)))
     }
 
     /// Runs git through the launcher, which gives it no terminal and ends ssh along with it.
-    async fn run(&self, args: &[&str]) -> Result<Vec<String>> {
+    pub(crate) async fn run(&self, args: &[&str]) -> Result<Vec<String>> {
         let Repository { git, top, .. } = &self.repository;
         let call = self.repository.call().set("credential.interactive", "false");
         let call = call.set("fetch.recurseSubmodules", "false");
@@ -184,7 +200,7 @@ impl Remote {
         }
     }
 
-    fn error(&self, reason: String) -> Error {
+    pub(crate) fn error(&self, reason: String) -> Error {
         let reason =
             self.urls.iter().fold(reason, |it, url| it.replace(url, &without_secrets(url)));
         Error::Remote { name: self.name.clone(), reason }

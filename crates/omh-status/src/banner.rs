@@ -39,6 +39,8 @@ pub struct Banner {
     pub uncommitted: Vec<String>,
     /// How many tasks it works on at once.
     pub jobs: usize,
+    /// The server through which it reaches workers, if it does.
+    pub workers: Option<String>,
     /// Whether the executor works in the checkout itself.
     pub in_place: bool,
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use omh_core::day::day;
 use omh_core::text::{one_line, shorten};
-use omh_core::{Criterion, Event, Fact, Id, Period, Role, Round, Usage};
+use omh_core::{Criterion, Event, Fact, Id, Period, Role, Round, Usage, WorkerStatus};
 use serde::{Deserialize, Serialize};
 
 use crate::banner::Banner;
@@ -41,6 +41,8 @@ pub struct Live {
     /// What is in flight.
     #[serde(rename = "lanes")]
     pub jobs: Vec<JobStatus>,
+    /// The workers that are there, if the run sends its work to workers.
+    pub workers: Option<Vec<WorkerStatus>>,
 }
 
 /// A round in flight, or a role that works between rounds.
@@ -108,6 +110,7 @@ impl Live {
             max_tokens: banner.budget.tokens,
             daily: banner.budget.daily,
             estimated: banner.estimated,
+            workers: banner.workers.as_ref().map(|_| Vec::new()),
             ..Self::default()
         }
     }
@@ -140,7 +143,11 @@ impl Live {
         match event {
             Event::Waiting { until: None, .. } => self.paused = self.paused.or(Some(now)),
             // Other jobs still wind down after the first has paused.
-            Event::CallEnded { .. } | Event::Spent { .. } | Event::Notice { .. } => {}
+            Event::CallEnded { .. }
+            | Event::Returned { .. }
+            | Event::Spent { .. }
+            | Event::Notice { .. } => {}
+            Event::Workers { workers } => self.workers = Some(workers.clone()),
             _ => self.paused_seconds += self.paused.take().map_or(0, |since| seconds(since, now)),
         }
         if self.daily && day(now) > day(self.started) {
@@ -192,7 +199,7 @@ impl JobStatus {
 
     fn apply(&mut self, event: &Event, now: Timestamp) {
         match event {
-            Event::AttemptStarted { number } => {
+            Event::AttemptStarted { number, .. } => {
                 (self.attempt, self.stage) = (*number, Stage::Execute);
             }
             Event::CallStarted { role, agent, model } => {
@@ -205,7 +212,7 @@ impl JobStatus {
                     _ => self.stage,
                 };
             }
-            Event::CallEnded { .. } => {
+            Event::CallEnded { .. } | Event::Returned { .. } => {
                 (self.role, self.agent, self.activity, self.since) = (None, None, None, now);
             }
             Event::Executed { .. } | Event::Rebased { .. } => self.stage = Stage::Gate,
@@ -255,7 +262,7 @@ mod tests {
         let mut live = Live::default();
         live.apply(&Event::Waiting { until: None, why: "Paused".into() }, None, at("01T09:00"));
         live.apply(&Event::Spent { usage: Usage::default() }, None, at("01T09:01"));
-        live.apply(&Event::AttemptStarted { number: 1 }, None, at("01T10:00"));
+        live.apply(&Event::AttemptStarted { number: 1, detached: false }, None, at("01T10:00"));
         assert_eq!((live.paused, live.paused_seconds), (None, 3600));
     }
 }

@@ -108,7 +108,7 @@ fn step(event: &Event, job: Option<&JobStatus>, now: Timestamp) -> Vec<Told> {
             }
             None => tell(Start, "omh", brief(text)),
         },
-        Event::AttemptStarted { number } if *number > 1 => {
+        Event::AttemptStarted { number, .. } if *number > 1 => {
             tell(Note, "revise", format!("attempt {number}"))
         }
         Event::TryEnded { number } => tell(Note, "tries", format!("try {number} has ended")),

@@ -1,7 +1,9 @@
 //! Where the project stands. Nothing here runs a command of the project's, or grows with its age.
 
 use jiff::Timestamp;
-use omh_core::{Fault, Goal, GoalMode, Outcome, Pending, Role, Sha, Spending, add_spending};
+use omh_core::{
+    Fault, Goal, GoalMode, Outcome, Pending, Role, Sha, Spending, WorkerStatus, add_spending,
+};
 use omh_engine::{Position, Signal, spent_today, verdict_on, waiting_messages};
 use omh_project::{Ledger, Milestone, Paper};
 use omh_workspace::{Result, is_for_pull_request, is_gated};
@@ -61,6 +63,8 @@ pub struct Status {
     pub milestones: Vec<Milestone>,
     /// The run in progress, or else the last one on this machine.
     pub run: Option<Live>,
+    /// The workers of the run in progress.
+    pub workers: Vec<WorkerStatus>,
     /// How many rounds the project has finished.
     pub rounds: usize,
     /// The latest of them, newest first.
@@ -171,6 +175,11 @@ impl Account {
             proven: proven.map(|it| it.0),
             goal,
             milestones,
+            workers: run
+                .as_ref()
+                .filter(|_| live)
+                .and_then(|it| it.workers.clone())
+                .unwrap_or_default(),
             run,
             rounds: ledger.round_count,
             latest,

@@ -14,7 +14,7 @@ use crate::pattern::listed;
 use crate::run::{Cache, Context, Session, Void, lacks};
 use crate::verification::Verification;
 use crate::vetting::refuse_another_tree;
-use crate::{Bench, Diff, Guard, Options, Trees, guards, stakes};
+use crate::{Bench, Diff, Guard, KnownResult, Options, Trees, guards, stakes};
 
 /// Decides, without a model, whether a candidate may go on to the judge.
 ///
@@ -181,6 +181,20 @@ impl Gate {
             (results[at].required, results[at].status) = (true, CheckStatus::Failed);
         }
         Ok(results)
+    }
+
+    /// The results that it has for the trees of `commits`.
+    pub async fn known(&self, commits: &[&Sha]) -> Result<Vec<KnownResult>, Fault> {
+        let mut trees = Vec::new();
+        for commit in commits {
+            trees.push(self.context.trees.fingerprint(commit).await?);
+        }
+        Ok(self.context.cache.export(&trees))
+    }
+
+    /// Takes in another gate's results. They are used only under the same salt and conditions.
+    pub fn learn(&self, results: &[KnownResult]) {
+        self.context.cache.import(results);
     }
 
     /// The files of `commit` that make up `task`'s checks, and that it may not change.

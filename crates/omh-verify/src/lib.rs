@@ -57,4 +57,5 @@ pub use guards::Guard;
 pub use inventory::Inventory;
 pub use options::{Options, Progress};
 pub use ports::{Bench, BenchError, Origin, Site, Trees};
+pub use run::KnownResult;
 pub use vetting::flaw_in_check;

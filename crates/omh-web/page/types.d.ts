@@ -104,6 +104,18 @@ interface Run {
   paused: string | null;
   paused_seconds: number;
   lanes: Lane[];
+  workers: WorkerStatus[] | null;
+}
+interface WorkerStatus {
+  name: string;
+  jobs: number;
+  doing: string[];
+}
+interface Try {
+  agent: string;
+  cost_usd: number | null;
+  attempt: Attempt;
+  chosen: string | null;
 }
 interface Status {
   name: string;
@@ -153,6 +165,7 @@ interface RoundDetail extends RoundSummary {
   spec: Task;
   base: string;
   history: Attempt[];
+  tries: Try[];
   objections: Finding[][];
   refused_hosts: string[];
   spending: Spending;

@@ -41,6 +41,7 @@ const FILES: &[(&str, &str)] = embedded![
     "views/requests.js",
     "views/round.js",
     "views/rounds.js",
+    "views/workers.js",
 ];
 
 /// The page for a `token` that is admitted, and which is therefore hexadecimal.

@@ -1,23 +1,29 @@
 //! The user's hooks, and then the gate, in the slot that no agent writes.
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
+use std::collections::{BTreeSet, VecDeque};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use async_trait::async_trait;
 use omh_core::globs::Globs;
 use omh_core::text::head_and_tail;
-use omh_core::{Check, CheckResult, Fault, Finding, Goal, Objection, Sha, Task, When};
+use omh_core::{
+    Check, CheckResult, CheckStatus, Edit, Fault, Finding, GateReport, Goal, Objection, Sha, Task,
+    When,
+};
 use omh_git::{HookRun, Hooked, Remote};
 use omh_process::{Job, Launcher, find_program};
-use omh_toolchain::{CiCheck, Detected, PrepareError};
-use omh_verify::{Bench, BenchError, Gate, Options, Origin, Site};
+use omh_toolchain::{CiCheck, Detected};
+use omh_verify::{BenchError, Gate};
 use tokio::sync::OnceCell;
 
+use crate::check_slot::{CheckSlot, Scope, locked};
 use crate::edits::Editor;
+use crate::orders::{CheckOrder, Checked, GateCall, RemoteGate};
 use crate::pool::{Kind, Lease, Pool, to_fault};
 use crate::ports::{Examined, Refusal, Verifier, WorkDir};
-use crate::trees::Commits;
+
+/// For how many detached attempts the ignored files are remembered.
+const ATTEMPTS_REMEMBERED: usize = 256;
 
 /// Runs the user's hooks and the gate. Each call leases the slot, so jobs can share one checker.
 pub struct Checker {
@@ -31,10 +37,10 @@ pub struct Checker {
     first: OnceLock<Sha>,
     /// The commands that candidates have faced.
     faced: Mutex<BTreeSet<String>>,
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+    /// The ignored files that the latest detached attempts left behind.
+    left_behind: Mutex<VecDeque<(Sha, Vec<String>)>>,
+    /// What runs the checks in its place.
+    remote: Option<Arc<dyn RemoteGate>>,
 }
 
 /// Whether the checks that are `set` are omh's own choice, going by those that it has `found`.
@@ -42,91 +48,80 @@ pub(crate) fn is_detected(set: &[Check], found: &[Check]) -> bool {
     !set.is_empty() && set.iter().all(|it| found.iter().any(|own| own.run == it.run))
 }
 
-/// The slot as the gate sees it, which can be used only during a lease.
-struct CheckSlot {
-    pool: Arc<Pool>,
-    job: usize,
-    editor: Option<Editor>,
-    lease: Mutex<Weak<Lease>>,
-}
-
-impl CheckSlot {
-    async fn take(&self) -> Result<Arc<Lease>, Fault> {
-        let lease = Arc::new(self.pool.lease(Kind::Check, self.job).await?);
-        *locked(&self.lease) = Arc::downgrade(&lease);
-        Ok(lease)
-    }
-
-    fn lease(&self) -> Result<Arc<Lease>, Fault> {
-        let lease = locked(&self.lease).upgrade();
-        lease.ok_or_else(|| Fault::new("The slot for checks is not leased.", "Report this fault."))
-    }
-
-    async fn set_up(&self, commit: &Sha) -> Result<WorkDir, PrepareError> {
-        let lease = self.lease().map_err(PrepareError::Fault)?;
-        lease.slot().reset(commit).await.map_err(|it| PrepareError::Fault(it.into()))?;
-        lease.prepare(false).await
-    }
-
-    /// The working trees that people and roles see, and that a check therefore might name.
-    fn other_trees(&self) -> Vec<PathBuf> {
-        let slots = [Kind::Work, Kind::Read, Kind::Review]
-            .map(|it| self.pool.dir(it, self.job).join("tree"));
-        // Work that is done in place is checked in the checkout.
-        let top =
-            (self.editor != Some(Editor::Executor)).then(|| self.pool.checkout.repo.top().into());
-        top.into_iter().chain(slots).collect()
-    }
-}
-
-#[async_trait]
-impl Bench for CheckSlot {
-    async fn check_out(&self, commit: &Sha) -> Result<Site, BenchError> {
-        let place = self.set_up(commit).await.map_err(|error| match error {
-            PrepareError::Setup { command, output } => BenchError::Setup { command, output },
-            other => BenchError::Fault(to_fault(other)),
-        })?;
-        let mut site = Site::new(place.dir, place.scratch);
-        (site.env, site.access, site.is_disposable) = (place.env, place.access, true);
-        Ok(site)
-    }
-
-    async fn conditions(&self) -> Result<String, Fault> {
-        self.pool.surroundings().await
-    }
-
-    async fn ignored(&self, origin: Origin) -> Result<Vec<String>, Fault> {
-        self.pool.ignored_elsewhere(origin, self.job, self.editor.is_none()).await
-    }
-}
-
-impl Pool {
-    pub(crate) fn gate_options(&self) -> Options {
-        let (mut options, settings) = (Options::default(), &self.tools.settings);
-        let checkout = self.checkout.clone();
-        options.logs = Some(self.store.join("transcripts/checks"));
-        options.timeout = self.tools.check_timeout();
-        options.timeout_is_explicit = settings.timeouts.check.is_some();
-        options.allow = settings.allow.clone().unwrap_or_default();
-        options.progress =
-            Some(Arc::new(move |command| checkout.announce(format!("running {command}"))));
-        options
-    }
-
-    pub(crate) fn gate(&self, bench: Arc<dyn Bench>, options: Options) -> Gate {
-        let commits = Arc::new(Commits(self.checkout.repo.clone()));
-        Gate::new(commits, bench, self.tools.sandbox.clone(), options)
-    }
-}
-
 impl Checker {
-    pub(crate) fn new(pool: Arc<Pool>, job: usize, editor: Option<Editor>) -> Self {
-        let slot = Arc::new(CheckSlot { pool: pool.clone(), job, editor, lease: Mutex::default() });
+    pub(crate) fn new(pool: Arc<Pool>, job: usize, editor: Option<Editor>, scope: Scope) -> Self {
+        let slot = Arc::new(CheckSlot::new(pool.clone(), job, editor, scope));
         let mut options = pool.gate_options();
         options.other_trees = slot.other_trees();
         let gate = pool.gate(slot.clone(), options);
-        let (set_up, detected, first, faced) = Default::default();
-        Self { pool, slot, gate, set_up, detected, first, faced }
+        let (set_up, detected, first, faced, left_behind, remote) = Default::default();
+        Self { pool, slot, gate, set_up, detected, first, faced, left_behind, remote }
+    }
+
+    pub(crate) fn with_remote(pool: Arc<Pool>, remote: Arc<dyn RemoteGate>) -> Self {
+        Self { remote: Some(remote), ..Self::new(pool, 0, None, Scope::Coordinator) }
+    }
+
+    /// Runs the checks that another machine has ordered.
+    pub(crate) async fn carry_out(&self, order: CheckOrder) -> Result<Checked, Fault> {
+        let CheckOrder { call, checks, ignored, known } = order;
+        let _lease = self.slot.take().await?;
+        *locked(&self.slot.left_behind) = Some(ignored);
+        self.gate.learn(&known);
+        if let GateCall::Baseline(commit) = &call {
+            self.slot.set_up(commit).await.map_err(to_fault)?;
+        }
+        let mut report = call.make(&self.gate, &checks).await?;
+        let refused = self.refusals().into_iter().find(|it| it.matters).map(|it| {
+            let cure = format!("Start the worker with `--allow-host {}`.", it.host);
+            Fault::new(format!("A check was refused the host {}.", it.host), cure)
+        });
+        if matches!(call, GateCall::Baseline(_)) {
+            // A base that is red for want of a host would let through whatever breaks that check.
+            let is_red = report.checks.iter().any(|it| it.status != CheckStatus::Passed);
+            refused
+                .filter(|_| is_red)
+                .map_or_else(|| self.refuse_differences(&report.checks), Err)?;
+        } else {
+            report.notes.extend(refused.map(|it| format!("{} {}", it.cause, it.cure)));
+        }
+        Ok(Checked { report, known: self.gate.known(&call.commits()).await? })
+    }
+
+    /// Makes `call` in the slot, or gives the slot up and has another machine make it.
+    async fn call_gate(
+        &self,
+        lease: Arc<Lease>,
+        call: GateCall,
+        checks: Vec<Check>,
+        left_behind: Option<Vec<String>>,
+    ) -> Result<GateReport, Fault> {
+        let Some(remote) = &self.remote else {
+            *locked(&self.slot.left_behind) = left_behind;
+            return call.make(&self.gate, &checks).await;
+        };
+        drop(lease);
+        match &call {
+            // What must not land must not reach the remote either.
+            GateCall::Examine { base, candidate, task } => {
+                let report = self.gate.inspect(base, candidate, task).await?;
+                if !report.passed() && !report.amendable() {
+                    return Ok(report);
+                }
+            }
+            // The tip is mostly a candidate that has just been checked.
+            GateCall::Baseline(commit) if self.first.get() != Some(commit) => {
+                if let Ok(report) = call.make(&self.gate, &checks).await {
+                    return Ok(report);
+                }
+            }
+            _ => {}
+        }
+        let (known, ignored) =
+            (self.gate.known(&call.commits()).await?, left_behind.unwrap_or_default());
+        let checked = remote.check(CheckOrder { call, checks, ignored, known }).await?;
+        self.gate.learn(&checked.known);
+        Ok(checked.report)
     }
 
     /// What the committed files at `commit` say of the project's checks and set-up.
@@ -157,7 +152,7 @@ impl Checker {
         commits: (Option<&Sha>, &Sha),
     ) -> Result<Option<String>, Fault> {
         let lease = self.slot.take().await?;
-        let site = self.slot.check_out(commits.1).await?;
+        let site = self.slot.site(commits.1).await?;
         let run = HookRun::new(site.env, site.access, self.pool.tools.check_timeout());
         Ok(lease.slot().run_push_hook(remote, branch, commits, run).await?)
     }
@@ -221,7 +216,7 @@ impl Checker {
             let output = head_and_tail(&omh_validator::redact(output.trim_end()), 6000);
             Ok(Err(Finding::new(rule, subject, format!("{what}\n{output}"))))
         };
-        let site = match self.slot.check_out(candidate).await {
+        let site = match self.slot.site(candidate).await {
             Ok(site) => site,
             Err(BenchError::Setup { command, output }) => {
                 return refused(
@@ -257,18 +252,27 @@ impl Checker {
 #[async_trait]
 impl Verifier for Checker {
     async fn baseline(&self, commit: &Sha) -> Result<Vec<CheckResult>, Fault> {
-        let _lease = self.slot.take().await?;
+        let lease = self.slot.take().await?;
         // Even with no check to run, a set-up that fails must be found before a model is paid.
-        self.set_up.get_or_try_init(|| self.slot.set_up(commit)).await.map_err(to_fault)?;
+        if self.remote.is_none() {
+            self.set_up.get_or_try_init(|| self.slot.set_up(commit)).await.map_err(to_fault)?;
+        }
         // Later on, the gate runs a package's checks at the base when a change affects it.
         let (mut checks, is_first) =
             (self.listed(commit).await?, self.first.get_or_init(|| commit.clone()) == commit);
         checks.retain(|it| it.when != When::Affected || is_first && !self.is_aside(it));
-        self.gate.baseline(commit, &checks).await
+        Ok(self.call_gate(lease, GateCall::Baseline(commit.clone()), checks, None).await?.checks)
     }
 
     fn refuse_differences(&self, results: &[CheckResult]) -> Result<(), Fault> {
-        results.iter().find_map(|it| self.pool.difference(it, self.slot.job)).map_or(Ok(()), Err)
+        let mut own = results.iter().filter(|_| self.remote.is_none());
+        own.find_map(|it| self.pool.difference(it, self.slot.job)).map_or(Ok(()), Err)
+    }
+
+    fn note_left_behind(&self, candidate: &Sha, ignored: Vec<String>) {
+        let mut all = locked(&self.left_behind);
+        all.push_front((candidate.clone(), ignored));
+        all.truncate(ATTEMPTS_REMEMBERED);
     }
 
     async fn examine(
@@ -279,7 +283,8 @@ impl Verifier for Checker {
         goal: Option<&Goal>,
         messages: &[String],
     ) -> Result<Examined, Fault> {
-        let _lease = self.slot.take().await?;
+        let lease = self.slot.take().await?;
+        let left_behind = locked(&self.left_behind).iter().find(|it| it.0 == *candidate).cloned();
         let mut checks = self.listed(base).await?;
         for command in goal.iter().flat_map(|it| &it.checks) {
             checks.push_mut(Check::new(command)).when = When::Milestone;
@@ -293,7 +298,10 @@ impl Verifier for Checker {
         };
         match hooked {
             Ok((candidate, message)) => {
-                let mut report = self.gate.examine(base, &candidate, task, &checks).await?;
+                let (base, task) = (base.clone(), Box::new(task.clone()));
+                let call = GateCall::Examine { base, candidate: candidate.clone(), task };
+                let mut report =
+                    self.call_gate(lease, call, checks, left_behind.map(|it| it.1)).await?;
                 locked(&self.faced).extend(report.checks.iter().map(|it| it.command.clone()));
                 let misnamed = |it: &&mut Finding| {
                     it.rule == Objection::Escape && it.subject.contains('\u{fffd}')
@@ -316,11 +324,11 @@ impl Verifier for Checker {
 
     async fn find_programs(&self, commit: &Sha, commands: &[String]) -> Result<(), Fault> {
         let _lease = self.slot.take().await?;
-        for command in commands {
+        for command in commands.iter().filter(|_| self.remote.is_none()) {
             let is_name =
                 |word: &&str| word.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
             let Some(program) = command.split_whitespace().next().filter(is_name) else { continue };
-            let site = self.slot.check_out(commit).await?;
+            let site = self.slot.site(commit).await?;
             let mut job = Job::shell(&format!("command -v {program}"), site.dir);
             (job.env, job.access) = (site.env, site.access);
             if self.pool.tools.sandbox.run(job, &mut ()).await.is_ok_and(|it| !it.success()) {
@@ -336,7 +344,9 @@ impl Verifier for Checker {
     }
 
     fn flaw_in_check(&self, command: &str) -> Option<String> {
-        let is_installed = |name: &str| find_program(name, &self.pool.tools.path).is_some();
+        let is_installed = |name: &str| {
+            self.remote.is_some() || find_program(name, &self.pool.tools.path).is_some()
+        };
         omh_verify::flaw_in_check(command, &self.slot.other_trees(), is_installed)
     }
 
@@ -347,6 +357,27 @@ impl Verifier for Checker {
     async fn holds_secret(&self, base: &Sha, candidate: &Sha, task: &Task) -> Result<bool, Fault> {
         let report = self.gate.inspect(base, candidate, task).await?;
         Ok(report.findings.iter().any(|it| it.rule == Objection::Secret))
+    }
+
+    async fn without_secrets(
+        &self,
+        [base, earlier, work]: [&Sha; 3],
+        task: &Task,
+    ) -> Result<(Sha, Vec<Finding>), Fault> {
+        let (repo, mut found) =
+            (&self.pool.checkout.repo, self.gate.inspect(base, work, task).await?.findings);
+        found.retain(|it| it.rule == Objection::Secret);
+        if found.is_empty() {
+            return Ok((work.clone(), found));
+        }
+        let mut edits = Vec::new();
+        for change in repo.changes(earlier, work).await? {
+            if found.iter().all(|it| it.path.as_ref().unwrap_or(&it.subject) != &change.path) {
+                edits.push((change.path, change.new.map_or(Edit::Remove, Edit::Set)));
+            }
+        }
+        // Made afresh, since the history of a child of `work` would hold the secret.
+        Ok((repo.overlay(earlier, &edits).await?, found))
     }
 
     async fn with_tests_of(
@@ -361,8 +392,7 @@ impl Verifier for Checker {
             .await?
             .into_iter()
             .filter(|it| omh_verify::is_test_path(&it.path));
-        let edits: Vec<_> =
-            changed.filter_map(|it| Some((it.path, omh_core::Edit::Set(it.new?)))).collect();
+        let edits: Vec<_> = changed.filter_map(|it| Some((it.path, Edit::Set(it.new?)))).collect();
         let mixed = repo.overlay(code, &edits).await?;
         if repo.changes(code, &mixed).await?.is_empty() {
             Ok(Vec::new())
@@ -372,10 +402,11 @@ impl Verifier for Checker {
     }
 
     async fn audit(&self, commit: &Sha, required: &[String]) -> Result<Vec<CheckResult>, Fault> {
-        let _lease = self.slot.take().await?;
+        let lease = self.slot.take().await?;
         let mut checks = self.listed(commit).await?;
         checks.retain(|it| !self.is_aside(it) || locked(&self.faced).contains(&it.run));
-        self.gate.audit(commit, required, &checks).await
+        let call = GateCall::Audit { commit: commit.clone(), required: required.to_vec() };
+        Ok(self.call_gate(lease, call, checks, None).await?.checks)
     }
 
     fn refusals(&self) -> Vec<Refusal> {

@@ -30,6 +30,7 @@
 pub mod approvals;
 mod branch;
 pub mod check;
+mod check_slot;
 mod checker;
 mod checkout;
 mod differences;
@@ -37,9 +38,11 @@ mod differences;
 pub mod disk;
 mod edits;
 mod error;
+mod job_settings;
 mod live;
 mod lock;
 mod merging;
+mod orders;
 mod packaging;
 mod pool;
 mod ports;
@@ -64,9 +67,12 @@ pub use edits::{Editor, Edits};
 pub use error::{Error, ErrorKind};
 #[doc(hidden)]
 pub use error::{Result, at};
+pub use job_settings::JobSettings;
 pub use lock::{Lock, Signal};
 pub use merging::{PULL_REQUEST_BRANCHES, is_for_pull_request};
+pub use omh_git::Remote;
 pub use omh_toolchain::CiCheck;
+pub use orders::{CheckOrder, Checked, RemoteGate};
 pub use pool::Tools;
 pub use ports::{
     Checkpoints, Delivered, Delivery, Examined, Moved, Observer, Recipes, Refusal, Unsettled,

@@ -10,6 +10,7 @@ use omh_core::{
 };
 use omh_verify::{Bench, BenchError, Gate, Options, Site};
 
+use crate::check_slot::Scope;
 use crate::checker::Checker;
 use crate::edits::Editor;
 use crate::pool::{Kind, Pool};
@@ -41,7 +42,7 @@ impl Live {
 
     /// Examines whatever changed in files, in a slot, as for any other work.
     fn files(&self) -> Checker {
-        Checker::new(self.0.clone(), 0, Some(Editor::Executor))
+        Checker::new(self.0.clone(), 0, Some(Editor::Executor), Scope::Alone)
     }
 
     /// A gate on the checkout that knows no earlier result.

@@ -61,6 +61,11 @@ pub trait Workshop: Send + Sync {
     /// The executor's files, as a commit on `base`.
     async fn capture(&self, base: &Sha) -> Result<Sha, Fault>;
 
+    /// The executor's files that git ignores, apart from what tools install.
+    async fn ignored(&self) -> Result<Vec<String>, Fault> {
+        Ok(Vec::new())
+    }
+
     /// `commit` with these files in place of its own.
     async fn rewrite(&self, commit: &Sha, files: &[(String, Vec<u8>)]) -> Result<Sha, Fault>;
 
@@ -141,6 +146,21 @@ pub trait Verifier: Send + Sync {
 
     /// Whether the change adds a secret.
     async fn holds_secret(&self, base: &Sha, candidate: &Sha, task: &Task) -> Result<bool, Fault>;
+
+    /// `work`, with each file to which it adds a secret as it was in `earlier`, and what was found.
+    async fn without_secrets(
+        &self,
+        [base, earlier, work]: [&Sha; 3],
+        task: &Task,
+    ) -> Result<(Sha, Vec<Finding>), Fault> {
+        let _ = (base, earlier, task);
+        Ok((work.clone(), Vec::new()))
+    }
+
+    /// Tells it the [ignored files](Workshop::ignored) of a candidate from another job's slot.
+    fn note_left_behind(&self, candidate: &Sha, ignored: Vec<String>) {
+        let _ = (candidate, ignored);
+    }
 
     /// The `required` commands and all the project's checks at `commit`.
     async fn audit(&self, commit: &Sha, required: &[String]) -> Result<Vec<CheckResult>, Fault>;

@@ -141,6 +141,10 @@ impl Workshop for Slots {
         Ok(self.pool.checkout.repo.overlay(&capture.commit, &links).await?)
     }
 
+    async fn ignored(&self) -> Result<Vec<String>, Fault> {
+        self.pool.ignored_elsewhere(omh_verify::Origin::Candidate, self.job, true).await
+    }
+
     async fn rewrite(&self, commit: &Sha, files: &[(String, Vec<u8>)]) -> Result<Sha, Fault> {
         let edits: Vec<_> =
             files.iter().map(|(path, text)| (path.clone(), Edit::Write(text.clone()))).collect();

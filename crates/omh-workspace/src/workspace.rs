@@ -3,16 +3,18 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use omh_core::{Edit, Sha};
+use omh_core::{Edit, Fault, Sha};
 use omh_git::Landed;
 use omh_memory::Memory;
 
 use crate::branch::Branch;
+use crate::check_slot::Scope;
 use crate::checker::Checker;
 use crate::checkout::Checkout;
 use crate::edits::{Editor, Edits};
 use crate::error::{Error, Result};
 use crate::live::Live;
+use crate::orders::{CheckOrder, Checked, RemoteGate};
 use crate::pool::{Build, Kind, Pool, Tools};
 use crate::ports::{Checkpoints, Moved, Verifier};
 use crate::slots::Slots;
@@ -89,7 +91,17 @@ impl Workspace {
     /// A checker in that job's slot, whose results last as long as it does. Too much can change
     /// between two runs.
     pub fn checker(&self, job: usize) -> Checker {
-        Checker::new(self.pool.clone(), job, self.edits.as_ref().map(|it| it.editor))
+        Checker::new(self.pool.clone(), job, self.edits.as_ref().map(|it| it.editor), Scope::Alone)
+    }
+
+    /// A checker that runs the hooks itself, and leaves the checks to `remote`.
+    pub fn checker_with(&self, remote: Arc<dyn RemoteGate>) -> Checker {
+        Checker::with_remote(self.pool.clone(), remote)
+    }
+
+    /// Runs the checks that another machine has ordered, in that job's slot.
+    pub async fn carry_out(&self, job: usize, order: CheckOrder) -> Result<Checked, Fault> {
+        Checker::new(self.pool.clone(), job, None, Scope::Worker).carry_out(order).await
     }
 
     /// What verifies that job's work: its checker, or for work in place one that looks at the

@@ -6,9 +6,9 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::scratch::Scratch;
 use super::{cargo, median, time, validate};
 use crate::Result;
+use crate::scratch::Scratch;
 
 const FILES: usize = 10_000;
 /// In each language, this many modules change together with their tests.

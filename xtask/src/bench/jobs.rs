@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::time::Instant;
 
-use super::scratch::Scratch;
 use crate::Result;
+use crate::scratch::Scratch;
 
 const TASKS: usize = 8;
 const EXECUTOR_SECONDS: u32 = 10;

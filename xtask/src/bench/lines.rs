@@ -6,8 +6,9 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use super::{cargo, output};
+use super::cargo;
 use crate::Result;
+use crate::scratch::output;
 
 const SOURCES: &str = "rs py js ts tsx go java rb c h cc cpp cs";
 /// A path with one of these words is no source.

@@ -5,18 +5,17 @@ mod context;
 mod jobs;
 mod lines;
 mod rounds;
-mod scratch;
+
 mod status;
 mod validate;
+mod workers;
 
 use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, ExitCode, Stdio};
 use std::time::Instant;
 
-pub(crate) use scratch::output;
-
-use crate::{Result, repository};
+use crate::{Result, repository, target_folder};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Benchmark {
@@ -32,6 +31,8 @@ pub(crate) enum Benchmark {
     Status(Binary),
     /// Time 8 independent tasks with 4 jobs against 1
     Jobs(Binary),
+    /// Time 64 independent tasks with 8 workers against 1; needs `temporal` on PATH
+    Workers(Binary),
     /// Time the validator against ripgrep on 200 MB of source text
     Validate,
 }
@@ -59,6 +60,7 @@ impl Benchmark {
             Self::Lines(lines) => lines.run()?,
             Self::Status(binary) => status::run(&binary.path()?)?,
             Self::Jobs(binary) => jobs::run(&binary.path()?)?,
+            Self::Workers(binary) => workers::run(&binary.path()?)?,
             Self::Validate => validate::run()?,
         };
         Ok(if meets_target { ExitCode::SUCCESS } else { ExitCode::FAILURE })
@@ -81,10 +83,7 @@ fn cargo(args: &[&str]) -> Result<String> {
 /// Builds the binary as it is released, and gives its path.
 fn release_omh() -> Result<PathBuf> {
     cargo(&["build", "--release", "--package", "omh-cli"])?;
-    let metadata: serde_json::Value =
-        serde_json::from_str(&cargo(&["metadata", "--format-version=1", "--no-deps"])?)?;
-    let target = metadata["target_directory"].as_str().ok_or("cargo named no target folder")?;
-    Ok(Path::new(target).join("release/omh"))
+    Ok(target_folder()?.join("release/omh"))
 }
 
 /// In seconds.

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use super::scratch::{Scratch, output};
 use super::{Binary, middle};
+use crate::scratch::{Scratch, output};
 use crate::{Result, repository};
 
 const GOAL: &str = "Write the numbered files, one in each round.";

@@ -11,7 +11,7 @@ use jiff::{SignedDuration, Timestamp};
 use omh_core::Id;
 
 use super::middle;
-use super::scratch::{Scratch, output};
+use crate::scratch::{Scratch, output};
 use crate::{Result, repository};
 
 const SIZES: [i64; 2] = [10, 10_000];

@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use omh_app::{JobStatus, Live, RoundSummary, Stage, Status};
 use omh_core::text::{count, headline, one_line, shorten};
-use omh_core::{Goal, Pending, Period, Sha, TaskState};
+use omh_core::{Goal, Pending, Period, Sha, TaskState, WorkerStatus};
 
 use super::render::spending;
 use crate::render::{compact, cost_so_far, field, some_of, task_line, word};
@@ -46,6 +46,7 @@ pub(super) fn status(status: &Status) -> String {
         field("pending", status.pending.iter().map(request))
             + &field("you said", status.messages.iter().map(|it| shorten(&one_line(it), 200))),
         field("now", jobs.map(job_line))
+            + &field("workers", workers(status))
             + &field("tasks", some_of(queued.map(task_line).collect(), LISTED)),
         field("rounds", [status.rounds])
             + &field("latest", status.latest.iter().map(round_line))
@@ -56,6 +57,19 @@ pub(super) fn status(status: &Status) -> String {
         field("next", [&status.next]),
     ];
     sections.into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+fn workers(status: &Status) -> Vec<String> {
+    let line = |it: &WorkerStatus| {
+        let doing = if it.doing.is_empty() { "idle".into() } else { it.doing.join("; ") };
+        format!("{}  {}", it.name, shorten(&one_line(&doing), 200))
+    };
+    let expects_some =
+        status.run.as_ref().is_some_and(|it| it.workers.is_some() && it.ended.is_none());
+    match &status.workers[..] {
+        [] if expects_some => vec!["none is there".into()],
+        all => some_of(all.iter().map(line).collect(), LISTED),
+    }
 }
 
 pub(crate) fn job_line(job: &JobStatus) -> String {

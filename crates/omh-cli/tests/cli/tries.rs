@@ -4,8 +4,12 @@ use serde_json::{Value, json};
 
 use crate::world::World;
 
+/// The tries run at once, and know themselves by their slots.
+///
 /// Try 1 breaks the check. Tries 2 and 3 pass their own tests, and only 3 passes the other's too.
 const TRIES: &str = r#"[ "$attempt" = 1 ] && [ -e answer ] && echo "$nth" >>"$dir/dirty"
+[ "$attempt" != 1 ] || case $PWD in *100/tree) nth=2 ;; *200/tree) nth=3 ;; *) nth=1 ;; esac
+touch "$dir/began-$nth"; until [ -e "$dir/began-1" ] && [ -e "$dir/began-3" ]; do sleep 0.05; done
 case $nth in
 1) echo 1 >answer; echo 'exit 1' >tests/first.sh ;;
 2) echo 41 >answer; echo 'grep -q 4 answer' >tests/loose.sh ;;
@@ -22,7 +26,7 @@ fn project() -> World {
     world
 }
 
-fn tries(world: &World) -> Value {
+pub fn costs_and_choice(world: &World) -> Value {
     let id = world.json(&["log"])["rounds"][0]["id"].as_str().unwrap().to_owned();
     world.omh(&["show", &id]).says("$2.00");
     let shown = world.json(&["show", &id]);
@@ -36,7 +40,7 @@ fn the_gate_and_the_tests_of_the_others_sort_out_independent_tries() {
     world.run(&["--tries", "3"]).ends("queue-empty").says("try 3");
 
     assert_eq!(world.sh("cat answer; echo tests/*"), "42\ntests/exact.sh tests/old.sh");
-    assert_eq!(tries(&world), json!([[1.0, false], [2.0, false], [3.0, true]]));
+    assert_eq!(costs_and_choice(&world), json!([[1.0, false], [2.0, false], [3.0, true]]));
     assert!(!world.agent("dirty").exists() && !world.prompts("executor").concat().contains("SAID"));
     let [pick, _] = &world.prompts("judge")[..] else { panic!("{:?}", world.calls()) };
     assert!(pick.contains("fails the tests of try 3") && pick.contains("NOT-42"), "{pick}");
@@ -55,7 +59,7 @@ fn the_pick_of_the_judge_is_reviewed_and_revised_across_a_kill() {
 
     assert_eq!(world.read(world.agent("revised-from")), "41\n");
     assert_eq!(world.sh("cat answer; echo tests/*"), "41\n43\ntests/loose.sh tests/old.sh");
-    assert_eq!(tries(&world), json!([[1.0, false], [2.0, true], [3.0, false]]));
+    assert_eq!(costs_and_choice(&world), json!([[1.0, false], [2.0, true], [3.0, false]]));
     assert_eq!(world.json(&["status"])["cost_usd"], 10.0);
 }
 

@@ -13,6 +13,7 @@ pub const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures"
 pub const MANIFEST: &str = ".omh/harness_manifest.md";
 pub const QUEUE: &str = ".omh/goals/todo.md";
 
+const PATIENCE: Duration = Duration::from_secs(120);
 /// Everything on a world's PATH. No agent of the machine's is among it.
 const TOOLS: &str =
     "git sh cat cp mv rm ln mkdir chmod touch sed grep tr sleep head env dirname basename";
@@ -78,14 +79,36 @@ impl Ran {
 /// A run in the background, killed if the test ends first.
 pub struct Running {
     pub child: Child,
-    output: [PathBuf; 2],
+    pub output: [PathBuf; 2],
 }
 
 impl Running {
     pub fn finish(mut self) -> Ran {
-        wait_until("the run's end", || self.child.try_wait().unwrap().is_some());
+        let start = Instant::now();
+        while self.child.try_wait().unwrap().is_none() {
+            assert!(start.elapsed() < PATIENCE, "it does not end:\n{}", self.stderr());
+            std::thread::sleep(Duration::from_millis(10));
+        }
         let [stdout, stderr] = self.output.each_ref().map(|it| fs::read(it).unwrap());
         Output { status: self.child.wait().unwrap(), stdout, stderr }.into()
+    }
+
+    /// Waits for something that it brings about before it ends.
+    #[track_caller]
+    pub fn wait_until(&mut self, what: &str, mut done: impl FnMut() -> bool) {
+        let start = Instant::now();
+        loop {
+            let has_ended = self.child.try_wait().unwrap().is_some();
+            if done() {
+                return;
+            }
+            assert!(
+                !has_ended && start.elapsed() < PATIENCE,
+                "waited in vain for {what}:\n{}",
+                self.stderr()
+            );
+            std::thread::sleep(Duration::from_millis(10));
+        }
     }
 
     pub fn stderr(&self) -> String {
@@ -159,7 +182,7 @@ impl World {
 
     /// Puts the machine's own `tools` on the PATH. The system's come first: a shim needs more.
     pub fn install(&self, tools: &str) {
-        let path = format!("/usr/bin:/bin:{}", std::env::var("PATH").unwrap());
+        let path = format!("/usr/bin:/bin:/usr/sbin:{}", std::env::var("PATH").unwrap());
         for tool in tools.split(' ') {
             let found = omh_process::find_program(tool, path.as_ref());
             symlink(
@@ -204,23 +227,20 @@ impl World {
     }
 
     pub fn spawn_command(&self, args: &[&str]) -> Running {
+        self.spawn_program(&[&[OMH], args].concat())
+    }
+
+    pub fn spawn_program(&self, line: &[&str]) -> Running {
         let output = ["out", "err"].map(|it| self.root.join(it));
         let [stdout, stderr] = output.each_ref().map(|it| fs::File::create(it).unwrap());
-        let child = self.command(OMH).args(args).stdout(stdout).stderr(stderr).spawn();
+        let child = self.command(line[0]).args(&line[1..]).stdout(stdout).stderr(stderr).spawn();
         Running { child: child.unwrap(), output }
     }
 
     /// Starts a run, and waits until a role has called `hold NAME`.
     pub fn spawn_until(&self, name: &str, args: &[&str]) -> Running {
         let mut running = self.spawn(args);
-        wait_until(name, || {
-            assert!(
-                running.child.try_wait().unwrap().is_none(),
-                "it ended first:\n{}",
-                running.stderr()
-            );
-            self.agent(name).exists()
-        });
+        running.wait_until(name, || self.agent(name).exists());
         running
     }
 
@@ -327,7 +347,7 @@ impl World {
 pub fn wait_until(what: &str, mut done: impl FnMut() -> bool) {
     let start = Instant::now();
     while !done() {
-        assert!(start.elapsed() < Duration::from_secs(120), "waited in vain for {what}");
+        assert!(start.elapsed() < PATIENCE, "waited in vain for {what}");
         std::thread::sleep(Duration::from_millis(10));
     }
 }

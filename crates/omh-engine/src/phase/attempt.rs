@@ -9,7 +9,7 @@ use crate::{View, WorkDir};
 
 impl Run<'_> {
     /// Has an executor work at `place`, which holds the input's files.
-    pub(super) async fn attempt(
+    pub(crate) async fn attempt(
         &mut self,
         input: &AttemptInput,
         place: &WorkDir,

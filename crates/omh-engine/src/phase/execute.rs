@@ -3,7 +3,7 @@
 use omh_core::text::code_span;
 use omh_core::{
     AttemptInput, AttemptOutput, Event, ExecutorReply, ExecutorStatus, Objection, Provenance,
-    RefinerReply, Role, Tier, Verdict,
+    RefinerReply, Returned, Role, Tier, Verdict,
 };
 use omh_project::Standing;
 
@@ -30,8 +30,11 @@ impl Run<'_> {
     pub(crate) async fn begin_attempt(&mut self, active: &ActiveRound) -> Result<(), Halt> {
         self.keep_work(active).await?;
         self.meter().allow_call()?;
-        self.interruptibly(self.parts.workshop.open(next_attempt(active))).await??;
-        Ok(self.record(Event::AttemptStarted { number: active.attempt() + 1 })?)
+        let detached = self.detaches(active);
+        if !detached {
+            self.interruptibly(self.parts.workshop.open(next_attempt(active))).await??;
+        }
+        Ok(self.record(Event::AttemptStarted { number: active.attempt() + 1, detached })?)
     }
 
     /// What whoever makes the attempt is told.
@@ -53,15 +56,36 @@ impl Run<'_> {
             .with("handoff", Provenance::Untrusted, handoff(active)))
     }
 
-    pub(crate) async fn execute(&mut self, active: &ActiveRound) -> Result<(), Halt> {
-        let (base, mut question) = (&active.round.base, self.briefing(active).await?);
+    /// The same, at the tier that the attempt calls for.
+    pub(super) async fn executors_question<'f>(
+        &self,
+        active: &'f ActiveRound,
+    ) -> Result<Question<'f>, Halt> {
+        let mut question = self.briefing(active).await?;
         let usual =
             self.engine.memory.starting_tier(active.round.task.category)?.unwrap_or(question.tier);
         question.tier = if strikes(&active.round) > 1 { Tier::Frontier } else { usual };
+        Ok(question)
+    }
+
+    async fn attempt_here(&mut self, active: &ActiveRound) -> Result<AttemptOutput, Halt> {
+        let question = self.executors_question(active).await?;
         let place = self.interruptibly(self.parts.workshop.equip(question.view)).await??;
         let packet = self.packet::<ExecutorReply>(question, &place.dir).await?;
-        let input = AttemptInput { base: base.clone(), files: active.work().clone(), packet };
-        let AttemptOutput { candidate, reply, cut_short } = self.attempt(&input, &place).await?;
+        let (base, files) = (active.round.base.clone(), active.work().clone());
+        self.attempt(&AttemptInput { base, files, packet }, &place).await
+    }
+
+    pub(crate) async fn execute(&mut self, active: &ActiveRound) -> Result<(), Halt> {
+        let (base, detached) = (&active.round.base, active.detached.get(&active.serial()));
+        let AttemptOutput { candidate, reply, cut_short } = match detached.map(|it| &it.so_far) {
+            Some(Returned { output: Some(output), ignored, .. }) => {
+                self.parts.verifier.note_left_behind(&output.candidate, ignored.clone());
+                output.clone()
+            }
+            _ if active.is_detached => return self.send_attempts(active).await,
+            _ => self.attempt_here(active).await?,
+        };
         if reply.status == ExecutorStatus::Handoff
             && active.handoffs.len() < self.engine.policy.max_handoffs as usize
         {
@@ -106,7 +130,7 @@ impl Run<'_> {
 }
 
 fn next_attempt(active: &ActiveRound) -> View<'_> {
-    let keep = active.attempt() > 0 && active.seed.is_none();
+    let keep = active.attempt() > 0 && active.seed.is_none() && !active.is_detached;
     View::Work { base: &active.round.base, files: active.work(), keep }
 }
 

@@ -46,10 +46,7 @@ impl Run<'_> {
     pub(super) async fn examine_work(&self, active: &ActiveRound) -> Result<Examined, Halt> {
         let (base, messages) = (&active.round.base, subjects(active));
         let goal = self.goal(&*self.engine.project.shared_ledger()?);
-        let mut task = active.round.task.clone();
-        if !task.owns.is_empty() {
-            task.owns.extend(active.documents.iter().map(|it| it.path.clone()));
-        }
+        let task = super::batch::task_of(active);
         let start = std::time::Instant::now();
         let examined =
             self.parts.verifier.examine(base, active.work(), &task, goal.as_ref(), &messages);

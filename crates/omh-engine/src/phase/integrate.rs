@@ -33,9 +33,7 @@ impl Run<'_> {
             return self.store(Some(checkpoint));
         }
         match checkpoints.rebase(base, active.work(), &tip).await? {
-            Moved::Clean(candidate) => {
-                Ok(self.record(Event::Rebased { base: tip, candidate, conflicts: Vec::new() })?)
-            }
+            Moved::Clean(candidate) => self.move_to_tip(active, tip, candidate).await,
             Moved::Absorbed => {
                 self.fix_records(passed(active))?;
                 self.store(None)
@@ -68,7 +66,7 @@ impl Run<'_> {
     }
 
     /// Whether the category is supervised, and no person has approved just this work.
-    fn needs_review(&self, active: &ActiveRound) -> Result<bool, Halt> {
+    pub(super) fn needs_review(&self, active: &ActiveRound) -> Result<bool, Halt> {
         let task = &active.round.task;
         if !self.engine.memory.is_supervised(task.category)? {
             return Ok(false);
@@ -83,7 +81,10 @@ impl Run<'_> {
         self.fix_records(passed(active))?;
         let delivery = self.delivery(active);
         match self.patiently(self.engine.checkpoints.land(&delivery)).await? {
-            Ok(Delivered::At(checkpoint)) => self.store(Some(checkpoint)),
+            Ok(Delivered::At(checkpoint)) => {
+                self.team.landings.get().landed(self.job);
+                self.store(Some(checkpoint))
+            }
             Ok(Delivered::Empty) => self.store(None),
             Ok(Delivered::Overtaken) => Ok(()),
             Ok(Delivered::Refused(findings)) => Ok(self.record(Event::Refused { findings })?),

@@ -2,8 +2,10 @@
 
 mod attempt;
 mod audit;
+mod batch;
 mod conclude;
 mod covered;
+mod detached;
 mod document;
 mod execute;
 mod gate;

@@ -1,12 +1,13 @@
 //! A round in flight: the fold of its events.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
 
 use omh_core::memory::{DocumentEdit, LearnerReply};
 use omh_core::text::shorten;
 use omh_core::{
-    Attempt, Event, ExecutorReply, Finding, GateReport, Id, Objection, Role, Round, Sha, Try,
+    Attempt, Event, ExecutorReply, Finding, GateReport, Id, Objection, Returned, Role, Round, Sha,
+    Try, add_spending,
 };
 use serde::{Deserialize, Serialize};
 
@@ -51,6 +52,22 @@ pub(crate) struct ActiveRound {
     /// The agent and the cost of the try in flight.
     #[serde(default)]
     pub(crate) this_try: Try,
+    /// Whether the latest attempt is made by a worker, or in a slot of its own.
+    #[serde(default)]
+    pub(crate) is_detached: bool,
+    /// Such attempts by their serial, until the round has taken their work.
+    #[serde(default)]
+    pub(crate) detached: BTreeMap<usize, Detached>,
+}
+
+/// An attempt that is made away from its job, perhaps in several stretches.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Detached {
+    /// How often it has come back.
+    pub(crate) returns: u32,
+    pub(crate) is_out: bool,
+    /// What it last came back with, the latest files, and the spending of all stretches.
+    pub(crate) so_far: Returned,
 }
 
 impl ActiveRound {
@@ -75,16 +92,20 @@ impl ActiveRound {
             message: String::new(),
             of_tries: Vec::new(),
             this_try: Try::default(),
+            is_detached: false,
+            detached: BTreeMap::new(),
         }
     }
 
     pub(super) fn apply(&mut self, event: &Event) {
+        self.follow_detached(event);
         let attempts = &mut self.round.attempts;
         match (event, attempts.last_mut()) {
             (Event::Refined { guidance }, _) => {
                 self.guidance = Some((attempts.len(), guidance.clone()));
             }
-            (Event::AttemptStarted { .. }, _) => {
+            (Event::AttemptStarted { detached, .. }, _) => {
+                self.is_detached = *detached;
                 attempts.push(Attempt::default());
                 (self.seed, self.executing, self.inherited) = (None, false, false);
                 (self.handoffs, self.asked, self.awaited) = Default::default();
@@ -178,6 +199,30 @@ impl ActiveRound {
                 attempt.gate.get_or_insert_default().findings.extend(findings.iter().cloned());
             }
             (Event::Documented { edits }, _) => self.documents.clone_from(edits),
+            _ => {}
+        }
+    }
+
+    fn follow_detached(&mut self, event: &Event) {
+        let current = self.serial();
+        match event {
+            Event::Sent { serial } => self.detached.entry(*serial).or_default().is_out = true,
+            Event::Returned { serial, returned } => {
+                let it = self.detached.entry(*serial).or_default();
+                let earlier = std::mem::replace(&mut it.so_far, (**returned).clone());
+                add_spending(&mut it.so_far.spending, &earlier.spending);
+                let finished = returned.output.as_ref().map(|it| it.candidate.clone());
+                it.so_far.files = finished.or(returned.files.clone()).or(earlier.files);
+                (it.returns, it.is_out) = (it.returns + 1, false);
+                self.executing |= returned.files.is_some();
+            }
+            Event::HandedOff { .. } => {
+                self.detached.entry(current).and_modify(|it| it.so_far.output = None);
+            }
+            Event::Executed { .. } if let Some(it) = self.detached.remove(&current) => {
+                self.this_try.agent = it.so_far.agent;
+                self.this_try.cost_usd = omh_core::cost(&it.so_far.spending);
+            }
             _ => {}
         }
     }

@@ -4,7 +4,7 @@ mod active;
 
 use std::collections::BTreeMap;
 
-pub(crate) use active::{ActiveRound, conflict};
+pub(crate) use active::{ActiveRound, Detached, conflict};
 use omh_core::{
     ContextManifest, Event, Fact, Goal, GoalMode, Id, Outcome, Record, Role, Round, Sha, Spending,
     add_spending,
@@ -108,6 +108,11 @@ impl Position {
                 self.role = (*role == Role::Advisor).then_some(Role::Executor);
                 add_spending(&mut self.spending, &[(*role, *usage)].into());
                 self.replies.extend(reply.clone().map(|reply| (key.clone(), reply)));
+            }
+            Event::Sent { .. } => self.role = Some(Role::Executor),
+            Event::Returned { returned, .. } => {
+                self.role = None;
+                add_spending(&mut self.spending, &returned.spending);
             }
             Event::RoundStarted { id, round, carried } => {
                 self.active =

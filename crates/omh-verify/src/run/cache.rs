@@ -8,20 +8,29 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use omh_core::CheckStatus;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::Run;
 
 /// Part of every key, so that results of another format are never read.
 const FORMAT: &str = "2";
-const IN_MEMORY: usize = 64;
+const IN_MEMORY: usize = 256;
 const ON_DISK: usize = 256;
 /// A person may mend the machine between runs, and a base wrongly held to be red hides regressions.
 const FAILURE_LIFE: Duration = Duration::from_secs(10 * 60);
 
 pub(crate) struct Cache {
     dir: Option<PathBuf>,
-    recent: Mutex<VecDeque<(String, Run)>>,
+    recent: Mutex<VecDeque<KnownResult>>,
+}
+
+/// The result of a check on one tree, in a form that one [`Gate`](crate::Gate) can give another.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct KnownResult {
+    key: String,
+    tree: String,
+    run: Run,
 }
 
 pub(super) fn key(parts: [&str; 5]) -> String {
@@ -38,15 +47,25 @@ impl Cache {
         Self { dir, recent: Mutex::default() }
     }
 
-    pub(super) fn get(&self, key: &str) -> Option<Run> {
+    pub(super) fn get(&self, key: &str, tree: &str) -> Option<Run> {
         let run = self.forget(key).or_else(|| self.read(key))?;
-        self.remember(key, &run);
+        self.remember(key, tree, &run);
         Some(run)
     }
 
-    pub(super) fn put(&self, key: &str, run: &Run) {
+    /// What is in memory of `trees`.
+    pub(crate) fn export(&self, trees: &[String]) -> Vec<KnownResult> {
+        let recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
+        recent.iter().filter(|it| trees.contains(&it.tree)).cloned().collect()
+    }
+
+    pub(crate) fn import(&self, results: &[KnownResult]) {
+        results.iter().for_each(|it| self.put(&it.key, &it.tree, &it.run));
+    }
+
+    pub(super) fn put(&self, key: &str, tree: &str, run: &Run) {
         self.forget(key);
-        self.remember(key, run);
+        self.remember(key, tree, run);
         if let Some(Err(error)) = self.dir.as_ref().map(|dir| write(dir, key, run)) {
             tracing::warn!(%error, "cannot keep a check's result");
         }
@@ -62,13 +81,13 @@ impl Cache {
 
     fn forget(&self, key: &str) -> Option<Run> {
         let mut recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
-        let at = recent.iter().position(|(known, _)| known == key)?;
-        recent.remove(at).map(|(_, run)| run)
+        let at = recent.iter().position(|it| it.key == key)?;
+        recent.remove(at).map(|it| it.run)
     }
 
-    fn remember(&self, key: &str, run: &Run) {
+    fn remember(&self, key: &str, tree: &str, run: &Run) {
         let mut recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
-        recent.push_front((key.to_owned(), run.clone()));
+        recent.push_front(KnownResult { key: key.into(), tree: tree.into(), run: run.clone() });
         recent.truncate(IN_MEMORY);
     }
 

@@ -21,6 +21,7 @@ use omh_core::{CheckResult, CheckStatus, Fault};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use cache::Cache;
+pub use cache::KnownResult;
 pub(crate) use context::Context;
 pub(crate) use excerpt::bounded;
 pub(crate) use session::Session;

@@ -53,7 +53,8 @@ impl<'a> Session<'a> {
         commit: &Sha,
         check: &Reach,
     ) -> Result<Option<Run>, Fault> {
-        Ok(self.context.cache.get(&self.key(commit, check).await?))
+        let key = self.key(commit, check).await?;
+        Ok(self.context.cache.get(&key, &self.fingerprint(commit).await?))
     }
 
     /// The result of a check on `commit`. `usual` is how long it took at the base.
@@ -171,7 +172,7 @@ impl<'a> Session<'a> {
             .await?;
         // Neither of these says anything about the tree.
         if run.status != CheckStatus::TimedOut && run.obstacle.is_none() {
-            context.cache.put(&key, &run);
+            context.cache.put(&key, &self.fingerprint(commit).await?, &run);
         }
         // The next check must see the commit's own files.
         self.site = run.rewrote.values().all(|lines| *lines == 0).then(|| (commit.clone(), site));

@@ -19,6 +19,7 @@ import {
 } from "../parts.js";
 import { now } from "./now.js";
 import { requests } from "./requests.js";
+import { workers } from "./workers.js";
 
 const MILESTONES_SHOWN = 6;
 const SCORES_SHOWN = 4;
@@ -32,7 +33,7 @@ export const overview = (status) => [
     "div.columns.level",
     {},
     h("div.stack", {}, requests(status), now(status)),
-    h("div.stack", {}, budget(status), latest(status)),
+    h("div.stack", {}, budget(status), workers(status), latest(status)),
   ),
 ];
 

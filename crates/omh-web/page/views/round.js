@@ -1,7 +1,7 @@
 // One round whole: its plan, its attempts, and what each role was given.
 
 import { h } from "../dom.js";
-import { between, count, duration, moment, sentence, sum } from "../format.js";
+import { between, count, dollars, duration, moment, sentence, sum } from "../format.js";
 import {
   badge,
   bar,
@@ -13,6 +13,7 @@ import {
   facts,
   fold,
   loaded,
+  mark,
   outcome,
   output,
   roundLink,
@@ -51,6 +52,7 @@ function whole(it, status) {
       h(
         "div.stack",
         {},
+        it.tries.length > 0 && card("Tries", null, h("ol.rows", {}, it.tries.map(oneTry))),
         it.history.map((_, at) => attempt(it, at, takesComments)),
         takesComments && sendBack(it, !!review),
         review && h("section.card.requests", {}, request(review, status)),
@@ -65,6 +67,28 @@ function whole(it, status) {
       ),
     ),
   ];
+}
+
+/** @param {Try} it @param {number} at */
+function oneTry({ agent, cost_usd, attempt: { gate }, chosen }, at) {
+  const cost = cost_usd === null ? "no cost reported" : dollars(cost_usd);
+  const passed = gate?.findings.length === 0;
+  return h(
+    "li",
+    {},
+    h(
+      "div.row",
+      {},
+      passed ? mark("good", "Passed the gate") : mark("bad", "Did not pass the gate"),
+      h(
+        "span.grow",
+        {},
+        h("span.title", {}, `Try ${at + 1}: ${agent}, ${cost}`),
+        h("small", {}, chosen ?? gate?.findings[0]?.message),
+      ),
+      chosen !== null && badge("good", "Chosen"),
+    ),
+  );
 }
 
 /** @param {RoundDetail} it */

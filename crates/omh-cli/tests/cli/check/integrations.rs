@@ -46,10 +46,17 @@ fn action(world: &World, context: &[(&str, &str)]) -> Ran {
     for step in action["runs"]["steps"].as_array().unwrap() {
         let Some(script) = step["run"].as_str() else { continue };
         assert!(!script.contains("${{"), "a value is pasted into a script: {script}");
+        let outputs = fs::read_to_string(world.root.join("output")).unwrap_or_default();
+        let is_for_a_build =
+            step["if"].as_str().is_some_and(|it| it.contains("installed != 'true'"));
+        if is_for_a_build && outputs.contains("installed=true") {
+            continue;
+        }
         let mut command = world.command("bash");
         command.args(["--noprofile", "--norc", "-eo", "pipefail", "-c", script]);
         command.env("GITHUB_ACTION_PATH", top()).env("RUNNER_TEMP", world.root.join("runner"));
         command.env("GITHUB_OUTPUT", world.root.join("output"));
+        command.envs([("RUNNER_OS", "Linux"), ("RUNNER_ARCH", "X64")]);
         command.envs(step["env"].as_object().into_iter().flatten().map(|(k, v)| (k, value(v))));
         if last.insert(Ran::from(command.output().unwrap())).code != Some(0) {
             break;
@@ -78,6 +85,29 @@ fn the_action_annotates_a_pull_request_and_takes_no_value_for_code() {
     with(&[("inputs.run", "yes")]).exits(2).says("true or false");
     world.sh("git switch -q --detach origin/main");
     with(&[]).exits(2).says("lacks the pull request's commits");
+}
+
+#[test]
+fn the_action_takes_a_releases_binary_if_it_has_its_checksum_and_builds_one_if_there_is_none() {
+    let (world, name) = (runner(), "omh-v1.2.3-x86_64-unknown-linux-gnu");
+    world.install("tar gzip shasum");
+    world.write(format!("../release/{name}/omh"), "#!/bin/sh\necho RELEASED\n");
+    world.sh(&format!(
+        "cd ../release; tar -czf {name}.tar.gz {name}; shasum -a 256 *.gz >SHA256SUMS"
+    ));
+    world.write(
+        "../bin/gh",
+        "#!/bin/sh\n[ \"$3 $5\" = 'v1.2.3 o/omh' ] && cp ~/../release/*.gz ~/../release/SHA* .",
+    );
+    let with = |tag| {
+        world.sh("rm -rf ../output ../runner");
+        let context = [("github.action_ref", tag), ("github.action_repository", "o/omh")];
+        action(&world, &[&context[..], &[("inputs.base", "origin/main")]].concat())
+    };
+    with("v1.2.3").exits(0).says("RELEASED");
+    with("v9.9.9").exits(1).says("::error file=test_calc.py");
+    world.sh(&format!("echo >>../release/{name}.tar.gz"));
+    with("v1.2.3").exits(2).says("checksum");
 }
 
 /// Answers as GitHub's API does, with `reviews`, and gives its address.

@@ -8,23 +8,27 @@ use serde_json::Value;
 
 use crate::{Result, repository};
 
-pub(super) struct Scratch {
+pub(crate) struct Scratch {
     root: tempfile::TempDir,
     omh: PathBuf,
 }
 
 impl Scratch {
     /// A repository of so many small source files, in which `omh` is set up.
-    pub(super) fn with_files(files: usize, omh: &Path) -> Result<Self> {
+    pub(crate) fn with_files(files: usize, omh: &Path) -> Result<Self> {
         let place = Self::bare(files, omh)?;
-        let play = repository().join("fixtures/agents/play.sh");
-        let agent = format!("sh '{}' '{}'", play.display(), place.at("agent").display());
-        place.omh(&["init", "--agent-command", &agent, "--check", "true"])?;
+        place.omh(&["init", "--agent-command", &place.agent(), "--check", "true"])?;
         Ok(place)
     }
 
+    /// The command of the scripted agent.
+    pub(crate) fn agent(&self) -> String {
+        let play = repository().join("fixtures/agents/play.sh");
+        format!("sh '{}' '{}'", play.display(), self.at("agent").display())
+    }
+
     /// The same before the set-up.
-    pub(super) fn bare(files: usize, omh: &Path) -> Result<Self> {
+    pub(crate) fn bare(files: usize, omh: &Path) -> Result<Self> {
         let place = Self { root: tempfile::tempdir()?, omh: omh.to_owned() };
         for folder in ["repo", "bin", "agent/prompts"] {
             fs::create_dir_all(place.at(folder))?;
@@ -47,28 +51,28 @@ impl Scratch {
         Ok(place)
     }
 
-    pub(super) fn play(&self, role: &str, script: &str) -> Result<()> {
+    pub(crate) fn play(&self, role: &str, script: &str) -> Result<()> {
         Ok(fs::write(self.at(&format!("agent/{role}.sh")), script)?)
     }
 
-    pub(super) fn at(&self, path: &str) -> PathBuf {
+    pub(crate) fn at(&self, path: &str) -> PathBuf {
         self.root.path().join(path)
     }
 
     /// omh, with no arguments yet.
-    pub(super) fn command(&self) -> Command {
+    pub(crate) fn command(&self) -> Command {
         self.inside(&self.omh)
     }
 
-    pub(super) fn omh(&self, args: &[&str]) -> Result<Value> {
+    pub(crate) fn omh(&self, args: &[&str]) -> Result<Value> {
         Ok(serde_json::from_str(&output(self.command().args(args).arg("--json"))?)?)
     }
 
-    pub(super) fn sh(&self, script: &str) -> Result<String> {
+    pub(crate) fn sh(&self, script: &str) -> Result<String> {
         output(self.inside(Path::new("/bin/sh")).args(["-ec", script]))
     }
 
-    pub(super) fn inside(&self, program: &Path) -> Command {
+    pub(crate) fn inside(&self, program: &Path) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.at("repo")).env_clear().env("PATH", self.at("bin"));
         command.env("HOME", self.root.path()).env("OMH_HOME", self.at("state"));
