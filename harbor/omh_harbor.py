@@ -1,4 +1,4 @@
-"""omh as an agent for Harbor, the runner of Terminal-Bench. See docs/harbor.md."""
+"""omh as an agent for Harbor, the runner of Terminal-Bench. See docs/eval.md."""
 
 import json
 import shlex

@@ -27,11 +27,12 @@ pub struct Manifest {
     pub license: Option<String>,
     /// The remote to push to, once a person has approved it on this machine.
     pub remote: Option<String>,
-    /// How verified work reaches the approved remote.
+    /// How verified work reaches the approved remote; `direct` by default.
     pub integration: Option<Integration>,
     /// The kind of forge that the remote is on, where its address does not tell.
     pub forge: Option<ForgeKind>,
-    /// Whether omh merges its pull requests, and how.
+    /// Whether omh merges its pull requests, and how. `auto` takes the first way that the forge allows.
+    /// It is the default under `integration: pull-request`, except for work from issues.
     pub merge: Option<MergePolicy>,
     /// Whether omh's own files stay out of every commit.
     pub local: Option<bool>,
@@ -60,9 +61,9 @@ pub struct Manifest {
     #[schemars(range(min = 1, max = 64))]
     #[serde(deserialize_with = "crate::loose::count")]
     pub jobs: Option<usize>,
-    /// How many independent tries each task begins with.
+    /// How many independent tries each task begins with; 1 by default.
     pub tries: Option<usize>,
-    /// Whether the checks of different tasks may run at the same time.
+    /// Whether the checks of different tasks may run at the same time; by default they may not.
     pub parallel_checks: Option<bool>,
     /// A shell command that is given an event on stdin when omh needs a decision, yields or finishes.
     pub notify: Option<String>,
@@ -74,9 +75,10 @@ pub struct Manifest {
     pub prices: BTreeMap<String, Price>,
     /// The limits of one agent call or check.
     pub timeouts: Timeouts,
-    /// When the judge is asked.
+    /// When the judge is asked; `always` by default. `when-needed` skips it for normal-stakes work whose own
+    /// checks failed before and pass now, if they cover its criteria.
     pub judge: Option<JudgePolicy>,
-    /// Who may let a task change existing tests.
+    /// Who may let a task change existing tests. By default the planner may; `locked` leaves it to a person.
     pub tests: Option<TestPolicy>,
     /// How roles and checks are confined.
     pub sandbox: Option<SandboxPolicy>,
@@ -106,11 +108,11 @@ pub struct Manifest {
     /// Text findings that a person has allowed.
     #[serde(deserialize_with = "crate::loose::list")]
     pub allow: Option<Vec<Allowance>>,
-    /// The share of its context, in percent, at which an executor hands over to a fresh one.
+    /// The share of its context, in percent, at which an executor hands over to a fresh one; 70 by default.
     #[schemars(range(min = 10, max = 100))]
     #[serde(deserialize_with = "crate::loose::count")]
     pub rotate_at: Option<u8>,
-    /// How many fresh contexts one attempt may take.
+    /// How many fresh contexts one attempt may take; 10 by default.
     #[schemars(range(max = 1000))]
     #[serde(deserialize_with = "crate::loose::count")]
     pub max_handoffs: Option<u32>,
@@ -154,7 +156,7 @@ pub struct Budgets {
     pub tokens: Option<u64>,
     /// Whether the limits are for each day, in UTC, and not for each run.
     pub daily: Option<bool>,
-    /// The US dollars that `omh watch` may spend in a day, in UTC.
+    /// The US dollars that `omh watch` may spend in a day, in UTC; 100 by default.
     #[schemars(range(min = 0))]
     #[serde(deserialize_with = "crate::loose::money")]
     pub daily_cost_usd: Option<f64>,
@@ -171,11 +173,11 @@ pub struct Timeouts {
     pub call: Option<Period>,
     /// How long one check may take; by default 30m, or longer for a suite known to be slow.
     pub check: Option<Period>,
-    /// How long a pull request's CI may take.
+    /// How long a pull request's CI may take; 1h by default.
     pub ci: Option<Period>,
-    /// How long its checks must stay the same before omh takes them to be all that there are.
+    /// How long its checks must stay the same before omh takes them to be all that there are; 1m by default.
     pub settle: Option<Period>,
-    /// How long a worker may be silent before another takes its job; 20s by default.
+    /// How long a worker may be silent before another takes its job; 20s by default, and at least 3s.
     pub worker: Option<Period>,
 }
 

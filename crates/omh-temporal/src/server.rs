@@ -102,6 +102,12 @@ pub(crate) fn is_gone(status: &Status) -> bool {
     status.code() == Code::NotFound && !status.message().to_lowercase().contains("namespace")
 }
 
+/// Whether a job is no longer this worker's. A server that has lost its data knows neither the job
+/// nor the id of its namespace.
+pub(crate) fn is_void(status: &Status) -> bool {
+    status.code() == Code::NotFound
+}
+
 /// Whether no wait would mend it.
 pub(crate) fn is_final(status: &Status) -> bool {
     let codes =

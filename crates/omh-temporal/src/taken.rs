@@ -14,7 +14,7 @@ use crate::activities::{Taken, decode};
 use crate::dispatch::persist;
 use crate::job::{self, Beat, Done, Order, Outcome, Reply, Ticket, Work, order_of, result_of};
 use crate::presence::LastSeen;
-use crate::server::{Server, is_final, is_gone};
+use crate::server::{Server, is_final, is_void};
 
 const BEAT_EVERY: Duration = Duration::from_secs(1);
 const LOOK: Duration = Duration::from_millis(100);
@@ -88,7 +88,7 @@ impl Job<'_> {
             loop {
                 let said = self.parts.server.heartbeat(self.taken, &self.beat()).await;
                 self.is_heard.store(said.is_ok(), Relaxed);
-                if said.unwrap_or_else(|it| is_gone(&it)) {
+                if said.unwrap_or_else(|it| is_void(&it)) {
                     self.handle.cancel();
                 }
                 sleep(BEAT_EVERY).await;
@@ -125,7 +125,7 @@ impl Job<'_> {
         loop {
             match server.complete(self.taken, &done).await {
                 Ok(()) => return,
-                Err(status) if is_gone(&status) || is_final(&status) => break,
+                Err(status) if is_void(&status) || is_final(&status) => break,
                 Err(_) if self.parts.is_stopped() || start.elapsed() > self.patience() => return,
                 Err(_) => sleep(BEAT_EVERY).await,
             }

@@ -3,4 +3,5 @@
 #![allow(clippy::unwrap_used)]
 
 mod imports;
+mod manual;
 mod validate;

@@ -1,7 +1,7 @@
 //! The commands of the README and the manual, typed as they stand into a scripted project.
 //!
-//! Each page has a project of its own, in which its `sh` blocks run in order. A command must exit
-//! with 0 unless [`OUTCOMES`] says otherwise, so a new block is run without being named here.
+//! Each page has a project of its own, in which its `sh` blocks run in order. A block must print
+//! what the `text` block after it shows, and each command of omh's what [`OUTCOMES`] says.
 
 use std::fs;
 use std::path::Path;
@@ -10,53 +10,74 @@ use std::process::Stdio;
 use crate::forge::stand_in;
 use crate::world::{FIXTURES, Ran, World, wait_until};
 
-/// Blocks that cannot run here, by one of their commands, and why.
-const LEFT_OUT: [(&str, &str); 2] = [
-    ("omh init --agent opencode", "it needs OpenCode and Claude Code, which real_agents.rs drives"),
+/// Blocks that are not typed here, by one of their commands, and what runs that instead.
+const ELSEWHERE: [(&str, &str); 6] = [
+    ("cargo install", "it builds for many minutes, and is tried before a release"),
+    ("cargo xtask dist", "a step of .ci/run"),
+    ("pip install", "`cargo xtask dist` installs each package"),
+    ("PYTHONPATH=harbor", "it needs Docker; harbor/tests runs Harbor on tasks of its own"),
     ("omh plugin install browser", "it needs Chromium and a site, which real_agents.rs has"),
+    ("omh worker", "it needs Temporal, and workers/work.rs types that page"),
 ];
 
 /// The start of a command, its exit code, and what it says. The first row that fits counts.
 const OUTCOMES: &[(&str, i32, &str)] = &[
     ("omh approve", 0, "Approved: carry out the plan"),
     ("omh check", 0, "Nothing changed"),
+    ("omh completions", 0, ""),
     ("omh context \"what uses", 0, "shop/till.py"),
     ("omh context", 0, "shop/cart.py"),
     ("omh demo", 0, "checkpoint"),
-    ("omh doctor", 0, "git"),
-    ("omh end", 0, "verified-local-only"),
+    ("omh doctor --probe", 0, "judge"),
+    ("omh doctor", 0, "passes in a fresh slot"),
+    ("omh end", 0, "verified-remote-backup"),
     ("omh eval ", 0, "Falsely claimed"),
     ("omh evaluate", 0, "omh ship"),
-    ("omh init --create-remote", 0, "Made the private repository"),
-    ("omh log", 0, "pass"),
-    ("omh memory list", 0, "staging"),
+    ("omh implement", 0, "omh evaluate"),
+    ("omh init", 0, "make test"),
+    ("omh log", 0, "landed"),
+    ("omh man", 0, "The man pages are in"),
+    ("omh mcp register", 0, ".mcp.json"),
+    ("omh memory", 0, "staging"),
     ("omh next", 0, "omh submit"),
     ("omh plan", 0, "omh approve"),
     ("omh plugin install db", 0, "2 tools"),
+    ("omh prompt", 0, "{{"),
     ("omh report", 0, "## Landed"),
+    ("omh research", 0, "research.md"),
     ("omh revert", 0, "waits for your review"),
     ("omh run --forever", 3, "cancelled"),
     ("omh run --issue", 0, "its pull request is open"),
     ("omh run --jobs", 0, "2 checkpoints"),
+    ("omh run --tries", 0, "try 3"),
     ("omh run --evolve", 0, "The goal is met"),
     ("omh run \"", 0, "mission-complete"),
     ("omh run", 0, "queue-empty"),
+    ("omh say", 0, "It is kept"),
     ("omh ship", 0, "main"),
+    ("omh show", 0, "judge"),
     ("omh submit", 0, "pass"),
-    ("omh validate docs", 1, "docs/setup.md:1:4: zero-width"),
+    ("omh task add", 0, "T-"),
+    ("omh validate docs", 1, "1 finding"),
     ("omh watch", 3, "cancelled"),
 ];
 
-/// The commands of each `sh` block that has one of omh's. Those that build or find omh are dropped.
-fn blocks(page: &str) -> Vec<Vec<String>> {
-    let commands = |block: &str| -> Vec<String> {
-        let text = block.replace("\\\n", " ").replace("cargo run -- ", "omh ");
-        let lines = text.lines().filter_map(|line| line.split(" #").next()).map(str::trim);
-        let is_typed = |line: &&str| !["cargo ", "cd "].iter().any(|it| line.starts_with(it));
-        lines.filter(|line| !line.is_empty()).filter(is_typed).map(Into::into).collect()
+#[derive(Clone)]
+pub struct Block {
+    pub commands: Vec<String>,
+    /// Lines of its output, in which `…` stands for anything.
+    shown: String,
+}
+
+pub fn blocks(page: &Path) -> Vec<Block> {
+    let block = |text: &str| {
+        let (typed, rest) = text.split_once("```").unwrap();
+        let typed = typed.replace("\\\n", " ");
+        let lines = typed.lines().filter_map(|line| line.split(" #").next()).map(str::trim);
+        let shown = rest.strip_prefix("\n\n```text\n").and_then(|it| it.split("```").next());
+        Block { commands: lines.map(Into::into).collect(), shown: shown.unwrap_or_default().into() }
     };
-    let blocks = page.split("```sh\n").skip(1).filter_map(|it| it.split("```").next());
-    blocks.map(commands).filter(|it| it.iter().any(|line| line.starts_with("omh "))).collect()
+    fs::read_to_string(page).unwrap().split("```sh\n").skip(1).map(block).collect()
 }
 
 /// A project with the files and programs that the examples speak of.
@@ -84,8 +105,8 @@ fn project() -> World {
         "executor",
         r#"case $title in
         *parser*) file=src/parse/fast.rs ;; *guide*) file=docs/guide.md ;;
-        *typo*) file=src/cli.rs ;; *) file=work.txt ;; esac
-        mkdir -p "$(dirname "$file")"; echo "$title" >>"$file""#,
+        *typo*) file=src/cli.rs ;; Greet) file=hello.txt ;; *) file=work.txt ;; esac
+        mkdir -p "$(dirname "$file")"; [ ! -w . ] || echo "$title" >>"$file""#,
     );
     world
 }
@@ -102,15 +123,15 @@ fn prepare(world: &World, command: &str) {
         "omh validate",
         "omh doctor",
         "omh eval ",
+        "omh completions",
+        "omh man",
     ];
     if is("omh ") && !sets_up.into_iter().any(is) && !world.has(".omh") {
         world.omh(&["init"]).exits(0);
     }
     if is("omh init --remote") {
         world.sh("git init -q --bare ../backup; git remote add origin ../backup");
-    } else if is("omh init --create-remote") {
-        world.sh("git remote remove origin");
-    } else if is("omh next") {
+    } else if is("omh next") || is("omh run --tries") {
         world.task(&["Greet"]);
     } else if is("omh submit") {
         world.write("greeting.txt", "hello\n");
@@ -137,20 +158,47 @@ fn type_in(world: &World, command: &str) -> Ran {
     child.wait_with_output().unwrap().into()
 }
 
-fn run_page(blocks: &[Vec<String>]) {
-    let needs_forge = blocks.iter().flatten().any(|it| it.starts_with("omh watch"));
-    let (world, forge) = needs_forge.then(|| stand_in::project("github")).unzip();
+fn assert_shown(shown: &str, printed: &str) {
+    let squeezed = |line: &str| line.split_whitespace().collect::<Vec<_>>().join(" ");
+    let mut lines = printed.lines().map(squeezed);
+    for wanted in shown.lines().map(squeezed).filter(|it| !it.is_empty()) {
+        let fits = |line: String| {
+            let rest = |rest: &str, part: &str| Some(rest.split_once(part.trim())?.1.to_owned());
+            wanted.split('…').try_fold(line, |left, part| rest(&left, part)).is_some()
+        };
+        assert!(lines.any(fits), "no line {wanted:?} in its place in:\n{printed}");
+    }
+}
+
+fn run_page(blocks: &[Block]) {
+    let has = |start| blocks.iter().flat_map(|it| &it.commands).any(|it| it.starts_with(start));
+    let (world, forge) = has("omh watch").then(|| stand_in::project("github")).unzip();
     forge.iter().for_each(|it| _ = it.set(serde_json::json!({"issues": [{"title": "Add one"}]})));
-    let needs_history = blocks.iter().flatten().any(|it| it.starts_with("omh eval "));
-    let world = world.or_else(|| needs_history.then(crate::eval::project));
-    let world = world.inspect(World::install_omh).unwrap_or_else(project);
-    for command in blocks.iter().flatten() {
-        prepare(&world, command);
-        let outcome = OUTCOMES.iter().find(|it| command.starts_with(it.0));
-        let (code, words) = outcome.map_or((0, ""), |it| (it.1, it.2));
-        let mut ran = type_in(&world, command);
-        ran.stderr += &format!("\nThe command was: {command}");
-        ran.exits(code).says(words);
+    let world = world.or_else(|| has("omh eval ").then(crate::eval::project));
+    let mut world = world.inspect(World::install_omh).unwrap_or_else(project);
+    let own_project = world.repo.clone();
+    for Block { commands, shown } in blocks {
+        let mut printed = String::new();
+        for command in commands {
+            if let Some(folder) = command.strip_prefix("cd ") {
+                world.repo.push(folder);
+                continue;
+            } else if command == "omh init" {
+                world.repo.clone_from(&own_project);
+            }
+            prepare(&world, command);
+            let (code, words) = match OUTCOMES.iter().find(|it| command.starts_with(it.0)) {
+                _ if shown.contains("fail: ") && command == "omh check" => (1, ""),
+                Some(outcome) => (outcome.1, outcome.2),
+                None if command.starts_with("omh ") => panic!("what must `{command}` print?"),
+                None => (0, ""),
+            };
+            let mut ran = type_in(&world, command);
+            printed += &(ran.stderr.clone() + &ran.stdout);
+            ran.stderr += &format!("\nThe command was: {}", command.to_uppercase());
+            ran.exits(code).says(words);
+        }
+        assert_shown(shown, &printed);
     }
     if world.has(".omh") {
         world.omh(&["validate"]).exits(0);
@@ -162,15 +210,16 @@ fn every_command_in_a_block_of_the_manual_does_what_it_should() {
     let top = Path::new(FIXTURES).join("..");
     let files = fs::read_dir(top.join("docs")).unwrap().map(|it| it.unwrap().path());
     let files = files.chain([top.join("README.md")]).filter(|it| it.extension().unwrap() == "md");
-    let mut pages: Vec<_> =
-        files.map(|it| (blocks(&fs::read_to_string(&it).unwrap()), it)).collect();
+    let mut pages: Vec<_> = files.map(|it| (blocks(&it), it)).collect();
 
-    let all: Vec<_> = pages.iter().flat_map(|it| it.0.concat()).collect();
-    for start in LEFT_OUT.iter().map(|it| it.0).chain(OUTCOMES.iter().map(|it| it.0)) {
+    let all: Vec<_> =
+        pages.iter().flat_map(|it| &it.0).flat_map(|it| it.commands.clone()).collect();
+    for start in ELSEWHERE.iter().map(|it| it.0).chain(OUTCOMES.iter().map(|it| it.0)) {
         assert!(all.iter().any(|it| it.starts_with(start)), "no page shows `{start}` any more");
     }
-    let is_left_out = |line: &String| LEFT_OUT.iter().any(|it| line.starts_with(it.0));
-    pages.iter_mut().for_each(|it| it.0.retain(|block| !block.iter().any(is_left_out)));
+    let is_elsewhere = |line: &String| ELSEWHERE.iter().any(|it| line.starts_with(it.0));
+    pages.retain(|it| !it.1.ends_with("workers.md"));
+    pages.iter_mut().for_each(|it| it.0.retain(|block| !block.commands.iter().any(is_elsewhere)));
 
     std::thread::scope(|scope| {
         for (blocks, file) in pages.iter().filter(|it| !it.0.is_empty()) {

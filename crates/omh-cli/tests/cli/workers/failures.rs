@@ -1,7 +1,7 @@
 //! A worker, the server or the run goes away, and nothing is lost, landed twice or paid twice.
 
 use super::team::{Temporal, project};
-use crate::world::{Running, World, processes, wait_until};
+use crate::world::{Running, World, wait_until};
 
 const HELD: &str = r#"echo '{"usage": {"cost_usd": 1}}'; hold work; echo work >one.txt
 echo '{"status": "done", "usage": {"cost_usd": 2}}'"#;
@@ -37,7 +37,7 @@ fn the_job_of_a_killed_worker_goes_to_another_and_what_it_spent_counts() {
     let report = run.finish().ends("queue-empty").says("has lost an attempt at one").json();
     assert_eq!((world.landed(), other.executor_calls()), (vec!["one".into()], 1));
     assert_eq!(report["cost_usd"], 1.0);
-    wait_until("its agent to end", || processes(&machine).is_empty());
+    machine.see_agent_end();
 }
 
 #[test]

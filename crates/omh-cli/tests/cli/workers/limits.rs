@@ -1,11 +1,7 @@
 //! Budgets, `pause` and `stop` reach a worker, and nothing else of the run's does.
 
 use super::team::{Temporal, free_port, project};
-use crate::world::{FIXTURES, World, processes, wait_until};
-
-fn agent_ends(machine: &World) {
-    wait_until("the agent's end", || !processes(machine).concat().contains("play.sh"));
-}
+use crate::world::{FIXTURES, World};
 
 #[test]
 #[ignore = "needs Temporal"]
@@ -22,16 +18,16 @@ fn pause_stop_and_the_budget_end_a_workers_call_and_keep_its_files() {
     let mut run = world.run_with(&server, &[]);
     machine.reach("call1", &mut run);
     world.omh(&["pause"]).exits(0);
-    agent_ends(&machine);
+    machine.see_agent_end();
     world.omh(&["resume"]).exits(0);
     machine.reach("call2", &mut run);
     world.omh(&["stop"]).exits(0);
     run.finish().ends("cancelled");
-    agent_ends(&machine);
+    machine.see_agent_end();
 
     let ran = world.run_with(&server, &["--max-cost", "5"]).finish().ends("budget-exhausted");
     assert_eq!(ran.json()["cost_usd"], 9.0);
-    agent_ends(&machine);
+    machine.see_agent_end();
     world.run_with(&server, &[]).finish().ends("queue-empty");
     assert_eq!(world.read("one.txt"), "1\n2\n3\n4\n");
 }

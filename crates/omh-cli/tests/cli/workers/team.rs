@@ -37,7 +37,9 @@ impl Temporal {
 
     pub fn restart(&mut self) {
         self.kill();
-        let (ip, port) = self.address.split_once(':').unwrap();
+        let port = self.address.split_once(':').unwrap().1;
+        // Its parts reach each other on loopback, so in a namespace it must listen there too.
+        let ip = if self.enter.is_empty() { "127.0.0.1" } else { "0.0.0.0" };
         let line = format!("temporal server start-dev --headless -f db --ip {ip} --port {port}");
         let words = self.enter.iter().map(String::as_str).chain(line.split(' '));
         let mut process = self.home.spawn_program(&words.collect::<Vec<_>>());
@@ -90,6 +92,19 @@ impl World {
     /// Waits until an executor here has called `hold NAME`.
     pub fn reach(&self, name: &str, run: &mut Running) {
         run.wait_until(name, || self.agent(name).exists());
+        assert!(self.has_agent());
+    }
+
+    fn has_agent(&self) -> bool {
+        let mark = format!("play.sh\0{}/agent", self.root.display());
+        let all = std::fs::read_dir("/proc").unwrap().flatten();
+        let mut lines =
+            all.filter_map(|it| std::fs::read_to_string(it.path().join("cmdline")).ok());
+        lines.any(|it| it.contains(&mark))
+    }
+
+    pub fn see_agent_end(&self) {
+        wait_until("the agent's end", || !self.has_agent());
     }
 
     pub fn workers(&self) -> Vec<Value> {

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::team::{Temporal, project};
-use crate::world::{World, wait_until};
+use crate::world::{FIXTURES, World, wait_until};
 
 #[test]
 #[ignore = "needs Temporal"]
@@ -115,4 +115,22 @@ fn tries_are_made_on_several_workers_at_once() {
     let mut tries = crate::tries::costs_and_choice(&world).as_array().unwrap().clone();
     tries.sort_by_key(ToString::to_string);
     assert_eq!(tries, [json!([1.0, false]), json!([2.0, true])]);
+}
+
+#[test]
+#[ignore = "needs Temporal"]
+fn the_commands_of_the_manuals_page_land_a_task() {
+    let (server, world) = (Temporal::start(), project(&[]));
+    world.small_task("one");
+    let page = crate::docs::blocks(format!("{FIXTURES}/../docs/workers.md").as_ref());
+    let typed = page.into_iter().flat_map(|it| it.commands);
+    let typed: Vec<_> = typed.map(|it| it.replace("localhost:7233", &server.address)).collect();
+    let words = |at: usize| typed[at].split(' ').skip(1).collect::<Vec<_>>();
+    assert_eq!(typed.len(), 3);
+
+    let machine = world.machine();
+    let mut worker = machine.spawn_command(&words(0));
+    worker.wait_for("takes 2 attempts at a time");
+    world.omh(&words(1)).exits(0).says("origin");
+    world.omh(&words(2)).exits(0).says("1 checkpoint");
 }
