@@ -2,9 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use jiff::Timestamp;
-use omh_core::Fact;
-use omh_engine::{Position, stamp};
+use omh_engine::Position;
 use omh_git::{Repository, Turn};
 use omh_project::layout::LOGS;
 use omh_status::Account;
@@ -108,13 +106,6 @@ pub(crate) async fn working_branch(account: &Account) -> Result<String> {
         Some(branch) => Ok(branch),
         None => account.checkout.current_branch().await.map_err(Error::refusal),
     }
-}
-
-/// Stores `fact`, which bears on the goal of `branch` if one is given.
-pub(crate) fn record(checkout: &Checkout, fact: Fact, branch: Option<&str>) -> Result<()> {
-    let mut records = stamp(vec![fact], checkout.project.shared_ledger()?.latest, Timestamp::now());
-    records.iter_mut().for_each(|it| it.branch = branch.map(Into::into));
-    Ok(checkout.project.store(&records)?)
 }
 
 fn not_set_up(dir: &Path) -> Error {

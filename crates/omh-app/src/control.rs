@@ -1,41 +1,15 @@
 //! A person's line to a running loop, from another terminal: files in omh's state.
 
-use std::fs;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
-
 use jiff::Timestamp;
-use omh_core::Fault;
-use omh_engine::{Controls, Signal, new_id};
-use omh_workspace::disk::{remove, write_state};
-use omh_workspace::{Checkout, Error, Result, at};
+use omh_engine::{Signal, new_id};
+use omh_workspace::disk::write_state;
+use omh_workspace::{Checkout, Error, Result, Signals};
 
 use crate::app::App;
 use crate::typed::typed_text;
 use crate::workers::stop_workers;
 
-const POLL: Duration = Duration::from_millis(100);
 const MOST_MESSAGES: usize = 100;
-
-pub(crate) struct Signals {
-    pub(crate) checkout: Checkout,
-    pub(crate) interrupt: Arc<AtomicBool>,
-}
-
-impl Controls for Signals {
-    fn signal(&self) -> Signal {
-        if self.interrupt.load(Ordering::Relaxed) { Signal::Stop } else { self.checkout.signal() }
-    }
-
-    fn drain(&self, hear: &mut dyn FnMut(String) -> Result<(), Fault>) -> Result<(), Fault> {
-        for file in &self.checkout.inbox() {
-            hear(fs::read_to_string(file).map_err(at(file))?)?;
-            remove(file)?;
-        }
-        Ok(())
-    }
-}
 
 impl App {
     /// Ends the running loop and waits for it, or with none tells this clone's workers to stop. False
@@ -70,30 +44,8 @@ impl App {
         Ok(write_state(&state.join(file), &typed_text("The message", text)?)?)
     }
 
-    /// Does `work`, unless a person stops the run first.
-    pub(crate) async fn unless_stopped<T>(
-        &self,
-        checkout: &Checkout,
-        work: impl Future<Output = T>,
-    ) -> Option<T> {
-        let signals = Signals { checkout: checkout.clone(), interrupt: self.interrupt.clone() };
-        let stopped = async {
-            while signals.signal() != Signal::Stop {
-                tokio::time::sleep(POLL).await;
-            }
-        };
-        tokio::select! { biased; () = stopped => None, done = work => Some(done) }
-    }
-
-    /// Waits for `length`, and for as long as the run is paused. False if it is stopped.
-    pub(crate) async fn rest(&self, checkout: &Checkout, length: Duration) -> bool {
-        let waited = async {
-            tokio::time::sleep(length).await;
-            while checkout.signal() == Signal::Pause {
-                tokio::time::sleep(POLL).await;
-            }
-        };
-        self.unless_stopped(checkout, waited).await.is_some()
+    pub(crate) fn signals(&self, checkout: &Checkout) -> Signals {
+        Signals { checkout: checkout.clone(), interrupt: self.interrupt.clone() }
     }
 
     async fn send(&self, word: &str) -> Result<()> {

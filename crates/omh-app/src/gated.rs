@@ -9,7 +9,6 @@ use omh_project::{Draft, Paper, Project};
 use omh_workspace::{Checkout, Error, GATED_BRANCHES, Result, Workspace};
 
 use crate::app::App;
-use crate::options::goes_on;
 use crate::typed::typed_text;
 
 impl App {
@@ -59,7 +58,7 @@ pub(crate) async fn gated_branch(
         let ledger = checkout.project.on_branch(&branch).ledger()?;
         // A run that was killed early has its goal only in the journal.
         let is_last = checkout.side_branch().as_ref() == Some(&branch);
-        if ledger.gated_goal().map_or(is_last, |it| goes_on(it, text.as_deref())) {
+        if ledger.gated_goal().map_or(is_last, |it| it.is_meant_by(text.as_deref())) {
             return Ok(branch);
         }
         checkout

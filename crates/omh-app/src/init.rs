@@ -11,7 +11,6 @@ use omh_workspace::{Checkout, Error, Result, Workspace};
 use serde::Serialize;
 
 use crate::app::App;
-use crate::checkout::record;
 use crate::typed::typed_text;
 use crate::wiring::publisher;
 use omh_workspace::approvals::Permits;
@@ -144,7 +143,7 @@ impl App {
             Vec::new()
         };
         for request in recorded.into_iter().filter(|it| asks.contains(&it.ask)) {
-            record(checkout, Fact::Decision(Decision::new(request, true, None)), None)?;
+            checkout.record(Fact::Decision(Decision::new(request, true, None)), None)?;
         }
         Ok(())
     }

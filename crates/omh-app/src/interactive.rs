@@ -9,7 +9,6 @@ use omh_status::{Account, RunState};
 use omh_workspace::{Checkout, Error, Result, is_gated};
 
 use crate::app::App;
-use crate::checkout::record;
 use crate::launch::Launch;
 use crate::options::RunOptions;
 
@@ -139,6 +138,6 @@ fn reopen_ticked(checkout: &Checkout) -> Result<bool> {
     if has_landed || position.is_concluding() {
         return Ok(false);
     }
-    record(checkout, Fact::Retry(standing.task.id.clone()), None)?;
+    checkout.record(Fact::Retry(standing.task.id.clone()), None)?;
     Ok(true)
 }

@@ -2,17 +2,19 @@
 
 use omh_core::{Goal, Outcome};
 use omh_engine::{Budget, Engine, Notification, Notifier, Position, RunReport};
+use omh_forge::{Ending, PullRequestWork};
 use omh_status::Banner;
 use omh_workspace::{Error, Result, Workspace};
 
+use crate::app::App;
 use crate::notify::Notify;
 use crate::options::RunOptions;
-use crate::pull_requests::{Ending, PullRequestWork};
 
 /// A run that is ready to go. No other can start while it exists.
 pub struct Launch {
     /// What it is about to do.
     pub banner: Banner,
+    pub(crate) app: App,
     pub(crate) engine: Engine,
     pub(crate) workspace: Workspace,
     pub(crate) goal: Option<Goal>,
@@ -39,7 +41,7 @@ impl Launch {
             spend(&mut self.engine.budget, &report);
             add(&mut report, earlier.take());
             if ending.is_none() && !report.outcome.is_done() {
-                work.tell_of(&report).await;
+                work.tell_of(report.outcome, &report.pending, &report.summary).await;
                 break report;
             }
             ending = if ending.is_some() {

@@ -26,7 +26,7 @@ mod control;
 mod demo;
 mod destination;
 mod eval;
-mod feedback;
+
 mod gated;
 mod init;
 mod interactive;
@@ -36,7 +36,7 @@ mod memory;
 mod modes;
 mod notify;
 mod options;
-mod pull_requests;
+
 mod queue;
 mod register;
 mod requests;

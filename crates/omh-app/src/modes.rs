@@ -8,9 +8,8 @@ use omh_project::Ledger;
 use omh_status::Account;
 use omh_workspace::{Checkout, Editor, Error, GATED_BRANCHES, Result, STATE_BRANCH, is_gated};
 
-use crate::checkout::record;
 use crate::gated::gated_branch;
-use crate::options::{RunOptions, goes_on};
+use crate::options::RunOptions;
 
 /// The branch to commit to. A named one that does not exist starts where a remote has it, or else
 /// where the checkout is.
@@ -62,7 +61,7 @@ pub(crate) async fn branch(
 async fn same_gated_goal(checkout: &Checkout, text: Option<&str>) -> Result<Option<String>> {
     let Some(branch) = checkout.repo.branches(GATED_BRANCHES).await?.pop() else { return Ok(None) };
     let ledger = checkout.project.on_branch(&branch).ledger()?;
-    Ok(ledger.gated_goal().is_some_and(|it| goes_on(it, text)).then_some(branch))
+    Ok(ledger.gated_goal().is_some_and(|it| it.is_meant_by(text)).then_some(branch))
 }
 
 /// Another branch on which a run with no goal goes on: that of an unfinished `--branch` run, or,
@@ -93,7 +92,7 @@ async fn unfinished_branch(checkout: &Checkout) -> Result<Option<String>> {
         } else if !current.is_empty() {
             checkout
                 .notice(format!("The branch {other} is gone, so its goal goes on here: {text}"));
-            record(checkout, Fact::Inherit(other), Some(&current))?;
+            checkout.record(Fact::Inherit(other), Some(&current))?;
         }
     }
     let say = |it| checkout.notice(format!("Going on with the unfinished run on the branch {it}."));
@@ -112,7 +111,7 @@ pub(crate) fn continues_evolution(
     };
     let proven = position.proven.as_ref().map(|it| &it.0);
     let current = position.goal.as_ref().or(ledger.goal.as_ref()).or(proven);
-    current.is_some_and(|it| evolution.includes(&it.id)) && goes_on(&evolution.origin, text)
+    current.is_some_and(|it| evolution.includes(&it.id)) && evolution.origin.is_meant_by(text)
 }
 
 /// Who works in the checkout, if anybody. A round in flight goes on where it began.
@@ -144,7 +143,7 @@ pub(crate) fn goal(
     mode: GoalMode,
 ) -> Result<Option<Goal>> {
     let mut goal = match (open, text) {
-        (Some(open), text) if goes_on(open, text.as_deref()) => open.clone(),
+        (Some(open), text) if open.is_meant_by(text.as_deref()) => open.clone(),
         (_, Some(text)) => {
             open.iter().for_each(|it| {
                 checkout

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use omh_agents::Agent;
-use omh_core::text::one_line;
-use omh_core::{Goal, GoalMode, Manifest};
+
+use omh_core::{GoalMode, Manifest};
 use omh_engine::{Stage, WorkerServer};
 use omh_forge::Connection;
 use omh_workspace::{Error, Lock, Result};
@@ -86,9 +86,4 @@ impl RunOptions {
         };
         Err(Error::usage(clash, "Leave one of the two out."))
     }
-}
-
-/// Whether a run that is given `text` goes on with `goal`: it has the same words, or none.
-pub(crate) fn goes_on(goal: &Goal, text: Option<&str>) -> bool {
-    text.is_none_or(|it| one_line(it) == one_line(&goal.text))
 }

@@ -6,7 +6,6 @@ use omh_status::TaskView;
 use omh_workspace::{Error, Result};
 
 use crate::app::App;
-use crate::checkout::record;
 use crate::typed::{typed_checks, typed_text};
 
 impl App {
@@ -46,7 +45,7 @@ impl App {
             return Err(Error::usage(cause, omh_engine::how_to_answer(request)));
         }
         if matches!(state, TaskState::Blocked | TaskState::Obsolete | TaskState::Done) {
-            record(&account.checkout, Fact::Retry(task.id.clone()), None)?;
+            account.checkout.record(Fact::Retry(task.id.clone()), None)?;
         }
         self.save(&account.checkout).await;
         account.task(task.id.as_str())
@@ -64,7 +63,7 @@ impl App {
                 ));
             }
             TaskState::Obsolete => {}
-            _ => record(&account.checkout, Fact::Drop(Box::new(task.clone())), None)?,
+            _ => account.checkout.record(Fact::Drop(Box::new(task.clone())), None)?,
         }
         self.save(&account.checkout).await;
         account.task(task.id.as_str())

@@ -7,7 +7,6 @@ use omh_workspace::approvals::{Permits, claims, request};
 use omh_workspace::{Checkout, Error, Result};
 
 use crate::app::App;
-use crate::checkout::record;
 use crate::gated::as_it_stands;
 use crate::typed::typed_text;
 
@@ -72,7 +71,7 @@ impl App {
     }
 
     /// `comment` is the one on a forge that gives the decision, if one does.
-    pub(crate) async fn decide(
+    async fn decide(
         &self,
         command: &str,
         id: &str,
@@ -98,11 +97,11 @@ impl App {
             .decide(std::slice::from_ref(&request.ask), decision.granted)?
         {
             if ledger.task(&task).is_some_and(|it| it.state == TaskState::Blocked) {
-                record(checkout, Fact::Retry(task), None)?;
+                checkout.record(Fact::Retry(task), None)?;
             }
         }
         if account.pending(Vec::new())?.contains(request) {
-            record(checkout, Fact::Decision(decision.clone()), None)?;
+            checkout.record(Fact::Decision(decision.clone()), None)?;
         }
         if decision.granted
             && let Ask::Review { round, category } = &request.ask
@@ -111,5 +110,18 @@ impl App {
         }
         self.save(checkout).await;
         Ok(decision)
+    }
+}
+
+#[async_trait::async_trait]
+impl omh_forge::Decisions for App {
+    async fn take(
+        &self,
+        command: &str,
+        id: &str,
+        text: Option<&str>,
+        comment: String,
+    ) -> Result<()> {
+        self.decide(command, id, text, Some(comment)).await.map(drop)
     }
 }

@@ -1,5 +1,6 @@
 //! Taking a run to its end.
 
+use omh_forge::PullRequestWork;
 use std::time::Duration;
 
 use omh_core::{Outcome, TaskState};
@@ -8,7 +9,6 @@ use omh_workspace::{Checkout, Error, Result};
 
 use crate::launch::{Launch, add};
 use crate::options::RunOptions;
-use crate::pull_requests::PullRequestWork;
 
 impl Launch {
     /// Works until the goal is proven or the loop must yield. Work for a pull request goes on
@@ -17,11 +17,17 @@ impl Launch {
         if let Some(work) = &mut self.pull_request {
             work.proposal.label.clone_from(&self.options.watched_label);
         }
-        match self.pull_request.take() {
+        let address = self.banner.workers.clone();
+        let mut report = match self.pull_request.take() {
             None => self.engine.run(self.goal).await.map_err(Error::refusal),
             Some(work) if self.options.forever => self.run_forever(work).await,
             Some(work) => self.run_for(&work).await,
+        }?;
+        if let Some(address) = address {
+            report.next =
+                report.next.replace("`omh run`", &format!("`omh run --temporal {address}`"));
         }
+        Ok(report)
     }
 
     /// Makes one pull request after another, each as soon as a person has given more to do.
@@ -41,7 +47,7 @@ impl Launch {
             let has_more =
                 report.outcome.is_done() && tasks.iter().any(|it| it.state == TaskState::Ready);
             while !is_over && !has_more && !is_late() && look() == seen {
-                if !work.app.rest(&checkout, Duration::from_millis(500)).await {
+                if !self.app.signals(&checkout).rest(Duration::from_millis(500)).await {
                     report.outcome = Outcome::Cancelled;
                     return Ok(report);
                 }
@@ -52,7 +58,7 @@ impl Launch {
             }
             let left = self.engine.budget;
             self =
-                Box::pin(work.app.start(RunOptions { goal: None, ..self.options.clone() })).await?;
+                Box::pin(self.app.start(RunOptions { goal: None, ..self.options.clone() })).await?;
             (self.engine.budget, earlier) = (if whole.daily { whole } else { left }, Some(report));
             let Some(next) = self.pull_request.take() else { return Box::pin(self.run()).await };
             work = next;

@@ -8,7 +8,6 @@ use omh_workspace::{Error, Result};
 use serde::Deserialize;
 
 use crate::app::App;
-use crate::checkout::record;
 use crate::typed::typed_text;
 
 /// What a person says of one line.
@@ -51,7 +50,7 @@ impl App {
                     Fact::Decision(Decision::new(request, false, Some(text))),
                     Fact::Retry(round.summary.task.clone()),
                 ];
-                facts.into_iter().try_for_each(|it| record(&account.checkout, it, None))?;
+                facts.into_iter().try_for_each(|it| account.checkout.record(it, None))?;
                 self.save(&account.checkout).await;
                 account.task(round.summary.task.as_str())
             }

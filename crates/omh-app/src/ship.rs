@@ -1,19 +1,16 @@
 //! The merge with which the gated workflow ends, here or by way of a pull request.
 
-use std::time::Instant;
-
 use omh_core::{Fact, Fault, Goal, GoalMode, Manifest, MergePolicy, Sha};
 use omh_engine::verdict_on;
-use omh_forge::{Progress, Proposal, catch_up};
+use omh_forge::Proposal;
 use omh_git::Landed;
 use omh_project::Paper;
 use omh_workspace::{Checkout, Error, GATED_BRANCHES, Result, Shipment, Workspace, not_shipped};
 use serde::Serialize;
 
 use crate::app::App;
-use crate::checkout::record;
 use crate::options::RunOptions;
-use crate::pull_requests::pause;
+
 use crate::settings::Settings;
 use crate::wiring::{checkpoints, publisher};
 
@@ -55,7 +52,7 @@ impl App {
 
         checkout.project.retire_papers(&shipment.goal.id)?;
         repo.delete_branch(&shipment.branch, &shipment.tip).await?;
-        record(&checkout, Fact::Inherit(shipment.branch), Some(&target))?;
+        checkout.record(Fact::Inherit(shipment.branch), Some(&target))?;
         if let Err(fault) = checkpoints(&workspace).save().await {
             self.notice(fault.to_string());
         }
@@ -90,47 +87,7 @@ impl App {
             label: None,
             merge,
         };
-        let (start, mend) = (
-            Instant::now(),
-            format!("Mend it on {}, then `omh evaluate` and `omh ship`.", shipment.branch),
-        );
-        loop {
-            let (progress, url) = proposal.advance().await?;
-            let url = url.unwrap_or_default();
-            match progress {
-                Progress::Merged | Progress::Empty => break,
-                Progress::Waiting(_) if start.elapsed() < proposal.patience() => {
-                    tokio::time::sleep(pause(start)).await
-                }
-                Progress::Waiting(why) | Progress::Held(why) => {
-                    return Err(not_shipped(
-                        &format!("{url} waits, since {why}"),
-                        "See to that, then `omh ship`.",
-                    ));
-                }
-                Progress::Failed(failures) => {
-                    let failures: Vec<_> = failures
-                        .iter()
-                        .map(|it| format!("{} fails:\n{}", it.subject, it.output))
-                        .collect();
-                    return Err(not_shipped(&failures.join("\n"), mend));
-                }
-                Progress::Open | Progress::Closed | Progress::Withdrawn => {
-                    return Err(not_shipped(
-                        &format!("someone has closed {url}"),
-                        "Open it again, then `omh ship`.",
-                    ));
-                }
-            }
-        }
-        catch_up(
-            &checkout.repo,
-            &proposal.connection.target(&proposal.publisher.require_remote().await?).await?,
-            base,
-        )
-        .await?;
-        proposal.tidy().await?;
-        Ok(checkout.repo.tip(base).await?.unwrap_or(shipment.tip.clone()))
+        Ok(proposal.ship().await?.unwrap_or(shipment.tip.clone()))
     }
 }
 

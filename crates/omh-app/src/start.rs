@@ -18,10 +18,10 @@ use crate::launch::Launch;
 use crate::modes;
 use crate::notify::Notify;
 use crate::options::RunOptions;
-use crate::pull_requests::PullRequestWork;
+
 use crate::settings::MOST_JOBS;
 use crate::typed::{typed_checks, typed_text};
-use crate::workers::{remote_for_workers, use_workers};
+use crate::workers::{note_server, remote_for_workers, use_workers};
 
 impl App {
     /// Checks the settings, the agents and the repository, and sets the project up if it is not.
@@ -113,6 +113,7 @@ impl App {
         let mut engine = self.engine(&workspace, agents.billed_roles(&found_agents), &settings)?;
         engine.permits = Arc::new(self.requests(&checkout, &options.settings).await?);
         let address = workers.as_ref().map(|it| it.0.address().to_owned());
+        note_server(&checkout, address.as_deref())?;
         if let Some(workers) = workers {
             use_workers(&mut engine, &workspace, workers).await?;
             engine.policy.jobs_follow_workers = jobs_follow_workers;
@@ -130,7 +131,7 @@ impl App {
             engine.gated = Some(gated(&workspace, options.stage).await?);
         }
         let pull_request =
-            options.connection.clone().map(|it| PullRequestWork::new(&self, &workspace, it));
+            options.connection.clone().map(|it| self.pull_request_work(&workspace, it));
         if pull_request.is_some() {
             engine.notifier =
                 Arc::new(Notify { workspace: workspace.clone(), tells_of_end: false });
@@ -142,7 +143,16 @@ impl App {
         banner.workers = address;
         feed.open(&checkout.state, &banner);
         let options = RunOptions { lock: Some(lock), connection: options.connection, ..given };
-        Ok(Launch { banner, engine, workspace, goal, options, pull_request, scratch: None })
+        Ok(Launch {
+            app: self,
+            banner,
+            engine,
+            workspace,
+            goal,
+            options,
+            pull_request,
+            scratch: None,
+        })
     }
 
     /// What this omh cannot read must stop it before it commits or pushes anything.

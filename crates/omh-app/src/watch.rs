@@ -1,6 +1,6 @@
 //! Working through a forge's labelled issues as they come.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -8,7 +8,9 @@ use jiff::Timestamp;
 use omh_core::text::dollars;
 use omh_core::{Budgets, Fault, Outcome, Usage};
 use omh_engine::{Position, RunReport, spent_today};
-use omh_forge::{Connection, Issue, Progress, State};
+use omh_forge::{
+    Connection, Issue, MORE_BUDGET, Progress, PullRequestWork, RETRY, State, ask, pause, take_issue,
+};
 use omh_project::Ledger;
 use omh_project::layout::ISSUE_BRANCHES;
 use omh_status::Banner;
@@ -16,10 +18,10 @@ use omh_workspace::{Checkout, Error, Result};
 use serde::Serialize;
 
 use crate::app::App;
-use crate::destination::take_issue;
-use crate::feedback::{MORE_BUDGET, RETRY, ask};
+use crate::destination::remote;
+
 use crate::options::RunOptions;
-use crate::pull_requests::{PullRequestWork, pause};
+
 use crate::settings::Settings;
 
 /// How a watch ended.
@@ -47,6 +49,8 @@ struct Watch<'a> {
     show: &'a (dyn Fn(Option<&Banner>) + Sync),
     /// How each issue stood when a run on it yielded. No other starts until that changes.
     yielded: BTreeMap<u64, String>,
+    /// The issues that are no longer listed, and have been tidied up after.
+    tidied: BTreeSet<u64>,
     deadline: Option<Instant>,
     changed: Instant,
     report: Watched,
@@ -89,6 +93,7 @@ impl App {
                 label,
                 show,
                 yielded,
+                tidied: BTreeSet::new(),
                 deadline,
                 changed,
                 report,
@@ -121,7 +126,8 @@ impl Watch<'_> {
             }
             if !self
                 .app
-                .rest(&self.checkout, pause(self.changed).max(Duration::from_secs(1)).min(left))
+                .signals(&self.checkout)
+                .rest(pause(self.changed).max(Duration::from_secs(1)).min(left))
                 .await
             {
                 return Ok(self.report);
@@ -131,8 +137,11 @@ impl Watch<'_> {
 
     /// Sees to every issue once, and gives the outcome if the watch must end.
     async fn look(&mut self) -> Result<Option<Outcome>> {
-        let Some(issues) =
-            self.app.unless_stopped(&self.checkout, self.connection.labelled(self.label)).await
+        let Some(issues) = self
+            .app
+            .signals(&self.checkout)
+            .unless_stopped(self.connection.labelled(self.label))
+            .await
         else {
             return Ok(Some(Outcome::Cancelled));
         };
@@ -149,6 +158,7 @@ impl Watch<'_> {
             }
         }
         for issue in issues {
+            self.tidied.remove(&issue.number);
             match self.see_to(&issue).await {
                 Ok(Some(outcome @ (Outcome::Cancelled | Outcome::Unsafe))) => {
                     return Ok(Some(outcome));
@@ -161,8 +171,8 @@ impl Watch<'_> {
     }
 
     async fn see_to(&mut self, issue: &Issue) -> Result<Option<Outcome>> {
-        let (number, app, checkout) = (issue.number, self.app.clone(), self.checkout.clone());
-        match app.unless_stopped(&checkout, self.has_work(number)).await.transpose()? {
+        let (number, signals) = (issue.number, self.app.signals(&self.checkout));
+        match signals.unless_stopped(self.has_work(number)).await.transpose()? {
             None => return Ok(Some(Outcome::Cancelled)),
             Some(false) => return Ok(None),
             Some(true) => {}
@@ -179,7 +189,13 @@ impl Watch<'_> {
         if self.ledger(number)?.latest_goal().is_none() {
             match self.connection.vouched_for(number, self.label).await? {
                 Ok(issue) => drop(
-                    take_issue(&self.checkout, &self.settings, &self.connection, &issue).await?,
+                    take_issue(
+                        &self.checkout,
+                        &remote(&self.checkout, &self.settings).await?,
+                        &self.connection,
+                        &issue,
+                    )
+                    .await?,
                 ),
                 Err(why) => {
                     self.note(number, &format!("It is left alone, since {why}."));
@@ -204,7 +220,7 @@ impl Watch<'_> {
             return Ok(false);
         }
         if self.ledger(number)?.goal.is_some() && pull != Some(State::Merged) || !has_branch {
-            work.listener().listen().await?;
+            work.listen().await?;
             return Ok(self.yielded.get(&number) != Some(&self.standing(number)?));
         }
         let Some((progress, url)) = work.step().await? else { return Ok(true) };
@@ -277,13 +293,14 @@ impl Watch<'_> {
 
     /// Tidies up after an issue that is no longer listed, if a person has merged its work.
     async fn put_away(&mut self, number: u64) -> Result<(), Fault> {
-        if self.yielded.get(&number).is_none_or(|it| !it.is_empty()) {
+        if !self.tidied.contains(&number) {
             let work = self.work(number).await?;
             if work.proposal.find().await?.is_some_and(|it| it.state == State::Merged) {
                 work.step().await?;
                 self.note(number, "Its pull request is merged.");
             }
-            self.yielded.insert(number, String::new());
+            self.yielded.remove(&number);
+            self.tidied.insert(number);
         }
         Ok(())
     }
@@ -292,7 +309,7 @@ impl Watch<'_> {
         let (branch, sandbox) = (branch_of(number), self.app.sandbox(&self.settings)?);
         let workspace =
             self.app.workspace(&self.checkout, &branch, &self.settings, sandbox, None).await?;
-        let mut work = PullRequestWork::new(&self.app, &workspace, self.connection.clone());
+        let mut work = self.app.pull_request_work(&workspace, self.connection.clone());
         work.proposal.label = Some(self.label.into());
         Ok(work)
     }

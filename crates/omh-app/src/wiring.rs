@@ -1,5 +1,6 @@
 //! Putting the default parts together.
 
+use omh_workspace::Signals;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -12,7 +13,7 @@ use omh_workspace::{Checkout, Editor, Error, Result, Sandbox, Workspace, at};
 use tempfile::TempDir;
 
 use crate::app::App;
-use crate::control::Signals;
+
 use crate::notify::Notify;
 use crate::settings::Settings;
 

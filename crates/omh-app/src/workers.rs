@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use omh_core::Manifest;
-use omh_engine::{Controls, Engine, Signal, WorkerServer};
+use omh_engine::{Controls, Engine, Position, Signal, WorkerServer};
 use omh_forge::{approved_remote, ask_for, find_remote};
 use omh_workspace::approvals::Permits;
 use omh_workspace::disk::{entries, remove, write_state};
@@ -16,6 +16,8 @@ use crate::app::App;
 use crate::settings::Settings;
 use crate::wiring::approval;
 
+/// The file with the address that the latest run used, if it used one.
+const SERVER: &str = "workers-server";
 /// How many workers may share one clone.
 const MOST_WORKERS: usize = 256;
 
@@ -62,6 +64,10 @@ impl App {
         let agents = self.agents(&settings, &launcher).map_err(Error::refusal)?;
         let found = agents.preflight().await.map_err(Error::refusal)?;
         let folder = self.free_folder(&checkout)?;
+        self.notice(format!(
+            "The executor here is {}.",
+            agents.roles.describe(omh_core::Role::Executor)
+        ));
         let workspace = self
             .workspace_in(folder.path.clone(), &checkout, "worker", (&settings, launcher), None)
             .await?;
@@ -69,6 +75,24 @@ impl App {
         engine.paths = self.paths(&workspace, 0..=2 * engine.policy.jobs)?;
         (engine.controls, engine.notifier) = (Arc::new(folder), Arc::new(()));
         Ok(WorkerParts { engine, workspace, remote })
+    }
+
+    /// The address of the server with whose workers a killed run has left an attempt.
+    pub async fn server_with_attempts(&self) -> Option<String> {
+        let checkout = self.find_checkout().await.ok()?.filter(|it| !it.is_locked())?;
+        let is_out =
+            Position::read_all(&checkout.state).ok()?.iter().any(Position::has_attempt_out);
+        fs::read_to_string(checkout.state.join(SERVER)).ok().filter(|_| is_out)
+    }
+
+    /// Ends such attempts. Their work stays for the next run.
+    pub async fn call_back(&self, server: &dyn WorkerServer) -> Result<()> {
+        let checkout = self.account().await?.checkout;
+        let settings = self.settings(&Manifest::default(), Some(&checkout))?;
+        let remote = remote_for_workers(Some(&checkout), &settings).await?;
+        let workspace =
+            self.workspace(&checkout, "worker", &settings, self.sandbox(&settings)?, None).await?;
+        Ok(server.workers(&workspace, remote).await?.call_back().await?)
     }
 
     fn free_folder(&self, checkout: &Checkout) -> Result<Folder> {
@@ -150,4 +174,9 @@ pub(crate) async fn use_workers(
     let workers = server.workers(workspace, remote).await?;
     engine.use_workers(workers.clone(), Arc::new(workspace.checker_with(workers)));
     Ok(())
+}
+
+pub(crate) fn note_server(checkout: &Checkout, address: Option<&str>) -> Result<()> {
+    let file = checkout.state.join(SERVER);
+    Ok(address.map_or_else(|| remove(&file), |it| write_state(&file, it))?)
 }

@@ -71,6 +71,10 @@ pub(crate) async fn dispatch(cli: Cli) -> Result<Output, Error> {
             )
         }
         Command::Stop if app.stop().await? => done("idle", "Stopped. `omh run` goes on."),
+        Command::Stop if crate::workers::call_back(&app).await? => done(
+            "idle",
+            "No run is in progress. The attempts that workers still had are called back.",
+        ),
         Command::Stop => done("idle", "No run is in progress."),
         Command::Pause => {
             app.pause().await.map(|()| done("paused", "Paused. `omh resume` goes on."))?

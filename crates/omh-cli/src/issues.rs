@@ -34,7 +34,7 @@ pub(crate) async fn watch(
     args: IssueArgs,
     json: bool,
 ) -> Result<Output, Error> {
-    let mut options = args.run.options(dir).await?;
+    let mut options = args.run.options(app, dir).await?;
     options.settings.budgets.daily_cost_usd = args.max_daily_cost;
     let _page = args
         .run

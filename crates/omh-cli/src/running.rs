@@ -54,7 +54,7 @@ pub(crate) struct RunArgs {
 }
 
 impl RunArgs {
-    pub(crate) async fn options(&self, dir: &Path) -> Result<RunOptions, Error> {
+    pub(crate) async fn options(&self, app: &App, dir: &Path) -> Result<RunOptions, Error> {
         let mut options = self.work.options();
         let from_file = self.goal_file.as_ref().map(|file| crate::input::read(dir, file));
         options.goal = from_file.transpose()?.or_else(|| self.goal.clone());
@@ -67,9 +67,11 @@ impl RunArgs {
             (_, true) => GoalMode::Evolve,
             _ => GoalMode::Plain,
         };
-        if let Some(address) = &self.temporal {
-            options.workers = Some(crate::workers::server(address).await?);
-        }
+        options.workers = match &self.temporal {
+            Some(address) => Some(crate::workers::server(address).await?),
+            None if self.in_place => None,
+            None => crate::workers::earlier_server(app).await,
+        };
         Ok(options)
     }
 }
@@ -83,7 +85,7 @@ pub(crate) async fn run(
 ) -> Result<Output, Error> {
     // Bound first, so that a port in use changes nothing.
     let page = args.watch.bind(app).await?;
-    let launch = app.start(args.options(dir).await?).await?;
+    let launch = app.start(args.options(app, dir).await?).await?;
     // With `--json`, stdout is the result's alone.
     let page = page.map(|it| it.show(if json { Announce::Aside } else { Announce::Plain }));
     let report = drive(app, progress, launch).await?;

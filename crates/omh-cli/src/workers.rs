@@ -84,3 +84,25 @@ pub(crate) async fn worker(app: &App, args: WorkerArgs) -> Result<Output, Error>
     app.worker(&args.settings(), args.remote.as_deref()).await?;
     server(&args.temporal).await.map(|_| Output::nothing())
 }
+
+/// The server with whose workers a killed run has left an attempt, so that it is not paid for again.
+pub(crate) async fn earlier_server(app: &App) -> Option<Arc<dyn WorkerServer>> {
+    let address = app.server_with_attempts().await?;
+    let server = server(&address).await;
+    let text = match &server {
+        Ok(_) => {
+            format!("The last run left an attempt with a worker, so this one uses {address} too.")
+        }
+        Err(error) => {
+            format!("An attempt that a worker had is made again here. {}", error.fault.cause)
+        }
+    };
+    (app.observer)(&omh_core::Event::Notice { text }, None);
+    server.ok()
+}
+
+/// Ends such attempts, and says whether there were any.
+pub(crate) async fn call_back(app: &App) -> Result<bool, Error> {
+    let Some(address) = app.server_with_attempts().await else { return Ok(false) };
+    app.call_back(&*server(&address).await?).await.map(|()| true)
+}

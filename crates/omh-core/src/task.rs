@@ -49,6 +49,12 @@ words! {
 }
 
 impl Goal {
+    /// Whether a run that is given `text` goes on with this goal: it has the same words, or none.
+    #[doc(hidden)]
+    pub fn is_meant_by(&self, text: Option<&str>) -> bool {
+        text.is_none_or(|it| crate::text::one_line(it) == crate::text::one_line(&self.text))
+    }
+
     /// A goal that is its own criterion.
     pub fn new(id: Id, text: impl Into<String>) -> Self {
         let (criteria, checks, mode, package, issue, feedback) = Default::default();

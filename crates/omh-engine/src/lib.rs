@@ -29,7 +29,7 @@ mod evolve;
 mod forever;
 mod gated;
 mod halt;
-mod ids;
+
 mod interactive;
 mod interrupt;
 mod job;
@@ -68,7 +68,6 @@ pub use advisor::ask_advisor;
 pub use budget::{Budget, spent_today};
 pub use engine::Engine;
 pub use gated::{Gated, Stage, verdict_on};
-pub use ids::{new_id, stamp};
 pub use interactive::{Assignment, Submission};
 pub use job::JobId;
 pub use messages::waiting_messages;
@@ -76,6 +75,7 @@ pub use omh_workspace::{
     Checkpoints, Delivered, Delivery, Examined, Moved, Observer, Recipes, Refusal, Signal,
     Unsettled, Verifier, View, WorkDir, Workshop,
 };
+pub use omh_workspace::{new_id, stamp};
 pub use paths::Paths;
 pub use pending::how_to_answer;
 pub use policy::Policy;

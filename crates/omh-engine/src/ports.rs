@@ -38,6 +38,20 @@ pub trait Controls: Send + Sync {
 
 impl Controls for () {}
 
+impl Controls for omh_workspace::Signals {
+    fn signal(&self) -> Signal {
+        self.wish()
+    }
+
+    fn drain(&self, hear: &mut dyn FnMut(String) -> Result<(), Fault>) -> Result<(), Fault> {
+        for file in &self.checkout.inbox() {
+            hear(std::fs::read_to_string(file).map_err(omh_workspace::at(file))?)?;
+            omh_workspace::disk::remove(file)?;
+        }
+        Ok(())
+    }
+}
+
 /// The time of day.
 pub trait Clock: Send + Sync {
     /// Now.

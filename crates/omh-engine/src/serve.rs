@@ -43,7 +43,11 @@ impl Engine {
             _ => {}
         });
         let made = async { Run::open(&Team::new(&engine)?, JobId::Seat(seat))?.serve(order).await };
-        let mut served = Box::pin(made).await.unwrap_or_else(Served::failed);
+        let mut served = Box::pin(made).await.unwrap_or_else(|fault| {
+            let mut failed = Served::default();
+            failed.set_fault(Some(fault));
+            failed
+        });
         served.refusals = std::mem::take(&mut refusals.get());
         let (agent, model) = handle.progress().agent.clone().unwrap_or_else(|| {
             let chosen = self.roles.of_try(order.try_index);

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use async_trait::async_trait;
 use jiff::Timestamp;
-use omh_core::{AttemptInput, Event, Fault, Id, Returned, Task, Usage};
+use omh_core::{AttemptInput, Event, Fault, Id, Outcome, Returned, Task, Usage};
 use omh_workspace::{Remote, RemoteGate, Signal, Workspace};
 use serde::{Deserialize, Serialize};
 
@@ -43,10 +43,25 @@ pub struct Served {
 }
 
 impl Served {
-    /// An attempt that cannot be made, for `fault`.
-    pub fn failed(fault: Fault) -> Self {
-        let ending = Ending::new(omh_core::Outcome::Blocked, fault.cause, fault.cure);
-        Self { ending: Some(ending), ..Self::default() }
+    /// Why the attempt could not be made where it was.
+    pub fn fault(&self) -> Option<Fault> {
+        let ending = self.ending.as_ref().filter(|it| it.outcome == Outcome::Blocked)?;
+        Some(Fault::new(&ending.reason, &ending.next))
+    }
+
+    /// Has the run end for `fault`. With none, an attempt that could not be made is sent again.
+    pub fn set_fault(&mut self, fault: Option<Fault>) {
+        let other = self.ending.take().filter(|it| it.outcome != Outcome::Blocked);
+        let blocked = |it: Fault| Ending {
+            is_outage: true,
+            ..Ending::new(Outcome::Blocked, it.cause, it.cure)
+        };
+        self.ending = fault.map(blocked).or(other);
+    }
+
+    /// Whether it has used up the budget that it was given.
+    pub fn is_out_of_budget(&self) -> bool {
+        self.ending.as_ref().is_some_and(|it| it.outcome == Outcome::BudgetExhausted)
     }
 
     /// Says in which worker's hands it was.
@@ -110,6 +125,9 @@ pub trait Workers: RemoteGate {
 
     /// Lets go of the order `id`, whose result is in the journal.
     fn release(&self, id: &str);
+
+    /// Ends the jobs that a killed run has left with them. Their work stays for the next run.
+    async fn call_back(&self) -> Result<(), Fault>;
 
     /// Keeps in touch with them for as long as it is awaited. It never ends.
     async fn attend(&self);

@@ -22,6 +22,8 @@
 #![allow(clippy::exhaustive_enums, clippy::exhaustive_structs, reason = "the crate is omh's own")]
 
 mod address;
+mod asking;
+mod branches;
 mod checks;
 mod connection;
 mod description;
@@ -32,24 +34,32 @@ mod github;
 mod gitlab;
 mod http;
 mod intake;
+mod listening;
 mod login;
 mod merge;
 mod proposal;
 mod publisher;
 mod push;
 mod remotes;
+mod revising;
+mod ship;
 mod thread;
 mod webhook;
+mod work;
 
 pub use address::IssueRef;
+pub use asking::{MORE_BUDGET, RETRY, ask};
+pub use branches::{branch_into, take_issue};
 pub use connection::Connection;
 pub use follow::catch_up;
 pub use forge::{
     Check, CheckState, Comment, Forge, Issue, Labelling, Merge, PullRequest, State, Thread,
 };
+pub use listening::Decisions;
 pub use login::TOKEN_VARIABLES;
-pub use proposal::{Feedback, Progress, Proposal};
+pub use proposal::{Feedback, Progress, Proposal, pause};
 pub use publisher::Publisher;
 pub use remotes::{Approval, approved_remote, ask_for, create_remote, find_remote};
 pub use thread::{Conversation, as_text};
 pub use webhook::post_to_webhook;
+pub use work::{Ending, PullRequestWork};

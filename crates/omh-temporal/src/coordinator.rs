@@ -125,6 +125,8 @@ impl Coordinator {
             let workers = self.statuses(members.as_deref().unwrap_or_default());
             self.capacity
                 .fetch_max(workers.iter().map(|it| it.jobs.min(1000)).sum(), Ordering::Relaxed);
+            self.dispatcher.state().unfit.present =
+                workers.iter().map(|it| it.name.clone()).collect();
             let alone = {
                 let alone = &mut self.dispatcher.state().alone;
                 let since = alone.as_ref().map_or_else(Instant::now, |it| it.0);
@@ -193,10 +195,8 @@ impl RemoteGate for Coordinator {
             let Ended { reply, fault, .. } = self.dispatcher.run(&job.name, work, &handle).await?;
             job.has_ended = true;
             fault.map_or(Ok(()), Err)?;
-            if let Some((worker, Outcome::Check(checked))) = reply.map(|it| (it.worker, it.outcome))
-            {
-                let named = |it: Fault| Fault::new(format!("On {worker}: {}", it.cause), it.cure);
-                return checked.map(|it| *it).map_err(named);
+            if let Some(Outcome::Check(Ok(checked))) = reply.map(|it| it.outcome) {
+                return Ok(*checked);
             }
         }
     }
@@ -211,8 +211,8 @@ impl Workers for Coordinator {
     async fn attempt(&self, order: &AttemptOrder, handle: &AttemptHandle) -> Result<Served, Fault> {
         let (name, work) =
             (format!("{}{}", self.folder, order.id), Work::Attempt(Box::new(order.clone())));
-        let Ended { reply, mut beat, fault } = self.dispatcher.run(&name, work, handle).await?;
-        let mut served = fault.map(Served::failed).unwrap_or_default();
+        let Ended { reply, mut beat, fault, .. } = self.dispatcher.run(&name, work, handle).await?;
+        let mut served = Served::default();
         if let Some(reply) = reply {
             for commit in reply.commits() {
                 self.dispatcher.remote.fetch_large_files(&commit).await?;
@@ -223,6 +223,7 @@ impl Workers for Coordinator {
                 beat.spent.remove(&reply.start);
             }
         }
+        served.set_fault(fault);
         // Workers that were lost may have spent more than they last said.
         if !beat.spent.is_empty() {
             let mut lost: Usage = beat.total();
@@ -234,6 +235,15 @@ impl Workers for Coordinator {
 
     fn release(&self, id: &str) {
         self.let_go(&format!("{}{id}", self.folder));
+    }
+
+    async fn call_back(&self) -> Result<(), Fault> {
+        let Dispatcher { server, remote, .. } = &self.dispatcher;
+        for message in remote.messages(&self.folder).await? {
+            // One that has ended cannot be called back.
+            let _ = server.cancel(message.rsplit_once('/').unwrap_or_default().0).await;
+        }
+        Ok(())
     }
 
     async fn attend(&self) {

@@ -21,6 +21,8 @@ pub(crate) struct Ticket {
     pub(crate) order: Sha,
     /// How long its worker may be silent.
     pub(crate) timeout: Duration,
+    /// The workers that are to hand it back.
+    pub(crate) avoids: Vec<String>,
 }
 
 /// What a worker says every second. The next one to take the job is given the last of these.
@@ -29,6 +31,8 @@ pub(crate) struct Beat {
     /// What was consumed each time that a worker took the job, by the server's count.
     pub(crate) spent: BTreeMap<i32, Usage>,
     pub(crate) progress: AttemptProgress,
+    /// Why the remote has not taken its reply yet.
+    pub(crate) refusal: Option<Fault>,
 }
 
 impl Beat {
@@ -43,6 +47,7 @@ impl Beat {
 /// How a worker ends a job.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Done {
+    pub(crate) worker: String,
     /// The name and the commit of its [`Reply`], if it has one, or why it could not send that.
     pub(crate) reply: Result<Option<(String, Sha)>, Fault>,
     pub(crate) beat: Beat,
@@ -60,7 +65,20 @@ pub(crate) enum Work {
     Check(Box<CheckOrder>),
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Kind {
+    Attempt,
+    Check,
+}
+
 impl Work {
+    pub(crate) fn kind(&self) -> Kind {
+        match self {
+            Self::Attempt(_) => Kind::Attempt,
+            Self::Check(_) => Kind::Check,
+        }
+    }
+
     pub(crate) fn commits(&self) -> Vec<Sha> {
         match self {
             Self::Attempt(it) => vec![it.input.base.clone(), it.input.files.clone()],
@@ -88,6 +106,16 @@ pub(crate) struct Reply {
 pub(crate) enum Outcome {
     Attempt(Box<Served>),
     Check(Result<Box<Checked>, Fault>),
+}
+
+impl Outcome {
+    /// Why its worker could not do it.
+    pub(crate) fn fault(&self) -> Option<Fault> {
+        match self {
+            Self::Attempt(it) => it.fault(),
+            Self::Check(it) => it.as_ref().err().cloned(),
+        }
+    }
 }
 
 impl Reply {

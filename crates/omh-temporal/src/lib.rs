@@ -21,6 +21,7 @@ mod job;
 mod presence;
 mod server;
 mod taken;
+mod unfit;
 mod worker;
 
 pub use server::Server;

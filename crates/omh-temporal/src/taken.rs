@@ -1,7 +1,7 @@
 //! A worker's side of one job, from taking it to giving it back.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use omh_core::{Fault, Sha};
@@ -51,6 +51,7 @@ struct Job<'a> {
     earlier: Beat,
     handle: Arc<AttemptHandle>,
     is_heard: AtomicBool,
+    refusal: OnceLock<Fault>,
 }
 
 /// Does the job that was `taken`, in the slots of `seat`.
@@ -60,22 +61,40 @@ pub(crate) async fn work_on(parts: &Parts, seat: usize, taken: &Taken) {
         return;
     };
     let earlier = decode(taken.heartbeat_details.as_ref()).unwrap_or_default();
-    let job =
-        Job { parts, seat, taken, ticket, earlier, handle: Arc::default(), is_heard: true.into() };
+    let job = Job {
+        parts,
+        seat,
+        taken,
+        ticket,
+        earlier,
+        handle: Arc::default(),
+        is_heard: true.into(),
+        refusal: OnceLock::new(),
+    };
     tokio::select! {
         biased;
         _ = job.keep_in_touch() => {}
         () = job.work() => {}
+    }
+    // It would take the same job again at once.
+    let start = Instant::now();
+    while job.avoids_this_worker() && start.elapsed() < job.ticket.timeout && !parts.is_stopped() {
+        sleep(LOOK).await;
     }
 }
 
 impl Job<'_> {
     fn beat(&self) -> Beat {
         let mut beat = Beat { progress: self.handle.progress().clone(), ..self.earlier.clone() };
+        beat.refusal = self.refusal.get().cloned();
         if beat.progress.agent.is_some() {
             beat.spent.insert(self.taken.attempt, beat.progress.usage);
         }
         beat
+    }
+
+    fn avoids_this_worker(&self) -> bool {
+        self.ticket.avoids.contains(&self.parts.name)
     }
 
     fn patience(&self) -> Duration {
@@ -121,7 +140,8 @@ impl Job<'_> {
             }
         };
         let posted = reply.clone().ok().flatten().map(|it| it.0);
-        let (done, start) = (Done { reply, beat: self.beat() }, Instant::now());
+        let (done, start) =
+            (Done { worker: self.parts.name.clone(), reply, beat: self.beat() }, Instant::now());
         loop {
             match server.complete(self.taken, &done).await {
                 Ok(()) => return,
@@ -139,6 +159,9 @@ impl Job<'_> {
 
     /// Where the reply is. The outer error is one that another worker may not meet, and has cost nothing.
     async fn reply(&self) -> Result<Result<Option<(String, Sha)>, Fault>, Fault> {
+        if self.avoids_this_worker() {
+            return Ok(Ok(None));
+        }
         let (Parts { remote, workspace, .. }, name) = (self.parts, &self.ticket.name);
         let (message, result) = (order_of(name), result_of(name));
         let body = persist(|| remote.read_message(&message, &self.ticket.order)).await?;
@@ -157,6 +180,9 @@ impl Job<'_> {
         let (title, workspace) = (work.title(), workspace.for_job(settings).await?);
         self.parts.notice(format!("Took {title}."));
         let Some(outcome) = self.outcome(work, &workspace).await else { return Ok(Ok(None)) };
+        if let Some(fault) = outcome.fault() {
+            self.parts.notice(fault.to_string());
+        }
         let reply = Reply { worker: self.parts.name.clone(), start: self.taken.attempt, outcome };
         let posted = self.post(&reply).await;
         self.parts.notice(match &posted {
@@ -190,12 +216,19 @@ impl Job<'_> {
                 while !is_watched() && !self.handle.is_cancelled() {
                     sleep(LOOK).await;
                 }
-                order.budget = order.budget.after(&self.earlier.total()).within(&engine.budget);
+                let given = order.budget.after(&self.earlier.total());
+                order.budget = given.within(&engine.budget);
                 let parts =
                     JobParts::new(Arc::new(workspace.slots(seat)), workspace.verifier(seat));
-                Some(Outcome::Attempt(Box::new(
-                    engine.serve((seat, parts), &order, self.handle.clone()).await,
-                )))
+                let mut served = engine.serve((seat, parts), &order, self.handle.clone()).await;
+                if served.is_out_of_budget() && order.budget.cost_usd != given.cost_usd {
+                    let cause = "The attempt has reached this worker's own limit.";
+                    served.set_fault(Some(Fault::new(
+                        cause,
+                        "Give `omh worker` a higher --max-cost.",
+                    )));
+                }
+                Some(Outcome::Attempt(Box::new(served)))
             }
         }
     }
@@ -215,11 +248,16 @@ impl Job<'_> {
             if is_result && let Ok(Some(first)) = remote.find_message(&message).await {
                 return Ok((message, first));
             }
+            let cure = "See that the remote takes this worker's pushes to refs/omh/, and the files in them.";
+            let fault = Fault::new(Fault::from(error).cause, cure);
+            if self.refusal.set(fault.clone()).is_ok() {
+                self.parts.notice(format!("The worker keeps trying to push a result. {fault}"));
+            }
             if is_result && !self.is_heard.load(Relaxed) {
                 since = Instant::now();
             }
             if self.parts.is_stopped() || since.elapsed() > self.patience() {
-                return Err(error.into());
+                return Err(fault);
             }
             sleep(2 * BEAT_EVERY).await;
         }

@@ -47,10 +47,12 @@ mod packaging;
 mod pool;
 mod ports;
 mod recipes;
+mod records;
 mod reverts;
 mod rules;
 mod sandbox;
 mod ship;
+mod signals;
 mod slots;
 mod state;
 mod surroundings;
@@ -78,8 +80,10 @@ pub use ports::{
     Checkpoints, Delivered, Delivery, Examined, Moved, Observer, Recipes, Refusal, Unsettled,
     Verifier, View, WorkDir, Workshop,
 };
+pub use records::{new_id, stamp};
 pub use sandbox::Sandbox;
 pub use ship::{GATED_BRANCHES, Shipment, is_gated, not_shipped};
+pub use signals::Signals;
 pub use slots::Slots;
 pub use state::STATE_BRANCH;
 pub use upkeep::Cleaned;

@@ -162,6 +162,9 @@ impl Run<'_> {
     ) -> Result<(), Halt> {
         let Served { returned, refusals, ending } =
             served.map_err(|it| Halt::outage(Outcome::Blocked, it))?;
+        // Its budget may have been that of an earlier run. This run's own is asked as it is sent again.
+        let ending = ending
+            .filter(|it| it.outcome != Outcome::BudgetExhausted || returned.spending.is_empty());
         returned.spending.iter().for_each(|(role, usage)| self.meter().add_call(*role, *usage));
         let work =
             returned.output.as_ref().map(|it| &it.candidate).or(returned.files.as_ref()).cloned();

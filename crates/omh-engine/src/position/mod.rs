@@ -79,6 +79,12 @@ impl Position {
         !self.concluded.is_empty()
     }
 
+    /// Whether an attempt has been sent away, and has not come back.
+    #[doc(hidden)]
+    pub fn has_attempt_out(&self) -> bool {
+        self.active.iter().flat_map(|it| it.detached.values()).any(|it| it.is_out)
+    }
+
     pub(crate) fn apply(&mut self, event: &Event) {
         match event {
             Event::RunStarted { branch, .. } => {

@@ -65,7 +65,7 @@ fn what_a_worker_finishes_while_the_run_is_down_is_not_paid_for_again() {
     machine.release("work");
     worker.wait_for("Gave back an attempt");
 
-    world.run_with(&server, &[]).finish().ends("queue-empty");
+    world.run(&[]).ends("queue-empty").says(&format!("uses {} too", server.address));
     assert_eq!((world.landed(), machine.executor_calls()), (vec!["one".into()], 1));
     assert_eq!(world.json(&["status"])["cost_usd"], 2.0);
 }
@@ -86,4 +86,80 @@ fn what_a_worker_finishes_while_the_server_is_down_is_not_paid_for_again() {
         assert_eq!(run.finish().ends("queue-empty").json()["cost_usd"], 2.0);
         assert_eq!((world.landed(), machine.executor_calls()), (vec!["one".into()], 1));
     }
+}
+
+#[test]
+#[ignore = "needs Temporal"]
+fn stop_reaches_the_worker_of_a_killed_run_and_no_server_is_needed_to_go_on() {
+    let UnderWay { run, worker: _worker, machine, world, mut server } = under_way();
+    drop(run);
+    world.omh(&["stop"]).exits(0).says("called back");
+    machine.see_agent_end();
+
+    server.kill();
+    world.run(&[]).ends("queue-empty").says("made again here");
+    assert_eq!((world.landed(), world.executor_calls()), (vec!["one".into()], 1));
+}
+
+#[test]
+#[ignore = "needs Temporal"]
+fn a_result_that_the_remote_refuses_is_told_of_and_kept() {
+    let UnderWay { mut run, worker: _worker, machine, world, server } = under_way();
+    world.write("../forge/project.git/hooks/pre-receive", "#!/bin/sh\n! grep /result\n");
+    machine.release("work");
+    run.wait_for("keeps trying to give back an attempt at one");
+    world.omh(&["stop"]).exits(0);
+    run.finish().ends("cancelled").says("`omh run --temporal ");
+
+    world.sh("rm ../forge/project.git/hooks/pre-receive");
+    world.run_with(&server, &[]).finish().ends("queue-empty");
+    assert_eq!((world.landed(), machine.executor_calls()), (vec!["one".into()], 1));
+}
+
+#[test]
+#[ignore = "needs Temporal"]
+fn a_worker_that_cannot_work_ends_a_run_only_if_it_is_the_only_one() {
+    let rows = [
+        ("exit 77", "not logged in"),
+        (r#"echo '{"usage": {"cost_usd": 2}}'; sleep 600"#, "a higher --max-cost"),
+        (r#"echo '{"retry_after_s": 600}'; exit 75"#, "rate-limited"),
+    ];
+    let server = Temporal::start();
+    for (script, words) in rows {
+        let world = project(&[]);
+        let (broken, sound) = (world.machine(), world.machine());
+        world.small_task("one");
+        broken.play("executor", &format!(r#"[ ! -e "$dir/wait" ] || hold first; {script}"#));
+        let _broken = broken.work_for(&server, &["--max-cost", "1"]);
+        if words != "rate-limited" {
+            world.run_with(&server, &[]).finish().ends("blocked").says(words);
+        }
+
+        broken.write(broken.agent("wait"), "");
+        let mut run = world.run_with(&server, &[]);
+        broken.reach("first", &mut run);
+        let _sound = sound.work_for(&server, &[]);
+        wait_until("both workers", || world.workers().len() == 2);
+        broken.release("first");
+        run.finish().ends("queue-empty").says("Other workers take the jobs of");
+        assert_eq!((world.landed(), sound.executor_calls()), (vec!["one".into()], 1));
+    }
+}
+
+#[test]
+#[ignore = "needs Temporal"]
+fn checks_go_to_the_worker_that_has_their_tool() {
+    let (server, world) = (Temporal::start(), project(&["--check", "rare-tool"]));
+    let (lacking, having) = (world.machine(), world.machine());
+    having.write("../bin/rare-tool", "#!/bin/sh\n");
+    for title in ["a", "b", "c"] {
+        world.small_task(title);
+    }
+    let _lacking = lacking.work_for(&server, &[]);
+    world.run_with(&server, &[]).finish().says("cannot start");
+    assert!(world.landed().is_empty());
+
+    let _having = having.work_for(&server, &[]);
+    world.run_with(&server, &[]).finish().ends("queue-empty");
+    assert_eq!(world.landed().len(), 3);
 }

@@ -113,3 +113,20 @@ fn tls_and_an_api_key_are_set_as_for_temporals_own_tools() {
     world.run_with(&server, &[]).finish().ends("queue-empty");
     assert_eq!(world.read("one.txt"), "one\n");
 }
+
+#[test]
+#[ignore = "needs Temporal"]
+fn the_budget_of_a_killed_run_does_not_end_the_next() {
+    let (server, world) = (Temporal::start(), project(&[]));
+    world.small_task("one");
+    let machine = world.machine();
+    let costly = r#"{ hold work; echo '{"usage": {"cost_usd": 3}}'; sleep 600; }"#;
+    machine.play("executor", &format!("[ $nth != 1 ] || {costly}; touch one.txt"));
+    let mut worker = machine.work_for(&server, &[]);
+    let mut run = world.run_with(&server, &["--max-cost", "2"]);
+    machine.reach("work", &mut run);
+    drop(run);
+    machine.release("work");
+    worker.wait_for("Gave back an attempt");
+    assert_eq!(world.run_with(&server, &[]).finish().ends("queue-empty").json()["cost_usd"], 3.0);
+}

@@ -54,7 +54,7 @@ fn workers_need_an_approved_remote_and_a_server() {
     world.omh(&["run", "--temporal", &address, "--in-place"]).exits(2).says("--in-place");
 }
 
-/// Four tasks whose judges answer together, so that three wait while the first lands.
+/// Four tasks, of which three pass while the remote holds up the push of the first.
 fn land_together(check: &str) -> (World, String) {
     let (server, world) = (Temporal::start(), project(&["--check", check]));
     for title in ["a", "b", "c", "d"] {
@@ -64,10 +64,15 @@ fn land_together(check: &str) -> (World, String) {
         "judge",
         r#"touch "$dir/judged-$title"
         until [ "$(echo "$dir"/judged-* | grep -o judged- | grep -c .)" = 4 ]; do sleep 0.05; done
-        [ "$title" = a ] || sleep 1; verdict pass pass"#,
+        until [ "$title" = a ] || [ -e "$dir/pushing" ]; do sleep 0.05; done
+        verdict pass pass; touch "$dir/passed-$title""#,
     );
-    // The first is held as it lands, until the others wait.
-    world.write(".git/hooks/reference-transaction", "#!/bin/sh\n! grep -q heads/main || sleep 2\n");
+    let hook = format!(
+        "#!/bin/sh\ncd {:?}; grep -q heads/main && [ -e passed-a ] && [ ! -e pushing ] || exit 0
+        touch pushing; until [ -e passed-b -a -e passed-c -a -e passed-d ]; do sleep 0.05; done; sleep 3",
+        world.agent("")
+    );
+    world.write("../forge/project.git/hooks/pre-receive", &hook);
     let machine = world.machine();
     let _worker = machine.work_for(&server, &["--jobs", "4"]);
     let said = world.run_with(&server, &[]).finish().stderr;

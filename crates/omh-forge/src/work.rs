@@ -1,41 +1,50 @@
 //! Seeing a branch's work through its pull request.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use omh_core::{Fact, Fault, Integration, MergePolicy, Outcome};
-use omh_engine::RunReport;
-use omh_forge::{Connection, Progress, Proposal, State, catch_up};
+use omh_core::{Fact, Fault, Integration, MergePolicy, Outcome, Pending};
 use omh_project::layout::ISSUE_BRANCHES;
-use omh_workspace::{Checkpoints, PULL_REQUEST_BRANCHES, Result, Workspace};
+use omh_workspace::{Checkpoints, PULL_REQUEST_BRANCHES, Result, Signals};
 
-use crate::app::App;
-use crate::checkout::record;
-use crate::feedback::{Listener, MORE_BUDGET, RETRY, ask, revise_for_failures, tell_of_revision};
-use crate::wiring::publisher;
+use crate::asking::{MORE_BUDGET, RETRY, ask, tell_of_revision};
+use crate::connection::Connection;
+use crate::follow::catch_up;
+use crate::forge::State;
+use crate::listening::Decisions;
+use crate::proposal::{Progress, Proposal, pause};
+use crate::publisher::Publisher;
+use crate::revising::revise_for_failures;
 
 /// The work on one branch, and its pull request.
-pub(crate) struct PullRequestWork {
-    pub(crate) app: App,
-    pub(crate) proposal: Proposal,
+pub struct PullRequestWork {
+    /// The branch, and where it is to go.
+    pub proposal: Proposal,
+    decisions: Arc<dyn Decisions>,
+    signals: Signals,
 }
 
 /// How a run ends for the sake of its pull request.
-pub(crate) struct Ending {
+pub struct Ending {
     /// With none, all is done.
-    pub(crate) outcome: Option<Outcome>,
-    pub(crate) reason: String,
-    pub(crate) next: String,
-    pub(crate) url: Option<String>,
-}
-
-/// The pause before the next look at a forge, which grows while nothing has happened `since`.
-pub(crate) fn pause(since: Instant) -> Duration {
-    (since.elapsed() / 4).clamp(Duration::from_millis(250), Duration::from_secs(60))
+    pub outcome: Option<Outcome>,
+    /// Why it ends.
+    pub reason: String,
+    /// What to do next.
+    pub next: String,
+    /// The pull request.
+    pub url: Option<String>,
 }
 
 impl PullRequestWork {
-    pub(crate) fn new(app: &App, workspace: &Workspace, connection: Arc<Connection>) -> Self {
+    /// The work on the branch of `publisher`.
+    pub fn new(
+        publisher: Publisher,
+        connection: Arc<Connection>,
+        decisions: Arc<dyn Decisions>,
+        signals: Signals,
+    ) -> Self {
+        let workspace = &publisher.workspace;
         let (branch, settings) = (workspace.name(), &workspace.tools().settings);
         let issue = branch.strip_prefix(ISSUE_BRANCHES).and_then(|it| it.parse().ok());
         let base = branch.strip_prefix(PULL_REQUEST_BRANCHES).and_then(|it| it.rsplit_once('/'));
@@ -47,24 +56,19 @@ impl PullRequestWork {
             MergePolicy::Never
         });
         Self {
-            app: app.clone(),
-            proposal: Proposal {
-                publisher: publisher(workspace),
-                connection,
-                base,
-                issue,
-                label: None,
-                merge,
-            },
+            decisions,
+            signals,
+            proposal: Proposal { publisher, connection, base, issue, label: None, merge },
         }
     }
 
-    pub(crate) fn listener(&self) -> Listener<'_> {
-        Listener { app: &self.app, proposal: &self.proposal }
+    /// Takes in the comments that are new, and says whether there is work to do for them.
+    pub async fn listen(&self) -> Result<bool> {
+        self.proposal.listen(&*self.decisions).await
     }
 
     /// Takes in what people have said and pushed, unless the pull request has ended.
-    pub(crate) async fn before_work(&self) -> Result<Option<Ending>> {
+    pub async fn before_work(&self) -> Result<Option<Ending>> {
         if self.proposal.find().await?.is_some_and(|it| it.state != State::Open) {
             return Ok(self.after_work(true).await);
         }
@@ -75,12 +79,12 @@ impl PullRequestWork {
             workspace.name(),
         )
         .await?;
-        self.listener().listen().await.map(|_| None)
+        self.listen().await.map(|_| None)
     }
 
     /// Brings the pull request as far as it goes, waiting for it unless the caller `watches`.
     /// With no ending, the work is to be revised.
-    pub(crate) async fn after_work(&self, watches: bool) -> Option<Ending> {
+    pub async fn after_work(&self, watches: bool) -> Option<Ending> {
         let checkout = &self.proposal.workspace().checkout;
         let waited = async {
             let start = Instant::now();
@@ -91,7 +95,7 @@ impl PullRequestWork {
                     {
                         checkout
                             .announce(format!("waiting for {}: {why}", url.unwrap_or_default()));
-                        self.app.rest(checkout, pause(start)).await;
+                        self.signals.rest(pause(start)).await;
                     }
                     Some((Progress::Merged, url)) if self.proposal.refuses_more().await? => {
                         let reason =
@@ -109,22 +113,21 @@ impl PullRequestWork {
                 }
             }
         };
-        let (outcome, Fault { cause, cure, .. }) =
-            match self.app.unless_stopped(checkout, waited).await {
-                Some(Ok(ending)) => return ending,
-                Some(Err(fault)) => (Outcome::Blocked, fault),
-                None => (
-                    Outcome::Cancelled,
-                    Fault::new("The run was stopped.", "`omh run` goes on where it stopped."),
-                ),
-            };
+        let (outcome, Fault { cause, cure, .. }) = match self.signals.unless_stopped(waited).await {
+            Some(Ok(ending)) => return ending,
+            Some(Err(fault)) => (Outcome::Blocked, fault),
+            None => (
+                Outcome::Cancelled,
+                Fault::new("The run was stopped.", "`omh run` goes on where it stopped."),
+            ),
+        };
         Some(Ending { outcome: Some(outcome), reason: cause, next: cure, url: None })
     }
 
     /// One look at the pull request. It gives nothing where that has led to more work.
-    pub(crate) async fn step(&self) -> Result<Option<(Progress, Option<String>)>, Fault> {
+    pub async fn step(&self) -> Result<Option<(Progress, Option<String>)>, Fault> {
         let has_ended = self.proposal.find().await?.is_some_and(|it| it.state != State::Open);
-        if !has_ended && self.listener().listen().await? {
+        if !has_ended && self.listen().await? {
             return Ok(None);
         }
         let (mut progress, url) = self.proposal.advance().await?;
@@ -170,7 +173,7 @@ impl PullRequestWork {
                 proposal.connection.target(&proposal.publisher.require_remote().await?).await?;
             catch_up(&checkout.repo, &target, &proposal.base).await?;
             if checkout.project.shared_ledger()?.latest_goal().is_some() {
-                record(checkout, Fact::Inherit(branch.into()), Some(&proposal.base))?;
+                checkout.record(Fact::Inherit(branch.into()), Some(&proposal.base))?;
             }
         }
         proposal.publisher.save().await?;
@@ -223,23 +226,23 @@ impl PullRequestWork {
     }
 
     /// `next`, in which the command that goes on is the one for this work.
-    pub(crate) fn with_command(&self, next: &str) -> String {
+    pub fn with_command(&self, next: &str) -> String {
         self.proposal
             .issue
             .map_or(next.into(), |it| next.replace("`omh run`", &format!("`omh run --issue {it}`")))
     }
 
     /// Says on the forge why a run has yielded. The terminal says so too, so a failure is only noted.
-    pub(crate) async fn tell_of(&self, report: &RunReport) {
-        let how = match report.outcome {
+    pub async fn tell_of(&self, outcome: Outcome, pending: &[Pending], summary: &str) {
+        let how = match outcome {
             Outcome::BudgetExhausted => MORE_BUDGET,
             _ => RETRY,
         };
         // A watch knows which of its budgets is used up, and says so itself.
         let is_for_watch = how == MORE_BUDGET && self.proposal.label.is_some();
-        if report.outcome != Outcome::Cancelled
+        if outcome != Outcome::Cancelled
             && !is_for_watch
-            && let Err(fault) = ask(&self.proposal, &report.pending, [&report.summary, how]).await
+            && let Err(fault) = ask(&self.proposal, pending, [summary, how]).await
         {
             self.proposal.workspace().checkout.notice(fault.to_string());
         }
