@@ -28,7 +28,11 @@ fn fill(folder: &Path, omh: &Path, files: &[&str]) -> Result<()> {
 pub(super) fn archive(omh: &Path, platform: &Platform, out: &Path) -> Result<()> {
     let (stage, name) = (tempfile::tempdir()?, format!("omh-v{VERSION}-{}", platform.rust));
     let folder = stage.path().join(&name);
-    fill(&folder, omh, &["README.md", "CHANGELOG.md", "LICENSE", "docs", "integrations"])?;
+    fill(
+        &folder,
+        omh,
+        &["README.md", "CHANGELOG.md", "LICENSE", "NOTICE", "docs", "integrations"],
+    )?;
     output(Command::new(omh).arg("man").arg(folder.join("man")))?;
     fs::create_dir(folder.join("completions"))?;
     for (shell, file) in [("bash", "omh.bash"), ("fish", "omh.fish"), ("zsh", "_omh")] {
@@ -45,7 +49,9 @@ pub(super) fn wheel(omh: &Path, platform: &Platform, out: &Path, tools: &Path) -
         ["data", "dist-info"].map(|it| stage.path().join(format!("omh-{VERSION}.{it}")));
     fill(&data.join("scripts"), omh, &[])?;
     fs::create_dir(&info)?;
-    fs::copy(repository().join("LICENSE"), info.join("LICENSE"))?;
+    for file in ["LICENSE", "NOTICE"] {
+        fs::copy(repository().join(file), info.join(file))?;
+    }
     let about = format!("Name: omh\nVersion: {VERSION}\nSummary: {SUMMARY}\nLicense: MIT");
     fs::write(info.join("METADATA"), format!("Metadata-Version: 2.1\n{about}\n"))?;
     let kind = format!("Generator: omh\nRoot-Is-Purelib: false\nTag: py3-none-{}", platform.wheel);
@@ -60,7 +66,7 @@ pub(super) fn npm(
     out: &Path,
 ) -> Result<()> {
     let stage = tempfile::tempdir()?;
-    fill(stage.path(), omh, &["README.md", "LICENSE"])?;
+    fill(stage.path(), omh, &["README.md", "LICENSE", "NOTICE"])?;
     let mut package = json!({
         "name": format!("omh-{npm_os}-{npm_cpu}"), "version": VERSION, "description": SUMMARY,
         "license": "MIT", "bin": {"omh": "omh"}, "os": [npm_os], "cpu": [npm_cpu],
