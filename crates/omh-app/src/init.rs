@@ -62,7 +62,7 @@ pub struct InitReport {
     pub ci: Vec<CiCheck>,
     /// The command that prepares a fresh clone.
     pub setup: Option<String>,
-    /// How many tasks are in the queue.
+    /// How many open tasks are in the queue.
     pub tasks: usize,
 }
 
@@ -195,7 +195,15 @@ impl InitReport {
             checks: checks.unwrap_or_else(|| detected.checks.into_values().collect()),
             ci: workspace.checker(0).ci(&tip).await?,
             setup: manifest.setup.or(detected.setup),
-            tasks: checkout.project.ledger()?.tasks.len(),
+            tasks: checkout
+                .project
+                .ledger()?
+                .tasks
+                .iter()
+                .filter(|it| {
+                    !matches!(it.state, omh_core::TaskState::Done | omh_core::TaskState::Obsolete)
+                })
+                .count(),
         })
     }
 }

@@ -42,7 +42,7 @@ pub(crate) struct Cli {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Work on a goal, or on the queue, until it is proven or omh must yield
+    /// Work on a goal, or on the queue, until it is proven or omh needs you
     Run(Box<RunArgs>),
     /// Take a forge's labelled issues to pull requests, as they come
     Watch(Box<IssueArgs>),
@@ -83,7 +83,7 @@ pub(crate) enum Command {
         /// The answer
         text: String,
     },
-    /// Undo a round's checkpoint, and supervise its category
+    /// Undo a round's commit, and have such work wait for your review
     Revert {
         /// The round's id, or the end of it
         round: String,
@@ -115,7 +115,7 @@ pub(crate) enum Command {
     },
     /// Show which categories of work land by themselves, and which wait for you
     Trust,
-    /// Tell the next role something
+    /// Leave a message for the agent
     Say {
         /// The message
         text: String,

@@ -121,7 +121,7 @@ impl Screen {
             seconds / 3600,
             seconds / 60 % 60,
             seconds % 60,
-            render::cost_so_far(&self.run).as_deref().unwrap_or("$?")
+            render::cost_so_far(&self.run).as_deref().unwrap_or("-")
         )
     }
 }

@@ -131,7 +131,7 @@ fn step(event: &Event, job: Option<&JobStatus>, now: Timestamp) -> Vec<Told> {
             tell(Note, "gate", format!("no evidence: {}", CheckResult::lines(&report.checks)))
         }
         Event::Amended { amendment } if amendment.is_empty() => {
-            tell(Bad, "planner", "the task is not widened")
+            tell(Bad, "planner", "does not let the task change those files or tests")
         }
         Event::Amended { amendment } => {
             let why = amendment.why.as_ref().map(|it| format!(": {}", brief(it)));

@@ -102,7 +102,7 @@ impl Slot<'_> {
         };
         let (start, mut running) = (Instant::now(), pin!(self.run(job, &mut watcher)));
         loop {
-            if let Ok(exit) = timeout(PROGRESS_EVERY, &mut running).await {
+            if let Ok(exit) = timeout(PROGRESS_EVERY.max(start.elapsed() / 2), &mut running).await {
                 return exit;
             }
             let (seconds, line) = (start.elapsed().as_secs(), shown(&last.borrow()));

@@ -28,9 +28,7 @@ pub(super) fn classify(file: &FileChange, checks: &[Reach]) -> Class {
     let is_run = checks.iter().any(|check| check.files.contains(path));
     match grammar {
         Some(Grammar::Shell) if is_run => Class::Script,
-        Some(_) if !is_run && re!(r"(?i)bench|perf(ormance)?[_.-]?tests?").is_match(path) => {
-            Class::Other
-        }
+        Some(_) if !is_run && is_a_benchmark(path, text) => Class::Other,
         Some(_)
             if is_test_path(path)
                 && (is_run || file.old.is_none() || !is_a_namesake(path, text)) =>
@@ -58,6 +56,12 @@ pub(super) fn classify(file: &FileChange, checks: &[Reach]) -> Class {
         }
         None => Class::Other,
     }
+}
+
+/// The name alone does not tell, since a program may be about benchmarks, and have tests.
+fn is_a_benchmark(path: &str, text: &str) -> bool {
+    re!(r"(?i)bench|perf(ormance)?[_.-]?tests?").is_match(path)
+        && !re!(r"(?m)(#\[(\w+::)?|cfg\()test\b|\bdef test|\bfunc Test|@Test\b|\[(Test|Fact)|^\s*(it|test|TEST\w*)[( ]").is_match(text)
 }
 
 /// Whether a file such as `speed_test.py` or `api_spec.py` has nothing of a test but the name.

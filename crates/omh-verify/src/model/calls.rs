@@ -90,6 +90,11 @@ impl Tracer<'_> {
             ));
             return Some(Expr::leaf(Kind::Module, &arguments.first()?.text));
         }
+        if let Some(failures) = library::failures_of_exit(callee, arguments) {
+            failures.into_iter().rev().for_each(|it| self.emit(Act::Claim, super::logic::not(it)));
+            self.leave_by(Exit::Test);
+            return Some(Expr::op("left", []));
+        }
         match library::effect(callee, arguments, self.grammar)? {
             Effect::Fails => self.fail(),
             Effect::Skips => self.leave_by(Exit::Test),

@@ -13,21 +13,44 @@ pub(super) enum Effect {
     Idle,
 }
 
-pub(super) fn effect(callee: &Expr, arguments: &[Expr], grammar: Grammar) -> Option<Effect> {
-    let name = callee.last_name();
-    let object = callee
+fn object_of(callee: &Expr) -> &str {
+    callee
         .parts
         .first()
-        .map_or("", |it| if it.is_op("parameter") { &it.parts[0].text } else { it.last_name() });
+        .map_or("", |it| if it.is_op("parameter") { &it.parts[0].text } else { it.last_name() })
+}
+
+fn is_exit(callee: &Expr) -> bool {
+    listed("exit _exit Exit exit!", callee.last_name())
+        && (callee.kind == Kind::Name
+            || listed("sys os process System Environment pytest", object_of(callee)))
+}
+
+/// The conditions under which an exit fails, if its status is 0 until one of them sets it.
+pub(super) fn failures_of_exit(callee: &Expr, arguments: &[Expr]) -> Option<Vec<Expr>> {
+    let (mut status, mut failures) = (arguments.first().filter(|_| is_exit(callee))?, Vec::new());
+    while let [before, set, conditions @ ..] = &status.parts[..]
+        && status.is_op("either")
+        && set.number().is_some_and(|it| (1.0..=255.0).contains(&it))
+    {
+        failures.push(match conditions {
+            [only] => only.clone(),
+            _ => Expr::op("and", conditions.to_vec()),
+        });
+        status = before;
+    }
+    (status.is(Kind::Number, "0") && !failures.is_empty()).then_some(failures)
+}
+
+pub(super) fn effect(callee: &Expr, arguments: &[Expr], grammar: Grammar) -> Option<Effect> {
+    let name = callee.last_name();
+    let object = object_of(callee);
     let is_the_runners = listed(
         "t self pytest assert require Assert Assertions unittest ctx context expect",
         object,
     ) || callee.kind == Kind::Name
         || callee.root().is(Kind::Module, "org");
-    let is_exit = listed("exit _exit Exit exit!", name)
-        && (callee.kind == Kind::Name
-            || listed("sys os process System Environment pytest", object));
-    if is_exit {
+    if is_exit(callee) {
         let succeeds = arguments.first().is_none_or(|it| it.is(Kind::Number, "0"));
         return (succeeds || arguments[0].is_scalar()).then_some(if succeeds {
             Effect::Skips

@@ -82,7 +82,7 @@ impl Tracer<'_> {
         for parameter in &function.part(0).parts {
             let name = parameter.walk().find(|it| it.kind == Kind::Name).map_or("", |it| &it.text);
             let value = values.iter().find(|it| it.key() == Some(name)).map(|it| it.part(1));
-            let value = value.unwrap_or_else(|| self.fixture(name));
+            let value = value.unwrap_or_else(|| self.fixture(name, &[]));
             self.bind(
                 parameter,
                 if parameter.part(1).is(Kind::Name, "t") { Expr::nothing() } else { value },
@@ -91,20 +91,22 @@ impl Tracer<'_> {
         }
     }
 
-    /// What pytest hands to a parameter of this name.
-    fn fixture(&mut self, name: &str) -> Expr {
-        let known =
-            self.scope.get(&format!("{MEMBER}{name}")).cloned().or_else(|| self.look_up(name));
-        match known.filter(|_| self.grammar == Grammar::Python && self.trail.len() < 8) {
+    /// What pytest hands to a parameter of this name, for which the fixtures `askers` wait.
+    fn fixture(&mut self, name: &str, askers: &[Expr]) -> Expr {
+        let member = self.scope.get(&format!("{MEMBER}{name}")).filter(|it| !askers.contains(it));
+        let known = member.cloned().or_else(|| self.look_up(name));
+        let may_follow = self.trail.len() < 8 && askers.len() < 32 && self.fuel > 0;
+        match known.filter(|_| self.grammar == Grammar::Python && may_follow) {
             Some(fixture) if fixture.unmarked().0.kind == Kind::Function => {
                 let (function, marks) = fixture.unmarked();
                 // A fixture may ask for the one of the same name that it overrides.
                 self.scope.declare(name, Expr::name(name), 0);
+                let askers = [askers, std::slice::from_ref(&fixture)].concat();
                 let arguments: Vec<_> = function
                     .part(0)
                     .parts
                     .iter()
-                    .map(|it| self.fixture(it.root().last_name()))
+                    .map(|it| self.fixture(it.root().last_name(), &askers))
                     .collect();
                 let cases = marks
                     .iter()
@@ -139,7 +141,7 @@ impl Tracer<'_> {
             .part(0)
             .parts
             .iter()
-            .map(|it| self.fixture(it.root().last_name()))
+            .map(|it| self.fixture(it.root().last_name(), &[]))
             .collect();
         self.enter(hook, &arguments);
     }

@@ -357,3 +357,32 @@ async fn a_program_that_the_tests_load() {
     let files = [("app.js", "// Here.\n"), ("test.js", "require('./app');\n")];
     assert_edits("node test.js", &files, &rows).await;
 }
+
+#[tokio::test]
+async fn a_fixture_that_overrides_its_namesake_is_followed_to_an_end() {
+    let text = "import pytest\nclass TestApp:
+    @pytest.fixture
+    def app(self, app, client):
+        return app
+    @pytest.fixture
+    def client(self, app):
+        return app
+    def test_app(self, app):
+        assert app.x == 1
+        assert app.y == 2\n";
+    let rows = [
+        ("        assert app.y == 2\n", "", MOVES),
+        ("== 2\n", "== 2\n        assert app.z\n", FREE),
+    ];
+    assert_edits("pytest", &[("tests/test_app.py", text)], &rows).await;
+}
+
+#[tokio::test]
+async fn a_test_is_guarded_whatever_its_folder_is_called_and_a_benchmark_is_not() {
+    let test = "#[test]\nfn adds() {\n    assert_eq!(add(1, 2), 3);\n}\n";
+    for path in ["src/benchmark/speed.rs", "tests/workbench.rs"] {
+        assert_edits("cargo test", &[(path, test)], &[("3);", "4);", MOVES)]).await;
+    }
+    let benchmark = "fn main() {\n    assert_eq!(add(1, 2), 3);\n}\n";
+    assert_edits("cargo test", &[("benches/add.rs", benchmark)], &[("3);", "4);", FREE)]).await;
+}
