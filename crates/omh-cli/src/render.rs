@@ -54,7 +54,7 @@ fn ci(all: &[CiCheck]) -> String {
         let more = left_out.split_off(SHOWN).len();
         left_out.push(format!("and {more} more, which `omh doctor` lists"));
     }
-    field("runs of CI", some_of(runs.collect(), SHOWN)) + &field("leaves out", left_out)
+    field("from CI", some_of(runs.collect(), SHOWN)) + &field("leaves out", left_out)
 }
 
 pub(crate) fn clock(at: Timestamp) -> String {

@@ -29,12 +29,14 @@ impl Estimate {
     /// A percentile bootstrap, since costs and times are skewed. It is seeded, so a report repeats.
     pub(crate) fn mean(values: &[f64]) -> Self {
         let (mut random, n) = (fastrand::Rng::with_seed(0), values.len().max(1) as f64);
-        let resample = |_| values.iter().filter_map(|_| random.choice(values)).sum::<f64>() / n;
+        // `sum` of nothing is a negative zero.
+        let add = |sum: f64, it: &f64| sum + it;
+        let resample = |_| values.iter().filter_map(|_| random.choice(values)).fold(0.0, add) / n;
         let mut means: Vec<_> = (0..RESAMPLES).map(resample).collect();
         means.sort_by(f64::total_cmp);
         let tail = RESAMPLES / 40;
         Self {
-            value: values.iter().sum::<f64>() / n,
+            value: values.iter().fold(0.0, add) / n,
             low: means[tail],
             high: means[RESAMPLES - 1 - tail],
         }
@@ -58,5 +60,7 @@ mod tests {
     fn a_mean_of_many_values_has_about_the_normal_interval() {
         let it = Estimate::mean(&(0..100).map(f64::from).collect::<Vec<_>>());
         assert!(it.value == 49.5 && (it.low - 43.8).abs() < 0.5 && (it.high - 55.2).abs() < 0.5);
+        let none = Estimate::mean(&[]);
+        assert_eq!(format!("{} {}", none.value, none.low), "0 0");
     }
 }

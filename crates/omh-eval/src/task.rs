@@ -1,5 +1,6 @@
 //! Making a task of a commit, and grading work on it by the commit's tests.
 
+use omh_core::text::{one_line, shorten};
 use omh_core::{Change, CheckResult, CheckStatus, Edit, Entry, Fault, Sha, TestCounts};
 use omh_git::{PastCommit, Repository};
 use omh_verify::is_test_path;
@@ -82,6 +83,12 @@ impl PastTask {
         let has_counts = after.iter().any(|it| counts(it).passed > 0);
         let is_test =
             |it: &&CheckResult| if has_counts { counts(it).passed > 0 } else { it.is_pass() };
+        if let Some(failed) = after.first().filter(|_| !after.iter().any(|it| is_test(&it))) {
+            let output = shorten(&one_line(&failed.output), 400);
+            let cause =
+                format!("`{}` passes no test at {}: {output}", failed.command, commit.short());
+            return Err(Fault::new(cause, "Mend `setup` or `checks`."));
+        }
         let after: Vec<_> = after.iter().filter(is_test).collect();
         let checks: Vec<_> = after.iter().map(|it| it.command.clone()).collect();
         let before = tester.run(&task.with_tests(parent, tester).await?, &checks).await?;

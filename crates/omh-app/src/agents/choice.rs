@@ -106,7 +106,7 @@ pub(crate) fn describe(name: &str, presence: &Presence) -> String {
     let billing = match presence.billing {
         Billing::Subscription => "uses your subscription, so its cost is an estimate",
         Billing::ApiKey => "bills an API key",
-        _ => "does not say who is billed",
+        _ => "(billing unknown)",
     };
     let cost = match presence.reports_cost {
         Some(true) => "",

@@ -107,3 +107,9 @@ fn a_history_with_no_task_or_an_agent_that_cannot_start_gives_no_figures() {
     world.play("judge", "verdict pass pass");
     assert_eq!(scores(&world.omh(&one).exits(0).json()), json!([["bare", 1, 0], ["omh", 1, 0]]));
 }
+
+#[test]
+fn tests_that_cannot_pass_anywhere_are_named_as_the_reason_for_no_tasks() {
+    let ran = project().omh(&["eval", "--check", "python3 -B -m unittest -v no_such_module"]);
+    ran.exits(1).says("gives 0 tasks").says("no_such_module");
+}

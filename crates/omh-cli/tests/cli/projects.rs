@@ -78,7 +78,7 @@ fn a_run_says_which_checks_of_ci_it_leaves_out_and_keeps_its_agent() {
     world.install("make");
     let agent = world.env.iter().find(|it| it.0 == "OMH_AGENT_COMMAND").unwrap().1.clone();
     world.set("OMH_AGENT_COMMAND", None);
-    let ran = world.run(&["--agent-command", &agent]).exits(0).says("runs of CI  `make test`");
+    let ran = world.run(&["--agent-command", &agent]).exits(0).says("from CI     `make test`");
     ran.says("leaves out  `mkdocs build` (ci.yml, all): mkdocs is not installed");
     world.task(&["work"]);
     world.run(&[]).ends("queue-empty");

@@ -90,7 +90,7 @@ impl Run<'_> {
             self.tally().barren_plans += 1;
             self.conclude(facts)
         } else if !reply.tasks.is_empty() {
-            let next = "`omh task list` shows it. Retry or drop it, or steer with `omh say`, then `omh run`.";
+            let next = "`omh task list` shows it. Retry or drop it, give it `changes-tests` in the queue if it must change a test, or steer with `omh say`. Then `omh run`.";
             Err(Halt::rest(
                 Outcome::NoProgress,
                 "The planner only proposes work that is already stuck.",
