@@ -26,7 +26,6 @@ mod control;
 mod demo;
 mod destination;
 mod eval;
-
 mod gated;
 mod init;
 mod interactive;
@@ -36,7 +35,6 @@ mod memory;
 mod modes;
 mod notify;
 mod options;
-
 mod queue;
 mod register;
 mod requests;

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use omh_agents::Agent;
-
 use omh_core::{GoalMode, Manifest};
 use omh_engine::{Stage, WorkerServer};
 use omh_forge::Connection;

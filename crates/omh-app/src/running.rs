@@ -1,10 +1,10 @@
 //! Taking a run to its end.
 
-use omh_forge::PullRequestWork;
 use std::time::Duration;
 
 use omh_core::{Outcome, TaskState};
 use omh_engine::RunReport;
+use omh_forge::PullRequestWork;
 use omh_workspace::{Checkout, Error, Result};
 
 use crate::launch::{Launch, add};

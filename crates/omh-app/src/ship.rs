@@ -10,7 +10,6 @@ use serde::Serialize;
 
 use crate::app::App;
 use crate::options::RunOptions;
-
 use crate::settings::Settings;
 use crate::wiring::{checkpoints, publisher};
 

@@ -18,7 +18,6 @@ use crate::launch::Launch;
 use crate::modes;
 use crate::notify::Notify;
 use crate::options::RunOptions;
-
 use crate::settings::MOST_JOBS;
 use crate::typed::{typed_checks, typed_text};
 use crate::workers::{note_server, remote_for_workers, use_workers};

@@ -19,9 +19,7 @@ use serde::Serialize;
 
 use crate::app::App;
 use crate::destination::remote;
-
 use crate::options::RunOptions;
-
 use crate::settings::Settings;
 
 /// How a watch ended.

@@ -1,6 +1,5 @@
 //! Putting the default parts together.
 
-use omh_workspace::Signals;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -13,7 +12,6 @@ use omh_workspace::{Checkout, Editor, Error, Result, Sandbox, Workspace, at};
 use tempfile::TempDir;
 
 use crate::app::App;
-
 use crate::notify::Notify;
 use crate::settings::Settings;
 
@@ -106,8 +104,7 @@ impl App {
         }
         engine.observer = self.observer.clone();
         if workspace.store() == checkout.state {
-            let (checkout, interrupt) = (checkout.clone(), self.interrupt.clone());
-            engine.controls = Arc::new(Signals { checkout, interrupt });
+            engine.controls = Arc::new(self.signals(checkout));
         }
         Ok(engine)
     }

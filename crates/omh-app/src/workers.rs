@@ -80,9 +80,9 @@ impl App {
     /// The address of the server with whose workers a killed run has left an attempt.
     pub async fn server_with_attempts(&self) -> Option<String> {
         let checkout = self.find_checkout().await.ok()?.filter(|it| !it.is_locked())?;
-        let is_out =
-            Position::read_all(&checkout.state).ok()?.iter().any(Position::has_attempt_out);
-        fs::read_to_string(checkout.state.join(SERVER)).ok().filter(|_| is_out)
+        let address = fs::read_to_string(checkout.state.join(SERVER)).ok()?;
+        let positions = Position::read_all(&checkout.state).ok()?;
+        positions.iter().any(Position::has_attempt_out).then_some(address)
     }
 
     /// Ends such attempts. Their work stays for the next run.

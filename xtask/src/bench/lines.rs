@@ -49,10 +49,7 @@ impl Lines {
 
 fn build() -> Result<PathBuf> {
     cargo(&["build", "--release", "--package", "omh-attention", "--example", "packet"])?;
-    let metadata = cargo(&["metadata", "--format-version=1", "--no-deps"])?;
-    let metadata: Value = serde_json::from_str(&metadata)?;
-    let target = metadata["target_directory"].as_str().ok_or("cargo named no target folder")?;
-    Ok(Path::new(target).join("release/examples/packet"))
+    Ok(crate::target_folder()?.join("release/examples/packet"))
 }
 
 /// For each commit, the share and the bytes with the message alone, and then with `owns`.
