@@ -25,8 +25,8 @@ const PICKS: [(&str, &str); 2] = [("CHERRY_PICK_HEAD", "cherry-pick"), ("REVERT_
 
 /// A git repository with a working tree, which is the user's checkout.
 ///
-/// Only [`land`](Self::land) and [`fast_forward`](Self::fast_forward) ever
-/// write to that checkout or its index.
+/// Only [`land`](Self::land), [`fast_forward`](Self::fast_forward) and
+/// [`mend_crossed_switch`](Self::mend_crossed_switch) ever write to that checkout or its index.
 #[derive(Clone)]
 pub struct Repository {
     pub(crate) git: Git,

@@ -94,8 +94,8 @@ impl Repository {
             std::io::Result::Ok(false)
         };
         if awaits("prepare").await.at(dir)? {
-            match update {
-                Some(_) if self.head_name().await?.as_ref() != Some(&name) => {
+            let is_checked_out = self.head_name().await?.as_ref() == Some(&name);
+match update { _ if update.is_some() != is_checked_out => {
                     drop(orders);
                     writeln!({ log }, "another branch was checked out meanwhile").at(dir)?;
                 }

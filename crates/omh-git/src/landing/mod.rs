@@ -1,6 +1,7 @@
 //! Putting a commit on a branch without harming the checkout.
 
 mod checkout;
+mod crossing;
 mod held;
 mod leftovers;
 mod obstacles;
@@ -10,6 +11,7 @@ mod worktrees;
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::time::Duration;
 
 use omh_core::Sha;
 
@@ -18,6 +20,9 @@ use crate::config::Config;
 use crate::wire::Delta;
 use crate::{FOLDER, Repository, Result, commit, disk, refs};
 pub use request::Landing;
+
+/// How long the user's git is left to finish with the index before a landing begins.
+const COURTESY: Duration = Duration::from_secs(2);
 
 /// The outcome of a landing or a fast-forward. Only [`At`](Self::At) changes anything.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -143,7 +148,8 @@ impl Repository {
         (own, code): (Vec<Delta>, Vec<Delta>),
         updater: Updater,
     ) -> Result<Landed> {
-        let (current, others) = tokio::try_join!(self.branch(), self.other_use(&landing.branch))?;
+        self.await_index(COURTESY).await;
+let (current, others) = tokio::try_join!(self.branch(), self.other_use(&landing.branch))?;
         if let Some(reason) = others {
             return self.refused(landing, reason).await;
         }
@@ -157,10 +163,18 @@ impl Repository {
                 Err(reason) => return self.refused(landing, reason).await,
             }
         }
-        if let Err(reason) = self.advance(landing, commit, update, updater).await? {
-            return self.refused(landing, reason).await;
-        }
-        Ok(Landed::At(commit.clone()))
+        let (before, is_aside) = (self.before(landing), update.is_none());
+self.note_landing(&landing.branch, &before, commit)?;
+if let Err(reason) = self.advance(landing, commit, update, updater).await? {
+    return self.refused(landing, reason).await;
+}
+if is_aside {
+    self.await_switch().await;
+    // Neither may hide that the branch has moved.
+    let _ = self.note_landing(&landing.branch, &before, commit);
+    let _ = Box::pin(self.mend_crossed_switch()).await;
+}
+Ok(Landed::At(commit.clone()))
     }
 
     /// What the landing's changes are measured against.

@@ -77,13 +77,7 @@ impl Slot {
             return Ok(false);
         }
         if !deltas.is_empty() {
-            let call = self.call(config).args([
-                "read-tree",
-                "--reset",
-                "-u",
-                old.as_str(),
-                files.as_str(),
-            ]);
+            let call = self.call(config).args(["read-tree", "-m", "-u", files.as_str()]);
             call.during(turn).await?.bytes()?;
         }
         Ok(true)

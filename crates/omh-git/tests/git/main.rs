@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod crash;
+mod crossing;
 mod held;
 mod history;
 mod hooks;
