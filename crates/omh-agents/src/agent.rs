@@ -235,3 +235,22 @@ pub struct Presence {
     /// Whether its answers carry a cost, where that is known beforehand.
     pub reports_cost: Option<bool>,
 }
+
+impl Presence {
+    /// An agent's version and who pays for it, in a line.
+    #[doc(hidden)]
+    pub fn describe(&self, name: &str) -> String {
+        let version = self.version.as_ref().map(|it| format!(" {it}")).unwrap_or_default();
+        let billing = match self.billing {
+            Billing::Subscription => "uses your subscription, so its cost is an estimate",
+            Billing::ApiKey => "bills an API key",
+            _ => "(billing unknown)",
+        };
+        let cost = match self.reports_cost {
+            Some(true) => "",
+            Some(false) => "; it reports no cost, so omh estimates that from its tokens",
+            None => "; where it reports no cost, omh estimates that from its tokens",
+        };
+        format!("{name}{version} {billing}{cost}")
+    }
+}

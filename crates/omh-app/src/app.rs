@@ -9,7 +9,6 @@ use omh_core::Event;
 use omh_engine::Observer;
 use omh_git::Git;
 use omh_process::{LocalLauncher, Options, Sandbox};
-
 use omh_workspace::{Error, Result};
 
 /// omh, as seen from one directory with one environment.

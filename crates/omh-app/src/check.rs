@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use omh_control::checks_setting;
 use omh_core::{Ask, Id, Manifest, SandboxPolicy, Task};
 use omh_workspace::approvals::{Permits, claims};
 use omh_workspace::check::{CheckReport, Comparison};
@@ -9,7 +10,6 @@ use omh_workspace::{Error, Result, at};
 
 use crate::app::App;
 use crate::settings::Settings;
-use crate::typed::checks_setting;
 
 /// What `omh check` is told.
 #[derive(Clone, Debug, Default)]

@@ -82,7 +82,7 @@ impl App {
         let checkout = &account.checkout;
         let _lock = checkout.lock().await?;
         let branch = working_branch(account).await?;
-        self.refuse_findings(checkout).await?;
+        checkout.refuse_findings().await?;
         if Position::read_all(&checkout.state)?.iter().any(Position::is_concluding) {
             return Err(Fault::new(
                 "The last run ended in the middle of a checkpoint or a record.",

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use omh_attention::{Index, Query, Retrieval, Retriever};
 use omh_core::Manifest;
+use omh_workspace::{Error, Result};
 
 use crate::app::App;
-use omh_workspace::{Error, Result};
 
 /// The embedding model for a person who names none.
 pub const DEFAULT_EMBEDDINGS: &str = "sentence-transformers/all-MiniLM-L6-v2";

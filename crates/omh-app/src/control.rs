@@ -1,15 +1,10 @@
 //! A person's line to a running loop, from another terminal: files in omh's state.
 
-use jiff::Timestamp;
-use omh_engine::{Signal, new_id};
-use omh_workspace::disk::write_state;
+use omh_control::stop_workers;
+use omh_engine::Signal;
 use omh_workspace::{Checkout, Error, Result, Signals};
 
 use crate::app::App;
-use crate::typed::typed_text;
-use crate::workers::stop_workers;
-
-const MOST_MESSAGES: usize = 100;
 
 impl App {
     /// Ends the running loop and waits for it, or with none tells this clone's workers to stop. False
@@ -32,16 +27,7 @@ impl App {
     /// Leaves a message for the next role to start and those after it. It is kept until a planner or
     /// an executor has acted on it.
     pub async fn say(&self, text: &str) -> Result<()> {
-        let file = format!("inbox/{}.txt", new_id('M', Timestamp::now()));
-        let checkout = self.controlled("say").await?;
-        if checkout.inbox().len() + omh_engine::waiting_messages(&checkout.state)?.len()
-            >= MOST_MESSAGES
-        {
-            let cause = format!("{MOST_MESSAGES} messages already wait for a role to act on them.");
-            return Err(Error::usage(cause, "`omh run` has them heard."));
-        }
-        let state = checkout.state;
-        Ok(write_state(&state.join(file), &typed_text("The message", text)?)?)
+        omh_control::say(&self.controlled("say").await?, text)
     }
 
     pub(crate) fn signals(&self, checkout: &Checkout) -> Signals {

@@ -4,16 +4,15 @@ use std::sync::Arc;
 
 use omh_core::Integration;
 use omh_forge::{
-    Connection, IssueRef, PullRequestWork, approved_remote, branch_into, catch_up, take_issue,
+    Connection, IssueRef, PullRequestWork, branch_into, catch_up, remote_for_pull_requests,
+    take_issue,
 };
-use omh_git::Remote;
 use omh_workspace::{Checkout, Error, Result, Workspace, is_for_pull_request, is_gated};
 
 use crate::app::App;
-use crate::modes;
 use crate::options::RunOptions;
 use crate::settings::Settings;
-use crate::wiring::{approval, publisher};
+use crate::wiring::publisher;
 
 impl App {
     /// The branch to commit to. Where that is for a pull request, `options` gains the forge, and
@@ -35,11 +34,16 @@ impl App {
                 found => found.map_err(Error::refusal)?,
             };
             options.branch = Some(
-                take_issue(&checkout, &remote(&checkout, settings).await?, &connection, &issue)
-                    .await?,
+                take_issue(
+                    &checkout,
+                    &remote_for_pull_requests(&checkout, &settings.merged).await?,
+                    &connection,
+                    &issue,
+                )
+                .await?,
             );
         }
-        let mut branch = modes::branch(&checkout, text, options).await?;
+        let mut branch = omh_control::branch(&checkout, text, &options.wish()).await?;
         let is_in_checkout = options.in_place || options.interactive;
         let needs_branch = settings.merged.integration == Some(Integration::PullRequest)
             && !is_gated(&branch)
@@ -57,7 +61,9 @@ impl App {
             // If this fails, the pull request is checked together with those commits.
             let _ = catch_up(
                 &checkout.repo,
-                &connection.target(&remote(&checkout, settings).await?).await?,
+                &connection
+                    .target(&remote_for_pull_requests(&checkout, &settings.merged).await?)
+                    .await?,
                 &branch,
             )
             .await;
@@ -89,8 +95,10 @@ impl App {
         let connection = match options.connection.take() {
             Some(connection) => connection,
             None => {
-                let (remote, wanted) =
-                    (remote(checkout, settings).await?, (settings.merged.forge, issue));
+                let (remote, wanted) = (
+                    remote_for_pull_requests(checkout, &settings.merged).await?,
+                    (settings.merged.forge, issue),
+                );
                 let opened =
                     Connection::open(checkout, &remote, wanted, &self.env, self.plain_launcher());
                 Arc::new(opened.await.map_err(Error::refusal)?)
@@ -101,12 +109,4 @@ impl App {
         checkout.repo = self.find_checkout().await?.map_or(checkout.repo.clone(), |it| it.repo);
         Ok(options.connection.insert(connection).clone())
     }
-}
-
-pub(crate) async fn remote(checkout: &Checkout, settings: &Settings) -> Result<Remote> {
-    let found = approved_remote(checkout, &settings.merged, approval(checkout))
-        .await
-        .map_err(Error::refusal)?;
-    found
-        .map_err(|cure| Error::usage("A pull request needs a remote that you have approved.", cure))
 }

@@ -1,20 +1,17 @@
 //! `omh init`: what it is told, and what it reports.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, Path};
 
-use omh_core::{Decision, Fact, Manifest, Sha};
-use omh_engine::Checkpoints;
+use omh_control::typed_text;
+use omh_core::Manifest;
 use omh_forge::{ask_for, create_remote, find_remote};
 use omh_project::SetUp;
-use omh_toolchain::CiCheck;
-use omh_workspace::{Checkout, Error, Result, Workspace};
-use serde::Serialize;
+use omh_status::{InitMode, InitReport};
+use omh_workspace::approvals::claims;
+use omh_workspace::{Checkout, Error, Result};
 
 use crate::app::App;
-use crate::typed::typed_text;
 use crate::wiring::publisher;
-use omh_workspace::approvals::Permits;
-use omh_workspace::approvals::claims;
 
 /// What `omh init` is told.
 #[derive(Clone, Debug, Default)]
@@ -27,43 +24,6 @@ pub struct InitOptions {
     /// A private repository for `gh` to make, as `NAME` or `OWNER/NAME`. It becomes the remote that
     /// the settings name, or else `origin`.
     pub create_remote: Option<String>,
-}
-
-/// Whether a project was set up, or already had been.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum InitMode {
-    /// It was set up now.
-    Setup,
-    /// It had been set up before.
-    Continue,
-}
-
-/// What `omh init` did.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct InitReport {
-    /// Whether the project was set up now.
-    pub mode: InitMode,
-    /// The top of the project.
-    pub path: PathBuf,
-    /// The branch.
-    pub branch: String,
-    /// The commit that holds the set-up, or the branch's tip if nothing had to be committed.
-    pub checkpoint: Option<Sha>,
-    /// Whether a commit was made.
-    pub committed: bool,
-    /// The agent that would work, if one is found.
-    pub agent: Option<String>,
-    /// The project's checks.
-    pub checks: Vec<String>,
-    /// Each check of the project's CI, and whether omh runs it.
-    pub ci: Vec<CiCheck>,
-    /// The command that prepares a fresh clone.
-    pub setup: Option<String>,
-    /// How many open tasks are in the queue.
-    pub tasks: usize,
 }
 
 impl App {
@@ -136,16 +96,7 @@ impl App {
             );
             return Ok(());
         }
-        Permits::in_state(&checkout.state).decide(&asks, true)?;
-        let recorded = if checkout.project.is_set_up() {
-            checkout.project.ledger()?.pending
-        } else {
-            Vec::new()
-        };
-        for request in recorded.into_iter().filter(|it| asks.contains(&it.ask)) {
-            checkout.record(Fact::Decision(Decision::new(request, true, None)), None)?;
-        }
-        Ok(())
+        omh_control::grant(checkout, &asks)
     }
 
     /// `path` as it holds from anywhere, and on another machine too if it is in the home folder.
@@ -171,39 +122,5 @@ impl InitOptions {
         }
         omh_project::check_set_up(&wish)?;
         Ok(wish)
-    }
-}
-
-impl InitReport {
-    async fn of(
-        workspace: &Workspace,
-        mode: InitMode,
-        committed: bool,
-        agent: Option<String>,
-    ) -> Result<Self> {
-        let (checkout, tip) = (&workspace.checkout, workspace.branch.tip().await?);
-        let (manifest, detected) = (checkout.manifest()?, workspace.checker(0).detect(&tip).await?);
-        let checks = manifest.checks.map(|all| all.into_iter().map(|it| it.0.run).collect());
-        let checkpoint = checkout.repo.tip(workspace.name()).await?;
-        Ok(Self {
-            mode,
-            path: checkout.repo.top().to_owned(),
-            branch: workspace.name().into(),
-            committed,
-            checkpoint: checkpoint.filter(|_| manifest.local != Some(true)),
-            agent,
-            checks: checks.unwrap_or_else(|| detected.checks.into_values().collect()),
-            ci: workspace.checker(0).ci(&tip).await?,
-            setup: manifest.setup.or(detected.setup),
-            tasks: checkout
-                .project
-                .ledger()?
-                .tasks
-                .iter()
-                .filter(|it| {
-                    !matches!(it.state, omh_core::TaskState::Done | omh_core::TaskState::Obsolete)
-                })
-                .count(),
-        })
     }
 }

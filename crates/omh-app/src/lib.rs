@@ -16,7 +16,6 @@
 
 mod agents;
 mod app;
-mod banner;
 mod check;
 mod checkout;
 mod closeout;
@@ -25,56 +24,56 @@ mod context;
 mod control;
 mod demo;
 mod destination;
+mod doctor;
 mod eval;
-mod gated;
 mod init;
 mod interactive;
 mod launch;
 mod look;
 mod memory;
-mod modes;
 mod notify;
 mod options;
+mod plan;
+mod plugins;
 mod queue;
 mod register;
 mod requests;
 mod revert;
 mod running;
 mod sandbox;
-mod send_back;
 mod set_up;
 mod settings;
 mod ship;
 mod start;
-mod typed;
 mod validate;
 mod watch;
 mod wiring;
 mod workers;
 
-pub use agents::{Diagnosis, Health, PluginList};
 pub use app::App;
 pub use check::CheckOptions;
 pub use closeout::{Closeout, Receipt};
 #[cfg(feature = "search")]
 pub use context::DEFAULT_EMBEDDINGS;
-pub use eval::Evaluated;
-pub use init::{InitMode, InitOptions, InitReport};
+pub use init::InitOptions;
 pub use launch::Launch;
 pub use memory::RuleChange;
 pub use omh_agents::plugins::{PluginTools, PluginView};
+pub use omh_control::Comment;
+pub use omh_doctor::{Diagnosis, Health};
+pub use omh_eval::Evaluated;
+pub use omh_forge::Watched;
 pub use omh_status::{
-    Banner, FileDiff, Follower, JobStatus, Line, Live, PlanState, PlanStatus, Report, Review,
-    RoundDetail, RoundState, RoundSummary, RunState, Stage, Status, TaskView, Tone, Trends, Update,
-    Wait,
+    Banner, FileDiff, Follower, InitMode, InitReport, JobStatus, Line, Live, PlanState, PlanStatus,
+    Report, Review, RoundDetail, RoundState, RoundSummary, RunState, Stage, Status, TaskView, Tone,
+    Trends, Update, Wait,
 };
 pub use omh_toolchain::CiCheck;
 pub use omh_workspace::check::{CheckFinding, CheckReport, CheckVerdict};
 pub use omh_workspace::{Cleaned, Error, ErrorKind};
 pub use options::RunOptions;
+pub use plugins::PluginList;
 pub use register::Registered;
 pub use revert::Reverted;
-pub use send_back::Comment;
 pub use ship::Shipped;
-pub use watch::Watched;
 pub use workers::WorkerParts;

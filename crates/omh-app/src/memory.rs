@@ -3,14 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
+use omh_control::typed_text;
 use omh_core::Manifest;
 use omh_memory::{Added, Consolidation, Entry, Exchanged, Memory, MemoryStore, Proof, Rule, Trust};
-use omh_workspace::Checkout;
+use omh_workspace::{Checkout, Error, Result};
 
 use crate::app::App;
 use crate::checkout::working_branch;
-use crate::typed::typed_text;
-use omh_workspace::{Error, Result};
 
 /// What to do to an operating rule.
 #[derive(Clone, Copy, Debug)]

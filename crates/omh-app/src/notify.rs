@@ -1,15 +1,9 @@
 //! Reaching the person through the webhook and the `notify` command.
 
-use std::time::Duration;
-
 use async_trait::async_trait;
 use omh_core::Fault;
-use omh_core::text::{one_line, shorten};
 use omh_engine::{Notification, Notifier};
-use omh_process::{Job, Launcher};
-use omh_workspace::{Tools, Workspace, at};
-
-const TIMEOUT: Duration = Duration::from_secs(30);
+use omh_workspace::Workspace;
 
 pub(crate) struct Notify {
     pub(crate) workspace: Workspace,
@@ -24,7 +18,7 @@ impl Notifier for Notify {
             return Ok(());
         }
         let posted = self.post(notification).await;
-        self.run_command(notification).await.and(posted)
+        self.workspace.run_notify_command(serde_json::json!(notification)).await.and(posted)
     }
 }
 
@@ -45,37 +39,5 @@ impl Notify {
             .map(|it| format!("The issue is {it}\n\n"));
         let message = format!("{}{text}\n\n{next}", issue.unwrap_or_default());
         omh_forge::post_to_webhook(url.trim(), fields, &title, &message).await
-    }
-
-    async fn run_command(&self, notification: &Notification) -> Result<(), Fault> {
-        let (Tools { settings, sandbox, access, .. }, checkout) =
-            (self.workspace.tools(), &self.workspace.checkout);
-        let Some(command) = settings.notify.as_ref().filter(|it| !it.trim().is_empty()) else {
-            return Ok(());
-        };
-        let (top, mut event) = (checkout.repo.top(), serde_json::json!(notification));
-        event["project"] = top.to_string_lossy().into();
-        let empty = tempfile::tempdir_in(&checkout.state).map_err(at(&checkout.state))?;
-        let mut job = Job::shell(command, empty.path());
-        (job.stdin, job.limits.total) = (format!("{event}\n").into_bytes(), Some(TIMEOUT));
-        // The person's own command has their rights. An agent could have written the project's.
-        let names_file = |word: &str| {
-            let file = top.join(word.trim_matches(['"', '\'', ';']));
-            file.is_file() && file.canonicalize().is_ok_and(|it| it.starts_with(top))
-        };
-        if command.split_whitespace().any(names_file) {
-            let access = job.access.insert(access.clone());
-            access.protected.push(top.into());
-            job.dir = top.into();
-        }
-        let why = match sandbox.run(job, &mut ()).await {
-            Ok(exit) if exit.success() => return Ok(()),
-            Ok(exit) if exit.elapsed >= TIMEOUT => {
-                format!("it took more than {}s", TIMEOUT.as_secs())
-            }
-            Ok(exit) => shorten(&one_line(&exit.output), 300),
-            Err(error) => error.to_string(),
-        };
-        Err(Fault::new(format!("The `notify` command failed: {why}."), "Mend it in the manifest."))
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use omh_agents::Agent;
+use omh_control::Wish;
 use omh_core::{GoalMode, Manifest};
 use omh_engine::{Stage, WorkerServer};
 use omh_forge::Connection;
@@ -45,6 +46,11 @@ pub struct RunOptions {
 }
 
 impl RunOptions {
+    pub(crate) fn wish(&self) -> Wish {
+        let Self { mode, stage, in_place, interactive, .. } = *self;
+        Wish { mode, stage, branch: self.branch.clone(), in_place, interactive }
+    }
+
     pub(crate) fn check(&self, settings: &Manifest) -> Result<()> {
         let budgets = &settings.budgets;
         if self.forever && budgets.cost_usd.is_none() && budgets.time.is_none() {

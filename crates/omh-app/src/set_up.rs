@@ -2,30 +2,18 @@
 
 use std::fs;
 
-use jiff::{Timestamp, Zoned};
+use jiff::Timestamp;
 use omh_core::text::count;
-use omh_core::{CheckSetting, Fact, Goal, Manifest, Sha};
-use omh_engine::{Checkpoints, new_id, stamp};
+use omh_core::{Fact, Goal, Manifest, Sha};
+use omh_engine::new_id;
 use omh_process::Launcher;
 use omh_project::SetUp;
-use omh_project::layout::LOGS;
 use omh_validator::redact;
-use omh_workspace::disk::remove;
-use omh_workspace::{Checkout, Error, Result, Workspace, at, versioned};
-use serde::{Deserialize, Serialize};
+use omh_workspace::{Checkout, Error, Result, Workspace, at};
 
 use crate::agents::Agents;
 use crate::app::App;
 use crate::settings::Settings;
-
-const INSTRUCTIONS: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
-
-/// Kept from before omh writes its files until they are committed, so that a crash loses neither.
-#[derive(Default, Serialize, Deserialize)]
-struct Unfinished {
-    /// Files outside `.omh` whose only uncommitted change is omh's.
-    files: Vec<String>,
-}
 
 impl App {
     pub(crate) async fn adopt_or_create(&self, found: Option<Checkout>) -> Result<Checkout> {
@@ -65,32 +53,12 @@ impl App {
         agents: Option<&Agents>,
         settings: &Settings,
     ) -> Result<Option<Sha>> {
-        let Workspace { checkout, .. } = workspace;
-        let (note, is_first) =
-            (checkout.state.join("set-up.json"), !checkout.tracks_settings().await?);
-        let is_local = settings.merged.local == Some(true);
-        if checkout.project.is_set_up() {
-            checkout.project.update_settings(|it| *it = wish.manifest.over(it))?;
-            let mut pages = SetUp::default();
-            (pages.touch_instructions, pages.ignore_settings) = (is_first, is_local);
-            write_files(checkout, &pages).await?;
-            checkout.project.upgrade()?;
+        if workspace.checkout.project.is_set_up() {
+            workspace.renew_set_up(&wish.manifest).await?;
         } else {
             self.write_first(workspace, wish, agents, settings).await?;
         }
-        self.refuse_findings(checkout).await?;
-        workspace.branch.save().await?;
-        let mut commit = None;
-        if !is_local {
-            let others = versioned::read::<Unfinished>(&note).unwrap_or_default().files;
-            let message =
-                if is_first { "chore: set up omh\n" } else { "chore: update omh's files\n" };
-            commit = self
-                .commit(workspace, message, [checkout.settings_files().await?, others].concat())
-                .await?;
-        }
-        remove(&note)?;
-        Ok(commit)
+        workspace.commit_set_up().await
     }
 
     /// The set-up of a first run, which puts nothing on the user's branch.
@@ -110,38 +78,6 @@ impl App {
         self.write_first(workspace, wish, Some(agents), settings).await
     }
 
-    /// Restores and upgrades omh's pages before a run, and validates them.
-    pub(crate) async fn bring_up_to_date(&self, workspace: &Workspace) -> Result<()> {
-        let (checkout, mut pages) = (&workspace.checkout, SetUp::default());
-        pages.ignore_settings = !checkout.tracks_settings().await?;
-        if !checkout.project.dir().join(LOGS).exists() {
-            checkout.project.set_up(&pages)?;
-        }
-        self.refuse_findings(checkout).await?;
-        let upgraded = checkout.project.upgrade()?;
-        workspace.branch.save().await?;
-        let is_checked_out = checkout.repo.branch().await?.as_deref() == Some(workspace.name());
-        if !upgraded.is_empty() && !pages.ignore_settings && is_checked_out {
-            self.commit(workspace, "chore: update omh's files\n", checkout.settings_files().await?)
-                .await?;
-        }
-        checkout.trim().await
-    }
-
-    async fn commit(
-        &self,
-        workspace: &Workspace,
-        message: &str,
-        files: Vec<String>,
-    ) -> Result<Option<Sha>> {
-        Ok(workspace.commit_files(message, &files).await?.unwrap_or_else(|why| {
-            self.notice(format!(
-                "omh's files are not committed yet. {why}\n`omh init` tries again."
-            ));
-            None
-        }))
-    }
-
     async fn write_first(
         &self,
         workspace: &Workspace,
@@ -149,26 +85,7 @@ impl App {
         agents: Option<&Agents>,
         settings: &Settings,
     ) -> Result<()> {
-        let (checkout, repo) = (&workspace.checkout, &workspace.checkout.repo);
-        let (tip, uncommitted) = (workspace.branch.tip().await?, repo.uncommitted().await?);
-        let detected = workspace.checker(0).detect(&tip).await?;
-        detected.notes.iter().for_each(|note| self.notice(note));
-        if wish.manifest.checks.is_none()
-            && settings.merged.checks.is_none()
-            && !detected.checks.is_empty()
-        {
-            wish.manifest.checks =
-                Some(detected.to_checks().into_iter().map(CheckSetting).collect());
-        }
-        wish.checks = wish.manifest.checks.iter().flatten().map(|it| it.0.run.clone()).collect();
-        wish.setup = settings.merged.setup.clone().or(detected.setup);
-        wish.manifest.name =
-            wish.manifest.name.or_else(|| Some(repo.top().file_name()?.to_string_lossy().into()));
-        wish.manifest.local = settings.merged.local;
-        wish.new_project = uncommitted.is_empty() && repo.tip(workspace.name()).await?.is_none();
-        wish.holder = repo.author_name().await?.or(wish.manifest.name.clone()).unwrap_or_default();
-        wish.year = Zoned::now().year();
-        wish.touch_instructions = true;
+        workspace.complete(&mut wish).await?;
         wish.preflight = self.preflight(workspace, agents, settings).await?;
 
         let mut first = Vec::new();
@@ -184,10 +101,7 @@ impl App {
             (wish.charter, first) = (charter, vec![Fact::Goal(goal), Fact::Plan(tasks.into())]);
         }
 
-        write_files(checkout, &wish).await?;
-        let mut records = stamp(first, None, Timestamp::now());
-        records.iter_mut().for_each(|it| it.branch = Some(workspace.name().into()));
-        Ok(checkout.project.store(&records)?)
+        workspace.write_set_up(&wish, first).await
     }
 
     /// What the manifest records of the machine and the rules at the time of set-up.
@@ -225,22 +139,4 @@ impl App {
         ];
         Ok(facts.map(|(name, fact)| (name.to_owned(), fact)).into())
     }
-}
-
-/// Writes the files of `wish`, and notes those outside `.omh` that are omh's to commit.
-async fn write_files(checkout: &Checkout, wish: &SetUp) -> Result<()> {
-    let (repo, note) = (&checkout.repo, checkout.state.join("set-up.json"));
-    let (mut ours, uncommitted) =
-        (versioned::read::<Unfinished>(&note).unwrap_or_default(), repo.uncommitted().await?);
-    for name in
-        INSTRUCTIONS.into_iter().filter(|_| wish.touch_instructions && !wish.ignore_settings)
-    {
-        let is_users = uncommitted.iter().any(|it| it == name) || repo.is_ignored(name).await?;
-        ours.files.extend((!is_users && !repo.top().join(name).is_symlink()).then(|| name.into()));
-    }
-    versioned::write(&note, &ours)?;
-    let written = checkout.project.set_up(wish)?.outside;
-    ours.files.retain(|it| repo.top().join(it).exists());
-    ours.files.extend(written.into_iter().filter(|it| !INSTRUCTIONS.contains(&it.as_str())));
-    Ok(versioned::write(&note, &ours)?)
 }

@@ -1,11 +1,9 @@
 //! The merge with which the gated workflow ends, here or by way of a pull request.
 
-use omh_core::{Fact, Fault, Goal, GoalMode, Manifest, MergePolicy, Sha};
-use omh_engine::verdict_on;
+use omh_control::evaluated;
+use omh_core::{Fact, Fault, Goal, Manifest, MergePolicy, Sha};
 use omh_forge::Proposal;
-use omh_git::Landed;
-use omh_project::Paper;
-use omh_workspace::{Checkout, Error, GATED_BRANCHES, Result, Shipment, Workspace, not_shipped};
+use omh_workspace::{Checkout, Error, GATED_BRANCHES, Result, Shipment};
 use serde::Serialize;
 
 use crate::app::App;
@@ -44,7 +42,7 @@ impl App {
             self.workspace(&checkout, &target, &settings, self.sandbox(&settings)?, None).await?;
         let merged = match publisher(&workspace).uses_pull_requests() {
             true => self.ship_by_pull_request(&checkout, &settings, &shipment, &target).await,
-            false => merge(&workspace, &shipment).await,
+            false => workspace.ship(&shipment).await,
         };
         checkout.keep_refusal(&shipment, merged.as_ref().err()).await;
         let checkpoint = merged?;
@@ -87,31 +85,5 @@ impl App {
             merge,
         };
         Ok(proposal.ship().await?.unwrap_or(shipment.tip.clone()))
-    }
-}
-
-/// The work on `branch`, if its code and its plan are still those that passed the evaluation.
-async fn evaluated(checkout: &Checkout, branch: String) -> Result<Shipment> {
-    let refused = |why| Error::from(not_shipped(why, "`omh run --gated` goes on with it."));
-    let ledger = checkout.project.on_branch(&branch).ledger()?;
-    let proven = ledger.proven.clone().filter(|it| it.0.mode == GoalMode::Gated);
-    let ((goal, commit), tip) = proven
-        .zip(checkout.repo.tip(&branch).await?)
-        .ok_or_else(|| refused("the work has not passed an evaluation"))?;
-    if checkout.project.paper(Paper::Plan)?.and_then(|it| verdict_on(&it, &ledger)) != Some(true) {
-        return Err(refused("the plan has changed since it was approved"));
-    }
-    match checkout.outdated(&commit, &tip).await? {
-        Some(fault) => Err(fault.into()),
-        None => Ok(Shipment { goal, branch, tip }),
-    }
-}
-
-async fn merge(workspace: &Workspace, shipment: &Shipment) -> Result<Sha, Fault> {
-    let (ours, merged) = workspace.verified_merge(shipment).await?;
-    match workspace.checkout.repo.fast_forward(workspace.name(), &ours, &merged).await? {
-        Landed::At(_) | Landed::Nothing => Ok(merged),
-        Landed::Obstructed(why) => Err(not_shipped(&why, "Clear the way, then `omh ship`.")),
-        Landed::Moved => Err(not_shipped("the branch has just moved", "Run `omh ship` again.")),
     }
 }

@@ -2,25 +2,23 @@
 
 use std::sync::Arc;
 
+use omh_control::{gated, note_server, typed_checks, typed_text};
 use omh_core::{GoalMode, JudgePolicy, Period};
 use omh_engine::{Engine, Position};
+use omh_forge::remote_for_workers;
 use omh_memory::MemoryStore;
 use omh_process::{Confinement, Launcher};
-use omh_status::Feed;
+use omh_status::{Banner, Feed};
 use omh_toolchain::package_at;
 use omh_workspace::{Checkout, Editor, Error, Result, Workspace, is_gated};
 
 use crate::agents::Agents;
 use crate::app::App;
-use crate::banner::banner;
-use crate::gated::gated;
 use crate::launch::Launch;
-use crate::modes;
 use crate::notify::Notify;
 use crate::options::RunOptions;
 use crate::settings::MOST_JOBS;
-use crate::typed::{typed_checks, typed_text};
-use crate::workers::{note_server, remote_for_workers, use_workers};
+use crate::workers::use_workers;
 
 impl App {
     /// Checks the settings, the agents and the repository, and sets the project up if it is not.
@@ -51,7 +49,9 @@ impl App {
         let mut settings = self.settings(&options.settings, found.as_ref())?;
         options.check(&settings.merged)?;
         let workers = match options.workers.clone() {
-            Some(server) => Some((server, remote_for_workers(found.as_ref(), &settings).await?)),
+            Some(server) => {
+                Some((server, remote_for_workers(found.as_ref(), &settings.merged).await?))
+            }
             None => None,
         };
         let launcher = self.sandbox(&settings)?;
@@ -82,15 +82,15 @@ impl App {
             self.choose_branch(checkout, &settings, &mut text, &mut options).await?;
         let (ledger, position) =
             (checkout.project.on_branch(&branch).ledger()?, Position::read(&checkout.state)?);
-        let editor = modes::editor(&checkout, &position, &options)?;
-        if modes::continues_evolution(&position, &ledger, text.as_deref(), options.mode) {
+        let editor = omh_control::editor(&checkout, &position, &options.wish())?;
+        if omh_control::continues_evolution(&position, &ledger, text.as_deref(), options.mode) {
             (text, options.mode) = (None, GoalMode::Plain);
         }
         let unshipped = ledger.gated_goal().filter(|_| is_gated(&branch)).cloned();
         let open = position.goal_on(&branch, ledger.goal.or(unshipped));
         let here = self.dir.canonicalize().ok().and_then(|it| package_at(checkout.repo.top(), &it));
         let wish = (text, here.clone());
-        let goal = modes::goal(&checkout, open.as_ref(), wish, &checks, options.mode)?;
+        let goal = omh_control::goal(&checkout, open.as_ref(), wish, &checks, options.mode)?;
         if !checkout.project.is_set_up() {
             // A first set-up can take long enough to be killed in.
             goal.iter()
@@ -107,7 +107,7 @@ impl App {
         let jobs_follow_workers = workers.is_some() && settings.merged.jobs.is_none();
         settings.merged.jobs = settings.merged.jobs.or(jobs_follow_workers.then_some(MOST_JOBS));
         let workspace = self.workspace(&checkout, &branch, &settings, launcher, editor).await?;
-        within(time, self.bring_up_to_date(&workspace)).await??;
+        within(time, workspace.bring_up_to_date()).await??;
 
         let mut engine = self.engine(&workspace, agents.billed_roles(&found_agents), &settings)?;
         engine.permits = Arc::new(self.requests(&checkout, &options.settings).await?);
@@ -137,7 +137,7 @@ impl App {
             engine.policy.forever = false;
         }
         let mut banner =
-            banner(&engine, &workspace, goal.clone().or(open), &agents.roles, &found_agents)
+            Banner::of(&engine, &workspace, goal.clone().or(open), &agents.roles, &found_agents)
                 .await?;
         banner.workers = address;
         feed.open(&checkout.state, &banner);

@@ -1,58 +1,19 @@
-//! Working through a forge's labelled issues as they come.
+//! `omh watch`: a run for each labelled issue.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use omh_core::text::dollars;
-use omh_core::{Budgets, Fault, Outcome, Usage};
+use omh_core::{Budgets, Manifest};
 use omh_engine::{Position, RunReport, spent_today};
-use omh_forge::{
-    Connection, Issue, MORE_BUDGET, Progress, PullRequestWork, RETRY, State, ask, pause, take_issue,
-};
+use omh_forge::{Connection, Funds, IssueRun, IssueRunner, PullRequestWork, Watch, Watched};
 use omh_project::Ledger;
-use omh_project::layout::ISSUE_BRANCHES;
 use omh_status::Banner;
-use omh_workspace::{Checkout, Error, Result};
-use serde::Serialize;
+use omh_workspace::{Checkout, Result};
 
 use crate::app::App;
-use crate::destination::remote;
 use crate::options::RunOptions;
 use crate::settings::Settings;
-
-/// How a watch ended.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Watched {
-    /// Why it ended.
-    pub outcome: Outcome,
-    /// How many rounds it finished.
-    pub rounds: u32,
-    /// What it cost, as far as the agents report it.
-    pub cost_usd: f64,
-    /// How each issue last stood, by its number.
-    pub issues: BTreeMap<u64, String>,
-}
-
-struct Watch<'a> {
-    app: App,
-    checkout: Checkout,
-    settings: Settings,
-    options: RunOptions,
-    connection: Arc<Connection>,
-    label: &'a str,
-    /// Is told as each run begins, and with nothing as it ends.
-    show: &'a (dyn Fn(Option<&Banner>) + Sync),
-    /// How each issue stood when a run on it yielded. No other starts until that changes.
-    yielded: BTreeMap<u64, String>,
-    /// The issues that are no longer listed, and have been tidied up after.
-    tidied: BTreeSet<u64>,
-    deadline: Option<Instant>,
-    changed: Instant,
-    report: Watched,
-}
 
 impl App {
     /// Takes each open issue that has `label` to a pull request, and keeps up with those, until it
@@ -73,267 +34,63 @@ impl App {
         options.lock = Some(checkout.lock().await?.into());
         let connection = app.connect(&mut checkout, &settings, None, &mut options).await?;
         let deadline = options.settings.budgets.time.map(|it| Instant::now() + Duration::from(it));
-        let report = Watched {
-            outcome: Outcome::Cancelled,
-            rounds: 0,
-            cost_usd: 0.0,
-            issues: BTreeMap::new(),
-        };
-        let (yielded, changed) = (BTreeMap::new(), Instant::now());
-        app.notice(format!("Watching for issues with the label {label}. `omh stop` ends this."));
-        Box::pin(
-            Watch {
-                app,
-                checkout,
-                settings,
-                options,
-                connection,
-                label,
-                show,
-                yielded,
-                tidied: BTreeSet::new(),
-                deadline,
-                changed,
-                report,
-            }
-            .run(),
-        )
-        .await
+        let (signals, runner) = (
+            app.signals(&checkout),
+            Runner { app, checkout, settings, options, connection: connection.clone(), show },
+        );
+        Box::pin(Watch::new(&runner, connection, signals, label, deadline).run()).await
     }
 }
 
-impl Watch<'_> {
-    async fn run(mut self) -> Result<Watched> {
-        let mut complaint = String::new();
-        loop {
-            match self.look().await {
-                Ok(Some(outcome)) => return Ok(Watched { outcome, ..self.report }),
-                Ok(None) => complaint.clear(),
-                // Bad settings or a missing agent stay so, where a forge that is down comes back.
-                Err(error) if error.kind == omh_workspace::ErrorKind::Usage => return Err(error),
-                Err(error) if std::mem::replace(&mut complaint, error.to_string()) != complaint => {
-                    self.app.notice(format!("{error} omh keeps trying."));
-                }
-                Err(_) => {}
-            }
-            let left = self
-                .deadline
-                .map_or(Duration::MAX, |it| it.saturating_duration_since(Instant::now()));
-            if left.is_zero() {
-                return Ok(Watched { outcome: Outcome::BudgetExhausted, ..self.report });
-            }
-            if !self
-                .app
-                .signals(&self.checkout)
-                .rest(pause(self.changed).max(Duration::from_secs(1)).min(left))
-                .await
-            {
-                return Ok(self.report);
-            }
-        }
+struct Runner<'a> {
+    app: App,
+    checkout: Checkout,
+    settings: Settings,
+    options: RunOptions,
+    connection: Arc<Connection>,
+    show: &'a (dyn Fn(Option<&Banner>) + Sync),
+}
+
+#[async_trait::async_trait]
+impl IssueRunner for Runner<'_> {
+    fn settings(&self) -> &Manifest {
+        &self.settings.merged
     }
 
-    /// Sees to every issue once, and gives the outcome if the watch must end.
-    async fn look(&mut self) -> Result<Option<Outcome>> {
-        let Some(issues) = self
-            .app
-            .signals(&self.checkout)
-            .unless_stopped(self.connection.labelled(self.label))
-            .await
-        else {
-            return Ok(Some(Outcome::Cancelled));
-        };
-        let (mut issues, last, mut fault) =
-            (issues?, Position::read(&self.checkout.state)?.branch, None);
-        // A round in flight is given up by a run on another branch.
-        issues.sort_by_key(|it| Some(branch_of(it.number)) != last);
-        for branch in self.checkout.repo.branches(ISSUE_BRANCHES).await? {
-            let number = branch[ISSUE_BRANCHES.len()..].parse().ok();
-            if let Some(number) =
-                number.filter(|number| issues.iter().all(|it| it.number != *number))
-            {
-                self.put_away(number).await?;
-            }
-        }
-        for issue in issues {
-            self.tidied.remove(&issue.number);
-            match self.see_to(&issue).await {
-                Ok(Some(outcome @ (Outcome::Cancelled | Outcome::Unsafe))) => {
-                    return Ok(Some(outcome));
-                }
-                Ok(_) => {}
-                Err(error) => fault = fault.or(Some(error)),
-            }
-        }
-        fault.map_or(Ok(None), Err)
+    fn last_branch(&self) -> Result<Option<String>> {
+        Ok(Position::read(&self.checkout.state)?.branch)
     }
 
-    async fn see_to(&mut self, issue: &Issue) -> Result<Option<Outcome>> {
-        let (number, signals) = (issue.number, self.app.signals(&self.checkout));
-        match signals.unless_stopped(self.has_work(number)).await.transpose()? {
-            None => return Ok(Some(Outcome::Cancelled)),
-            Some(false) => return Ok(None),
-            Some(true) => {}
-        }
-        let Some(report) = self.work_on(number).await? else { return Ok(None) };
-        (self.report.rounds, self.report.cost_usd) =
-            (self.report.rounds + report.rounds, self.report.cost_usd + report.cost_usd);
-        self.note(number, report.reason.lines().next().unwrap_or_default());
-        Ok(Some(report.outcome))
-    }
-
-    /// Does all for the issue that needs no agent, and says whether one is needed.
-    async fn has_work(&mut self, number: u64) -> Result<bool> {
-        if self.ledger(number)?.latest_goal().is_none() {
-            match self.connection.vouched_for(number, self.label).await? {
-                Ok(issue) => drop(
-                    take_issue(
-                        &self.checkout,
-                        &remote(&self.checkout, &self.settings).await?,
-                        &self.connection,
-                        &issue,
-                    )
-                    .await?,
-                ),
-                Err(why) => {
-                    self.note(number, &format!("It is left alone, since {why}."));
-                    return Ok(false);
-                }
-            }
-        }
-        let work = self.work(number).await?;
-        let pull = work.proposal.find().await?.map(|it| it.state);
-        let has_branch = self.checkout.repo.tip(&branch_of(number)).await?.is_some();
-        // The list of issues may be hours old.
-        if pull != Some(State::Merged) && work.proposal.is_withdrawn().await? {
-            return Ok(false);
-        }
-        if pull == Some(State::Closed) || pull == Some(State::Merged) && !has_branch {
-            if work.proposal.refuses_more().await? {
-                self.note(
-                    number,
-                    "It was opened again after its merge. Further work needs a new issue.",
-                );
-            }
-            return Ok(false);
-        }
-        if self.ledger(number)?.goal.is_some() && pull != Some(State::Merged) || !has_branch {
-            work.listen().await?;
-            return Ok(self.yielded.get(&number) != Some(&self.standing(number)?));
-        }
-        let Some((progress, url)) = work.step().await? else { return Ok(true) };
-        let state = match progress {
-            Progress::Waiting(why) | Progress::Held(why) => format!("waits: {why}"),
-            Progress::Merged => "is merged".into(),
-            Progress::Empty | Progress::Withdrawn => "is not needed".into(),
-            _ => "is open".into(),
-        };
-        self.note(
-            number,
-            format!("Its pull request {state}. {}", url.unwrap_or_default()).trim_end(),
-        );
-        Ok(false)
-    }
-
-    /// One run on the issue, unless the day's money is spent.
-    async fn work_on(&mut self, number: u64) -> Result<Option<RunReport>> {
-        let (ledger, budget, budgets) =
-            (self.ledger(number)?, self.settings.budget(), &self.settings.merged.budgets);
-        let billed = |it: Usage| budget.counts_for(&it);
-        let for_day = budgets
-            .daily_cost_usd
-            .or(budget.cost_usd.filter(|_| budget.daily))
-            .unwrap_or(Budgets::USUAL_DAILY_COST_USD);
-        let today = for_day
-            - billed(spent_today(
-                &ledger,
-                &Position::read_all(&self.checkout.state)?,
-                Timestamp::now(),
-            ));
+    fn funds(&self, ledger: &Ledger) -> Result<Funds> {
+        let (budget, given) = (self.settings.budget(), self.settings.merged.budgets.daily_cost_usd);
+        let for_day = given.or(budget.cost_usd.filter(|_| budget.daily));
+        let spent =
+            spent_today(ledger, &Position::read_all(&self.checkout.state)?, Timestamp::now());
+        let today = for_day.unwrap_or(Budgets::USUAL_DAILY_COST_USD) - budget.counts_for(&spent);
         let limit = budget.cost_usd.unwrap_or(Budgets::USUAL_COST_USD);
-        let for_issue = limit - billed(omh_core::total(&ledger.goal_spending));
-        if for_issue < 1e-9 {
-            let why = format!("The issue's budget of {} is used up.", dollars(limit));
-            ask(&self.work(number).await?.proposal, &[], [&why, MORE_BUDGET]).await?;
-            self.note(number, &why);
-            self.yielded.insert(number, self.standing(number)?);
-            return Ok(None);
-        }
-        if today < 1e-9 {
-            self.note(number, "It waits for midnight, UTC, since the day's budget is used up.");
-            return Ok(None);
-        }
-        let mut launch = self
-            .app
-            .start(RunOptions { issue: Some(number.to_string()), ..self.options.clone() })
-            .await?;
+        let for_issue = limit - budget.counts_for(&omh_core::total(&ledger.goal_spending));
+        Ok(Funds { limit, for_issue, today })
+    }
+
+    async fn work(&self, branch: &str) -> Result<PullRequestWork> {
+        let Self { app, checkout, settings, .. } = self;
+        let workspace =
+            app.workspace(checkout, branch, settings, app.sandbox(settings)?, None).await?;
+        Ok(app.pull_request_work(&workspace, self.connection.clone()))
+    }
+
+    async fn run(&self, issue: u64, dollars: f64, time: Option<Duration>) -> Result<IssueRun> {
+        let options = RunOptions { issue: Some(issue.to_string()), ..self.options.clone() };
+        let mut launch = self.app.start(options).await?;
         let limits = &mut launch.engine.budget;
-        (limits.daily, limits.cost_usd) = (false, Some(for_issue.min(today).max(0.0)));
-        limits.time = self
-            .deadline
-            .map_or(limits.time, |it| it.saturating_duration_since(Instant::now()).into());
+        (limits.daily, limits.cost_usd) = (false, Some(dollars));
+        limits.time = time.map_or(limits.time, Into::into);
         launch.banner.budget = *limits;
         (self.show)(Some(&launch.banner));
         let report = Box::pin(launch.run()).await;
         (self.show)(None);
-        let report = report?;
-        let is_limited = report.outcome == Outcome::BudgetExhausted;
-        let is_late = self.deadline.is_some_and(|it| it <= Instant::now());
-        // The next look tells of a limit of dollars, and that of the day passes by itself.
-        if !is_limited || !is_late && billed(report.usage) < for_issue.min(today) {
-            self.yielded.insert(number, self.standing(number)?);
-            if is_limited {
-                ask(&self.work(number).await?.proposal, &[], [&report.summary, RETRY]).await?;
-            }
-        }
-        Ok(Some(report))
+        let RunReport { outcome, reason, summary, rounds, cost_usd, usage, .. } = report?;
+        let billed_usd = self.settings.budget().counts_for(&usage);
+        Ok(IssueRun { outcome, reason, summary, rounds, cost_usd, billed_usd })
     }
-
-    /// Tidies up after an issue that is no longer listed, if a person has merged its work.
-    async fn put_away(&mut self, number: u64) -> Result<(), Fault> {
-        if !self.tidied.contains(&number) {
-            let work = self.work(number).await?;
-            if work.proposal.find().await?.is_some_and(|it| it.state == State::Merged) {
-                work.step().await?;
-                self.note(number, "Its pull request is merged.");
-            }
-            self.yielded.remove(&number);
-            self.tidied.insert(number);
-        }
-        Ok(())
-    }
-
-    async fn work(&self, number: u64) -> Result<PullRequestWork, Error> {
-        let (branch, sandbox) = (branch_of(number), self.app.sandbox(&self.settings)?);
-        let workspace =
-            self.app.workspace(&self.checkout, &branch, &self.settings, sandbox, None).await?;
-        let mut work = self.app.pull_request_work(&workspace, self.connection.clone());
-        work.proposal.label = Some(self.label.into());
-        Ok(work)
-    }
-
-    fn ledger(&self, number: u64) -> Result<Ledger> {
-        Ok(self.checkout.project.on_branch(&branch_of(number)).ledger()?)
-    }
-
-    /// All that a person can change to let the work on the issue go on.
-    fn standing(&self, number: u64) -> Result<String> {
-        let ledger = self.ledger(number)?;
-        let own = ledger
-            .tasks
-            .iter()
-            .filter(|it| it.task.goal.as_ref() == ledger.latest_goal().map(|it| &it.id));
-        Ok(format!("{:?}", (ledger.latest_goal(), &ledger.pending, own.collect::<Vec<_>>())))
-    }
-
-    fn note(&mut self, number: u64, state: &str) {
-        if self.report.issues.insert(number, state.into()).as_deref() != Some(state) {
-            self.app.notice(format!("Issue {number}: {state}"));
-            self.changed = Instant::now();
-        }
-    }
-}
-
-fn branch_of(number: u64) -> String {
-    format!("{ISSUE_BRANCHES}{number}")
 }

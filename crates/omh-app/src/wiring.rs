@@ -3,11 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use omh_core::Ask;
-use omh_engine::{Checkpoints, Engine, JobId, JobParts, Paths, Roles, how_to_answer};
-use omh_forge::{Approval, Publisher};
+use omh_engine::{Checkpoints, Engine, JobId, JobParts, Paths, Roles};
+use omh_forge::Publisher;
 use omh_git::Git;
-use omh_workspace::approvals::{Permits, request};
 use omh_workspace::{Checkout, Editor, Error, Result, Sandbox, Workspace, at};
 use tempfile::TempDir;
 
@@ -136,15 +134,5 @@ pub(crate) fn checkpoints(workspace: &Workspace) -> Arc<dyn Checkpoints> {
 }
 
 pub(crate) fn publisher(workspace: &Workspace) -> Publisher {
-    Publisher::new(workspace.clone(), approval(&workspace.checkout))
-}
-
-/// A person's word on a remote, as it stands when it is asked for.
-pub(crate) fn approval(checkout: &Checkout) -> impl Fn(Ask) -> Approval + Send + Sync + use<> {
-    let permits = Permits::in_state(&checkout.state);
-    move |ask| match permits.read().word_on_all(&ask) {
-        Some(true) => Approval::Given,
-        Some(false) => Approval::Lacking("Approve one with `omh init --remote NAME`.".into()),
-        None => Approval::Lacking(how_to_answer(&request(ask, None))),
-    }
+    Publisher::new(workspace.clone())
 }

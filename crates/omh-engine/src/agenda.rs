@@ -5,8 +5,8 @@ use omh_core::{Ask, Authority, Goal, GoalMode, Id, Outcome, Task, TaskState};
 use omh_project::{Ledger, Milestone, Standing};
 
 use crate::halt::Halt;
+use crate::how_to_answer;
 use crate::overlap::overlap;
-use crate::pending::how_to_answer;
 
 /// Plans in a row from which nothing landed, after which planning again is taken as futile.
 const BARREN_PLANS: u32 = 3;

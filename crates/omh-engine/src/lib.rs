@@ -71,13 +71,14 @@ pub use gated::{Gated, Stage, verdict_on};
 pub use interactive::{Assignment, Submission};
 pub use job::JobId;
 pub use messages::waiting_messages;
+#[doc(hidden)]
+pub use omh_workspace::approvals::how_to_answer;
 pub use omh_workspace::{
     Checkpoints, Delivered, Delivery, Examined, Moved, Observer, Recipes, Refusal, Signal,
     Unsettled, Verifier, View, WorkDir, Workshop,
 };
 pub use omh_workspace::{new_id, stamp};
 pub use paths::Paths;
-pub use pending::how_to_answer;
 pub use policy::Policy;
 pub use ports::{
     Clock, Controls, JobParts, Notification, Notifier, Occasion, Permits, SystemClock,

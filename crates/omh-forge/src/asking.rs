@@ -11,10 +11,10 @@ pub(crate) const LONGEST_COMMENT: usize = 3000;
 pub(crate) const REVIEW_TASK: &str = "Act on ";
 pub(crate) const HOW_TO_DECIDE: &str = "Reply with the one word `approve`, or with `deny` and why.";
 /// How work goes on that has stopped.
-pub const RETRY: &str =
+pub(crate) const RETRY: &str =
     "A comment here from someone with write access has omh try again with what it says.";
 /// The same where a budget has stopped it.
-pub const MORE_BUDGET: &str = "It goes on when it is started with a higher limit.";
+pub(crate) const MORE_BUDGET: &str = "It goes on when it is started with a higher limit.";
 
 pub(crate) async fn threads(proposal: &Proposal) -> Result<Vec<Thread>, Fault> {
     let pull = proposal.find().await?.map(|it| Thread::PullRequest(it.number));
@@ -28,7 +28,7 @@ pub(crate) fn is_for_forge(request: &&Pending) -> bool {
 
 /// Posts the first of the `pending` requests, so that a reply is plainly to that one, or else `why`
 /// the work has stopped and `how` it goes on.
-pub async fn ask(
+pub(crate) async fn ask(
     proposal: &Proposal,
     pending: &[Pending],
     [why, how]: [&str; 2],

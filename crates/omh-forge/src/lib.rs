@@ -9,9 +9,9 @@
 //!
 //! ```no_run
 //! # async fn example(workspace: omh_workspace::Workspace) -> Result<(), omh_core::Fault> {
-//! use omh_forge::{Approval, Publisher};
+//! use omh_forge::Publisher;
 //!
-//! let publisher = Publisher::new(workspace, |_| Approval::Given);
+//! let publisher = Publisher::new(workspace);
 //! println!("backed up at {:?}", publisher.back_up().await?);
 //! # Ok(())
 //! # }
@@ -42,13 +42,17 @@ mod publisher;
 mod push;
 mod remotes;
 mod revising;
+mod runner;
 mod ship;
 mod thread;
+mod watch;
 mod webhook;
 mod work;
 
 pub use address::IssueRef;
-pub use asking::{MORE_BUDGET, RETRY, ask};
+pub use runner::{Funds, IssueRun, IssueRunner};
+pub use watch::{Watch, Watched};
+
 pub use branches::{branch_into, take_issue};
 pub use connection::Connection;
 pub use follow::catch_up;
@@ -57,9 +61,12 @@ pub use forge::{
 };
 pub use listening::Decisions;
 pub use login::TOKEN_VARIABLES;
-pub use proposal::{Feedback, Progress, Proposal, pause};
+pub use proposal::{Feedback, Progress, Proposal};
 pub use publisher::Publisher;
-pub use remotes::{Approval, approved_remote, ask_for, create_remote, find_remote};
+pub use remotes::{
+    ask_for, create_remote, find_remote, remote_for_pull_requests, remote_for_workers,
+    remote_of_worker,
+};
 pub use thread::{Conversation, as_text};
 pub use webhook::post_to_webhook;
 pub use work::{Ending, PullRequestWork};

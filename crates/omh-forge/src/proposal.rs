@@ -284,6 +284,6 @@ impl Proposal {
 }
 
 /// The pause before the next look at a forge, which grows while nothing has happened `since`.
-pub fn pause(since: std::time::Instant) -> Duration {
+pub(crate) fn pause(since: std::time::Instant) -> Duration {
     (since.elapsed() / 4).clamp(Duration::from_millis(250), Duration::from_secs(60))
 }

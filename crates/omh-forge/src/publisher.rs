@@ -3,16 +3,16 @@
 use std::sync::Mutex;
 
 use async_trait::async_trait;
-use omh_core::{Ask, Fault, Id, Integration, Sha};
+use omh_core::{Fault, Id, Integration, Sha};
 use omh_git::Remote;
 use omh_workspace::{Checkpoints, Delivered, Delivery, Moved, STATE_BRANCH, Workspace};
 
-use crate::remotes::{Approval, approved_remote};
+use crate::remotes::{FOR_PULL_REQUESTS, approved_remote};
 
 /// A workspace's branch, whose commits also reach the remote that the settings name.
 pub struct Publisher {
     pub(crate) workspace: Workspace,
-    approval: Box<dyn Fn(Ask) -> Approval + Send + Sync>,
+
     /// The latest complaint, which is not made again at every checkpoint.
     said: Mutex<String>,
     /// The tips of the branch and the state when both were last pushed.
@@ -24,13 +24,9 @@ fn not_pushed(fault: &Fault) -> String {
 }
 
 impl Publisher {
-    /// A publisher that asks for the `approval` each time, so that a new one counts at once.
-    pub fn new(
-        workspace: Workspace,
-        approval: impl Fn(Ask) -> Approval + Send + Sync + 'static,
-    ) -> Self {
-        let (said, pushed) = Default::default();
-        Self { workspace, approval: Box::new(approval), said, pushed }
+    /// A publisher that looks for the approval each time, so that a new one counts at once.
+    pub fn new(workspace: Workspace) -> Self {
+        Self { workspace, said: Mutex::default(), pushed: Mutex::default() }
     }
 
     /// Whether work lands by way of pull requests.
@@ -61,15 +57,12 @@ impl Publisher {
     }
 
     pub(crate) async fn approved(&self) -> Result<Result<Remote, String>, Fault> {
-        approved_remote(&self.workspace.checkout, &self.workspace.tools().settings, &self.approval)
-            .await
+        approved_remote(&self.workspace.checkout, &self.workspace.tools().settings).await
     }
 
     /// The remote, without which no pull request can be made.
     pub async fn require_remote(&self) -> Result<Remote, Fault> {
-        self.approved().await?.map_err(|cure| {
-            Fault::new("A pull request needs a remote that you have approved.", cure)
-        })
+        self.approved().await?.map_err(|cure| Fault::new(FOR_PULL_REQUESTS, cure))
     }
 
     async fn tips(&self) -> Result<[Option<Sha>; 2], Fault> {

@@ -7,31 +7,79 @@ use omh_core::text::head_and_tail;
 use omh_core::{Ask, Fault, Manifest};
 use omh_git::Remote;
 use omh_process::{Job, Launcher, Limits};
+use omh_workspace::approvals::{Permits, how_to_answer, request};
 use omh_workspace::{Checkout, Error, Result};
 
-/// A person's word on a remote.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Approval {
-    /// omh may push there.
-    Given,
-    /// It may not. The text says how a person can change that.
-    Lacking(String),
-}
+const HOW_TO_APPROVE: &str = "Approve one with `omh init --remote NAME`.";
+pub(crate) const FOR_PULL_REQUESTS: &str = "A pull request needs a remote that you have approved.";
 
-/// The remote that the `settings` name if it has the `approval`, and otherwise how to get one.
-pub async fn approved_remote(
+/// The remote that the `settings` name if a person has approved it, and otherwise how to get one.
+pub(crate) async fn approved_remote(
     checkout: &Checkout,
     settings: &Manifest,
-    approval: impl Fn(Ask) -> Approval,
 ) -> Result<Result<Remote, String>, Fault> {
-    let Some(name) = &settings.remote else {
-        return Ok(Err("Approve one with `omh init --remote NAME`.".into()));
-    };
+    let Some(name) = &settings.remote else { return Ok(Err(HOW_TO_APPROVE.into())) };
     let remote = find_remote(checkout, name).await?;
-    Ok(match approval(ask_for(&remote)) {
-        Approval::Given => Ok(remote),
-        Approval::Lacking(cure) => Err(cure),
+    Ok(match word_on(checkout, &remote) {
+        Some(true) => Ok(remote),
+        Some(false) => Err(HOW_TO_APPROVE.into()),
+        None => Err(how_to_answer(&request(ask_for(&remote), None))),
     })
+}
+
+fn word_on(checkout: &Checkout, remote: &Remote) -> Option<bool> {
+    Permits::in_state(&checkout.state).read().word_on_all(&ask_for(remote))
+}
+
+/// The remote to which pull requests go.
+pub async fn remote_for_pull_requests(checkout: &Checkout, settings: &Manifest) -> Result<Remote> {
+    required_remote(Some(checkout), settings, FOR_PULL_REQUESTS).await
+}
+
+/// The remote through which a run reaches its workers.
+pub async fn remote_for_workers(
+    checkout: Option<&Checkout>,
+    settings: &Manifest,
+) -> Result<Remote> {
+    let cause = "Code reaches workers through a remote that you have approved.";
+    required_remote(checkout, settings, cause).await
+}
+
+async fn required_remote(
+    checkout: Option<&Checkout>,
+    settings: &Manifest,
+    cause: &str,
+) -> Result<Remote> {
+    let checkout = checkout.ok_or_else(|| Error::usage(cause, HOW_TO_APPROVE))?;
+    let found = approved_remote(checkout, settings).await.map_err(Error::refusal)?;
+    found.map_err(|cure| Error::usage(cause, cure))
+}
+
+/// A worker's own remote: the one that is `named`, or else the approved one, or else `origin`.
+pub async fn remote_of_worker(
+    checkout: &Checkout,
+    settings: &Manifest,
+    named: Option<&str>,
+) -> Result<Remote> {
+    if named.is_none()
+        && let Ok(Ok(remote)) = approved_remote(checkout, settings).await
+    {
+        return Ok(remote);
+    }
+    let remote = find_remote(checkout, named.unwrap_or("origin")).await;
+    let remote = remote.map_err(|it| {
+        Error::usage(
+            it.cause,
+            "Start the worker in a clone of the project's remote, or name that with --remote.",
+        )
+    })?;
+    if named.is_none() && word_on(checkout, &remote) == Some(false) {
+        return Err(Error::usage(
+            "You have denied the remote `origin`.",
+            "Name the one to use with --remote.",
+        ));
+    }
+    Ok(remote)
 }
 
 /// The remote called `name`.

@@ -4,7 +4,6 @@ use std::fmt::Write;
 
 use omh_core::note::{Belief, Experience, Happening, Note, RuleNote};
 use omh_core::text::count;
-
 use omh_store::{Entries, id_of, normalized};
 
 use crate::text::prose;

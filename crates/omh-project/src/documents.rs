@@ -1,12 +1,12 @@
 //! The documents that a checkpoint can outdate, and the edits that keep them current.
 
 use omh_core::memory::DocumentEdit;
+use omh_store::{Root, normalized};
 use omh_validator::{ConflictMarkers, Document, Placeholders, Rule, Validator};
 
 use crate::layout::{ARCHITECTURE, FOLDER};
 use crate::text::line_ending;
 use crate::{Error, Project};
-use omh_store::{Root, normalized};
 
 /// The documents that a learner may have omh edit, where they exist.
 const DOCUMENTS: [&str; 11] = [

@@ -4,10 +4,10 @@ use std::fmt::Write;
 use std::sync::LazyLock;
 
 use omh_core::text::{code_span, fenced, one_line};
+use omh_store::normalized;
 use omh_validator::{Validator, hidden, redact, redact_command, visible};
 
 use crate::Error;
-use omh_store::normalized;
 
 /// `text` as one line of prose, with secrets masked and hidden characters shown.
 pub fn prose(text: &str) -> String {

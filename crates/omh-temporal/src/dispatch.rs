@@ -1,10 +1,10 @@
 //! A run's side of one job: sending it, following it and reading its reply.
 
-use jiff::Timestamp;
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use jiff::Timestamp;
 use omh_core::Fault;
 use omh_engine::AttemptHandle;
 use omh_workspace::{Remote, Workspace};

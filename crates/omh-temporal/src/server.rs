@@ -1,11 +1,11 @@
 //! The connection to a Temporal server.
 
-use futures_util::future::BoxFuture;
 use std::collections::HashMap;
 use std::error::Error;
 use std::ffi::OsString;
 use std::time::Duration;
 
+use futures_util::future::BoxFuture;
 use omh_core::Fault;
 use temporalio_client::grpc::WorkflowService;
 use temporalio_client::tonic::{Code, Request, Response, Status};

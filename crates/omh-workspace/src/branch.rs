@@ -82,8 +82,9 @@ impl Checkpoints for Branch {
                             Then `omh run` goes on.";
                 return Err(Fault::new(format!("Nothing can land on {name}: {why}."), cure));
             }
-            tokio::time::sleep(Duration::from_millis(50)).await; }
-Ok(self.checkout.repo.mend_crossed_switch().await?)
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+        Ok(self.checkout.repo.mend_crossed_switch().await?)
     }
 
     async fn reconcile(&self) -> Result<(), Fault> {

@@ -2,7 +2,7 @@
 
 use omh_core::text::code_span;
 use omh_core::{CheckResult, CheckStatus, Fault, Sha};
-use omh_git::Rebased;
+use omh_git::{Landed, Rebased};
 use omh_project::layout::ISSUE_BRANCHES;
 
 use crate::ports::{Checkpoints, Verifier};
@@ -18,6 +18,16 @@ pub fn is_for_pull_request(branch: &str) -> bool {
 }
 
 impl Workspace {
+    /// Merges `shipment` into the branch, if that breaks no check.
+    pub async fn ship(&self, shipment: &Shipment) -> Result<Sha, Fault> {
+        let (ours, merged) = self.verified_merge(shipment).await?;
+        match self.checkout.repo.fast_forward(self.name(), &ours, &merged).await? {
+            Landed::At(_) | Landed::Nothing => Ok(merged),
+            Landed::Obstructed(why) => Err(not_shipped(&why, "Clear the way, then `omh ship`.")),
+            Landed::Moved => Err(not_shipped("the branch has just moved", "Run `omh ship` again.")),
+        }
+    }
+
     /// The branch's tip, and its merge with `shipment`, which breaks no check and is on no branch.
     pub async fn verified_merge(&self, shipment: &Shipment) -> Result<(Sha, Sha), Fault> {
         let (ours, message) = (self.branch.tip().await?, shipment.message());

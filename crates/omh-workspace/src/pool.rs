@@ -10,8 +10,7 @@ use std::time::Duration;
 use omh_core::text::head_and_tail;
 use omh_core::{Check, Fault, Manifest, Sha};
 use omh_git::{Slot, SlotOptions};
-use omh_process::Access;
-use omh_process::{Confinement, Launcher};
+use omh_process::{Access, Confinement, Launcher};
 use omh_toolchain::{BUILD_OUTPUT, Preparation, PrepareError, Toolchain};
 
 use crate::checkout::Checkout;

@@ -3,12 +3,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::{
-    Agent, Answer, Call, Capability, Failure, Host, McpServer, Presence, Progress, Support,
-};
 use omh_core::{Fault, Manifest, Role, Tier};
 
 use super::{PluginTools, PluginView};
+use crate::{
+    Agent, Answer, Call, Capability, Failure, Host, McpServer, Presence, Progress, Support,
+};
 
 /// The plugins in force.
 pub struct Plugins {

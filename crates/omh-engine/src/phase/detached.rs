@@ -1,6 +1,5 @@
 //! Sending attempts to workers, or to other slots, and taking in what comes back.
 
-use crate::policy::seat_of;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,6 +9,7 @@ use omh_core::{AttemptInput, Event, ExecutorReply, Fault, Outcome, Packet, Reque
 use tokio::time::{Instant, sleep, timeout};
 
 use crate::halt::Halt;
+use crate::policy::seat_of;
 use crate::position::{ActiveRound, Detached};
 use crate::run::{POLL, Run};
 use crate::{AttemptHandle, AttemptOrder, AttemptProgress, JobId, JobParts, Served, View};

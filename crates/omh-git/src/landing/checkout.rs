@@ -95,7 +95,8 @@ impl Repository {
         };
         if awaits("prepare").await.at(dir)? {
             let is_checked_out = self.head_name().await?.as_ref() == Some(&name);
-match update { _ if update.is_some() != is_checked_out => {
+            match update {
+                _ if update.is_some() != is_checked_out => {
                     drop(orders);
                     writeln!({ log }, "another branch was checked out meanwhile").at(dir)?;
                 }

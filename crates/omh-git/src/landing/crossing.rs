@@ -27,15 +27,19 @@ impl Repository {
         let turn = self.turn("turn").await?;
         let note = self.last_landing()?;
         let text = fs::read_to_string(&note).unwrap_or_default();
-        let [branch, old, new] = text.split(' ').collect::<Vec<_>>()[..] else { return Ok(()) };
-        let head = if self.has_reftable() { "reftable/tables.list" } else { "HEAD" };
-        let times = written(&self.git_dir.join(head)).zip(written(&note));
-        let is_near = times.is_some_and(|(it, at)| at - CROSSING < it && it < at + CROSSING);
-        let (true, Some(current), Some(tip)) = (is_near, self.branch().await?, self.head().await?)
-        else {
+        let [branch, was_current, old, new] = text.split(' ').collect::<Vec<_>>()[..] else {
             return Ok(());
         };
-        let ends = if current == branch { [old, new] } else { [new, old] }.map(Sha::new);
+        let (Some(current), Some(tip)) = (self.branch().await?, self.head().await?) else {
+            return Ok(());
+        };
+        let head = if self.has_reftable() { "reftable/tables.list" } else { "HEAD" };
+        let is_soon = written(&self.git_dir.join(head)) < written(&note).map(|it| it + CROSSING);
+        let ends = match (was_current, current == branch) {
+            ("false", true) if is_soon => [old, new].map(Sha::new),
+            ("true", false) if is_soon => [new, old].map(Sha::new),
+            _ => return Ok(()),
+        };
         // `git gc` may have taken the commit of a landing that failed.
         let missed = self.deltas(&ends[0], &ends[1]).await.unwrap_or_default();
         let staged = self.staged(&tip).await?;
@@ -57,9 +61,16 @@ impl Repository {
     }
 
     /// Notes that `branch` is about to move from `old` to `new`, or just has.
-    pub(super) fn note_landing(&self, branch: &str, old: &Sha, new: &Sha) -> Result<()> {
+    pub(super) fn note_landing(
+        &self,
+        branch: &str,
+        is_current: bool,
+        [old, new]: [&Sha; 2],
+    ) -> Result<()> {
         let note = self.last_landing()?;
-        omh_store::Writer::quick().write(&note, format!("{branch} {old} {new}")).at(note)
+        omh_store::Writer::quick()
+            .write(&note, format!("{branch} {is_current} {old} {new}"))
+            .at(note)
     }
 
     /// Gives a switch that is under way the time to end.

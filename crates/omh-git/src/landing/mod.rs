@@ -149,7 +149,7 @@ impl Repository {
         updater: Updater,
     ) -> Result<Landed> {
         self.await_index(COURTESY).await;
-let (current, others) = tokio::try_join!(self.branch(), self.other_use(&landing.branch))?;
+        let (current, others) = tokio::try_join!(self.branch(), self.other_use(&landing.branch))?;
         if let Some(reason) = others {
             return self.refused(landing, reason).await;
         }
@@ -163,18 +163,18 @@ let (current, others) = tokio::try_join!(self.branch(), self.other_use(&landing.
                 Err(reason) => return self.refused(landing, reason).await,
             }
         }
-        let (before, is_aside) = (self.before(landing), update.is_none());
-self.note_landing(&landing.branch, &before, commit)?;
-if let Err(reason) = self.advance(landing, commit, update, updater).await? {
-    return self.refused(landing, reason).await;
-}
-if is_aside {
-    self.await_switch().await;
-    // Neither may hide that the branch has moved.
-    let _ = self.note_landing(&landing.branch, &before, commit);
-    let _ = Box::pin(self.mend_crossed_switch()).await;
-}
-Ok(Landed::At(commit.clone()))
+        let (before, is_current) = (self.before(landing), update.is_some());
+        self.note_landing(&landing.branch, is_current, [&before, commit])?;
+        if let Err(reason) = self.advance(landing, commit, update, updater).await? {
+            return self.refused(landing, reason).await;
+        }
+        if !is_current {
+            self.await_switch().await;
+            // Neither may hide that the branch has moved.
+            let _ = self.note_landing(&landing.branch, is_current, [&before, commit]);
+            let _ = Box::pin(self.mend_crossed_switch()).await;
+        }
+        Ok(Landed::At(commit.clone()))
     }
 
     /// What the landing's changes are measured against.

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use omh_core::Record;
+use omh_store::{Entries, id_of, normalized};
 use omh_validator::{redact, redact_command};
 use serde_json::Value;
 
@@ -11,7 +12,6 @@ use crate::Error;
 use crate::layout::LOGS;
 use crate::markdown::{ascii, is_suspect};
 use crate::settings::{Schema, compile, explicit_json, misfit};
-use omh_store::{Entries, id_of, normalized};
 
 const OPENING: &str = "\n```json\n";
 

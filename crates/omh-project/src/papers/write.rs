@@ -2,12 +2,12 @@
 
 use omh_core::text::{one_line, shorten};
 use omh_core::{Audit, Criterion, Goal, Plan};
+use omh_store::normalized;
 
 use super::{ADDRESSED_MARK, Draft, GOAL_MARK, Paper, notes};
 use crate::markdown::{Page, bullets, code, harmless, prose, prose_list};
 use crate::queue::write_plainly;
 use crate::{Error, Project};
-use omh_store::normalized;
 
 impl Project {
     /// Writes `research.md`. The notes of the `earlier` page are listed in it with their `answers`.

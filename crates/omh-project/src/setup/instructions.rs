@@ -1,8 +1,9 @@
 //! The managed block in the files that agents read first.
 
+use omh_store::Root;
+
 use crate::Error;
 use crate::text::line_ending;
-use omh_store::Root;
 
 const FILES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 const BEGIN: &str = "<!-- omh:begin -->";

@@ -3,12 +3,13 @@
 use std::fs;
 use std::path::Path;
 
-use crate::index::fault::Fault;
 use candle_core::{D, Device, Tensor};
 use candle_nn::VarBuilder;
 use candle_transformers::models::bert::{BertModel, Config, DTYPE};
 use tokenizers::{PaddingParams, Tokenizer, TruncationParams};
 use xxhash_rust::xxh3::xxh3_64;
+
+use crate::index::fault::Fault;
 
 pub(super) const FILES: [&str; 3] = ["config.json", "tokenizer.json", "model.safetensors"];
 /// How much of a text the model reads.

@@ -7,12 +7,12 @@ use omh_workspace::{Error, Result};
 const LONGEST_TEXT: usize = 100 * 1024;
 
 /// Text that a person typed, with any secret masked, or why it cannot be taken.
-pub(crate) fn typed_text(what: &str, text: &str) -> Result<String> {
+pub fn typed_text(what: &str, text: &str) -> Result<String> {
     Ok(redact(&readable(what, &plain_typography(text))?).into())
 }
 
 /// Commands that a person typed, unchanged, or why one cannot be taken.
-pub(crate) fn typed_checks(commands: &[String]) -> Result<Vec<String>> {
+pub fn typed_checks(commands: &[String]) -> Result<Vec<String>> {
     let take = |command: &String| match readable("The check", command)? {
         command if redact_command(&command) == command => Ok(command),
         _ => Err(Error::usage(
@@ -24,7 +24,7 @@ pub(crate) fn typed_checks(commands: &[String]) -> Result<Vec<String>> {
 }
 
 /// Those commands as the setting `checks`, unless there are none.
-pub(crate) fn checks_setting(commands: &[String]) -> Result<Option<Vec<CheckSetting>>> {
+pub fn checks_setting(commands: &[String]) -> Result<Option<Vec<CheckSetting>>> {
     let checks = typed_checks(commands)?.into_iter().map(|it| CheckSetting(Check::new(it)));
     Ok((!commands.is_empty()).then(|| checks.collect()))
 }

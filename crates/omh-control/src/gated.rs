@@ -1,44 +1,12 @@
-//! The gated workflow's branch and its plan.
+//! The gated workflow's branch, from its start to what may be shipped.
 
 use jiff::Timestamp;
+use omh_core::GoalMode;
 use omh_core::text::shorten;
-use omh_core::{Ask, GoalMode};
-use omh_engine::{Checkpoints, Gated, Stage, new_id};
+use omh_engine::{Checkpoints, Gated, Stage, new_id, verdict_on};
 use omh_git::{Landed, Rebased};
-use omh_project::{Draft, Paper, Project};
-use omh_workspace::{Checkout, Error, GATED_BRANCHES, Result, Workspace};
-
-use crate::app::App;
-use crate::typed::typed_text;
-
-impl App {
-    /// The text of `plan.md`, if there is one.
-    pub async fn plan_page(&self) -> Result<Option<String>> {
-        Ok(self.plan_draft().await?.map(|it| it.text))
-    }
-
-    /// The same with its notes.
-    pub async fn plan_draft(&self) -> Result<Option<Draft>> {
-        Ok(self.account().await?.checkout.project.paper(Paper::Plan)?)
-    }
-
-    /// Rewords the plan's note with this `index`, or with no text removes it.
-    pub async fn change_plan_note(&self, index: usize, note: Option<&str>) -> Result<()> {
-        let checkout = self.account_to_change("plan").await?.checkout;
-        let note = note.map(|it| typed_text("The note", it)).transpose()?;
-        checkout.project.change_note(Paper::Plan, index, note.as_deref())?;
-        self.save(&checkout).await;
-        Ok(())
-    }
-
-    /// Writes a note into `plan.md` after its line `after`, which counts from 1. That voids an approval.
-    pub async fn annotate_plan(&self, after: usize, note: &str) -> Result<()> {
-        let checkout = self.account_to_change("plan").await?.checkout;
-        checkout.project.annotate(Paper::Plan, after, &typed_text("The note", note)?)?;
-        self.save(&checkout).await;
-        Ok(())
-    }
-}
+use omh_project::Paper;
+use omh_workspace::{Checkout, Error, GATED_BRANCHES, Result, Shipment, Workspace, not_shipped};
 
 /// The branch for a gated run on the goal `text`: the latest, unless the goal is another.
 /// With no goal at all, a person's own plan gives one.
@@ -79,21 +47,8 @@ pub(crate) async fn gated_branch(
     Ok(format!("{GATED_BRANCHES}{}", &new_id('G', Timestamp::now()).as_str()[2..]))
 }
 
-/// What a person approves is the plan as they have it now.
-pub(crate) fn as_it_stands(project: &Project, ask: &Ask, is_granted: bool) -> Result<Ask> {
-    let Ask::Plan { .. } = ask else { return Ok(ask.clone()) };
-    let plan = project.paper(Paper::Plan)?;
-    let plan = plan.ok_or_else(|| Error::usage("The plan is gone.", "`omh plan` writes one."))?;
-    plan.tasks()?;
-    if is_granted && !plan.notes.is_empty() {
-        let cure = "`omh plan` has them addressed; or take them out.";
-        return Err(Error::usage("The plan has notes that nobody has addressed.", cure));
-    }
-    Ok(Ask::Plan { digest: plan.digest })
-}
-
 /// What the engine needs for a gated branch. Until code is written on it, it follows the checkout's.
-pub(crate) async fn gated(workspace: &Workspace, stage: Option<Stage>) -> Result<Gated> {
+pub async fn gated(workspace: &Workspace, stage: Option<Stage>) -> Result<Gated> {
     let (repo, tip) = (&workspace.checkout.repo, workspace.branch.tip().await?);
     let head = repo.head().await?.unwrap_or_else(|| tip.clone());
     let mut base =
@@ -112,4 +67,21 @@ pub(crate) async fn gated(workspace: &Workspace, stage: Option<Stage>) -> Result
     let mut gated = Gated::new(base);
     gated.stage = stage;
     Ok(gated)
+}
+
+/// The work on `branch`, if its code and its plan are still those that passed the evaluation.
+pub async fn evaluated(checkout: &Checkout, branch: String) -> Result<Shipment> {
+    let refused = |why| Error::from(not_shipped(why, "`omh run --gated` goes on with it."));
+    let ledger = checkout.project.on_branch(&branch).ledger()?;
+    let proven = ledger.proven.clone().filter(|it| it.0.mode == GoalMode::Gated);
+    let ((goal, commit), tip) = proven
+        .zip(checkout.repo.tip(&branch).await?)
+        .ok_or_else(|| refused("the work has not passed an evaluation"))?;
+    if checkout.project.paper(Paper::Plan)?.and_then(|it| verdict_on(&it, &ledger)) != Some(true) {
+        return Err(refused("the plan has changed since it was approved"));
+    }
+    match checkout.outdated(&commit, &tip).await? {
+        Some(fault) => Err(fault.into()),
+        None => Ok(Shipment { goal, branch, tip }),
+    }
 }

@@ -1,25 +1,32 @@
-//! Which branch and which goal a run goes on with, and where its work is done.
+//! Which branch a run goes on with, and where its work is done.
 
-use jiff::Timestamp;
 use omh_core::text::one_line;
-use omh_core::{Fact, Goal, GoalMode, Outcome, TaskState};
-use omh_engine::{Position, new_id};
-use omh_project::Ledger;
+use omh_core::{Fact, GoalMode, Outcome, TaskState};
+use omh_engine::{Position, Stage};
 use omh_status::Account;
 use omh_workspace::{Checkout, Editor, Error, GATED_BRANCHES, Result, STATE_BRANCH, is_gated};
 
 use crate::gated::gated_branch;
-use crate::options::RunOptions;
+
+/// What a person has said of where and how a run works.
+pub struct Wish {
+    /// How the goal is pursued.
+    pub mode: GoalMode,
+    /// The one step of the gated workflow to take.
+    pub stage: Option<Stage>,
+    /// The branch for the checkpoints.
+    pub branch: Option<String>,
+    /// Whether the executor works in the checkout.
+    pub in_place: bool,
+    /// Whether the executor is the person's own agent.
+    pub interactive: bool,
+}
 
 /// The branch to commit to. A named one that does not exist starts where a remote has it, or else
 /// where the checkout is.
-pub(crate) async fn branch(
-    checkout: &Checkout,
-    text: &mut Option<String>,
-    options: &RunOptions,
-) -> Result<String> {
+pub async fn branch(checkout: &Checkout, text: &mut Option<String>, wish: &Wish) -> Result<String> {
     let repo = &checkout.repo;
-    let named = match (options.mode, &options.branch) {
+    let named = match (wish.mode, &wish.branch) {
         (GoalMode::Gated, Some(branch)) if !is_gated(branch) => {
             return Err(Error::usage(
                 "Gated work gets a branch of its own.",
@@ -27,8 +34,8 @@ pub(crate) async fn branch(
             ));
         }
         (_, Some(branch)) => Some(branch.clone()),
-        (GoalMode::Gated, None) => Some(gated_branch(checkout, text, options.stage).await?),
-        _ if options.in_place || options.interactive => None,
+        (GoalMode::Gated, None) => Some(gated_branch(checkout, text, wish.stage).await?),
+        _ if wish.in_place || wish.interactive => None,
         _ if text.is_some() => same_gated_goal(checkout, text.as_deref()).await?,
         _ => unfinished_branch(checkout).await?,
     };
@@ -51,7 +58,7 @@ pub(crate) async fn branch(
     {
         repo.create_branch(&branch, &start).await.map_err(Error::refusal)?;
     }
-    if !options.interactive {
+    if !wish.interactive {
         checkout.set_side_branch(Some(&*branch).filter(|_| is_aside))?;
     }
     Ok(branch)
@@ -99,73 +106,18 @@ async fn unfinished_branch(checkout: &Checkout) -> Result<Option<String>> {
     Ok(branch.inspect(|it| say(it.clone())))
 }
 
-/// Whether this is the command that began an unfinished evolution, whose goal has other words by now.
-pub(crate) fn continues_evolution(
-    position: &Position,
-    ledger: &Ledger,
-    text: Option<&str>,
-    mode: GoalMode,
-) -> bool {
-    let Some(evolution) = ledger.evolution.as_ref().filter(|_| mode != GoalMode::Gated) else {
-        return false;
-    };
-    let proven = position.proven.as_ref().map(|it| &it.0);
-    let current = position.goal.as_ref().or(ledger.goal.as_ref()).or(proven);
-    current.is_some_and(|it| evolution.includes(&it.id)) && evolution.origin.is_meant_by(text)
-}
-
 /// Who works in the checkout, if anybody. A round in flight goes on where it began.
-pub(crate) fn editor(
-    checkout: &Checkout,
-    position: &Position,
-    options: &RunOptions,
-) -> Result<Option<Editor>> {
-    if options.interactive {
+pub fn editor(checkout: &Checkout, position: &Position, wish: &Wish) -> Result<Option<Editor>> {
+    if wish.interactive {
         return Ok(Some(Editor::Person));
     }
     let has_begun = position.round().is_some_and(|(_, round)| !round.attempts.is_empty());
     let began_in_place = has_begun && checkout.has_edits(Editor::Executor);
-    if began_in_place && !options.in_place {
+    if began_in_place && !wish.in_place {
         checkout.notice("The unfinished round was begun in place, so this run works in place.");
-    } else if has_begun && !began_in_place && options.in_place {
+    } else if has_begun && !began_in_place && wish.in_place {
         let cure = "Finish it with `omh run --max-rounds 1`, or drop its task.";
         return Err(Error::usage("A round that was not begun in place is unfinished.", cure));
     }
-    Ok((began_in_place || options.in_place).then_some(Editor::Executor))
-}
-
-/// The goal to record: a new one for new words, the open one with further checks, or none.
-pub(crate) fn goal(
-    checkout: &Checkout,
-    open: Option<&Goal>,
-    (text, package): (Option<String>, Option<String>),
-    checks: &[String],
-    mode: GoalMode,
-) -> Result<Option<Goal>> {
-    let mut goal = match (open, text) {
-        (Some(open), text) if open.is_meant_by(text.as_deref()) => open.clone(),
-        (_, Some(text)) => {
-            open.iter().for_each(|it| {
-                checkout
-                    .notice(format!("The new goal replaces the open one: {}", one_line(&it.text)))
-            });
-            let mut goal = Goal::new(new_id('G', Timestamp::now()), text);
-            goal.package = package;
-            goal
-        }
-        _ if mode == GoalMode::Plain => return Ok(None),
-        _ => {
-            return Err(Error::usage(
-                "No goal is open.",
-                "Give one, in quotes, after the command.",
-            ));
-        }
-    };
-    if mode != GoalMode::Plain {
-        goal.mode = mode;
-    }
-    if !checks.is_empty() {
-        goal.checks = checks.to_vec();
-    }
-    Ok(Some(goal).filter(|it| Some(it) != open))
+    Ok((began_in_place || wish.in_place).then_some(Editor::Executor))
 }

@@ -2,20 +2,20 @@
 
 use std::sync::Arc;
 
-use omh_agents::{Agent, Billing, Host, Presence};
+use omh_agents::plugins::Plugins;
+use omh_agents::{Agent, Host, Presence};
 use omh_core::{AgentChoice, Fault, Role};
 use omh_engine::{RoleAgent, Roles};
+use omh_workspace::Sandbox;
 
 use crate::app::App;
 use crate::settings::Settings;
-use omh_agents::plugins::Plugins;
-use omh_workspace::Sandbox;
 
 /// The roles, and each agent in it once.
 pub(crate) struct Agents {
     pub(crate) roles: Roles,
     pub(crate) all: Vec<Arc<dyn Agent>>,
-    pub(super) plugins: Option<Arc<Plugins>>,
+    pub(crate) plugins: Option<Arc<Plugins>>,
 }
 
 impl App {
@@ -98,20 +98,4 @@ fn find(choice: &AgentChoice, host: &Host) -> Result<Arc<dyn Agent>, Fault> {
         )
     })?;
     omh_agents::named(name, host)
-}
-
-/// An agent's version and who pays for it, in a line.
-pub(crate) fn describe(name: &str, presence: &Presence) -> String {
-    let version = presence.version.as_ref().map(|it| format!(" {it}")).unwrap_or_default();
-    let billing = match presence.billing {
-        Billing::Subscription => "uses your subscription, so its cost is an estimate",
-        Billing::ApiKey => "bills an API key",
-        _ => "(billing unknown)",
-    };
-    let cost = match presence.reports_cost {
-        Some(true) => "",
-        Some(false) => "; it reports no cost, so omh estimates that from its tokens",
-        None => "; where it reports no cost, omh estimates that from its tokens",
-    };
-    format!("{name}{version} {billing}{cost}")
 }
