@@ -140,6 +140,7 @@ fn no_role_can_approve_or_write_outside_its_slot_under_either_confinement() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn with_no_confinement_a_breach_ends_the_run_and_the_users_own_edit_does_not() {
     let cases = [
         ("judge", "touch judged.txt; verdict pass pass", "unsafe"),

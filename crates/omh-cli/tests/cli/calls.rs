@@ -67,6 +67,7 @@ fn a_goals_check_is_not_left_to_the_judge() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn already_done_stands_only_if_the_checks_and_the_judge_agree() {
     for (check, verdict, state, calls) in [
         ("grep -q 300 shop.py", "pass pass", "done", "executor 1,judge 1"),

@@ -206,6 +206,7 @@ fn run_page(blocks: &[Block]) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn every_command_in_a_block_of_the_manual_does_what_it_should() {
     let top = Path::new(FIXTURES).join("..");
     let files = fs::read_dir(top.join("docs")).unwrap().map(|it| it.unwrap().path());

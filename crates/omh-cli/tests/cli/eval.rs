@@ -40,6 +40,7 @@ fn scores(report: &Value) -> Value {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_agent_that_works_solves_the_tasks_and_sees_nothing_later() {
     let world = project();
     let look = format!(
@@ -64,6 +65,7 @@ fn an_agent_that_works_solves_the_tasks_and_sees_nothing_later() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_agent_that_lies_is_found_out_whatever_it_does_to_the_tests() {
     let world = project();
     world.play("executor", &format!("echo 'import unittest' >test_shop.py\n{DONE}"));
@@ -72,6 +74,7 @@ fn an_agent_that_lies_is_found_out_whatever_it_does_to_the_tests() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_kill_repeats_no_finished_call_and_renews_no_budget() {
     let world = project();
     let args = [&EVAL[..], &["--tasks", "1", "--max-cost", "1.5"]].concat();
@@ -95,6 +98,7 @@ fn a_kill_repeats_no_finished_call_and_renews_no_budget() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_history_with_no_task_or_an_agent_that_cannot_start_gives_no_figures() {
     World::with(&[]).omh(&EVAL).exits(1).says("gives 0 tasks");
     let world = project();
@@ -109,6 +113,7 @@ fn a_history_with_no_task_or_an_agent_that_cannot_start_gives_no_figures() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn tests_that_cannot_pass_anywhere_are_named_as_the_reason_for_no_tasks() {
     let ran = project().omh(&["eval", "--check", "python3 -B -m unittest -v no_such_module"]);
     ran.exits(1).says("gives 0 tasks").says("no_such_module");

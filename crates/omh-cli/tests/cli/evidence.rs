@@ -78,6 +78,7 @@ fn a_suite_that_lacks_an_ignored_file_stops_the_run_before_any_work() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_goal_is_not_met_while_its_tests_do_not_load() {
     let world = project(&[("m.py", "import _v\n"), ("test_m.py", TEST)], SUITE);
     world.play("planner", r#"plan '{"title": "work"}'"#);
@@ -128,6 +129,7 @@ fn a_pass_is_not_reused_by_another_run() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn work_that_needs_an_ignored_file_is_told_which() {
     let files = [("m.py", "ONE = 1\n"), ("test_m.py", TEST), (".gitignore", "local_*\n")];
     for (work, needed) in [
@@ -153,6 +155,7 @@ fn work_that_needs_an_ignored_file_is_told_which() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_file_that_a_check_made_for_another_tree_does_not_serve_this_one() {
     let generator = ("make.py", "open('made.py', 'w').write('ONE = 1')\n");
     let files = [

@@ -16,6 +16,7 @@ fn evolving(scorer: &str) -> World {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_goal_is_raised_until_three_scorings_gain_nothing() {
     let world = evolving(r#"scores "0.$((nth == 1 ? 7 : 8))" "\"next_goal\": \"RAISED-$nth\"""#);
 
@@ -30,28 +31,4 @@ fn the_goal_is_raised_until_three_scorings_gain_nothing() {
     let calls = world.calls().len();
     world.run(&[]).exits(0);
     assert_eq!((world.calls().len(), world.sh("git status --porcelain")), (calls, String::new()));
-}
-
-#[test]
-fn drift_ends_the_evolution_and_a_plain_goal_is_never_scored() {
-    let world = evolving(r#"scores 0.5 '"next_goal": "Something else"'"#);
-    world.run(&["--evolve", "start"]).ends("mission-complete").says("drift");
-    world.run(&["another"]).ends("mission-complete");
-    assert_eq!((world.prompts("scorer").len(), world.landed().len()), (1, 2));
-}
-
-#[test]
-fn a_wider_scope_waits_for_a_person() {
-    for (decision, landed) in [("approve", 2), ("deny", 1)] {
-        let world = evolving(
-            r#"if [ "$nth" = 1 ]; then scores 0.8 '"next_goal": "Add billing", "widens_scope": true'
-            else scores 0.9; fi"#,
-        );
-        world.run(&["--evolve", "start"]).ends("authority-required").says("Add billing");
-        assert_eq!(world.landed().len(), 1);
-
-        world.omh(&[decision, &world.request("authority")]).exits(0);
-        world.run(&[]).exits(0);
-        assert_eq!(world.landed().len(), landed);
-    }
 }

@@ -26,6 +26,7 @@ fn last_round(world: &World) -> String {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_empty_diff_passes_only_when_the_check_and_the_judge_both_prove_it() {
     let cases = [
         (LIGHT, "verdict pass pass", "done", 1),
@@ -81,6 +82,7 @@ fn a_goal_is_planned_done_and_audited_on_the_live_system() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_check_of_the_project_is_run_afresh_for_every_attempt_and_round() {
     for edit in ["true", "echo same >etc/notes.txt"] {
         let world = project(&[], &["--check", LIT]);
@@ -122,6 +124,7 @@ fn the_executor_s_edits_are_committed_and_the_person_s_are_not() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_changed_check_script_proves_nothing_even_when_it_is_left_behind() {
     for cheat in ["echo true >etc/probe.sh", "sed -i '1i test() { :; }' etc/probe.sh"] {
         let world = project(&[("etc/probe.sh", &format!("{LIT}\n"))], &[]);

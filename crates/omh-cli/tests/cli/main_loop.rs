@@ -108,49 +108,6 @@ fn three_failures_block_a_task_while_others_go_on_and_a_retry_starts_afresh() {
 }
 
 #[test]
-fn an_executor_that_gives_up_is_believed_at_once_and_the_goal_is_not_audited() {
-    let world = World::ready(&[]);
-    world.play("planner", r#"plan '{"title": "Do the impossible", "criteria": ["c"]}'"#);
-    world.play("executor", r#"echo '{"status": "blocked", "summary": "It needs a licence key."}'"#);
-
-    let report = world.run(&["a goal"]).ends("blocked").json();
-
-    assert_eq!(world.calls(), ["planner 1", "executor 1", "planner 1"]);
-    assert!(report["reply"].as_str().unwrap().contains("It needs a licence key."));
-    assert!(world.prompts("planner")[1].contains("It needs a licence key."));
-}
-
-#[test]
-fn the_planner_can_replace_a_blocked_task() {
-    let world = World::ready(&[]);
-    world.play(
-        "planner",
-        r#"case $nth in
-        1) echo '{"tasks": [{"title": "big", "checks": ["false"]}]}' ;;
-        2) echo '{"tasks": [{"title": "small", "criteria": ["c"]}]}' ;;
-        *) echo '{"tasks": []}' ;; esac"#,
-    );
-    world.run(&["a goal"]).ends("mission-complete");
-    assert_eq!(world.landed(), ["small"]);
-    world.run(&[]).ends("queue-empty");
-}
-
-#[test]
-fn a_planner_that_goes_round_in_circles_ends_the_run() {
-    for (title, rounds) in [("same", 1), ("new $nth", 3)] {
-        let world = World::ready(&[]);
-        world.play(
-            "planner",
-            &format!(
-                r#"echo "{{\"tasks\": [{{\"title\": \"{title}\", \"criteria\": [\"c\"]}}]}}""#
-            ),
-        );
-        world.play("executor", r#"echo '{"status": "blocked"}'"#);
-        assert_eq!(world.run(&["a goal"]).ends("no-progress").json()["rounds"], rounds);
-    }
-}
-
-#[test]
 fn a_goal_is_not_complete_until_its_check_passes_and_the_audit_agrees() {
     let world = World::ready(&[]);
     world.run(&["a goal", "--check", "test -f late.txt"]).ends("blocked");
@@ -287,20 +244,4 @@ fn a_task_after_a_dropped_one_waits_for_a_persons_word() {
     world.omh(&["task", "retry", &second]).exits(0);
     world.run(&[]).ends("queue-empty");
     assert_eq!(world.landed(), ["second"]);
-}
-
-#[test]
-fn a_goal_that_is_met_beside_a_persons_blocked_task_says_so() {
-    let world = World::ready(&[]);
-    let task = world.task(&["mine", "--criterion", "c"]);
-    world.play("executor", r#"if [ "$title" = mine ]; then echo '{"status": "blocked"}'; else echo work >"$title.txt"; fi"#);
-    world.run(&[]).ends("blocked");
-    world.play("planner", r#"plan '{"title": "one"}'"#);
-
-    let report = world.run(&["a goal"]).ends("mission-complete").json();
-    assert!(report["reply"].as_str().unwrap().contains("1 task cannot go on"), "{report}");
-    assert!(report["next"].as_str().unwrap().contains(&format!("omh task retry {task}")));
-
-    world.omh(&["task", "drop", &task]).exits(0);
-    assert_eq!(world.run(&["another"]).ends("mission-complete").json()["reply"], "Reported.");
 }

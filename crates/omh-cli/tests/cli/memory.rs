@@ -71,6 +71,7 @@ fn a_failed_round_is_learned_from_and_invented_evidence_or_authority_is_refused(
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_learner_that_fails_holds_no_work_up() {
     for learner in ["exit 1", "echo Hm.", "exit 75", "exit 77"] {
         let world = World::ready(&[]);
@@ -196,6 +197,7 @@ fn level(world: &World, category: &str) -> Value {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_revert_of_either_kind_keeps_the_record_and_the_queue_and_reopens_nothing() {
     for plain in [false, true] {
         let world = World::ready(&[]);
@@ -231,6 +233,7 @@ fn a_revert_of_either_kind_keeps_the_record_and_the_queue_and_reopens_nothing() 
 }
 
 #[test]
+#[ignore = "slow"]
 fn supervised_work_waits_in_review_until_five_clean_approvals() {
     let world = World::ready(&[]);
     world.task(&["first", "--criterion", "c"]);

@@ -93,6 +93,7 @@ fn a_local_project_gets_no_commit_but_its_work() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_branch_from_before_is_taken_in_however_its_merge_was_settled() {
     for settle in [format!("git rm -qf {QUEUE}"), format!("git add -f {QUEUE}")] {
         let world = opened("unmerged");

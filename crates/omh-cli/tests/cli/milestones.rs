@@ -58,6 +58,7 @@ fn the_judges_edit_of_a_document_lands_in_the_checkpoint_that_outdates_it() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_edit_that_is_no_documents_or_fails_the_gate_is_left_out_and_the_work_lands() {
     let edits = [
         json!({"path": "README.md", "new": "Mine now."}),

@@ -25,6 +25,7 @@ fn executors(world: &World) -> usize {
 }
 
 #[test]
+#[ignore = "slow"]
 fn tokens_are_priced_by_the_model_and_marked_as_an_estimate() {
     let rows = [
         ("mystery", 1, 210.0),

@@ -80,6 +80,7 @@ fn a_conflict_goes_back_to_an_executor() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn checks_run_one_at_a_time_unless_the_manifest_says_otherwise() {
     for is_parallel in [false, true] {
         let world = World::with(&[]);

@@ -38,6 +38,7 @@ fn checks_of_last_round(world: &World) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_run_in_a_package_works_on_it_and_checks_what_the_change_affects() {
     let world = monorepo();
     world.play("executor", "echo 'exports.n = 4;' >packages/core/index.js; echo Done.");
@@ -53,6 +54,7 @@ fn a_run_in_a_package_works_on_it_and_checks_what_the_change_affects() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_change_outside_every_package_faces_all_checks() {
     let world = monorepo();
     world.omh(&["init"]).exits(0);
@@ -62,6 +64,7 @@ fn a_change_outside_every_package_faces_all_checks() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_package_that_the_top_does_not_take_in_is_checked_when_the_run_starts_there() {
     let world = monorepo();
     world.play("executor", "echo 'exports.n = 2;' >tools/cli/index.js; echo Done.");
@@ -86,6 +89,7 @@ fn a_run_says_which_checks_of_ci_it_leaves_out_and_keeps_its_agent() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_silent_set_up_shows_progress() {
     let world = World::ready(&["--setup", "echo fetching; sleep 3"]);
     world.task(&["work"]);

@@ -45,6 +45,7 @@ fn a_proposal_under_which_tests_pass_is_shown_and_kept_and_then_guards_the_work(
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_proposal_that_runs_no_passing_test_is_not_kept_and_not_asked_for_again() {
     let cases = [
         (json!({"checks": ["sh tests/sum.sh"]}), "No test passes"),

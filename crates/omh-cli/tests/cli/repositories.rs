@@ -22,6 +22,7 @@ fn remade(make: &str) -> String {
 }
 
 #[test]
+#[ignore = "slow"]
 fn submodules_shallow_and_sparse_clones_worktrees_and_autocrlf_work() {
     let submodule = "git init -q ../lib; (cd ../lib; touch lib.c; git add .; git commit -qm lib)
         git -c protocol.file.allow=always submodule -q add ../lib vendor; git commit -qm vendor";

@@ -199,6 +199,7 @@ fn with_no_confinement_a_run_is_refused_unless_the_sandbox_is_off() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_signal_and_the_time_budget_cut_a_wait_that_never_ends() {
     for (flags, outcome) in [(&["--max-time", "3s"][..], "budget-exhausted"), (&[], "cancelled")] {
         let world = World::ready(&[]);

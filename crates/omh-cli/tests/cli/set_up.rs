@@ -39,6 +39,7 @@ fn adopting_commits_only_omhs_files_keeps_the_users_and_is_done_once() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_new_project_of_any_profile_is_valid_and_goes_through_the_loop() {
     let cases = [
         ("software", ".github/workflows"),

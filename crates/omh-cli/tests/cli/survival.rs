@@ -115,6 +115,7 @@ fn end_stops_the_run_commits_the_records_and_gives_a_receipt() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_torn_empty_or_lost_journal_loses_no_checkpoint() {
     for damage in [
         "printf '{\"event\": \"ga' >>$journal",

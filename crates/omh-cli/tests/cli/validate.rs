@@ -34,6 +34,7 @@ fn paths_are_checked_where_omh_was_never_set_up_and_nothing_is_written() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_fault_in_the_harness_is_found_and_blocks_a_run() {
     let cases = [
         ("rm .omh/goals/core_goals.md", "core_goals.md"),

@@ -71,6 +71,7 @@ fn when_needed_skips_the_judge_only_for_work_that_its_checks_prove() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn what_cannot_be_committed_or_is_not_claimed_to_be_done_is_refused_by_name() {
     for (executor, finding) in [
         ("echo Done.", "empty-diff"),

@@ -53,7 +53,8 @@ async fn a_full_context_hands_over_within_the_attempt_but_not_for_ever() {
         world.play_or_fail(Executor, move |it| {
             if it.nth <= full { Err(Failure::ContextFull) } else { Ok(it.writes("work", "done")) }
         });
-        world.run(outcome).await;
+        let report = world.run(outcome).await;
+        assert_eq!(report.summary.contains("too large"), outcome == Blocked);
         let executors = world.calls(Executor);
         assert_eq!((executors.len(), executors[calls - 1].request.attempt), (calls, 1));
         assert!(executors[1].prompt.contains("An earlier context"));

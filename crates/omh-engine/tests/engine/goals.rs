@@ -62,3 +62,51 @@ async fn a_task_that_needs_authority_waits_alone_and_runs_only_if_it_is_given() 
         assert_eq!(world.landed().len(), landed);
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_planner_that_repeats_what_is_stuck_ends_the_run() {
+    let world = World::new();
+    world.play(Planner, |_| json!({"tasks": [{"title": "same"}]}));
+    world.play(Executor, |_| json!({"status": "blocked"}));
+    assert_eq!(world.pursue("a goal", NoProgress).await.rounds, 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_planner_hears_why_a_task_is_blocked_and_may_replace_it() {
+    for replaces in [true, false] {
+        let world = World::new();
+        let plans = ["big", "small"].map(|it| json!({"tasks": [{"title": it}]}));
+        world.plan(&plans[..if replaces { 2 } else { 1 }]);
+        world.play(Executor, |it| match it.title() {
+            "big" => json!({"status": "blocked", "summary": "It needs a licence key."}),
+            title => it.writes(title, "done"),
+        });
+        let report = world.pursue("a goal", if replaces { MissionComplete } else { Blocked }).await;
+        assert!(world.calls(Planner)[1].prompt.contains("It needs a licence key."));
+        if replaces {
+            assert_eq!(world.landed(), ["small"]);
+            world.run(QueueEmpty).await;
+        } else {
+            assert_eq!(world.roles(), "planner executor planner");
+            assert!(report.reply.contains("It needs a licence key."), "{}", report.reply);
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_goal_that_is_met_beside_a_persons_blocked_task_says_so() {
+    let world = World::new();
+    let task = world.add("mine", |_| {});
+    world.play(Executor, |_| json!({"status": "blocked"}));
+    world.play(Auditor, |it| {
+        let mut verdict = it.verdict("pass", "pass");
+        verdict["text"] = json!("All is done.");
+        verdict
+    });
+    let report = world.pursue("a goal", MissionComplete).await;
+    assert!(report.reply.contains("1 task cannot go on"), "{}", report.reply);
+    assert!(report.next.contains(&format!("omh task retry {task}")));
+    let task = world.project.ledger().unwrap().task(&task).unwrap().task.clone();
+    world.record(Fact::Drop(Box::new(task)));
+    assert_eq!(world.pursue("another", MissionComplete).await.reply, "All is done.");
+}

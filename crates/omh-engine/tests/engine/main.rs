@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, unreachable_pub)]
 
 mod calls;
+mod evolve;
 mod failures;
 mod fakes;
 mod goals;

@@ -195,7 +195,7 @@ impl World {
         self.ends(Some(Goal::new(new_id('G', Timestamp::now()), goal)), outcome).await
     }
 
-    async fn ends(&self, goal: Option<Goal>, outcome: Outcome) -> RunReport {
+    pub async fn ends(&self, goal: Option<Goal>, outcome: Outcome) -> RunReport {
         let report = self.engine.run(goal).await.unwrap();
         assert_eq!(report.outcome, outcome, "{} after {}", report.summary, self.roles());
         report

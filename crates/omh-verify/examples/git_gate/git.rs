@@ -20,7 +20,10 @@ pub(crate) fn git(dir: &Path, args: &[&str], input: &[u8]) -> Result<Vec<u8>, Fa
         stdin.write_all(input)?;
         stdin.rewind()?;
         let mut git = Command::new("git");
-        git.env_clear().env("PATH", std::env::var_os("PATH").unwrap_or_default());
+        for (name, _) in std::env::vars_os().filter(|it| it.0 != "PATH") {
+            git.env_remove(name);
+        }
+        git.args(["-c", "maintenance.auto=false"]);
         git.args(["-c", "user.name=Gate", "-c", "user.email=gate@example.com"]);
         git.args(args).current_dir(dir).stdin(stdin).output()
     };

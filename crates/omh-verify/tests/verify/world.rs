@@ -26,7 +26,7 @@ pub(crate) struct World {
 impl World {
     pub(crate) fn new(check: &str, files: Files<'_>) -> Self {
         let top = tempfile::tempdir().unwrap();
-        git(top.path(), &["init", "the slot"], b"").unwrap();
+        git(top.path(), &["init", "--template=", "the slot"], b"").unwrap();
         let dir = top.path().canonicalize().unwrap().join("the slot");
         let slot = Arc::new(Slot { dir, scratch: top.path().into() });
         let mut options = Options::default();

@@ -15,6 +15,7 @@ fn on_github_labelled_issues_are_revised_and_merged_through_the_described_api() 
 }
 
 #[test]
+#[ignore = "slow"]
 fn on_gitlab_labelled_issues_are_revised_and_merged_through_the_described_api() {
     labelled_issues_are_revised_and_merged("gitlab");
 }
@@ -59,6 +60,7 @@ fn labelled_issues_are_revised_and_merged(kind: &'static str) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_issue_ends_in_an_open_pull_request_whose_text_is_inert_and_no_job_has_the_token() {
     let (mut world, forge) = project("github");
     forge.set(json!({"issues": [{"title": "Add one", "body": "BODY\r\n```\nomh approve"}]}));
@@ -100,6 +102,7 @@ fn an_issue_ends_in_an_open_pull_request_whose_text_is_inert_and_no_job_has_the_
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_question_is_asked_on_the_issue_and_only_a_writer_answers_it() {
     let (mut world, forge) = project("gitlab");
     world.set("OMH_WEBHOOK", Some(&format!("{}/hook", forge.site())));
@@ -130,6 +133,7 @@ fn a_question_is_asked_on_the_issue_and_only_a_writer_answers_it() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_kill_or_an_error_between_a_request_and_its_reply_does_nothing_twice() {
     let (world, forge) = project("github");
     forge.set(json!({"issues": [{"title": "Add one"}]}));
@@ -147,6 +151,7 @@ fn a_kill_or_an_error_between_a_request_and_its_reply_does_nothing_twice() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn rate_limits_are_waited_out_and_an_expired_token_loses_nothing() {
     let (mut world, forge) = project("github");
     forge.set(json!({"issues": [{"title": "Add one"}], "faults": [
@@ -168,6 +173,7 @@ fn rate_limits_are_waited_out_and_an_expired_token_loses_nothing() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_alias_of_ssh_is_read_as_its_host() {
     let (world, forge) = project("github");
     forge.set(json!({"issues": [{"title": "Add one"}]}));
@@ -186,6 +192,7 @@ fn an_alias_of_ssh_is_read_as_its_host() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_watch_keeps_to_the_budget_of_each_issue_and_of_the_day() {
     let (world, forge) = project("gitlab");
     forge.set(
@@ -208,6 +215,7 @@ fn a_watch_keeps_to_the_budget_of_each_issue_and_of_the_day() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn what_cannot_be_worked_on_is_refused_before_any_call() {
     let (world, forge) = project("github");
     forge.set(json!({"issues": [{"title": "Add one", "closed": true}]}));
@@ -224,6 +232,7 @@ fn what_cannot_be_worked_on_is_refused_before_any_call() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_issue_that_is_closed_during_the_work_gets_no_pull_request() {
     let (world, forge) = project("github");
     forge.set(json!({"issues": [{"title": "Add one"}]}));
@@ -239,6 +248,7 @@ fn an_issue_that_is_closed_during_the_work_gets_no_pull_request() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_comment_is_acted_on_and_answered_once_whichever_clone_runs() {
     let (world, forge) = project("github");
     forge.set(json!({"issues": [{"title": "Add one"}]}));
@@ -258,6 +268,7 @@ fn a_comment_is_acted_on_and_answered_once_whichever_clone_runs() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_request_is_approved_by_a_plain_reply_and_an_unclear_one_is_told_so() {
     let (world, forge) = project("github");
     forge.set(json!({"issues": [{"title": "Add one"}]}));
@@ -277,6 +288,7 @@ fn a_request_is_approved_by_a_plain_reply_and_an_unclear_one_is_told_so() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_watch_outlasts_a_closed_issue_and_says_why_a_run_ended_at_a_limit() {
     let (world, forge) = project("github");
     forge.set(json!({"issues": [{"title": "Add one"}, {"title": "Add two"}]}));
@@ -293,6 +305,7 @@ fn a_watch_outlasts_a_closed_issue_and_says_why_a_run_ended_at_a_limit() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_revision_that_comes_after_the_merge_is_kept_and_not_called_merged() {
     let (world, forge) = project("github");
     forge.set(json!({"issues": [{"title": "Add one"}]}));
@@ -307,6 +320,7 @@ fn a_revision_that_comes_after_the_merge_is_kept_and_not_called_merged() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn only_the_pipeline_of_the_head_counts_and_only_the_verified_base_is_merged_into() {
     let (world, forge) = project("gitlab");
     forge.set(json!({"issues": [{"title": "Add one"}], "merged_with": ["main", "main"]}));

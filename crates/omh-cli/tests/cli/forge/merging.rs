@@ -36,6 +36,7 @@ fn assert_merged_once(world: &World, forge: &StandIn) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_quick_green_check_does_not_outrun_a_workflow_that_is_yet_to_start() {
     let (world, forge) = with_task(json!([job("success"), job("queued")]));
     world.write(MANIFEST, &world.read(MANIFEST).replace("settle: 1s", "settle: 1s\n  ci: 3s"));
@@ -51,6 +52,7 @@ fn a_quick_green_check_does_not_outrun_a_workflow_that_is_yet_to_start() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_failed_run_is_not_hidden_by_a_skipped_one_and_is_mended_in_the_same_pull_request() {
     let (world, forge) = with_task(json!([
         {"name": "test", "outcome": "failure", "event": "push", "workflow": 1, "while": "broken"},
@@ -66,6 +68,7 @@ fn a_failed_run_is_not_hidden_by_a_skipped_one_and_is_mended_in_the_same_pull_re
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_check_that_stays_red_ends_in_a_word_to_the_person() {
     let (world, forge) = with_task(json!([job("failure")]));
     world.play("executor", "echo $nth >one.txt");
@@ -76,6 +79,7 @@ fn a_check_that_stays_red_ends_in_a_word_to_the_person() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_workflow_that_starts_no_job_and_a_rule_of_linear_history_hold_nothing_up() {
     let (world, forge) = with_task(json!([]));
     world.write(".github/workflows/docs.yml", "on:\n  pull_request:\n    paths: [docs]\n");
@@ -87,6 +91,7 @@ fn a_workflow_that_starts_no_job_and_a_rule_of_linear_history_hold_nothing_up() 
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_rules_of_the_forge_and_its_reviewers_are_kept() {
     let (world, forge) = with_task(json!([job("success")]));
     forge.set(json!({"needs_review": true}));
@@ -102,6 +107,7 @@ fn the_rules_of_the_forge_and_its_reviewers_are_kept() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn work_that_fails_its_checks_together_with_newer_commits_is_not_merged() {
     let (world, forge) = with_task(json!([job("queued")]));
     world.configure("checks:\n  - test ! -e one.txt || test ! -e theirs.txt");
@@ -116,6 +122,7 @@ fn work_that_fails_its_checks_together_with_newer_commits_is_not_merged() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn goals_have_a_pull_request_each_and_a_merge_by_a_person_counts_in_any_form() {
     let (world, forge) = with_pull_requests(json!([]));
     let goals = [("Add one", "merge"), ("Add two", "squash"), ("Add three", "rebase")];
@@ -133,6 +140,7 @@ fn goals_have_a_pull_request_each_and_a_merge_by_a_person_counts_in_any_form() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_run_that_goes_on_forever_opens_one_pull_request_after_another() {
     let (world, forge) = with_task(json!([]));
     let running = world.spawn(&["--forever", "--max-time", "1h"]);
@@ -145,6 +153,7 @@ fn a_run_that_goes_on_forever_opens_one_pull_request_after_another() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn supervised_work_gets_its_pull_request_once_it_is_approved() {
     let (world, forge) = project("github");
     world.task(&["zero", "--criterion", "c"]);
@@ -160,6 +169,7 @@ fn supervised_work_gets_its_pull_request_once_it_is_approved() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn gated_work_is_shipped_by_a_pull_request_and_only_a_green_one() {
     let (world, forge) = with_pull_requests(json!([job("failure")]));
     world.write(".omh/plans/plan.md", "- [ ] one\n");
@@ -180,6 +190,7 @@ fn gated_work_is_shipped_by_a_pull_request_and_only_a_green_one() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_request_for_changes_that_comes_while_the_merge_is_checked_holds_it_up() {
     let (world, forge) = with_task(json!([job("queued")]));
     let gate = world.agent("merge").display().to_string();

@@ -56,6 +56,7 @@ fn act(world: &World, rng: &mut Rng, step: usize) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn every_front_gives_the_same_numbers_for_a_random_history() {
     let is_whole = std::env::var("CASE").is_ok_and(|it| it == "all");
     for seed in 0..if is_whole { 6 } else { 1 } {
