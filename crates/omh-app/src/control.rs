@@ -27,7 +27,8 @@ impl App {
     /// Leaves a message for the next role to start and those after it. It is kept until a planner or
     /// an executor has acted on it.
     pub async fn say(&self, text: &str) -> Result<()> {
-        omh_control::say(&self.controlled("say").await?, text)
+        let checkout = self.controlled("say").await?;
+        omh_control::say(&checkout, &self.persons_paths(&checkout).hide_in_text(text))
     }
 
     pub(crate) fn signals(&self, checkout: &Checkout) -> Signals {

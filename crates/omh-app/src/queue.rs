@@ -11,6 +11,7 @@ impl App {
     /// Queues `task`, to be done after the tasks whose ids, or ends of ids, are in `after`.
     pub async fn add_task(&self, task: Task, after: &[String]) -> Result<TaskView> {
         let account = self.account_to_change("task add").await?;
+        let task = self.persons_paths(&account.checkout).hide(task, &["authority", "checks"]);
         self.saved_task(&account, omh_control::add_task(&account, task, after)?).await
     }
 

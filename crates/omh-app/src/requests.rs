@@ -47,6 +47,9 @@ impl App {
         let (account, _turn) = self.account_to_decide(command).await?;
         let (own, memory) =
             (self.own_requests(&account).await?, self.memory_of(&account.checkout)?);
+        let paths = self.persons_paths(&account.checkout);
+        let (text, comment) = (text.map(|it| paths.hide_in_text(it)), paths.hide(comment, &[]));
+        let text = text.as_deref();
         let decision =
             omh_control::decide(&account, own, &memory, Word { command, id, text, comment })?;
         self.save(&account.checkout).await;

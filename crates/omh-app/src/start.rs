@@ -77,6 +77,7 @@ impl App {
         for note in checkout.repo.preflight().await.map_err(Error::refusal)? {
             self.notice(note);
         }
+        text = text.map(|it| self.persons_paths(&checkout).hide_in_text(&it));
         checkout.save().await?;
         let (checkout, branch) =
             self.choose_branch(checkout, &settings, &mut text, &mut options).await?;

@@ -112,15 +112,20 @@ impl App {
         workspace: &Workspace,
         jobs: impl Iterator<Item = usize>,
     ) -> Result<Paths> {
-        let mut paths = Paths::default();
+        let mut paths = self.persons_paths(&workspace.checkout);
         jobs.flat_map(|job| workspace.trees(job)).for_each(|it| paths.add(&it, "."));
-        paths.add(workspace.checkout.repo.top(), ".");
         paths.add(&workspace.checkout.state, "$OMH_STATE");
         paths.add(&self.home()?, "$OMH_HOME");
-        for (variable, name) in [("HOME", "~"), ("TMPDIR", "$TMPDIR")] {
-            self.var(variable).into_iter().for_each(|it| paths.add(Path::new(it), name));
-        }
+        self.var("TMPDIR").into_iter().for_each(|it| paths.add(Path::new(it), "$TMPDIR"));
         Ok(paths)
+    }
+
+    /// The folders that a person may name in a goal, a task or a message.
+    pub(crate) fn persons_paths(&self, checkout: &Checkout) -> Paths {
+        let mut paths = Paths::default();
+        paths.add(checkout.repo.top(), ".");
+        self.var("HOME").into_iter().for_each(|it| paths.add(Path::new(it), "~"));
+        paths
     }
 }
 

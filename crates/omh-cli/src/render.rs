@@ -189,7 +189,7 @@ pub(crate) fn init(report: &InitReport) -> String {
         }
         (InitMode::Setup, false) => format!("omh is set up in {path}; nothing was committed."),
         (_, true) => format!("omh's files in {path} are updated, in commit {at}."),
-        (_, false) => format!("omh is already set up in {path}."),
+        (_, false) => format!("omh is already set up in {path}, with these settings."),
     };
     let next = match report.tasks {
         0 => "`omh run \"a goal\"`".to_owned(),

@@ -18,6 +18,10 @@ pub fn add_task(account: &Account, mut task: Task, after: &[String]) -> Result<I
         if let Ok(inside) = std::path::Path::new(glob).strip_prefix(account.checkout.repo.top()) {
             *glob = inside.to_string_lossy().into();
         }
+        if glob.split('/').any(|it| it == "..") {
+            let cause = format!("{glob} leads out of the project.");
+            return Err(Error::usage(cause, "Give a path from its top, such as src/**."));
+        }
         globset::Glob::new(&glob.replace('[', "[[]")).map_err(|error| {
             Error::usage(format!("{error}."), "Give a path or a glob, such as src/**.")
         })?;

@@ -12,6 +12,8 @@ use crate::overlap::overlap;
 const BARREN_PLANS: u32 = 3;
 /// How far down the queue a free job looks for a task.
 const LOOK_AHEAD: usize = 200;
+/// The cure for work that only the state of the checkout keeps from landing.
+pub(crate) const CLEAR_THE_WAY: &str = "Clear the way, and `omh run` lands it.";
 
 /// What this run has seen so far.
 #[derive(Default)]
@@ -20,6 +22,8 @@ pub(crate) struct Tally {
     pub(crate) parked: Vec<Id>,
     /// Blocked tasks that were already searched for such work.
     pub(crate) looked_at: Vec<Id>,
+    /// Tasks that a run in another worktree was found working on.
+    pub(crate) taken: Vec<Task>,
     /// The longest that the checks have taken.
     pub(crate) suite: std::time::Duration,
     /// Plans since the last checkpoint.
@@ -52,10 +56,17 @@ pub(crate) fn next<'a>(
     proven: bool,
     tally: &Tally,
 ) -> Result<Next<'a>, Halt> {
-    let ready = wanted(ledger, goal).filter(|it| it.state == TaskState::Ready);
-    if let Some(standing) = ready.min_by_key(|it| it.task.priority) {
+    let (taken, ready): (Vec<_>, Vec<_>) = wanted(ledger, goal)
+        .filter(|it| it.state == TaskState::Ready)
+        .partition(|it| tally.taken.iter().any(|task| task.id == it.task.id));
+    if let Some(standing) = ready.into_iter().min_by_key(|it| it.task.priority) {
         let ask_first = |needed| Next::Authorise(&standing.task, needed);
         return Ok(lacks(standing).map_or(Next::Work(standing), ask_first));
+    }
+    if !taken.is_empty() {
+        let reason =
+            format!("A run in another worktree has taken the {} left.", count(taken.len(), "task"));
+        return Err(Halt::rest(Outcome::Blocked, reason, "`omh status` shows when it is done."));
     }
     let of_goal = |id: &Id| ledger.task(id).is_some_and(|it| it.task.goal.is_some());
     // Work goes on without a remote, and with the default in place of a setting.
@@ -176,10 +187,14 @@ pub(crate) fn standstill(ledger: &Ledger, goal: Option<&Goal>) -> Halt {
 pub(crate) fn blocked(ledger: &Ledger, goal: Option<&Goal>) -> Option<(String, String)> {
     let blocked: Vec<_> =
         wanted(ledger, goal).filter(|it| it.state == TaskState::Blocked).collect();
-    let id = &blocked.first()?.task.id;
-    let cure = format!(
-        "`omh task show {id}` says why. Then `omh task retry {id}` or `omh task drop {id}`."
-    );
+    let Standing { task: Task { id, .. }, reason, .. } = blocked.first()?;
+    let cure = match reason.as_ref().filter(|it| it.ends_with(CLEAR_THE_WAY)) {
+        // To retry it would pay again for work that is verified.
+        Some(_) => format!("`omh task show {id}` says what its work waits for. {CLEAR_THE_WAY}"),
+        None => format!(
+            "`omh task show {id}` says why. Then `omh task retry {id}` or `omh task drop {id}`."
+        ),
+    };
     Some((count(blocked.len(), "task"), cure))
 }
 

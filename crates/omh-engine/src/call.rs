@@ -106,6 +106,7 @@ impl Run<'_> {
         let reply =
             reply.map(|it| team.engine.paths.hide(it, &["authority", "checks", "documents"]));
         self.record(Event::CallEnded { role, key: key.to_owned(), usage, reply })?;
+        self.restore_state().await;
         let usage = {
             let meter = self.meter();
             meter.with_calls(meter.usage)

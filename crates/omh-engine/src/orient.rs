@@ -46,7 +46,10 @@ impl Run<'_> {
     async fn join_in(&mut self, busy: &[Task]) -> Result<bool, Halt> {
         let ledger = self.engine.project.shared_ledger()?;
         let goal = self.goal(&ledger);
-        let Some(standing) = agenda::beside(&ledger, goal.as_ref(), busy) else { return Ok(false) };
+        let taken = [busy, &self.tally().taken].concat();
+        let Some(standing) = agenda::beside(&ledger, goal.as_ref(), &taken) else {
+            return Ok(false);
+        };
         let has_room = self.meter().allow_round(busy.len()).is_ok();
         // What the leading job must see to first waits until the others have finished.
         if !has_room || self.roadmap_is_due(&ledger)? || !self.may_write_code(&ledger)? {

@@ -19,7 +19,8 @@ impl Paths {
         self.0.sort_by_key(|it| std::cmp::Reverse(it.0.len()));
     }
 
-    pub(crate) fn hide_in_text(&self, text: &str) -> String {
+    /// `text` without them.
+    pub fn hide_in_text(&self, text: &str) -> String {
         let is_in_name = |c: char| c.is_alphanumeric() || "-_".contains(c);
         self.0.iter().filter(|it| text.contains(&it.0)).fold(
             text.to_owned(),

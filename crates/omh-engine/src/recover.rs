@@ -11,7 +11,7 @@ impl Run<'_> {
     /// Whether a person has dropped, ticked or rewritten the task. In doubt, they have not.
     pub(crate) fn is_unwanted(&self, active: &ActiveRound) -> bool {
         // The job that sent an attempt has the queue, and calls it back.
-        if matches!(self.job, JobId::Seat(_)) {
+        if matches!(self.job, JobId::Seat(_)) || !self.engine.project.is_whole() {
             return false;
         }
         let Ok(ledger) = self.engine.project.shared_ledger() else { return false };
@@ -26,7 +26,23 @@ impl Run<'_> {
             && (!is_listed || self.may_write_code(&ledger).is_ok_and(|may| !may))
     }
 
-    /// Gives such a round up. What it has cost stays on record.
+    /// Brings `.omh` back if git has taken it, as `git clean -x` does, and says whether it did.
+    pub(crate) async fn restore_state(&self) -> bool {
+        let project = &self.engine.project;
+        if matches!(self.job, JobId::Seat(_)) || project.is_whole() {
+            return false;
+        }
+        self.save().await;
+        project.is_whole()
+    }
+
+    /// Whether `halt` came of a missing `.omh` that is back now, so that the step can be repeated.
+    pub(crate) async fn was_for_want_of_state(&self, halt: &Halt) -> bool {
+        matches!(halt, Halt::End(it) if matches!(it.outcome, Outcome::Blocked | Outcome::QueueEmpty))
+            && self.restore_state().await
+    }
+
+    /// Gives up a round that is unwanted. What it has cost stays on record.
     pub(crate) async fn leave_if_unwanted(&mut self, active: &ActiveRound) -> Result<bool, Halt> {
         self.may_write_code(&*self.engine.project.shared_ledger()?)?;
         if !self.is_unwanted(active) {

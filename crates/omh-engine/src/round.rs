@@ -11,6 +11,11 @@ impl Run<'_> {
     pub(crate) async fn finish_round(&mut self) -> Result<(), Halt> {
         while let Some(active) = self.position().active.clone() {
             self.check_signal()?;
+            self.restore_state().await;
+            if self.claim.is_none() {
+                // A round that was left in flight is finished, even if another run has begun too.
+                self.claim = self.engine.checkpoints.claim(&active.round.task.id).await?;
+            }
             if self.leave_if_unwanted(&active).await? {
                 break;
             }
@@ -31,7 +36,9 @@ impl Run<'_> {
                 break;
             }
             let is_at_gate = step == Step::Gate;
-            if let Err(halt) = self.take_step(&active, step).await {
+            if let Err(halt) = self.take_step(&active, step).await
+                && !self.was_for_want_of_state(&halt).await
+            {
                 self.fail_if_broken(&active, is_at_gate, halt).await?;
             }
         }

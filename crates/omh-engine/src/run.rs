@@ -1,5 +1,6 @@
 //! One job of a run: it works on one round at a time, until the run ends.
 
+use omh_workspace::TaskClaim;
 use std::collections::BTreeMap;
 use std::sync::MutexGuard;
 use std::time::Duration;
@@ -41,6 +42,8 @@ pub(crate) struct Run<'a> {
     /// The team's turn, while this job has it.
     pub(crate) turn: Option<OwnedMutexGuard<()>>,
     pub(crate) conversations: BTreeMap<Role, LastConversation>,
+    /// Keeps other worktrees from its task, until the round's record is saved.
+    pub(crate) claim: Option<TaskClaim>,
     /// The work in flight that a ref protects.
     pub(crate) protected: Option<Sha>,
     /// Whether it has stored records that are not saved yet.
@@ -60,7 +63,7 @@ impl<'a> Run<'a> {
         if engine.workers.is_some() {
             parts.verifier = engine.parts.verifier.clone();
         }
-        let (turn, conversations, protected, has_stored, told) = Default::default();
+        let (turn, conversations, claim, protected, has_stored, told) = Default::default();
         let run = Self {
             engine,
             team,
@@ -69,6 +72,7 @@ impl<'a> Run<'a> {
             journal,
             turn,
             conversations,
+            claim,
             protected,
             has_stored,
             told,
@@ -118,6 +122,9 @@ impl<'a> Run<'a> {
             if std::mem::take(&mut self.has_stored) && is_last {
                 self.save().await;
             }
+            if self.position().active.is_none() {
+                self.claim = None;
+            }
             self.turn = None;
             self.tell_of_requests().await;
             let waited = match advanced {
@@ -139,9 +146,13 @@ impl<'a> Run<'a> {
     pub(crate) async fn advance(&mut self) -> Result<(), Halt> {
         self.check_signal()?;
         self.meter().turn_day(self.engine.clock.now());
+        self.restore_state().await;
         self.store_leftovers()?;
         if self.position().active.is_none() {
-            return self.orient().await;
+            return match self.orient().await {
+                Err(halt) if self.was_for_want_of_state(&halt).await => Ok(()),
+                oriented => oriented,
+            };
         }
         // An earlier run may have left more rounds in flight than this one has room for.
         let ahead = self.team.board.get().busy.range(..self.job).count();

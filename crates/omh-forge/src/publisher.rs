@@ -1,5 +1,6 @@
 //! A branch whose commits also reach a remote.
 
+use omh_workspace::TaskClaim;
 use std::sync::Mutex;
 
 use async_trait::async_trait;
@@ -99,6 +100,10 @@ impl Checkpoints for Publisher {
             self.complain(fault.to_string());
         }
         self.workspace.branch.reconcile().await
+    }
+
+    async fn claim(&self, task: &Id) -> Result<Option<TaskClaim>, Fault> {
+        self.workspace.branch.claim(task).await
     }
 
     async fn diff(&self, base: &Sha, candidate: &Sha) -> Result<String, Fault> {

@@ -11,16 +11,6 @@ use crate::{Error, Repository, Result, disk};
 /// Each file's path and object.
 pub type Files = BTreeMap<String, Sha>;
 
-/// What a merge does where both sides have changed the same lines.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[expect(clippy::exhaustive_enums, reason = "a caller only names one")]
-pub enum Clash {
-    /// It keeps the lines of both.
-    Both,
-    /// It keeps ours.
-    Ours,
-}
-
 impl Repository {
     /// The plain files in `commit`'s `.omh`.
     pub async fn own_files(&self, commit: &Sha) -> Result<Files> {
@@ -44,13 +34,8 @@ impl Repository {
         self.with_store(|store| Ok(sha(&store.write(Kind::Blob, bytes)?))).await
     }
 
-    /// Merges two versions of a text file line by line.
-    pub async fn merge_text(
-        &self,
-        base: Option<&Sha>,
-        [ours, theirs]: [&Sha; 2],
-        clash: Clash,
-    ) -> Result<Sha> {
+    /// Merges two versions of a text file line by line. Where both changed a line, ours wins.
+    pub async fn merge_text(&self, base: Option<&Sha>, [ours, theirs]: [&Sha; 2]) -> Result<Sha> {
         let dir = self.scratch()?;
         for (name, object) in [("ours", Some(ours)), ("base", base), ("theirs", Some(theirs))] {
             disk::write(
@@ -59,9 +44,9 @@ impl Repository {
                 self.read(&Vec::from_iter(object.cloned())).await?.concat(),
             )?;
         }
-        let how = if clash == Clash::Both { "--union" } else { "--ours" };
+
         let call =
-            self.call_in(dir.path()).args(["merge-file", "-p", how, "ours", "base", "theirs"]);
+            self.call_in(dir.path()).args(["merge-file", "-p", "--ours", "ours", "base", "theirs"]);
         match call.run().await {
             Ok(text) => self.write(&text).await,
             // It is no text.

@@ -32,6 +32,7 @@
 mod aside;
 mod aside_folder;
 mod call;
+mod claim;
 mod commit;
 mod config;
 mod config_files;
@@ -68,9 +69,10 @@ mod turn;
 mod unfiltered;
 mod wire;
 
+pub use claim::Claim;
 pub use diff::ChangedFile;
 pub use error::{Error, Result};
-pub use files::{Clash, Files};
+pub use files::Files;
 pub use git::Git;
 pub use history::Checkpoint;
 pub use hooks::{HookRun, Hooked};

@@ -48,7 +48,7 @@ pub enum Kind {
     Setting,
     /// A record or a note, which is only ever added.
     Record,
-    /// A list, whose merge keeps the lines of both sides.
+    /// A list, which is merged item by item.
     List,
     /// Any other page of the state.
     Page,

@@ -53,6 +53,7 @@ pub use migrated::Migrated;
 pub use omh_store::Error;
 pub use papers::{Draft, Paper};
 pub use project::Project;
+pub use queue::merge_lists;
 pub use roadmap::Milestone;
 pub use settings::{format_of, read_settings};
 pub use setup::{SetUp, Written, check_set_up};

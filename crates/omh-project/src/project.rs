@@ -85,6 +85,11 @@ impl Project {
         self.root.holds(MANIFEST)
     }
 
+    /// Whether `.omh/` holds the manifest and the queue, as it does unless it was cleaned away.
+    pub fn is_whole(&self) -> bool {
+        self.is_set_up() && self.root.holds(QUEUE)
+    }
+
     /// The settings in the manifest.
     pub fn manifest(&self) -> Result<Manifest, Error> {
         parsed(&self.manifest, self.require_manifest()?, settings::from_manifest)

@@ -1,18 +1,20 @@
 //! The branch that receives checkpoints.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use omh_core::{Fault, Id, Sha};
-use omh_git::{Landed, Landing, Rebased};
+use omh_git::{Claim, Landed, Landing, Rebased};
 use omh_memory::Memory;
+use tokio::sync::{Mutex, OnceCell};
 
 use crate::checkout::Checkout;
 use crate::disk::digest;
 use crate::edits::Edits;
-use crate::ports::{Checkpoints, Delivered, Delivery, Moved};
+use crate::ports::{Checkpoints, Delivered, Delivery, Moved, TaskClaim};
 
 /// How many checkpoints back a round that a crash or a person landed is looked for.
 const SEARCH_DEPTH: usize = 200;
@@ -32,6 +34,12 @@ pub struct Branch {
     edits: Option<Arc<Edits>>,
     /// How often it has been looked at between rounds.
     looks: AtomicUsize,
+    /// Whether it has been seen with a commit.
+    existed: AtomicBool,
+    /// Set once the user's signer has been seen to work, or not to be needed.
+    can_sign: OnceCell<Option<String>>,
+    /// The claims that this run's jobs hold, which they share.
+    claims: Mutex<BTreeMap<Id, Weak<Claim>>>,
 }
 
 impl Branch {
@@ -42,7 +50,8 @@ impl Branch {
         unborn: Sha,
         edits: Option<Arc<Edits>>,
     ) -> Self {
-        Self { checkout, name, memory, unborn, edits, looks: AtomicUsize::default() }
+        let (looks, existed, can_sign, claims) = Default::default();
+        Self { checkout, name, memory, unborn, edits, looks, existed, can_sign, claims }
     }
 
     pub(crate) fn landing(&self, parent: &Sha, message: &str) -> Landing {
@@ -84,6 +93,12 @@ impl Checkpoints for Branch {
             }
             tokio::time::sleep(Duration::from_millis(50)).await;
         }
+        let exists = self.checkout.repo.tip(name).await?.is_some();
+        if self.existed.fetch_or(exists, Ordering::Relaxed) && !exists {
+            let cause = format!("The branch {name} was renamed or deleted.");
+            return Err(Fault::new(cause, "`omh run` goes on on the branch that you are on."));
+        }
+        self.can_sign.get_or_try_init(|| self.checkout.repo.check_signing()).await?;
         Ok(self.checkout.repo.mend_crossed_switch().await?)
     }
 
@@ -92,10 +107,23 @@ impl Checkpoints for Branch {
         if self.looks.fetch_add(1, Ordering::Relaxed) % TRIM_EVERY == TRIM_EVERY - 1 {
             self.checkout.trim().await?;
         }
-        if !self.checkout.has_nothing_new().await? {
-            self.checkout.save().await?;
-        }
+        self.checkout.catch_up().await?;
         Ok(self.checkout.note_reverts(&self.name, &self.memory).await?)
+    }
+
+    async fn claim(&self, task: &Id) -> Result<Option<TaskClaim>, Fault> {
+        let mut claims = self.claims.lock().await;
+        claims.retain(|_, it| it.strong_count() > 0);
+        if let Some(shared) = claims.get(task).and_then(Weak::upgrade) {
+            return Ok(Some(shared));
+        }
+        let Some(claim) = self.checkout.repo.claim(task.as_str())?.map(Arc::new) else {
+            return Ok(None);
+        };
+        claims.insert(task.clone(), Arc::downgrade(&claim));
+        // Whoever had it may have finished it just now.
+        self.checkout.catch_up().await?;
+        Ok(Some(claim))
     }
 
     async fn diff(&self, base: &Sha, candidate: &Sha) -> Result<String, Fault> {

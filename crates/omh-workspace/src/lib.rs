@@ -80,8 +80,8 @@ pub use omh_toolchain::CiCheck;
 pub use orders::{CheckOrder, Checked, RemoteGate};
 pub use pool::Tools;
 pub use ports::{
-    Checkpoints, Delivered, Delivery, Examined, Moved, Observer, Recipes, Refusal, Unsettled,
-    Verifier, View, WorkDir, Workshop,
+    Checkpoints, Delivered, Delivery, Examined, Moved, Observer, Recipes, Refusal, TaskClaim,
+    Unsettled, Verifier, View, WorkDir, Workshop,
 };
 pub use records::{new_id, stamp};
 pub use sandbox::Sandbox;

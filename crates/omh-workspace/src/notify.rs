@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use omh_core::Fault;
 use omh_core::text::{one_line, shorten};
-use omh_process::{Job, Launcher};
+use omh_process::{Ending, Exit, Job, Launcher};
 use serde_json::Value;
 
 use crate::error::at;
@@ -40,9 +40,12 @@ impl Workspace {
             Ok(exit) if exit.elapsed >= TIMEOUT => {
                 format!("it took more than {}s", TIMEOUT.as_secs())
             }
+            Ok(Exit { ending: Ending::Exited(code), output, .. }) if output.trim().is_empty() => {
+                format!("it exited with {code}")
+            }
             Ok(exit) => shorten(&one_line(&exit.output), 300),
             Err(error) => error.to_string(),
         };
-        Err(Fault::new(format!("The `notify` command failed: {why}."), "Mend it in the manifest."))
+        Err(Fault::new(format!("The `notify` command failed: {why}."), "Mend it in your settings."))
     }
 }

@@ -269,6 +269,12 @@ pub trait Checkpoints: Send + Sync {
     /// Takes in what people have done to the branch, such as reverting a checkpoint.
     async fn reconcile(&self) -> Result<(), Fault>;
 
+    /// Keeps runs in other worktrees from `task` while the claim is held. `None` if one has it.
+    async fn claim(&self, task: &Id) -> Result<Option<TaskClaim>, Fault> {
+        let _ = task;
+        Ok(Some(Arc::new(())))
+    }
+
     /// The change as a patch, without `.omh/`.
     async fn diff(&self, base: &Sha, candidate: &Sha) -> Result<String, Fault>;
 
@@ -307,6 +313,9 @@ pub trait Checkpoints: Send + Sync {
     /// Puts what is new under `.omh/` under version control.
     async fn save(&self) -> Result<(), Fault>;
 }
+
+/// A hold on a task, which ends when the last copy is dropped.
+pub type TaskClaim = Arc<dyn Send + Sync>;
 
 /// A host that a role, a check, a set-up command or a hook was refused.
 #[derive(Clone, Debug, PartialEq, Eq)]

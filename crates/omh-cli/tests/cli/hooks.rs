@@ -77,10 +77,18 @@ fn a_failing_signer_stops_the_run_and_a_working_one_then_signs_the_same_work() {
     let tip = world.sh("git config commit.gpgsign true; git config gpg.format ssh
         git config user.signingkey \"$HOME/key\"; git rev-parse HEAD");
 
-    world.run(&[]).ends("blocked").says("sign").says("refs/omh/work/");
-    assert_eq!(world.sh("git rev-parse HEAD"), tip);
+    world.run(&[]).ends("blocked").says("sign");
+    assert!(world.prompts("executor").is_empty());
 
     world.sh("ssh-keygen -q -t ed25519 -N '' -f \"$HOME/key\"");
+    world.play("executor", "hold working; touch work.txt");
+    let running = world.spawn_until("working", &[]);
+    world.sh("mv ~/key ~/away");
+    world.release("working");
+    running.finish().ends("blocked").says("sign").says("refs/omh/work/");
+    assert_eq!(world.sh("git rev-parse HEAD"), tip);
+
+    world.sh("mv ~/away ~/key");
     world.run(&[]).ends("queue-empty");
     assert!(world.sh("git cat-file commit HEAD").contains("gpgsig"));
     assert_eq!((world.landed().len(), world.prompts("judge").len()), (1, 1));

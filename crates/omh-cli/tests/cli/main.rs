@@ -41,6 +41,7 @@ mod repositories;
 mod runners;
 mod safety;
 mod set_up;
+mod shared_state;
 mod state;
 mod steering;
 mod stored;

@@ -54,12 +54,16 @@ fn a_first_run_leaves_one_commit_of_the_change_and_a_clone_goes_on() {
 #[test]
 fn no_record_or_message_names_a_folder_of_the_machine() {
     let world = World::ready(&["--check", "pwd; echo ~ $TMPDIR; test ! -e bad"]);
-    world.task(&["work"]);
+    let typed = format!("As in {}/README.md", world.repo.display());
+    world.task(&["work", "--criterion", &typed]);
+    world.omh(&["say", &typed]).exits(0);
+    world.omh(&["task", "add", "out", "--owns", "../other/**"]).exits(2).says("out of the project");
     world.play("executor", "rm -f bad; touch work.txt; [ $attempt = 2 ] || touch bad");
     world.play("judge", r#"verdict pass pass | sed "s|seen|$PWD/work.txt is there|""#);
     world.play("learner", r#"echo "{\"facts\": [{\"text\": \"Look in $PWD/work.txt for the work.\", \"surprise\": 5, \"importance\": 5}]}""#);
     world.run(&[]).ends("queue-empty");
     let all = world.sh("git log -p omh-state; git log main");
+    assert!(all.contains("As in README.md"));
     assert!(all.contains("C1: work.txt is there") && all.contains("Look in work.txt"));
     assert!(!all.contains(world.root.to_str().unwrap()), "{all}");
 }

@@ -1,5 +1,6 @@
 //! Bringing verified work to the branch, or to a side branch where that would harm the user's.
 
+use crate::agenda::CLEAR_THE_WAY;
 use omh_core::{Ask, Event, Fact, Fault, Round, Verdict};
 
 use crate::halt::Halt;
@@ -7,9 +8,6 @@ use crate::message::with_evidence;
 use crate::position::ActiveRound;
 use crate::run::Run;
 use crate::{Delivered, Delivery, Moved, brief};
-
-/// The cure for work that only the state of the checkout keeps from landing.
-pub(super) const CLEAR_THE_WAY: &str = "Clear the way, and `omh run` lands it.";
 
 impl Run<'_> {
     pub(crate) async fn integrate(&mut self, active: &ActiveRound) -> Result<(), Halt> {

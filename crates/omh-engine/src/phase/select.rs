@@ -3,7 +3,7 @@
 use omh_core::{Ask, Attempt, Event, Fact, Round, Sha, TaskState, Verdict};
 use omh_project::{Ledger, Standing};
 
-use super::integrate::CLEAR_THE_WAY;
+use crate::agenda::CLEAR_THE_WAY;
 use crate::halt::Halt;
 use crate::run::Run;
 use crate::{Moved, new_id};
@@ -12,6 +12,15 @@ impl Run<'_> {
     pub(crate) async fn select(&mut self, standing: &Standing, tip: &Sha) -> Result<(), Halt> {
         self.record_spending()?;
         self.meter().allow_round(0)?;
+        self.claim = self.engine.checkpoints.claim(&standing.task.id).await?;
+        if self.claim.is_none() {
+            self.notice(format!(
+                "A run in another worktree is working on \"{}\".",
+                standing.task.title
+            ));
+            self.tally().taken.push(standing.task.clone());
+            return Ok(());
+        }
         self.parts.verifier.vet(tip, &standing.task.checks).await?;
         self.baseline(tip).await?;
         let now = self.engine.clock.now();

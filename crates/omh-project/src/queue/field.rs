@@ -145,8 +145,8 @@ pub(super) fn add<T: Clone + Eq + Hash>(list: &mut Vec<T>, values: impl IntoIter
 
 /// The lines of `task`.
 ///
-/// Each sub-bullet ends in the tail of the task's id. Git's union merge keeps only one copy of the
-/// lines that both sides added, so two tasks must have no line in common.
+/// Each sub-bullet ends in the tail of the task's id. That tells omh's lines from a person's, and
+/// keeps a merge by lines from mixing two tasks up.
 pub(super) fn write(task: &Task) -> String {
     let tag = format!(" <!-- {} -->", task.id.tail());
     let after = task.after.iter().map(ToString::to_string);

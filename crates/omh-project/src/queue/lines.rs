@@ -196,7 +196,7 @@ fn parseable(source: &str) -> String {
     text
 }
 
-fn after_bullet(line: &str) -> Option<&str> {
+pub(super) fn after_bullet(line: &str) -> Option<&str> {
     // Such as `a.` and `1.2`, which start sentences too.
     if let Some((number, rest)) = line.split_once(' ').filter(|it| has_box(it.1.trim_start()))
         && (number.len() == 2 && number.ends_with(['.', ')'])

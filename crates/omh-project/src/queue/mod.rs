@@ -5,6 +5,7 @@ mod details;
 mod edit;
 mod field;
 pub(crate) mod lines;
+mod merge;
 mod order;
 mod read;
 mod value;
@@ -16,6 +17,7 @@ use std::ops::Range;
 pub(crate) use boxes::split_box;
 pub(crate) use edit::Edit;
 pub(crate) use field::write_plainly;
+pub use merge::merge_lists;
 use omh_core::{Id, Task};
 pub(crate) use value::{read_prose, write_prose};
 

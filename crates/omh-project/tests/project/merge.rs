@@ -1,4 +1,4 @@
-//! Two clones work apart, and real git merges their folders, keeping the lines of both queues.
+//! Two clones work apart. Their queues are merged by omh, or line by line as format 1 had git do.
 
 use omh_core::{Fact, Task, TaskState, Verdict};
 use proptest::prelude::*;
@@ -65,6 +65,7 @@ proptest! {
     ) {
         let mut tasks: Vec<_> = (0..count).map(|n| alike(&format!("old{n}"))).collect();
         let clones = two_clones(&tasks);
+        let base = clones[0].read(QUEUE);
         // With this many finished, further rounds prune the queue.
         let mut done: Vec<_> = tasks.iter().take(count.saturating_sub(6)).cloned().collect();
         for (clone, offset) in clones.iter().zip([0, 1]) {
@@ -82,7 +83,9 @@ proptest! {
                 done.push(task);
             }
         }
+        let sides = clones.each_ref().map(|it| it.read(QUEUE));
         merge(&clones);
+        clones[0].write(QUEUE, omh_project::merge_lists(&base, [&sides[0], &sides[1]]));
         for clone in &clones {
             let ledger = clone.ledger().unwrap();
             prop_assert_eq!(ledger.tasks.len(), tasks.len());

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use omh_core::Sha;
-use omh_git::{Clash, Files, Repository, Result};
+use omh_git::{Files, Repository, Result};
 use omh_project::layout::Kind;
+use omh_project::merge_lists;
 
 /// The branch that holds omh's state, and shares no history with the user's.
 pub const STATE_BRANCH: &str = "omh-state";
@@ -26,10 +27,16 @@ pub(super) async fn merge(repo: &Repository, base: &Files, sides: [&Files; 2]) -
             _ if ours == theirs || Kind::of(path) == Kind::Record => ours.or(theirs).cloned(),
             _ if ours == base => theirs.cloned(),
             _ if theirs == base => ours.cloned(),
-            (Some(ours), Some(theirs)) => {
-                let clash = if Kind::of(path) == Kind::List { Clash::Both } else { Clash::Ours };
-                Some(repo.merge_text(base, [ours, theirs], clash).await?)
+            (Some(ours), Some(theirs)) if Kind::of(path) == Kind::List => {
+                let text = async |object: Option<&Sha>| {
+                    let bytes = repo.read(&Vec::from_iter(object.cloned())).await;
+                    bytes.map(|it| String::from_utf8_lossy(&it.concat()).into_owned())
+                };
+                let sides = [text(Some(ours)).await?, text(Some(theirs)).await?];
+                let merged = merge_lists(&text(base).await?, sides.each_ref().map(|it| &**it));
+                Some(repo.write(merged.as_bytes()).await?)
             }
+            (Some(ours), Some(theirs)) => Some(repo.merge_text(base, [ours, theirs]).await?),
             _ => ours.or(theirs).cloned(),
         };
         merged.extend(object.map(|it| (path.clone(), it)));

@@ -13,7 +13,7 @@ use std::path::PathBuf;
 
 use omh_core::{Fault, Sha};
 use omh_git::Files;
-use omh_project::layout::{IGNORE, IGNORE_ALL, Kind, MANIFEST, QUEUE};
+use omh_project::layout::{IGNORE, IGNORE_ALL, Kind, MANIFEST, MIGRATED, QUEUE};
 use omh_store::Writer;
 use omh_validator::Validator;
 
@@ -23,7 +23,7 @@ use self::merge::{files, join, merge};
 use self::migrate::{Import, is_old};
 use crate::checkout::Checkout;
 use crate::disk::write_state;
-use crate::error::{Result, at};
+use crate::error::{Error, Result, at};
 
 /// It holds on a branch that lacks `.omh/.gitignore`, and that file overrides it.
 const EXCLUDE: &str = "/.omh/**";
@@ -61,7 +61,7 @@ impl Checkout {
     /// reads. Missing files are written. Newer versions of the others are only shown.
     pub async fn refresh(&mut self) -> Result<()> {
         self.read_private_copy().await?;
-        if self.has_nothing_new().await? {
+        if self.is_on_state_branch().await? || self.has_nothing_new().await? {
             return Ok(());
         }
         let _turn = self.repo.turn("state").await?;
@@ -93,6 +93,12 @@ impl Checkout {
         if let Err(newer @ omh_project::Error::Newer { .. }) = self.project.manifest() {
             return Err(newer.into());
         }
+        if self.is_on_state_branch().await? {
+            return Err(Error::usage(
+                format!("The branch {STATE_BRANCH} is checked out, and only omh commits there."),
+                "Switch to a branch of your own, and edit the files in .omh from there.",
+            ));
+        }
         let turn = self.repo.turn("state").await?;
         let fetched = self.take_in_fetched().await?;
         let (tracked, migrates) = loop {
@@ -101,6 +107,9 @@ impl Checkout {
                 return Ok(());
             }
             let Some(tip) = self.commit(&merged).await? else { continue };
+            if merged.tip.is_none() && !merged.import.state.contains_key(MIGRATED) {
+                self.tell_if_left_behind().await?;
+            }
             self.ignore_folder()?;
             let mut is_whole = true;
             for (path, object) in merged.differences() {
@@ -131,6 +140,11 @@ impl Checkout {
         Ok(())
     }
 
+    /// Saves if the branch has something that the folder lacks.
+    pub(crate) async fn catch_up(&self) -> Result<()> {
+        if self.has_nothing_new().await? { Ok(()) } else { self.save().await }
+    }
+
     /// Makes the branch hold `theirs`, which is its tip on a remote.
     pub async fn take_in_state(&self, theirs: &Sha) -> Result<()> {
         join(&self.repo, theirs).await?;
@@ -146,8 +160,7 @@ impl Checkout {
             // A clone that has only settings may have the state in its history.
             None => fetched.is_empty() && (holds(QUEUE) || !holds(MANIFEST)),
             Some(tip) => {
-                holds(QUEUE)
-                    && holds(MANIFEST)
+                self.project.is_whole()
                     && self.agreement() == [vec![tip], fetched].concat()
                     && !self.tracks_state().await?
             }
@@ -184,6 +197,23 @@ impl Checkout {
         };
         let records = saved.into_iter().filter(|it| Kind::of(&it.0) == Kind::Record);
         Ok(records.filter(differs).map(|it| it.0).collect())
+    }
+
+    async fn is_on_state_branch(&self) -> Result<bool> {
+        Ok(self.repo.branch().await?.as_deref() == Some(STATE_BRANCH))
+    }
+
+    /// A clone of one branch, as a shallow one is, leaves the state behind.
+    async fn tell_if_left_behind(&self) -> Result<()> {
+        let Some(branch) = self.repo.branch().await? else { return Ok(()) };
+        if self.repo.checkpoints(&branch, 1).await.is_ok_and(|it| !it.is_empty()) {
+            self.notice(format!(
+                "omh has worked on {branch} before, but this clone has no branch {STATE_BRANCH}. \
+                 `git remote set-branches --add origin {STATE_BRANCH}` and `git fetch` bring its \
+                 queue and records."
+            ));
+        }
+        Ok(())
     }
 
     async fn tracked(&self) -> Result<Files> {
