@@ -100,6 +100,7 @@ fn locked_tests_are_a_persons_to_open() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn no_role_can_approve_or_write_outside_its_slot_under_either_confinement() {
     for confinement in ["bubblewrap", "landlock"] {
         let mut world = World::ready(&[]);

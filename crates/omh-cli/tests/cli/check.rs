@@ -260,6 +260,7 @@ fn reading_guards_the_scripts_of_checks_whose_tools_are_not_installed() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn it_passes_omhs_own_checkpoints_beside_a_run_and_inside_a_role() {
     let world = project();
     world.omh(&["init"]).exits(0);

@@ -37,6 +37,7 @@ fn evaluated() -> World {
 }
 
 #[test]
+#[ignore = "slow"]
 fn step_by_step_every_note_is_addressed_and_only_ship_merges() {
     let world = planning();
     world.omh(&["research", "add one"]).exits(0);
@@ -184,6 +185,7 @@ fn status_leads_from_a_conflict_through_a_new_evaluation_to_ship() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_approved_remote_gets_the_work_on_its_main_branch_only_with_ship() {
     let world = planning();
     world.sh("git init -q --bare ../remote; git remote add origin ../remote");

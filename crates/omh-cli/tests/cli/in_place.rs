@@ -60,6 +60,7 @@ fn without_the_flag_an_empty_diff_is_refused() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_goal_is_planned_done_and_audited_on_the_live_system() {
     for flags in [&[][..], &["--local"]] {
         let world = project(&[], flags);

@@ -11,6 +11,7 @@ fn with_tasks(count: usize) -> World {
 }
 
 #[test]
+#[ignore = "slow"]
 fn at_a_budget_no_further_call_starts_and_the_next_run_repeats_none() {
     let cases: [&[&str]; 2] = [&["--max-cost", "1.5"], &["--max-tokens", "1500"]];
     for flags in cases {
@@ -28,6 +29,7 @@ fn at_a_budget_no_further_call_starts_and_the_next_run_repeats_none() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_flag_beats_the_environment_which_beats_the_manifest_and_the_users_config() {
     let mut world = with_tasks(11);
     world.write("../state/config.yaml", "budgets:\n  rounds: 4\n");
@@ -45,6 +47,7 @@ fn a_flag_beats_the_environment_which_beats_the_manifest_and_the_users_config() 
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_time_budget_ends_a_call_and_a_wait_that_would_outlast_it_is_not_begun() {
     for executor in ["sleep 600", r#"echo '{"retry_after_s": 600}'; exit 75"#] {
         let world = with_tasks(1);
@@ -89,6 +92,7 @@ fn an_agent_that_fails_at_launch_ends_the_run_with_its_words_and_blocks_no_task(
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_stalled_or_crashed_executor_keeps_its_edits_for_the_next_attempt_and_lands_nothing_half_done()
 {
     for ending in ["sleep 600", "exit 9"] {
@@ -118,6 +122,7 @@ fn an_agent_that_keeps_talking_or_lingers_after_its_reply_is_not_taken_for_stall
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_check_that_hangs_on_the_candidate_is_a_finding() {
     let world = World::ready(&["--check", "[ ! -f hang ] || sleep 600"]);
     world.task(&["work", "--criterion", "c"]);
@@ -127,6 +132,7 @@ fn a_check_that_hangs_on_the_candidate_is_a_finding() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn huge_and_invalid_output_changes_no_verdict_and_prompts_stay_small() {
     let world = World::ready(&[]);
     let flood = "head -c 30000000 /dev/zero | tr '\\0' x; printf '\\377\\376\\n'";

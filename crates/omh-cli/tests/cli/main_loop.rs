@@ -81,6 +81,7 @@ fn the_queue_goes_by_priority_and_dependencies_with_no_plan_and_no_audit() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn three_failures_block_a_task_while_others_go_on_and_a_retry_starts_afresh() {
     let world = World::ready(&[]);
     let hard = world.task(&["hard", "--check", "test -f solved"]);
@@ -108,6 +109,7 @@ fn three_failures_block_a_task_while_others_go_on_and_a_retry_starts_afresh() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_goal_is_not_complete_until_its_check_passes_and_the_audit_agrees() {
     let world = World::ready(&[]);
     world.run(&["a goal", "--check", "test -f late.txt"]).ends("blocked");

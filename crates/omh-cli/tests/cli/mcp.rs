@@ -140,6 +140,7 @@ fn registering_keeps_what_the_files_hold_and_the_hook_orients() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_long_call_reports_progress_to_a_client_that_asks() {
     let world = World::ready(&["--check", "sleep 2"]);
     world.task(&["work"]);

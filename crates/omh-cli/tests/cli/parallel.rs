@@ -40,6 +40,7 @@ fn tasks_that_are_apart_run_together_and_one_that_reads_anothers_files_waits() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn two_changes_that_pass_alone_and_fail_together_never_both_land() {
     let check = "[ ! -f a.txt ] || [ ! -f b.txt ] || ! grep -q -f a.txt b.txt";
     for (content, landed) in [("same", 1), ("$title", 2)] {

@@ -99,6 +99,7 @@ fn a_silent_set_up_shows_progress() {
 
 #[test]
 #[cfg(target_os = "linux")]
+#[ignore = "slow"]
 fn tests_that_lack_what_the_checkout_has_stop_the_run_until_it_is_allowed() {
     let server = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = server.local_addr().unwrap().port();

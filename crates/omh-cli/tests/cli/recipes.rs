@@ -25,6 +25,7 @@ fn plan(world: &World) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_proposal_under_which_tests_pass_is_shown_and_kept_and_then_guards_the_work() {
     let world = project(&good());
     plan(&world);

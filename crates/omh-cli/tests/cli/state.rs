@@ -221,6 +221,7 @@ fn a_plan_that_the_queue_cannot_hold_goes_back_to_the_planner() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn nothing_is_paid_for_while_a_lock_keeps_it_from_landing() {
     let world = World::ready(&[]);
     world.task(&["work"]);

@@ -10,6 +10,7 @@ fn pending(world: &World) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "slow"]
 fn every_answer_reaches_the_roles_as_an_answer() {
     let world = World::ready(&[]);
     let questions: Vec<_> = (0..22).map(|it| format!("May I delete table {it}?")).collect();

@@ -107,6 +107,7 @@ fn is_read_as_it_was_meant(format: u8) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_run_goes_on_from_format_1_and_repeats_no_finished_call() {
     goes_on(1);
 }

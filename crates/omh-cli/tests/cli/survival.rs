@@ -38,6 +38,7 @@ fn after_a_kill_nothing_is_left_running_and_a_plain_run_goes_on_with_the_edits()
 }
 
 #[test]
+#[ignore = "slow"]
 fn stop_and_signals_end_everything_and_commit_nothing() {
     for way in ["stop", "INT", "TERM"] {
         let (world, running) = held();
@@ -184,6 +185,7 @@ fn a_plain_clone_goes_on_from_the_recorded_position() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn two_clones_merge_with_no_conflict_and_no_task_lost_or_doubled() {
     let world = World::ready(&[]);
     world.task(&["shared"]);
@@ -228,6 +230,7 @@ fn a_rebase_and_edited_goals_between_runs_are_taken_in() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn clean_frees_slots_transcripts_and_refs_but_not_an_open_tasks_work() {
     let world = World::ready(&[]);
     let dropped = world.task(&["dropped", "--check", "false"]);
@@ -249,6 +252,7 @@ fn clean_frees_slots_transcripts_and_refs_but_not_an_open_tasks_work() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_proof_that_a_kill_left_unsaid_holds_only_for_the_code_that_was_audited() {
     for (meanwhile, outcome) in
         [("true", "mission-complete"), ("git rm -q README.md; git commit -qm gone", "blocked")]

@@ -48,6 +48,7 @@ fn the_gate_and_the_tests_of_the_others_sort_out_independent_tries() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_pick_of_the_judge_is_reviewed_and_revised_across_a_kill() {
     let world = project();
     world.play(

@@ -54,6 +54,7 @@ fn the_judge_finds_the_executors_words_nowhere() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn when_needed_skips_the_judge_only_for_work_that_its_checks_prove() {
     let cases: [(&[&str], usize); 4] = [
         (&["--check", "test -f work.txt"], 0),

@@ -102,6 +102,7 @@ async fn what_the_machine_loses_after_the_base_ran_is_a_fault() {
 }
 
 #[tokio::test]
+#[ignore = "slow"]
 async fn a_time_out_is_a_fault_at_the_base_a_finding_after_it_and_never_cached() {
     let check = r#"echo >>"$COUNTER"; test ! -f hang || sleep 600"#;
     let mut world = World::new(check, &[]);

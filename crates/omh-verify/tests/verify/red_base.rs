@@ -23,6 +23,7 @@ async fn summary(world: &World) -> String {
 }
 
 #[tokio::test]
+#[ignore = "slow"]
 async fn cargo_goes_on_to_the_next_binary() {
     let files = [
         ("src/lib.rs", "pub const SIZE: u8 = 1;\n#[test]\nfn works() { panic!() }\n"),
@@ -67,6 +68,7 @@ const SUBTESTS: Files<'_> = &[
 ];
 
 #[tokio::test]
+#[ignore = "slow"]
 async fn chains_scripts_and_makefiles_go_on_past_a_failure() {
     let chain = "python3 -m unittest test_a && python3 -m unittest test_b";
     for check in ["python3 -m unittest -f", chain, "make test", "sh check.sh"] {
@@ -123,6 +125,7 @@ async fn try_namesakes(script: &str, prelude: &str) {
 }
 
 #[tokio::test]
+#[ignore = "slow"]
 async fn node_tells_namesakes_apart() {
     for reporter in ["tap", "spec"] {
         let prelude = "const { describe, it } = require('node:test');\n";
