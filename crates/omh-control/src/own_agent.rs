@@ -1,5 +1,6 @@
 //! Handing a task to a person's own agent, and taking its work from the checkout.
 
+use omh_project::layout::QUEUE;
 use std::path::Path;
 
 use omh_core::{Fact, Finding, Objection, TaskState};
@@ -49,11 +50,7 @@ pub async fn submit(
     let mut submission = engine.submit().await?;
     if was_ticked && !submission.findings.is_empty() {
         let message = "The task's tick is undone: only work that passes is done.";
-        submission.findings.push(Finding::new(
-            Objection::HarnessFile,
-            ".omh/goals/todo.md",
-            message,
-        ));
+        submission.findings.push(Finding::new(Objection::HarnessFile, QUEUE, message));
     }
     Ok(submission)
 }

@@ -16,7 +16,7 @@ pub struct Claim {
 impl Repository {
     /// Claims `name`, unless somebody else has.
     pub fn claim(&self, name: &str) -> Result<Option<Claim>> {
-        let path = self.git_dirs().pop().unwrap_or_default().join(format!("omh-claim-{name}"));
+        let path = self.common_dir.join(format!("omh-claim-{name}"));
         let file = File::options().create(true).append(true).open(&path).at(&path)?;
         match file.try_lock() {
             Ok(()) => Ok(Some(Claim { path, _lock: file })),

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use omh_core::{Sha, TaskState};
+use omh_core::Sha;
 use omh_workspace::{Checkpoints, CiCheck, Result, Workspace};
 use serde::Serialize;
 
@@ -65,13 +65,7 @@ impl InitReport {
             checks: checks.unwrap_or_else(|| detected.checks.into_values().collect()),
             ci: workspace.checker(0).ci(&tip).await?,
             setup: manifest.setup.or(detected.setup),
-            tasks: checkout
-                .project
-                .ledger()?
-                .tasks
-                .iter()
-                .filter(|it| !matches!(it.state, TaskState::Done | TaskState::Obsolete))
-                .count(),
+            tasks: checkout.project.ledger()?.tasks.iter().filter(|it| it.state.is_open()).count(),
         })
     }
 }

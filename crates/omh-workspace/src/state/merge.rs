@@ -18,6 +18,12 @@ pub(super) async fn files(repo: &Repository, commit: Option<&Sha>) -> Result<Fil
     Ok(files)
 }
 
+/// The text of a file, which is empty where there is none.
+pub(super) async fn text(repo: &Repository, object: Option<&Sha>) -> Result<String> {
+    let bytes = repo.read(&Vec::from_iter(object.cloned())).await?.concat();
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
 /// A record is never removed or changed, and an edit wins over a removal.
 pub(super) async fn merge(repo: &Repository, base: &Files, sides: [&Files; 2]) -> Result<Files> {
     let mut merged = Files::new();
@@ -28,12 +34,9 @@ pub(super) async fn merge(repo: &Repository, base: &Files, sides: [&Files; 2]) -
             _ if ours == base => theirs.cloned(),
             _ if theirs == base => ours.cloned(),
             (Some(ours), Some(theirs)) if Kind::of(path) == Kind::List => {
-                let text = async |object: Option<&Sha>| {
-                    let bytes = repo.read(&Vec::from_iter(object.cloned())).await;
-                    bytes.map(|it| String::from_utf8_lossy(&it.concat()).into_owned())
-                };
-                let sides = [text(Some(ours)).await?, text(Some(theirs)).await?];
-                let merged = merge_lists(&text(base).await?, sides.each_ref().map(|it| &**it));
+                let sides = [text(repo, Some(ours)).await?, text(repo, Some(theirs)).await?];
+                let merged =
+                    merge_lists(&text(repo, base).await?, sides.each_ref().map(|it| &**it));
                 Some(repo.write(merged.as_bytes()).await?)
             }
             (Some(ours), Some(theirs)) => Some(repo.merge_text(base, [ours, theirs]).await?),

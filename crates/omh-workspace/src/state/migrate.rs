@@ -6,7 +6,7 @@ use omh_project::Migrated;
 use omh_project::layout::{FOLDER, Kind, MANIFEST, MIGRATED, QUEUE};
 
 use super::folder::Folder;
-use super::merge::{files, merge};
+use super::merge::{files, merge, text};
 use crate::checkout::Checkout;
 use crate::disk::{digest, remove};
 use crate::ship::GATED_BRANCHES;
@@ -22,8 +22,7 @@ pub(super) struct Import<'a> {
 
 impl<'a> Import<'a> {
     pub(super) async fn into(checkout: &'a Checkout, state: Files) -> Result<Self, Fault> {
-        let text = checkout.repo.read(&Vec::from_iter(state.get(MIGRATED).cloned())).await?;
-        let migrated = Migrated::read(&String::from_utf8_lossy(&text.concat()));
+        let migrated = Migrated::read(&text(&checkout.repo, state.get(MIGRATED)).await?);
         Ok(Self { checkout, state, migrated })
     }
 
@@ -108,8 +107,8 @@ impl<'a> Import<'a> {
 
 /// Whether the manifest among `files` is of an earlier format.
 pub(super) async fn is_old(repo: &Repository, files: &Files) -> Result<bool, Fault> {
-    let text = repo.read(&Vec::from_iter(files.get(MANIFEST).cloned())).await?.concat();
-    Ok(omh_project::format_of(&String::from_utf8_lossy(&text)).is_some_and(|it| it < FORMAT.into()))
+    let manifest = text(repo, files.get(MANIFEST)).await?;
+    Ok(omh_project::format_of(&manifest).is_some_and(|it| it < FORMAT.into()))
 }
 
 impl Checkout {
